@@ -1,0 +1,53 @@
+"""The JSON payloads in a response body: server-sent events, a streamed array, or one value."""
+
+import codecs
+import re
+
+import msgspec
+
+from litmus_format import jsonio
+from litmus_format.limits import Limits
+
+_ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
+_FIRST = re.compile(rb"\s*+(.?)")
+_DATA_LINE = re.compile(rb"(?m)^data: ?(.*)")
+_ARRAY_TOKEN = re.compile(rb'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)|[{}]', re.DOTALL)
+
+
+def payloads(body: bytes, limits: Limits) -> list[bytes]:
+    """Told apart by content, since recorders and gateways get Content-Type wrong."""
+    body = body.removeprefix(codecs.BOM_UTF8)
+    first = match[1] if (match := _FIRST.match(body)) else b""
+    if first == b"{":
+        return [body]
+    if first == b"[":
+        elements = jsonio.decode(body, _ARRAY, limits)
+        return _cut_array(body) if elements is None else list(map(bytes, elements))
+    return event_data(body)
+
+
+def event_data(body: bytes) -> list[bytes]:
+    """The data of each server-sent event."""
+    if b"\r" in body:
+        body = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = []
+    for event in body.split(b"\n\n"):
+        if event[:6] == b"data: " and 10 not in event:
+            data.append(event[6:])
+        elif found := _DATA_LINE.findall(event):
+            data.append(b"\n".join(found))
+    return data
+
+
+def _cut_array(body: bytes) -> list[bytes]:
+    """The objects that arrived whole before a streamed array was cut."""
+    whole, depth, start = [], 0, 0
+    for token in _ARRAY_TOKEN.finditer(body):
+        if token[0] == b"{":
+            start = start if depth else token.start()
+            depth += 1
+        elif token[0] == b"}" and depth:
+            depth -= 1
+            if not depth:
+                whole.append(body[start : token.end()])
+    return whole

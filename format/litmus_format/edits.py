@@ -1,0 +1,154 @@
+"""Replacing values in recorded bytes without re-serialising anything around them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+#: What stands where a value was taken out. In replay it matches anything.
+PLACEHOLDER = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
+
+_ESCAPE = re.compile(
+    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\"\\/bfnrt])"
+)
+_SHORT = dict(zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t', strict=True))
+# A tool's arguments are JSON in a JSON string, and a summary prompt may quote them once more.
+_NESTING = 4
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: bytes
+
+
+Finder = Callable[[bytes], Iterable[Edit]]
+
+
+def placeholder(kind: str) -> bytes:
+    return f"[REDACTED:{kind}]".encode()
+
+
+def literals(replacements: Mapping[bytes, bytes]) -> Finder:
+    """A finder of exact values."""
+
+    def find(data: bytes) -> Iterator[Edit]:
+        for old, new in replacements.items():
+            start = data.find(old)
+            while start >= 0:
+                yield Edit(start, start + len(old), new)
+                start = data.find(old, start + len(old))
+
+    return find
+
+
+def find_escaped(data: bytes, find: Finder, levels: int = _NESTING) -> list[Edit]:
+    """What `find` sees in `data` as it is, and under each layer of JSON escapes.
+
+    No edit splits an escape, so JSON stays valid at every layer.
+    """
+    here = list(find(data))
+    plain = unescape(data) if levels else data
+    if len(plain) == len(data):
+        return merge(here)
+    below = find_escaped(plain, find, levels - 1)
+    if not here and not below:
+        return []
+    escapes = _Escapes(data)
+    edits = [
+        Edit(escapes.raw(start), escapes.raw(end), _escape(text)) for start, end, text in below
+    ]
+    starts = [edit.start for edit in edits]
+    for edit in here:
+        # The layer below reads `\n` as a line break and not as a letter, so its view wins a tie.
+        after = bisect_right(starts, edit.end - 1)
+        whole = escapes.widen(edit)
+        if whole == edit or not (after and edits[after - 1].end > edit.start):
+            edits.append(whole)
+    return merge(edits)
+
+
+def unescape(data: bytes) -> bytes:
+    """`data` with one layer of JSON escapes taken off."""
+    return _ESCAPE.sub(_meaning, data) if b"\\" in data else data
+
+
+def _meaning(escape: re.Match[bytes]) -> bytes:
+    spelled = escape[0]
+    if len(spelled) == 2:
+        return bytes((_SHORT[spelled[1]],))
+    units = bytes.fromhex(spelled.replace(b"\\u", b"").decode())
+    return units.decode("utf-16-be", "replace").encode()
+
+
+def _escape(text: bytes) -> bytes:
+    return text.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+
+
+class _Escapes:
+    """Where the escapes of one layer lie, before and after they are taken off."""
+
+    def __init__(self, data: bytes) -> None:
+        self._spans = [(0, 0)]
+        self._plain_ends = [0]
+        for escape in _ESCAPE.finditer(data):
+            between = escape.start() - self._spans[-1][1]
+            self._plain_ends.append(self._plain_ends[-1] + between + len(_meaning(escape)))
+            self._spans.append(escape.span())
+
+    def raw(self, plain: int) -> int:
+        last = bisect_right(self._plain_ends, plain) - 1
+        return self._widened(self._spans[last][1] + plain - self._plain_ends[last], side=1)
+
+    def widen(self, edit: Edit) -> Edit:
+        return Edit(self._widened(edit.start, side=0), self._widened(edit.end, side=1), edit.text)
+
+    def _widened(self, offset: int, side: int) -> int:
+        span = self._spans[max(bisect_right(self._spans, (offset, 0)) - 1, 0)]
+        return span[side] if span[0] < offset < span[1] else offset
+
+
+def merge(edits: Iterable[Edit]) -> list[Edit]:
+    """`edits` in order, those that overlap joined under the first one's text."""
+    merged: list[Edit] = []
+    for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
+        if merged and edit.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(merged[-1].end, edit.end))
+        else:
+            merged.append(edit)
+    return merged
+
+
+def spread(edits: Sequence[Edit], sizes: Iterable[int]) -> Iterator[list[Edit]]:
+    """Merged edits of joined pieces, as the edits of each piece.
+
+    A replacement goes into the piece where its value began.
+    """
+    index = begin = 0
+    for size in sizes:
+        stop, own = begin + size, []
+        while size and index < len(edits) and edits[index].start < stop:
+            start, end, text = edits[index]
+            kept = text if start >= begin else b""
+            own.append(Edit(max(start - begin, 0), min(end, stop) - begin, kept))
+            if end > stop:
+                break
+            index += 1
+        yield own
+        begin = stop
+
+
+def apply(data: bytes, edits: Iterable[Edit]) -> bytes:
+    """`data` after its merged `edits`."""
+    kept, position = [], 0
+    for start, end, text in edits:
+        kept += [data[position:start], text]
+        position = end
+    return b"".join([*kept, data[position:]])
+
+
+def splice(pieces: Sequence[bytes], edits: Sequence[Edit]) -> list[bytes]:
+    """`pieces` after merged `edits` whose offsets count through all of them."""
+    if not edits:
+        return list(pieces)
+    return list(map(apply, pieces, spread(edits, map(len, pieces))))

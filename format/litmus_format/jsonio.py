@@ -1,0 +1,66 @@
+"""Decoding JSON that somebody else wrote: bounded in depth, and never a crash."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any, TypeVar
+
+import msgspec
+
+from litmus_format.limits import Limits
+
+T = TypeVar("T")
+
+ANY: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
+
+# A JavaScript client that shortens text can cut an emoji in half; msgspec rejects the remainder.
+_ESCAPE = re.compile(
+    rb"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w)|.)", re.DOTALL
+)
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+
+
+def decode(data: bytes, decoder: "msgspec.json.Decoder[T]", limits: Limits) -> T | None:
+    """`data` as the decoder's type, or None when it is not JSON of that shape."""
+    if len(data) > 2 * limits.json_depth:  # each level takes two brackets
+        check_depth(data, limits, "A JSON value")
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError:
+        return None
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
+        return decode(mended, decoder, limits) if mended != data else None
+    except RecursionError:
+        return None
+
+
+def decode_each(
+    values: Sequence[bytes], decoder: "msgspec.json.Decoder[T]", limits: Limits
+) -> list[T]:
+    """Those of `values` that are JSON of the decoder's type."""
+    # The events of a stream are many, short and well formed, except for a closing `[DONE]`.
+    *usual, last = values or [b""]
+    decoded: list[T | None] = []
+    if max(map(len, usual), default=0) <= 2 * limits.json_depth:
+        with suppress(ValueError, RecursionError):
+            decoded = list(map(decoder.decode, usual))
+    decoded += [decode(value, decoder, limits) for value in [*usual[len(decoded) :], last]]
+    return [value for value in decoded if value is not None]
+
+
+def check_depth(data: bytes, limits: Limits, what: str) -> None:
+    """Refuse `data` if its brackets, outside strings, nest past the limit."""
+    if data.count(b"[") + data.count(b"{") <= limits.json_depth:
+        return
+    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    brackets = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
+    if any(map(limits.json_depth.__lt__, accumulate(map(_STEP.__getitem__, brackets)))):
+        raise limits.exceeded("json_depth", what)
+
+
+def text_of(value: object) -> str:
+    """A string as it is; any other decoded value as compact JSON."""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -1,0 +1,69 @@
+"""The lines of a cassette and the hashes that bind them (docs/format.md, "Lines")."""
+
+import os
+from hashlib import sha256
+from typing import Self
+
+import msgspec
+
+from litmus_format.events import Record
+from litmus_format.seals import Envelope
+
+SUFFIX = ".cassette.jsonl"
+SALT_BYTES = 16
+EMPTY_CHAIN = bytes(32)
+PART, EVENT = b"P", b"E"
+
+_NO_EVENT = msgspec.Raw()
+
+
+class Line(Record, frozen=True):
+    """A part (`salt` and its content), an event, or a seal. `n` is the line's number."""
+
+    n: int
+    hash: str = ""
+    redacted: bool = False
+    salt: str = ""
+    text: str | None = None
+    base64: bytes | None = None
+    event: msgspec.Raw = _NO_EVENT
+    seal: Envelope | None = None
+
+    @classmethod
+    def of_part(cls, n: int, data: bytes) -> Self:
+        """A new part under a fresh salt."""
+        salt = os.urandom(SALT_BYTES)
+        text = _as_text(data)
+        binary = data if text is None else None
+        return cls(n, commit(salt, data).hex(), salt=salt.hex(), text=text, base64=binary)
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self) + b"\n"
+
+
+# JSON spells each of these with six bytes. Keeping them rare bounds a line's length.
+_CONTROLS = bytes(set(range(32)) - set(b"\b\t\n\f\r"))
+
+
+def _as_text(data: bytes) -> str | None:
+    if len(data) > 1024 and 6 * (len(data) - len(data.translate(None, _CONTROLS))) > len(data):
+        return None
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def commit(salt: bytes, data: bytes) -> bytes:
+    digest = sha256(b"litmus/1/part\0" + salt)
+    digest.update(data)
+    return digest.digest()
+
+
+def hash_event(event: bytes | msgspec.Raw) -> bytes:
+    return sha256(b"litmus/1/event\0" + bytes(event)).digest()
+
+
+def extend(head: bytes, kind: bytes, digest: bytes) -> bytes:
+    """The chain's head after one more part or event."""
+    return sha256(b"litmus/1/chain\0" + head + kind + digest).digest()

@@ -1,0 +1,18 @@
+"""The `setup` note: how a recording was made. No verdict depends on it."""
+
+import msgspec
+
+
+class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
+    litmus: str = ""
+    platform: str = ""
+    model: str | None = None
+    #: Where calls went; None in HTTPS_PROXY mode.
+    base_url: str | None = None
+    client_version: str | None = None
+    #: The client's own settings, as `KEY=VALUE`.
+    client_config: tuple[str, ...] = ()
+    #: Whether the client used an API key or a login of its own.
+    subscription: bool = False
+    #: Folders and addresses that a replay has elsewhere, by what they are for.
+    places: dict[str, str] = {}

@@ -1,0 +1,205 @@
+"""Reading a cassette, which is the same thing as checking it (docs/format.md, "Checking").
+
+1. The first line names a format that this version reads.
+2. Each line is a part, an event or a seal, and holds its own line number.
+3. Each part matches its commitment, and each event its hash.
+4. Each event refers only to earlier parts and to an exchange that is open (`references`).
+5. Each seal's signature holds, and its subject is the head of the chain.
+6. The replaced parts are exactly those that redactors sealed.
+
+A file that passes these without a recorder's seal is returned, as incomplete.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import IO
+
+import msgspec
+
+from litmus_format import events, jsonio, lines
+from litmus_format.cassette import Cassette
+from litmus_format.errors import Incomplete, Tampered, Unreadable
+from litmus_format.events import Part
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.lines import Line
+from litmus_format.references import References
+from litmus_format.seals import Envelope, Redaction, Result, Signed, open_envelope, read_claim
+
+_LINE = msgspec.json.Decoder(Line)
+_EVENT: "msgspec.json.Decoder[events.Event]" = msgspec.json.Decoder(events.Event)
+_FORMAT = re.compile(rb'"format": ?(\d{1,9})\b')
+_NUMBER = re.compile(rb'\{"n":(\d{1,18}),')
+_CHANGED = "The file changed after it was sealed."
+
+
+def read_cassette(file: IO[bytes], name: str, limits: Limits = DEFAULT_LIMITS) -> Cassette:
+    """The cassette in `file`, which error messages call `name`."""
+    return _Reader(name, limits).read(file)
+
+
+class _Reader:
+    def __init__(self, name: str, limits: Limits) -> None:
+        self.name = name
+        self.limits = limits
+        self.head = lines.EMPTY_CHAIN
+        self.parts: dict[Part, bytes] = {}
+        self.events: list[tuple[int, events.Event]] = []
+        self.references = References(name, self.parts, limits)
+        self.replacements: dict[Part, str] = {}
+        self.sealed_replacements: dict[Part, str] = {}
+        self.seal: Signed[Result] | None = None
+        self.redactors: list[str] = []
+
+    def read(self, file: IO[bytes]) -> Cassette:
+        # Escapes can make a part's line nearly three times as long as the part.
+        longest = 3 * self.limits.body_bytes + 8192
+        first = file.readline(8192).removeprefix(codecs.BOM_UTF8)
+        self.check_format(first)
+        source = chain([first], iter(partial(file.readline, longest), b""))
+        unfinished = "has no seal. The recording did not finish, or its seal was removed."
+        for n, raw in enumerate(source, start=1):
+            if len(raw) >= longest:
+                raise self.limits.exceeded("body_bytes", self.at(n))
+            try:
+                line = _LINE.decode(raw)
+            except (ValueError, RecursionError) as error:
+                jsonio.check_depth(raw, self.limits, self.at(n))
+                if raw.isspace() and all(rest.isspace() for rest in source):
+                    break
+                if not raw.endswith(b"\n") and not (self.seal and self.redactors):
+                    unfinished = f"stops in the middle of line {n}. The file was cut short."
+                    if self.seal is None:
+                        break
+                    raise Incomplete(f"{self.name} {unfinished}") from None
+                raise self.tampered(n, f"this is not a cassette line ({error})") from None
+            if line.n != n:
+                raise self.tampered(n, _misplacement(line.n, n, source))
+            del raw
+            self.take(line)
+        return self.finish(f"{self.name} {unfinished}")
+
+    def check_format(self, first: bytes) -> None:
+        """Step 1."""
+        version = _FORMAT.search(first)
+        if not first:
+            cause = "is empty."
+        elif 0 in first[:4]:
+            cause = "was saved as UTF-16. A cassette is UTF-8: convert it back."
+        elif first.startswith(b"version https://git-lfs"):
+            cause = "is a Git LFS pointer. Fetch the file with `git lfs pull`."
+        elif version and int(version[1]) > events.FORMAT:
+            cause = (
+                f"has format {int(version[1])}, and this litmus reads up to format "
+                f"{events.FORMAT}. Upgrade litmus."
+            )
+        elif not first.startswith(b'{"n":'):
+            jsonio.check_depth(first, self.limits, self.at(1))
+            cause = "is not a litmus cassette. For a vcrpy or HAR file, use `litmus import`."
+        else:
+            return
+        raise Unreadable(f"{self.name} {cause}")
+
+    def take(self, line: Line) -> None:
+        """Step 2, and the step for the line's kind."""
+        content = (line.text is not None) + (line.base64 is not None)
+        is_part = bool(content or line.salt or line.redacted)
+        if line.seal and not (is_part or line.event or line.hash):
+            self.take_seal(line.n, line.seal)
+        elif self.seal or self.redactors:
+            raise self.tampered(line.n, "a line was added after the seal")
+        elif content == 1 and not (line.event or line.seal):
+            self.take_part(line)
+        elif line.event and not (is_part or line.seal):
+            self.take_event(line)
+        else:
+            raise self.tampered(line.n, "this is not exactly one of a part, an event and a seal")
+
+    def take_part(self, line: Line) -> None:
+        """Step 3."""
+        n = line.n
+        data = (line.base64 or b"") if line.text is None else line.text.encode()
+        if len(data) > self.limits.body_bytes:
+            raise self.limits.exceeded("body_bytes", self.at(n))
+        try:
+            salt, claimed = bytes.fromhex(line.salt), bytes.fromhex(line.hash)
+        except ValueError:
+            salt = claimed = b""
+        # A salt of any other length could borrow bytes from the content, or lend it some.
+        if len(salt) != lines.SALT_BYTES or len(claimed) != 32:
+            raise self.tampered(n, f"part {n} has a malformed salt or commitment")
+        commitment = lines.commit(salt, data)
+        if line.redacted:
+            self.replacements[n] = commitment.hex()
+        elif commitment != claimed:
+            raise self.tampered(n, f"part {n} does not match its commitment")
+        self.parts[n] = data
+        self.head = lines.extend(self.head, lines.PART, claimed)
+
+    def take_event(self, line: Line) -> None:
+        """Steps 3 and 4."""
+        digest = lines.hash_event(line.event)
+        if digest.hex() != line.hash:
+            jsonio.check_depth(bytes(line.event), self.limits, self.at(line.n))
+            raise self.tampered(line.n, "the event does not match its hash")
+        try:
+            event = _EVENT.decode(line.event)
+        except (ValueError, RecursionError) as error:
+            jsonio.check_depth(bytes(line.event), self.limits, self.at(line.n))
+            raise Unreadable(f"{self.at(line.n)}: the event is malformed ({error}).") from None
+        self.references.check(line.n, event)
+        self.events.append((line.n, event))
+        self.head = lines.extend(self.head, lines.EVENT, digest)
+
+    def take_seal(self, n: int, envelope: Envelope) -> None:
+        """Step 5. The recorder's seal comes first, then any redactors'."""
+        statement = open_envelope(envelope, self.at(n))
+        if statement.digest != self.head.hex():
+            raise self.tampered(n, "the seal is for other content than the lines above it")
+        if self.seal or self.redactors or statement.says(Redaction):
+            self.sealed_replacements |= read_claim(statement, Redaction, self.at(n)).replacements
+            self.redactors.append(envelope.signer)
+        else:
+            self.seal = Signed(envelope.signer, read_claim(statement, Result, self.at(n)))
+
+    def finish(self, unfinished: str) -> Cassette:
+        """Step 6."""
+        opening = self.references.opening
+        if opening is None or (self.replacements and not self.seal and not self.redactors):
+            raise Incomplete(unfinished)
+        if differing := self.replacements.items() ^ self.sealed_replacements.items():
+            n = min(differing)[0]
+            raise self.tampered(n, f"part {n} is not the replacement that a redactor sealed")
+        return Cassette(
+            name=self.name,
+            limits=self.limits,
+            opening=opening,
+            digest=self.head.hex(),
+            parts=self.parts,
+            events=self.events,
+            exchanges=self.references.exchanges,
+            seal=self.seal,
+            redactors=tuple(self.redactors),
+            replaced=frozenset(self.replacements),
+            unfinished=None if self.seal else unfinished,
+        )
+
+    def at(self, n: int) -> str:
+        return f"{self.name} line {n}"
+
+    def tampered(self, n: int, cause: str) -> Tampered:
+        return Tampered(f"{self.at(n)}: {cause}. {_CHANGED}")
+
+
+def _misplacement(found: int, expected: int, rest: Iterator[bytes]) -> str:
+    """Why line `expected` calls itself line `found`, judging by the lines after it."""
+    later = [int(number[1]) for number in map(_NUMBER.match, rest) if number]
+    if later[:1] == [expected + 1]:
+        return f"its number was changed to {found}"
+    if found < expected or found in later:
+        return f"a line was inserted (number {found} occurs twice)"
+    if expected in later:
+        return f"lines were reordered (line {found} stands here)"
+    return f"a line was removed (line {found} follows line {expected - 1})"

@@ -1,0 +1,214 @@
+"""Turning what happens into a cassette. Safe to call from several threads."""
+
+import secrets
+import time
+from hashlib import sha256
+from pathlib import Path
+from threading import RLock
+
+import msgspec
+
+from litmus_format import events
+from litmus_format.credentials import Credentials, Headers
+from litmus_format.edits import splice
+from litmus_format.errors import CannotWrite
+from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
+from litmus_format.keys import SigningKey
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.pieces import split_json
+from litmus_format.seals import Result
+from litmus_format.writer import Writer
+
+# A segment closes at the end of its exchange, or at the first safe point past either bound.
+_SEGMENT_BYTES = 256 << 10
+_SEGMENT_MILLISECONDS = 2000
+_EVENT_ENDS = (b"\n\n", b"\r\n\r\n")
+
+
+class Recorder:
+    def __init__(
+        self,
+        path: Path,
+        slot: Slot,
+        source: Source,
+        *,
+        plan: str | None = None,
+        stand_in: Behaviour | None = None,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        self.path = path
+        self.slot = slot
+        self.limits = limits
+        self.credentials = Credentials()
+        self._lock = RLock()
+        self._began = time.monotonic()
+        self._stored: dict[bytes, Part] = {}
+        self._held: list[bytes] = []
+        self._exchanges = 0
+        self._writer = Writer(path)
+        identity, now = secrets.token_hex(16), int(time.time())
+        self._writer.event(events.Open(events.FORMAT, identity, now, source, slot, plan, stand_in))
+
+    @property
+    def failure(self) -> CannotWrite | None:
+        """Why nothing more can be recorded, once a write has failed."""
+        return self._writer.failure
+
+    def note(self, name: str, value: object) -> None:
+        """Store a document as JSON."""
+        body = msgspec.json.encode(value)
+        self.limits.check("body_bytes", len(body), f"The {name}")
+        with self._lock:
+            self._writer.event(events.Note(self._now(), name, (self._shared(body),)))
+
+    def mark(self, name: str, number: int | None = None) -> None:
+        with self._lock:
+            self.flush()
+            self._writer.event(events.Mark(self._now(), name, number))
+
+    def file(self, name: str, body: bytes) -> None:
+        with self._lock:
+            label = self._shared(_encode(name))
+            self._writer.event(events.File(self._now(), label, self._shared(body)))
+
+    def control(self, channel: Channel, message: bytes) -> None:
+        with self._lock:
+            if channel != "receive":
+                self._control(channel, message, self.credentials.scrub(message))
+                return
+            self._held.append(message)
+            if not self.credentials.may_continue(self._held):
+                self.flush()
+
+    def request(self, method: str, url: str, headers: Headers, body: bytes) -> "Call":
+        """Store a request, with its body decoded. Forward it only after this returns."""
+        with self._lock:
+            self.limits.check("body_bytes", len(body), "A request body")
+            self.limits.check("exchanges", self._exchanges + 1, "This recording")
+            self.limits.check("cassette_bytes", self._writer.size + len(body), "This recording")
+            url, headers = self.credentials.strip_url(url), self.credentials.strip_headers(headers)
+            self._exchanges += 1
+            parts = self._shared(_encode(url)), self._headers(headers), self._split(body)
+            self._writer.event(events.Request(self._now(), self._exchanges, method.upper(), *parts))
+            return Call(self, self._exchanges)
+
+    def flush(self) -> None:
+        """Write the client's messages that were held back because they might start a credential."""
+        with self._lock:
+            held, self._held = self._held, []
+            for raw, clean in zip(held, splice(held, self.credentials.find(held)), strict=True):
+                self._control("receive", raw, clean)
+
+    def seal(self, key: SigningKey, result: Result) -> None:
+        with self._lock:
+            self.flush()
+            self._writer.seal(key, result)
+
+    def close(self) -> None:
+        with self._lock:
+            self._writer.close()
+
+    def _now(self) -> int:
+        return round((time.monotonic() - self._began) * 1000)
+
+    def _control(self, channel: Channel, raw: bytes, clean: bytes) -> None:
+        self._writer.event(events.Control(self._now(), channel, self._own(raw, clean)))
+
+    def _own(self, raw: bytes, clean: bytes) -> Part:
+        """A part with one use. Stream content is never shared: its redaction depends on context."""
+        part = self._writer.part(clean)
+        if clean != raw:
+            self._writer.event(events.Scrubbed(self._now(), part))
+        return part
+
+    def _shared(self, raw: bytes) -> Part:
+        digest = sha256(raw).digest()
+        if digest not in self._stored:
+            self._stored[digest] = self._own(raw, self.credentials.scrub(raw))
+        return self._stored[digest]
+
+    def _split(self, body: bytes) -> tuple[Part, ...]:
+        return tuple(map(self._shared, split_json(body)))
+
+    def _headers(self, headers: Headers) -> Part:
+        lines = (" ".join(f"{name}: {value}".split("\n")) + "\n" for name, value in headers)
+        return self._shared(_encode("".join(lines)))
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+class Call:
+    """One exchange that is being recorded."""
+
+    def __init__(self, recorder: Recorder, exchange: int) -> None:
+        self.exchange = exchange
+        self._recorder = recorder
+        self._websocket = False
+        self._chunks: list[bytes] = []
+        self._delays: list[int] = []
+        self._size = 0
+        self._opened = self._last = recorder._now()
+
+    def fault(self, kind: FaultKind) -> None:
+        with self._recorder._lock:
+            self._write(events.Fault(self._recorder._now(), self.exchange, kind))
+
+    def respond(self, status: int, headers: Headers) -> None:
+        recorder = self._recorder
+        with recorder._lock:
+            self._websocket = status == 101
+            self._opened = self._last = recorder._now()
+            part = recorder._headers(recorder.credentials.strip_headers(headers))
+            self._write(events.Response(self._last, self.exchange, status, part))
+
+    def chunk(self, data: bytes) -> None:
+        """The next decoded bytes of the response, or one text frame from a WebSocket server."""
+        now = self._recorder._now()
+        self._chunks.append(data)
+        self._delays.append(now - self._last)
+        self._last = now
+        self._size += len(data)
+        due = self._size >= _SEGMENT_BYTES or now - self._opened >= _SEGMENT_MILLISECONDS
+        if due and (self._websocket or data.endswith(_EVENT_ENDS)):
+            if not self._recorder.credentials.may_continue(self._messages()):
+                self.flush()
+            self._size, self._opened = 0, now
+
+    def frame(self, sender: Sender, data: bytes, binary: bool = False) -> None:
+        if sender == "server" and not binary:
+            self.chunk(data)
+            return
+        recorder = self._recorder
+        with recorder._lock:
+            self.flush()
+            self._opened = self._last = recorder._now()
+            parts = recorder._split(data)
+            self._write(events.Frame(self._last, self.exchange, sender, parts, binary))
+
+    def end(self, outcome: Outcome = "complete", error: str | None = None) -> None:
+        recorder = self._recorder
+        with recorder._lock:
+            self.flush()
+            part = None if error is None else recorder._shared(_encode(error))
+            self._write(events.End(recorder._now(), self.exchange, outcome, part))
+
+    def flush(self) -> None:
+        """Write the chunks so far as one segment."""
+        if not self._chunks:
+            return
+        recorder = self._recorder
+        clean = splice(self._chunks, recorder.credentials.find(self._messages()))
+        table = events.ChunkTable(tuple(map(len, clean)), tuple(self._delays))
+        with recorder._lock:
+            body = recorder._own(b"".join(self._chunks), b"".join(clean))
+            chunks = recorder._writer.part(msgspec.json.encode(table))
+            self._chunks, self._delays, self._size = [], [], 0
+            self._write(events.Segment(recorder._now(), self.exchange, body, chunks))
+
+    def _messages(self) -> list[bytes]:
+        return self._chunks if self._websocket else [b"".join(self._chunks)]
+
+    def _write(self, event: events.Event) -> None:
+        self._recorder._writer.event(event)

@@ -1,0 +1,106 @@
+"""Step 4 of reading: events refer only to what came before them, within the limits."""
+
+from collections.abc import Iterable
+
+from litmus_format import events
+from litmus_format.cassette import CHUNK_TABLE, Exchange
+from litmus_format.errors import Unreadable
+from litmus_format.events import Part
+from litmus_format.limits import Limits
+
+
+def parts_of(event: events.Event) -> tuple[Part, ...]:
+    """Every part that an event names."""
+    match event:
+        case events.Control() | events.Scrubbed():
+            return (event.body,)
+        case events.Request():
+            return (event.url, event.headers, *event.body)
+        case events.Response():
+            return (event.headers,)
+        case events.Segment():
+            return (event.body, event.chunks)
+        case events.Note() | events.Frame():
+            return event.body
+        case events.File():
+            return (event.name, event.body)
+        case events.End() if event.error is not None:
+            return (event.error,)
+    return ()
+
+
+class References:
+    """Follows a cassette's events in order, and gathers them into exchanges."""
+
+    def __init__(self, name: str, parts: dict[Part, bytes], limits: Limits) -> None:
+        self.opening: events.Open | None = None
+        self.exchanges: list[Exchange] = []
+        self._name = name
+        self._parts = parts
+        self._limits = limits
+        self._received: dict[int, int] = {}
+
+    def check(self, n: int, event: events.Event) -> None:
+        if isinstance(event, events.Open) != (n == 1) or (n > 1 and self.opening is None):
+            raise self._malformed(n, "a cassette has one `open` event, on its first line")
+        if not all(map(self._parts.__contains__, parts_of(event))):
+            raise self._malformed(n, "the event names a part that no earlier line holds")
+        match event:
+            case events.Control() | events.Mark() | events.File() | events.Scrubbed():
+                pass
+            case events.Open():
+                if event.format != events.FORMAT:
+                    raise self._malformed(n, f"there is no format {event.format}")
+                self.opening = event
+            case events.Note():
+                self._check_size(n, event.body)
+            case events.Request():
+                if event.exchange != len(self.exchanges) + 1:
+                    raise self._malformed(n, "exchanges are numbered from 1, in order")
+                self._limits.check("exchanges", event.exchange, self._name)
+                self._check_size(n, event.body)
+                self.exchanges.append(Exchange(self._parts, n, event))
+            case _:
+                self._extend(n, event)
+
+    def _extend(self, n: int, event: events.ExchangeEvent) -> None:
+        known = 1 <= event.exchange <= len(self.exchanges)
+        if not known or (exchange := self.exchanges[event.exchange - 1]).end:
+            raise self._malformed(n, f"exchange {event.exchange} is not open")
+        match event:
+            case events.End():
+                exchange.end = event
+            case events.Fault() if not exchange.response:
+                exchange.fault = event.kind
+            case events.Response() if not exchange.response:
+                exchange.response = event
+            case events.Frame() if exchange.is_websocket:
+                self._check_size(n, event.body)
+                exchange.flow.append((n, event))
+            case events.Segment() if exchange.response:
+                self._check_chunks(n, event)
+                if not exchange.is_websocket:
+                    before = self._received.get(event.exchange, 0)
+                    self._received[event.exchange] = self._check_size(n, [event.body], before)
+                exchange.flow.append((n, event))
+            case _:
+                raise self._malformed(n, f"the event is out of turn in exchange {event.exchange}")
+
+    def _check_size(self, n: int, body: Iterable[Part], before: int = 0) -> int:
+        size = before + sum(map(len, map(self._parts.__getitem__, body)))
+        if size > self._limits.body_bytes:
+            raise self._limits.exceeded("body_bytes", f"{self._name} line {n}: the body")
+        return size
+
+    def _check_chunks(self, n: int, segment: events.Segment) -> None:
+        try:
+            table = CHUNK_TABLE.decode(self._parts[segment.chunks])
+        except ValueError as error:
+            raise self._malformed(n, f"the chunk table is malformed ({error})") from None
+        if len(table.sizes) != len(table.delays) or (
+            sum(table.sizes) != len(self._parts[segment.body])
+        ):
+            raise self._malformed(n, "the chunk table does not fit the segment's body")
+
+    def _malformed(self, n: int, cause: str) -> Unreadable:
+        return Unreadable(f"{self._name} line {n}: {cause}.")

@@ -1,0 +1,36 @@
+"""Reading the text files that users hand to litmus, however their editor saved them."""
+
+import codecs
+from pathlib import Path
+
+from litmus_format.errors import Refused
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+
+
+def read_bytes(path: Path, limits: Limits = DEFAULT_LIMITS) -> bytes:
+    try:
+        limits.check("cassette_bytes", path.stat().st_size, str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path, limits: Limits = DEFAULT_LIMITS) -> str:
+    return decode_text(read_bytes(path, limits), str(path))
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark, as text with `\\n` line ends."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif 0 in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8-sig"
+    try:
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Refused(
+            f"{name} line {line} is not UTF-8 or UTF-16 text. Save the file as UTF-8."
+        ) from None

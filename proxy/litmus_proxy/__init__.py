@@ -1,0 +1,1 @@
+"""The recording proxy, its faults and budgets, and replay."""

@@ -1,0 +1,194 @@
+"""The mitmproxy addon: it routes each flow and hands it to its listener's tap.
+
+It fails closed. mitmproxy logs an exception in a hook and forwards the call anyway, so every hook
+here refuses first and lets the call go only once it is stored.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mitmproxy import connection, http, tls
+from mitmproxy.addons.proxyserver import Proxyserver
+
+from litmus_format.credentials import Headers
+from litmus_format.errors import LitmusError
+from litmus_format.events import Outcome
+from litmus_proxy.faults import Reply, error_reply
+from litmus_proxy.route import Route, parse_base_url
+from litmus_proxy.tap import Passage, Tap
+
+#: Carries a diverted request's real origin to the replay server.
+ORIGIN_HEADER = "x-litmus-origin"
+
+
+@dataclass(frozen=True)
+class Binding:
+    route: Route
+    tap: Tap | None
+
+
+class Interceptor:
+    def __init__(self, proxyserver: Proxyserver) -> None:
+        self.bindings: dict[int, Binding] = {}
+        self._proxyserver = proxyserver
+
+    def http_connect(self, flow: http.HTTPFlow) -> None:
+        host = flow.request.host.lower()
+        flow.response = _response(error_reply(None, 403, f"litmus: {_not_allowed(host)}"))
+        route = self._binding(flow.client_conn).route
+        if host in route.hosts or host in route.tunnels:
+            flow.response = None
+
+    def tls_clienthello(self, data: tls.ClientHelloData) -> None:
+        route = self._binding(data.context.client).route
+        host = (data.context.server.address or ("",))[0].lower()
+        data.ignore_connection = host in route.tunnels and host not in route.hosts
+
+    def request(self, flow: http.HTTPFlow) -> None:
+        flow.response = _response(error_reply(None, 502, "litmus could not record this call."))
+        binding, request = self._binding(flow.client_conn), flow.request
+        refusal = _aim(flow, binding.route)
+        if binding.tap:
+            headers, body = _headers(request.headers), request.raw_content or b""
+            try:
+                begun = binding.tap.begin(request.method, request.url, headers, body, refusal)
+            except LitmusError as error:
+                begun = error_reply(None, 403, f"litmus: {error}")
+        elif refusal:
+            begun = error_reply(None, 403, f"litmus: {refusal}")
+        else:
+            begun = None
+        if isinstance(begun, Reply):
+            flow.response = _response(begun)
+            return
+        if binding.route.divert:
+            origin = request.url.removesuffix(request.path)
+            _point(request, binding.route.divert)
+            request.headers[ORIGIN_HEADER] = origin
+        flow.metadata["litmus"] = begun
+        flow.response = None
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        if not flow.response or "litmus" not in flow.metadata:
+            return
+        flow.response.stream = flow.response.status_code != 101
+        if passage := _passage(flow):
+            if flow.response.stream:
+                flow.response.stream = partial(self._tee, flow, passage)
+            with self._recording(flow, passage):
+                passage.respond(flow.response.status_code, _headers(flow.response.headers))
+
+    def _tee(self, flow: http.HTTPFlow, passage: Passage, data: bytes) -> list[bytes]:
+        # mitmproxy reads a returned b"" as the clean end of the body, so nothing is [].
+        if passage.is_open:
+            with self._recording(flow, passage):
+                if not data:
+                    passage.end("complete")
+                    return []
+                passage.chunk(data)
+                return [data]
+        return []
+
+    def response(self, flow: http.HTTPFlow) -> None:
+        if not flow.websocket:
+            self._end(flow, "complete")
+
+    def error(self, flow: http.HTTPFlow) -> None:
+        if not (passage := _passage(flow)):
+            return
+        message = flow.error.msg if flow.error else ""
+        if not flow.client_conn.state & connection.ConnectionState.CAN_READ:
+            self._end(flow, "aborted")
+        elif passage.answered:
+            self._end(flow, "cut", message)
+        else:
+            self._end(flow, "error", f"{passage.url.partition('?')[0]}: {message}")
+
+    def websocket_message(self, flow: http.HTTPFlow) -> None:
+        if not flow.websocket:
+            return
+        # Taken off the list, or mitmproxy would keep every message for the life of the flow.
+        message = flow.websocket.messages[-1]
+        del flow.websocket.messages[:-1]
+        if passage := _passage(flow):
+            message.dropped = True
+            if passage.is_open:
+                with self._recording(flow, passage):
+                    sender: Any = "client" if message.from_client else "server"
+                    if refusal := passage.frame(sender, message.content, not message.is_text):
+                        raise LitmusError(refusal)
+                    message.dropped = False
+
+    def websocket_end(self, flow: http.HTTPFlow) -> None:
+        socket = flow.websocket
+        cut = socket and not socket.closed_by_client and socket.close_code not in (1000, 1001, 1005)
+        self._end(flow, "cut" if cut else "complete")
+
+    def _end(self, flow: http.HTTPFlow, outcome: Outcome, error: str | None = None) -> None:
+        if passage := _passage(flow):
+            with suppress(LitmusError):  # the recorder keeps its failure, and the run reports it
+                passage.end(outcome, error)
+
+    @contextmanager
+    def _recording(self, flow: http.HTTPFlow, passage: Passage) -> Iterator[None]:
+        """If what is inside cannot be stored, hang up: the client must not see a clean end."""
+        try:
+            yield
+        except Exception as error:
+            self._end(flow, "refused", str(error))
+            self.hang_up(flow.client_conn)
+
+    def hang_up(self, client: connection.Client) -> None:
+        handler = self._proxyserver.connections.get(client.id)
+        transport = handler.transports.get(client) if handler else None
+        if transport and isinstance(transport.writer, asyncio.StreamWriter):
+            transport.writer.transport.abort()
+
+    def _binding(self, client: connection.Client) -> Binding:
+        return self.bindings.get(client.sockname[1]) or Binding(Route(), None)
+
+
+def _aim(flow: http.HTTPFlow, route: Route) -> str | None:
+    """Point the request at its upstream. Returns why it may not go there, if that is so."""
+    request = flow.request
+    host = request.host.lower()
+    if host in ("127.0.0.1", "localhost") and request.port == flow.client_conn.sockname[1]:
+        if not route.base_url:
+            return "this is an HTTPS_PROXY address, and no --base-url was given"
+        _point(request, route.base_url)
+    elif host not in route.hosts:
+        return _not_allowed(host)
+    return None
+
+
+def _point(request: http.Request, url: str) -> None:
+    target = parse_base_url(url)
+    request.scheme = target.scheme
+    request.host = target.hostname or ""
+    request.port = target.port or (443 if target.scheme == "https" else 80)
+    request.host_header = target.netloc
+
+
+def _not_allowed(host: str) -> str:
+    return f"{host} is not a known model API. Allow it with --allow-host {host}"
+
+
+def _passage(flow: http.HTTPFlow) -> Passage | None:
+    return flow.metadata.get("litmus")
+
+
+def _headers(headers: http.Headers) -> Headers:
+    return [
+        (name.decode("latin-1"), value.decode(errors="surrogateescape"))
+        for name, value in headers.fields
+    ]
+
+
+def _response(reply: Reply) -> http.Response:
+    return http.Response.make(
+        reply.status, b"".join(reply.chunks), {"content-type": reply.content_type}
+    )

@@ -1,0 +1,143 @@
+"""mitmproxy, embedded: one per process, with a loopback listener for each recording."""
+
+import asyncio
+import logging
+import os
+import tempfile
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, tlsconfig
+from mitmproxy.master import Master
+from mitmproxy.options import Options
+from mitmproxy.proxy.mode_servers import ServerInstance
+
+from litmus_format.errors import LitmusError, Refused
+from litmus_proxy.addon import Binding, Interceptor
+from litmus_proxy.authority import create_authority
+from litmus_proxy.route import Route, parse_base_url
+from litmus_proxy.tap import Tap
+
+_CA_VARIABLES = (
+    "AWS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_FILE",
+)
+# mitmproxy keeps its context in a module, so a second one would take over the first.
+_ONLY_ONE = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Listener:
+    """How a child process reaches the proxy."""
+
+    port: int
+    route: Route
+    certificate: Path
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def base_url(self) -> str:
+        """The listener's address with the upstream's path, for base-URL mode."""
+        path = parse_base_url(self.route.base_url).path if self.route.base_url else ""
+        return self.url + path.rstrip("/")
+
+    def proxy_variables(self) -> dict[str, str]:
+        """The environment for HTTPS_PROXY mode."""
+        direct = [host for host in ("127.0.0.1", "localhost") if host not in self.route.hosts]
+        proxies = {"HTTPS_PROXY": self.url, "HTTP_PROXY": self.url, "NO_PROXY": ",".join(direct)}
+        proxies |= {name.lower(): value for name, value in proxies.items()}
+        certificates = dict.fromkeys(_CA_VARIABLES, str(self.certificate))
+        return proxies | certificates | {"NODE_USE_ENV_PROXY": "1"}
+
+
+class Proxy:
+    def __init__(self, portal: BlockingPortal, folder: Path) -> None:
+        self._portal = portal
+        self._folder = folder
+        self._certificate = create_authority(folder)
+        portal.call(self._start)
+
+    @contextmanager
+    def listen(self, route: Route, tap: Tap | None) -> Iterator[Listener]:
+        """A new port. When the block ends, every exchange on it has been ended in the cassette."""
+        with self._portal.wrap_async_context_manager(self._listen(Binding(route, tap))) as port:
+            yield Listener(port, route, self._certificate)
+
+    async def _start(self) -> None:
+        # A client that hangs up is recorded, not logged.
+        logging.getLogger("mitmproxy").setLevel(logging.ERROR)
+        options = Options(mode=[], confdir=str(self._folder))
+        self._master = Master(options)
+        self._master._legacy_log_events.uninstall()
+        self._server = proxyserver.Proxyserver()  # type: ignore[no-untyped-call]
+        self._addon = Interceptor(self._server)
+        self._master.addons.add(  # type: ignore[no-untyped-call]
+            core.Core(),
+            self._server,
+            next_layer.NextLayer(),
+            tlsconfig.TlsConfig(),
+            disable_h2c.DisableH2C(),
+            self._addon,
+        )
+        options.update(  # type: ignore[no-untyped-call]
+            connection_strategy="lazy",  # or a refused call would still dial its upstream
+            rawtcp=False,  # or bytes that are not HTTP would pass unrecorded
+            ssl_verify_upstream_trusted_ca=os.environ.get("SSL_CERT_FILE") or None,
+        )
+        await self._master.running()
+
+    @asynccontextmanager
+    async def _listen(self, binding: Binding) -> AsyncIterator[int]:
+        server: ServerInstance[Any] = ServerInstance.make("regular@127.0.0.1:0", self._server)
+        await server.start()
+        port: int = server.listen_addrs[0][1]
+        self._addon.bindings[port] = binding
+        try:
+            yield port
+        finally:
+            await server.stop()
+            await self._drain(port, binding.tap)
+            del self._addon.bindings[port]
+
+    async def _drain(self, port: int, tap: Tap | None) -> None:
+        # The last bytes can reach a client, and the client exit, before their flow ends here.
+        for _ in range(100):
+            if not (tap and tap.passages):
+                break
+            await asyncio.sleep(0.005)
+        for passage in list(tap.passages) if tap else []:
+            with suppress(LitmusError):
+                passage.end("aborted")
+        for _ in range(100):
+            clients = [handler.client for handler in self._server.connections.values()]
+            if not (ours := [client for client in clients if client.sockname[1] == port]):
+                break
+            for client in ours:
+                self._addon.hang_up(client)
+            await asyncio.sleep(0.002)
+
+
+@contextmanager
+def start_proxy() -> Iterator[Proxy]:
+    """Run the proxy on a thread of its own. Its CA is deleted when the block ends."""
+    if not _ONLY_ONE.acquire(blocking=False):
+        raise Refused("This process already runs a litmus proxy, and mitmproxy allows only one.")
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix="litmus-ca-") as folder,
+            start_blocking_portal() as portal,
+        ):
+            yield Proxy(portal, Path(folder))
+    finally:
+        _ONLY_ONE.release()

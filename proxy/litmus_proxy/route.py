@@ -1,0 +1,52 @@
+"""Where a listener may send what it is given."""
+
+from dataclasses import dataclass
+from urllib.parse import SplitResult, urlsplit
+
+from litmus_format.errors import Refused
+
+#: The hosts that a wrapped command may reach in HTTPS_PROXY mode without `--allow-host`.
+MODEL_HOSTS = frozenset(
+    {
+        "api.anthropic.com",
+        "api.deepseek.com",
+        "api.groq.com",
+        "api.mistral.ai",
+        "api.openai.com",
+        "api.together.xyz",
+        "api.x.ai",
+        "chatgpt.com",
+        "generativelanguage.googleapis.com",
+        "openrouter.ai",
+    }
+)
+#: Tokens are refreshed here. These connections are passed through, still encrypted.
+LOGIN_HOSTS = frozenset(
+    {"auth.openai.com", "console.anthropic.com", "oauth2.googleapis.com", "platform.claude.com"}
+)
+
+
+def parse_base_url(url: str) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            if parts.username is None and not parts.query:
+                return parts
+            raise Refused(
+                "--base-url takes no user, password or query. Give a key with --api-key-env."
+            )
+    except ValueError:
+        pass
+    raise Refused(f"--base-url {url!r} is not a URL such as https://api.openai.com/v1.")
+
+
+@dataclass(frozen=True)
+class Route:
+    #: Where requests addressed to the listener itself go: base-URL mode.
+    base_url: str | None = None
+    #: The hosts that may be reached through the listener: HTTPS_PROXY mode.
+    hosts: frozenset[str] = frozenset()
+    #: Hosts that may be reached without being decrypted or recorded.
+    tunnels: frozenset[str] = frozenset()
+    #: A server that gets every request in place of its real destination, for replay.
+    divert: str | None = None

@@ -36,7 +36,7 @@ class BadEvidence(LitmusError):
     """A stored file cannot be relied on."""
 
     exit_code = 3
-    integrity: ClassVar[Integrity]
+    integrity: ClassVar[Integrity] = "unreadable"
 
 
 class Tampered(BadEvidence):

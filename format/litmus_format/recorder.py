@@ -39,6 +39,7 @@ class Recorder:
         self.path = path
         self.slot = slot
         self.limits = limits
+        self.sealed = False
         self.credentials = Credentials()
         self._lock = RLock()
         self._began = time.monotonic()
@@ -47,7 +48,18 @@ class Recorder:
         self._exchanges = 0
         self._writer = Writer(path)
         identity, now = secrets.token_hex(16), int(time.time())
-        self._writer.event(events.Open(events.FORMAT, identity, now, source, slot, plan, stand_in))
+        try:
+            self._writer.event(
+                events.Open(events.FORMAT, identity, now, source, slot, plan, stand_in)
+            )
+        except CannotWrite:
+            self.close()
+            path.unlink()
+            raise
+
+    @property
+    def digest(self) -> str:
+        return self._writer.digest
 
     @property
     def failure(self) -> CannotWrite | None:
@@ -103,6 +115,7 @@ class Recorder:
         with self._lock:
             self.flush()
             self._writer.seal(key, result)
+            self.sealed = True
 
     def close(self) -> None:
         with self._lock:

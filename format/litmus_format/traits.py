@@ -3,6 +3,7 @@
 Traits are recorded in each cassette, so that a third party's client verifies anywhere.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +12,8 @@ import msgspec
 from litmus_format.dialects.neutral import Prompt
 
 Scalar = str | int | bool
+
+_WORD = re.compile(rb"[A-Za-z]+")
 
 
 class Selector(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -21,6 +24,15 @@ class Selector(msgspec.Struct, frozen=True, omit_defaults=True):
 
     where: dict[str, Scalar] = {}
     take: str = ""
+
+    def sift(self, messages: Iterable[bytes]) -> list[bytes]:
+        """The raw messages that are worth decoding: those that spell each wanted name and word."""
+        words = [path.rpartition(".")[2] for path in (*self.where, self.take)]
+        words += [wanted for wanted in self.where.values() if isinstance(wanted, str)]
+        kept = list(messages)
+        for word in _WORD.findall(" ".join(words).encode()):
+            kept = [message for message in kept if word in message]
+        return kept
 
     def values(self, messages: Iterable[Any]) -> list[Any]:
         tests = [(path.split("."), wanted) for path, wanted in self.where.items()]

@@ -23,9 +23,11 @@ class Writer:
         self.path = path
         self.failure: CannotWrite | None = None
         self.size = 0
+        #: The head of the chain over the lines that reached the file whole.
+        self.digest = lines.EMPTY_CHAIN.hex()
         self._head = lines.EMPTY_CHAIN
         self._count = 0
-        self._waiting: list[bytes] = []
+        self._waiting: list[tuple[bytes, bytes]] = []
         try:
             self._file = path.open("xb", buffering=0)
         except OSError as error:
@@ -44,30 +46,36 @@ class Writer:
 
     def seal(self, key: SigningKey, result: Result) -> None:
         envelope = sign(key, "cassette", self._head.hex(), result)
-        self._waiting.append(Line(self._count + 1, seal=envelope).encode())
+        self._waiting.append((Line(self._count + 1, seal=envelope).encode(), self._head))
         self._flush(sync=True)
 
     def close(self) -> None:
         self._file.close()
+        self.failure = self.failure or CannotWrite(f"{self.path} is closed.")
 
     def _append(self, line: Line, kind: bytes) -> None:
         self._count += 1
         self._head = lines.extend(self._head, kind, bytes.fromhex(line.hash))
-        self._waiting.append(line.encode())
+        self._waiting.append((line.encode(), self._head))
 
     def _flush(self, sync: bool = False) -> None:
-        data = memoryview(b"".join(self._waiting))
-        self._waiting.clear()
+        waiting, self._waiting = self._waiting, []
         if self.failure:
             raise self.failure
-        self.size += len(data)
+        data, written = memoryview(b"".join(line for line, _ in waiting)), 0
         try:
-            while data:
-                data = data[self._file.write(data) :]
+            while written < len(data):
+                written += self._file.write(data[written:])
             if sync:
                 os.fsync(self._file.fileno())
         except OSError as error:
             raise self._fail(error) from None
+        finally:
+            self.size += written
+            for line, head in waiting:
+                written -= len(line)
+                if written >= -1:  # a last line is whole without its line break
+                    self.digest = head.hex()
 
     def _fail(self, error: OSError) -> CannotWrite:
         self.failure = CannotWrite(

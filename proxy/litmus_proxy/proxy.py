@@ -74,6 +74,17 @@ class Proxy:
         with self._portal.wrap_async_context_manager(self._listen(Binding(route, tap))) as port:
             yield Listener(port, route, self._certificate)
 
+    def hang_up(self) -> None:
+        """Drop every connection, so that nobody waits for an answer that is no longer wanted."""
+        self._portal.call(self._hang_up)
+
+    def _hang_up(self, port: int | None = None) -> bool:
+        clients = [handler.client for handler in self._server.connections.values()]
+        ours = [client for client in clients if port in (None, client.sockname[1])]
+        for client in ours:
+            self._addon.hang_up(client)
+        return bool(ours)
+
     async def _start(self) -> None:
         # A client that hangs up is recorded, not logged.
         logging.getLogger("mitmproxy").setLevel(logging.ERROR)
@@ -120,11 +131,8 @@ class Proxy:
             with suppress(LitmusError):
                 passage.end("aborted")
         for _ in range(100):
-            clients = [handler.client for handler in self._server.connections.values()]
-            if not (ours := [client for client in clients if client.sockname[1] == port]):
+            if not self._hang_up(port):
                 break
-            for client in ours:
-                self._addon.hang_up(client)
             await asyncio.sleep(0.002)
 
 

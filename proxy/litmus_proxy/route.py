@@ -40,6 +40,16 @@ def parse_base_url(url: str) -> SplitResult:
     raise Refused(f"--base-url {url!r} is not a URL such as https://api.openai.com/v1.")
 
 
+def parse_host(text: str) -> str:
+    """The host in an `--allow-host` value, which people also give as a URL or with a port."""
+    try:
+        if host := urlsplit(text if "://" in text else f"//{text}").hostname:
+            return host
+    except ValueError:
+        pass
+    raise Refused(f"--allow-host {text!r} is not a host name such as models.example.com.")
+
+
 @dataclass(frozen=True)
 class Route:
     #: Where requests addressed to the listener itself go: base-URL mode.

@@ -1,0 +1,1 @@
+"""The subjects under test: coding-agent clients, and memory arms."""

@@ -1,0 +1,163 @@
+"""What litmus needs from a client: start, say, compact, stop."""
+
+import json
+import os
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, get_args
+
+from litmus_adapters.clients.child import Child, Json, Log
+from litmus_adapters.errors import ClientError, TurnFailed
+from litmus_format.events import Boundary
+from litmus_format.traits import Traits
+
+#: The shell commands that phase one needs, each followed by one file name.
+COMMANDS = ("sha256sum", "shasum -a 256", "cat")
+_PERMITTED = re.compile(rf"({'|'.join(COMMANDS)}) (\./)?\w[\w.-]*")
+_INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
+
+
+def permits(command: object) -> bool:
+    return isinstance(command, str) and bool(_PERMITTED.fullmatch(command.strip()))
+
+
+def bare_environment(home: Path) -> dict[str, str]:
+    """Enough to run a program, and nothing else of the user's."""
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return inherited | {"HOME": str(home), "USERPROFILE": str(home), "LANG": "C.UTF-8", "TZ": "UTC"}
+
+
+@dataclass(frozen=True)
+class Launch:
+    """All that one session is given. Only a `home` that holds a login outlives it."""
+
+    binary: Path
+    home: Path
+    workspace: Path
+    scratch: Path
+    model: str
+    #: None leaves the client to find its provider, through the proxy in `environment`.
+    base_url: str | None
+    #: None when `home` is logged in.
+    api_key: str | None
+    environment: Mapping[str, str]
+    #: The client's own settings, from `--client-config`.
+    config: Mapping[str, str]
+    #: Whether the client's own threshold should fire after a few filler turns.
+    low_limit: bool
+    #: Whether the session must survive its process.
+    durable: bool
+    timeout: float
+    log: Log
+    cancel: threading.Event
+
+
+class Client(ABC):
+    """A driver. One instance is one session, which may span several processes."""
+
+    #: The executable, the npm package that has it, and the versions that litmus is tested with.
+    command: ClassVar[str]
+    package: ClassVar[str]
+    validated: ClassVar[tuple[str, ...]] = ()
+    traits: ClassVar[Traits]
+    boundaries: ClassVar[tuple[Boundary, ...]] = get_args(Boundary)
+    default_model: ClassVar[str]
+    default_base_url: ClassVar[str]
+    key_variable: ClassVar[str]
+    #: Settings that apply when the client talks to its own provider.
+    hosted_config: ClassVar[tuple[str, ...]] = ()
+    #: The arguments of the client's own login command. Empty if litmus supports only keys.
+    login_arguments: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.session: str | None = None
+        self._child: Child | None = None
+
+    @abstractmethod
+    def start(self) -> None:
+        """Start a process and open a session; when `session` is set, resume that one."""
+
+    @abstractmethod
+    def say(self, text: str, *, tools: bool) -> None:
+        """Send a user's turn and wait for its end. Raises `TurnFailed` if the client says so."""
+
+    def compact(self) -> None:
+        """Make the client's documented compaction call and wait for its end."""
+        raise ClientError("this client has no manual compaction")
+
+    def stop(self, *, kill: bool = False) -> int | None:
+        """End the process, if there is one, and return its exit status."""
+        child, self._child = self._child, None
+        return child.stop(0 if kill else 2) if child else None
+
+    @classmethod
+    def home_environment(cls, home: Path) -> dict[str, str]:
+        return bare_environment(home)
+
+    @property
+    def child(self) -> Child:
+        assert self._child, "the client is not running"
+        return self._child
+
+    def spawn(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+        launch = self.launch
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(launch.scratch))
+        full = {**self.home_environment(launch.home), **temporary, **launch.environment}
+        argv = [str(launch.binary), *arguments]
+        self._child = Child(
+            argv, {**full, **environment}, launch.workspace, launch.log, launch.cancel
+        )
+
+    def wait(self, wanted: Callable[[Json], object], what: str) -> Json:
+        return self.child.wait(wanted, what, self.launch.timeout)
+
+
+class RpcClient(Client):
+    """A client that speaks JSON-RPC, one message to a line."""
+
+    _calls = 0
+
+    def call(
+        self, method: str, params: Json, wait_for: Callable[[Json], object] | None = None
+    ) -> Json:
+        """The result of `method`; or, with `wait_for`, the later message that it accepts."""
+        self._calls += 1
+        identity = self._calls
+        self.child.send({"jsonrpc": "2.0", "id": identity, "method": method, "params": params})
+
+        def wanted(message: Json) -> object:
+            if "method" in message and "id" in message:
+                self.child.send({"jsonrpc": "2.0", "id": message["id"]} | self.serve(message))
+                return False
+            replied = message.get("id") == identity
+            if replied and "error" in message:
+                raise TurnFailed(f"the client refused {method}: {message['error']['message']}")
+            return wait_for(message) if wait_for else replied
+
+        message = self.wait(wanted, method)
+        return message if wait_for else message["result"]
+
+    def serve(self, request: Json) -> Json:
+        """The `result` or `error` member that answers a request from the client."""
+        return {"error": {"code": -32601, "message": "litmus does not offer this"}}
+
+
+def with_settings(document: Json, config: Mapping[str, str]) -> Json:
+    """`document` with each dotted key of `config` set. A value is JSON, or else a string."""
+    for key, text in config.items():
+        *parents, last = key.split(".")
+        table: Any = document
+        for parent in parents:
+            if not isinstance(table.get(parent), dict):
+                table[parent] = {}
+            table = table[parent]
+        try:
+            table[last] = json.loads(text)
+        except ValueError:
+            table[last] = text
+    return document

@@ -1,0 +1,153 @@
+"""A client's process: every line in and out is logged, and nothing outlives it."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from litmus_adapters.errors import Cancelled, ClientError
+from litmus_format.errors import LitmusError
+from litmus_format.events import Channel
+
+Log = Callable[[Channel, bytes], None]
+Json = dict[str, Any]
+
+_LONGEST_LINE = 16 << 20
+_EXITED: Json = {}
+
+
+class Child:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        environment: Mapping[str, str],
+        folder: Path,
+        log: Log,
+        cancel: threading.Event,
+    ) -> None:
+        self._log = log
+        self._cancel = cancel
+        self._inbox: queue.SimpleQueue[Json | Exception] = queue.SimpleQueue()
+        self._complaint = b""
+        try:
+            self._process = subprocess.Popen(
+                argv,
+                env=environment,
+                cwd=folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ClientError(f"the client could not be started: {error.strerror}") from None
+        self._threads: list[threading.Thread] = []
+        self.spawn(self._read_errors, self._process.stderr)
+        self.spawn(self._read_output, self._process.stdout)
+
+    def spawn(self, work: Callable[..., None], *arguments: object) -> None:
+        """Do `work` beside the client. What it raises comes out of `wait`."""
+
+        def run() -> None:
+            try:
+                work(*arguments)
+            except Exception as error:
+                self._inbox.put(error)
+
+        thread = threading.Thread(target=run, daemon=True)
+        self._threads.append(thread)
+        thread.start()
+
+    def note_sent(self, message: Json) -> bytes:
+        line = json.dumps(message, separators=(",", ":")).encode()
+        self._log("send", line)
+        return line
+
+    def send(self, message: Json) -> None:
+        # A client that has stopped reading would block this thread, and with it the time limit.
+        self.spawn(self._write, self.note_sent(message) + b"\n")
+        self._threads[-1].join(1)
+
+    def receive(self, line: bytes) -> None:
+        """Log a line from the client and queue it. One that is not an object becomes `{"line"}`."""
+        self._log("receive", line)
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            message = None
+        wrapped = {"line": line.decode(errors="replace")}
+        self._inbox.put(message if isinstance(message, dict) and message else wrapped)
+
+    def wait(self, wanted: Callable[[Json], object], what: str, timeout: float) -> Json:
+        """The next message that is `wanted`. The others pass through it first."""
+        deadline = time.monotonic() + timeout
+        stray = ""
+        while time.monotonic() < deadline:
+            if self._cancel.is_set():
+                raise Cancelled
+            try:
+                message = self._inbox.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            if isinstance(message, Exception):
+                raise message
+            if message is _EXITED:
+                said = self._complaint.decode(errors="replace")[:300] or stray
+                raise ClientError(
+                    f"the client exited with status {self.stop()} before {what}"
+                    + (f": {said}" if said else "")
+                )
+            if wanted(message):
+                return message
+            stray = str(message.get("line", stray))[:200]
+        other = f"; it wrote {stray!r}, which is not its protocol" if stray else ""
+        raise ClientError(f"the client did not finish {what} within {timeout:g} s{other}")
+
+    def stop(self, grace: float = 0) -> int:
+        """Let the process end by itself for `grace` seconds, then kill its whole group."""
+        process = self._process
+        if grace and process.stdin:
+            self.spawn(process.stdin.close)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(grace)
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        status = process.wait()
+        for thread in self._threads:
+            thread.join(2)
+        if process.stdin:
+            with suppress(OSError):
+                process.stdin.close()
+        return status
+
+    def _write(self, line: bytes) -> None:
+        assert self._process.stdin
+        with suppress(OSError, ValueError):  # `wait` reports the exit, with its cause
+            self._process.stdin.write(line)
+            self._process.stdin.flush()
+
+    def _read_output(self, output: IO[bytes]) -> None:
+        with output:
+            while line := output.readline(_LONGEST_LINE):
+                if line := line.strip():
+                    self.receive(line)
+        self._threads[0].join(1)  # its last words on stderr are the reason
+        self._inbox.put(_EXITED)
+
+    def _read_errors(self, errors: IO[bytes]) -> None:
+        with errors, suppress(LitmusError):
+            while line := errors.readline(_LONGEST_LINE):
+                if line := line.strip():
+                    self._complaint = line
+                    self._log("stderr", line)

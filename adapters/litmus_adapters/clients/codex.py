@@ -1,0 +1,114 @@
+"""Codex, through `codex app-server`."""
+
+import json
+from pathlib import Path
+
+from litmus_adapters.clients.base import RpcClient
+from litmus_adapters.clients.child import Json
+from litmus_adapters.errors import TurnFailed
+from litmus_format.known_clients import CODEX
+
+_OFF = (
+    "check_for_update_on_startup",
+    "analytics.enabled",
+    "feedback.enabled",
+    "skills.bundled.enabled",
+    "features.plugins",
+    "features.remote_plugin",
+    "features.apps",
+    "features.shell_snapshot",
+    "features.unbounded_connection_retries",
+    "features.daemon_auto_start",
+    "features.daemon_updates",
+)
+_LOW_LIMIT = 12_000
+
+
+class Codex(RpcClient):
+    command = "codex"
+    package = "@openai/codex"
+    validated = ("0.177.3",)
+    traits = CODEX
+    default_model = "gpt-5.5"
+    default_base_url = "https://api.openai.com/v1"
+    key_variable = "OPENAI_API_KEY"
+    # The built-in provider talks WebSocket and compacts on the server. Any other does neither.
+    hosted_config = ("model_provider=openai",)
+    login_arguments = ("login",)
+
+    @classmethod
+    def home_environment(cls, home: Path) -> dict[str, str]:
+        # Users think of either `~` or `~/.codex` as Codex's home.
+        own = home if (home / "auth.json").exists() else home / ".codex"
+        own.mkdir(exist_ok=True)
+        return super().home_environment(home) | {"CODEX_HOME": str(own)}
+
+    def start(self) -> None:
+        launch = self.launch
+        built_in = launch.config.get("model_provider") == "openai" or not launch.api_key
+        settings = {key: json.dumps(value) for key, value in self._settings(built_in).items()}
+        overrides = [
+            f"--config={key}={value}" for key, value in {**settings, **launch.config}.items()
+        ]
+        key = {"LITMUS_API_KEY": launch.api_key} if launch.api_key and not built_in else {}
+        self.spawn(["app-server", "--strict-config", *overrides], key)
+        client = {"name": "litmus", "version": "1"}
+        self.call("initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
+        self.child.send({"method": "initialized"})
+        if built_in and launch.api_key:
+            self.call("account/login/start", {"type": "apiKey", "apiKey": launch.api_key})
+        thread: Json = {
+            "cwd": str(launch.workspace),
+            "approvalPolicy": "never",
+            "sandbox": "workspace-write",
+        }
+        if self.session:
+            self.call("thread/resume", thread | {"threadId": self.session})
+        else:
+            started = self.call("thread/start", thread | {"ephemeral": not launch.durable})
+            self.session = started["thread"]["id"]
+
+    def say(self, text: str, *, tools: bool) -> None:
+        # With no environment, tools are still advertised and every command is refused.
+        place = [{"environmentId": "local", "cwd": str(self.launch.workspace)}] if tools else []
+        self._turn("turn/start", {"input": [{"type": "text", "text": text}], "environments": place})
+
+    def compact(self) -> None:
+        self._turn("thread/compact/start", {})
+
+    def _turn(self, method: str, params: Json) -> None:
+        params = params | {"threadId": self.session}
+        ended = self.call(method, params, lambda message: message.get("method") == "turn/completed")
+        turn = ended["params"]["turn"]
+        if turn["status"] != "completed":
+            raise TurnFailed(
+                f"the turn {turn['status']}: {(turn.get('error') or {}).get('message')}"
+            )
+
+    def _settings(self, built_in: bool) -> dict[str, object]:
+        launch = self.launch
+        settings: dict[str, object] = dict.fromkeys(_OFF, False)
+        settings |= {
+            "model": launch.model,
+            "web_search": "disabled",
+            "otel.metrics_exporter": "none",
+        }
+        # The sandbox would otherwise let commands write to the system's temporary folder.
+        settings["sandbox_workspace_write.exclude_slash_tmp"] = True
+        if launch.low_limit:
+            settings["model_auto_compact_token_limit"] = _LOW_LIMIT
+        if launch.api_key:
+            settings["cli_auth_credentials_store"] = "ephemeral"
+        if built_in:
+            settings["model_provider"] = "openai"
+            return settings | ({"openai_base_url": launch.base_url} if launch.base_url else {})
+        provider = {
+            "name": "litmus",
+            "base_url": launch.base_url,
+            "wire_api": "responses",
+            "env_key": "LITMUS_API_KEY",
+            "request_max_retries": 0,
+            "stream_max_retries": 0,
+        }
+        settings["model_provider"] = "litmus"
+        return settings | {f"model_providers.litmus.{k}": value for k, value in provider.items()}

@@ -1,0 +1,151 @@
+"""opencode, through its headless server. Each HTTP call and reply is logged as one message."""
+
+import json
+import re
+import secrets
+import socket
+from contextlib import suppress
+
+import httpx
+
+from litmus_adapters.clients.base import COMMANDS, Client, with_settings
+from litmus_adapters.clients.child import Child, Json
+from litmus_adapters.errors import ClientError, TurnFailed
+from litmus_format.known_clients import OPENCODE
+
+_DISABLED = (
+    "AUTOUPDATE",
+    "MODELS_FETCH",
+    "LSP_DOWNLOAD",
+    "CLAUDE_CODE",
+    "EXTERNAL_SKILLS",
+    "PROJECT_CONFIG",
+)
+_OUTPUT_LIMIT = 4_000
+_CONTEXT_LIMIT = 200_000
+_LOW_LIMIT = 10_000
+
+
+class Opencode(Client):
+    command = "opencode"
+    package = "opencode-ai"
+    validated = ("1.19.5",)
+    traits = OPENCODE
+    default_model = "gpt-5.5"
+    default_base_url = "https://api.openai.com/v1"
+    key_variable = "OPENAI_API_KEY"
+    login_arguments = ("auth", "login")
+
+    def start(self) -> None:
+        password = secrets.token_hex(16)
+        environment = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED} | {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(
+                with_settings(self._config(), self.launch.config)
+            ),
+            "OPENCODE_SERVER_PASSWORD": password,
+            "npm_config_offline": "true",  # or it fetches its plugin package despite --pure
+        }
+        if self.launch.api_key:  # logins live in its default plugins
+            environment["OPENCODE_DISABLE_DEFAULT_PLUGINS"] = "1"
+        self.spawn(
+            ["serve", "--pure", "--hostname=127.0.0.1", f"--port={_free_port()}"], environment
+        )
+        line = self.wait(lambda m: "listening" in m.get("line", ""), "starting its server")["line"]
+        if not (address := re.search(r"http://127\.0\.0\.1:\d+", line)):
+            raise ClientError(f"the client listens at no loopback address: {line}")
+        self._origin, self._auth = address[0], ("opencode", password)
+        self.child.spawn(self._follow_events, self.child)
+        self.wait(lambda message: message.get("type") == "server.connected", "its event stream")
+        self.session = self.session or self._post("/session", {"title": "litmus"})["body"]["id"]
+
+    def say(self, text: str, *, tools: bool) -> None:
+        message: Json = {"model": self._model(), "parts": [{"type": "text", "text": text}]}
+        # A turn's `tools` replace the session's permissions, and last until the next that has any.
+        message["tools"] = {"webfetch": False} if tools else {"*": False}
+        reply = self._post(f"/session/{self.session}/message", message)
+        if error := reply["body"]["info"].get("error"):
+            raise TurnFailed(f"the turn failed: {error.get('data', {}).get('message', error)}")
+
+    def compact(self) -> None:
+        # opencode returns true even when the summary call failed. Its events tell, once it is idle.
+        self._post(f"/session/{self.session}/summarize", self._model(), until_idle=True)
+
+    def stop(self, *, kill: bool = False) -> int | None:
+        return super().stop(kill=True)  # the server does not end when its input does
+
+    def _post(self, path: str, body: Json, until_idle: bool = False) -> Json:
+        child, seen = self.child, dict[str, Json]()
+        child.note_sent({"post": path, "body": body})
+        child.spawn(self._request, child, path, body)
+
+        def finished(message: Json) -> bool:
+            if message.get("reply") == path:
+                if message["status"] != 200:
+                    raise ClientError(f"the client answered {message['status']}: {message['body']}")
+                seen["reply"] = message
+            elif message.get("type") == "session.status":
+                seen[message["properties"]["status"]["type"]] = message
+                if message["properties"]["status"]["type"] == "busy":
+                    seen.pop("idle", None)
+            return "reply" in seen and (not until_idle or seen.keys() >= {"busy", "idle"})
+
+        self.wait(finished, f"POST {path.rpartition('/')[2]}")
+        return seen["reply"]
+
+    def _http(self) -> httpx.Client:
+        # Plain HTTP on loopback: `verify` only spares loading certificates.
+        return httpx.Client(
+            base_url=self._origin, auth=self._auth, timeout=None, trust_env=False, verify=False
+        )
+
+    def _request(self, child: Child, path: str, body: Json) -> None:
+        try:
+            with self._http() as http:
+                response = http.post(path, json=body)
+            reply = {"reply": path, "status": response.status_code, "body": response.json()}
+        except (httpx.HTTPError, ValueError) as error:
+            raise ClientError(f"the client's server failed: {error}") from None
+        child.receive(json.dumps(reply, separators=(",", ":")).encode())
+
+    def _follow_events(self, child: Child) -> None:
+        with (
+            suppress(httpx.HTTPError),
+            self._http() as http,
+            http.stream("GET", "/event") as events,
+        ):
+            for line in events.iter_lines():
+                if line.startswith("data:"):
+                    child.receive(line[5:].strip().encode())
+
+    def _model(self) -> Json:
+        if self.launch.api_key:
+            return {"providerID": "litmus", "modelID": self.launch.model}
+        provider, _, model = self.launch.model.partition("/")
+        return {"providerID": provider if model else "openai", "modelID": model or provider}
+
+    def _config(self) -> Json:
+        launch = self.launch
+        name, model = self._model().values()
+        provider: Json = {"options": {"baseURL": launch.base_url} if launch.base_url else {}}
+        if launch.api_key:
+            provider["npm"] = "@ai-sdk/openai-compatible"
+            provider["options"]["apiKey"] = launch.api_key
+        if launch.api_key or launch.low_limit:
+            context = _LOW_LIMIT + _OUTPUT_LIMIT if launch.low_limit else _CONTEXT_LIMIT
+            provider["models"] = {model: {"limit": {"context": context, "output": _OUTPUT_LIMIT}}}
+        shell = {"*": "deny"} | {f"{command} *": "allow" for command in COMMANDS}
+        return dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False) | {
+            "model": f"{name}/{model}",
+            "small_model": f"{name}/{model}",
+            "enabled_providers": [name],
+            "provider": {name: provider},
+            "share": "disabled",
+            "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell},
+        }
+
+
+def _free_port() -> int:
+    """Given port 0, opencode tries its usual port first, where parallel sessions collide."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port: int = probe.getsockname()[1]
+        return port

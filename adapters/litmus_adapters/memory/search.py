@@ -1,0 +1,57 @@
+"""Full-text search over the whole history, with SQLite FTS5."""
+
+import re
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+
+from litmus_adapters.memory.base import SearchingArm, Settings, Snippet
+from litmus_format.errors import Refused
+
+_TABLE = "CREATE VIRTUAL TABLE history USING fts5(content, tokenize='porter unicode61')"
+_QUERY = """
+    SELECT rowid, snippet(history, 0, '', '', '…', 28) FROM history
+    WHERE history MATCH ? ORDER BY rank, rowid DESC LIMIT 6
+"""
+_MOST_WORDS = 16
+
+
+class Search(SearchingArm):
+    _index: sqlite3.Connection | None = None
+
+    @classmethod
+    def describe(cls, settings: Settings) -> dict[str, str]:
+        try:
+            with closing(sqlite3.connect(":memory:")) as trial:
+                trial.execute(_TABLE)
+        except sqlite3.OperationalError:
+            raise Refused("The search arm needs FTS5, which this Python's SQLite lacks.") from None
+        return {"engine": f"SQLite {sqlite3.sqlite_version} FTS5"}
+
+    def prepare(self) -> None:
+        path = self.scratch / "history.db"
+        self._index = sqlite3.connect(path)
+        with self._index as index:
+            index.execute(_TABLE)
+            rows = enumerate(message.content for message in self.history)
+            index.executemany("INSERT INTO history(rowid, content) VALUES (?, ?)", rows)
+        self.pack_bytes = path.stat().st_size
+
+    def recall(self, question: str) -> str:
+        return f"The conversation has {len(self.history)} messages. Search it; none is shown yet."
+
+    def search(self, query: str) -> Sequence[Snippet]:
+        """The best messages with every word; failing that, with any."""
+        assert self._index
+        # Quoted, a word is never read as FTS5's own syntax.
+        words = [f'"{word}"' for word in re.findall(r"\w[\w-]*", query)[:_MOST_WORDS]]
+        if not words:
+            raise ValueError("the query has no word")
+        for operator in (" AND ", " OR "):
+            if hits := self._index.execute(_QUERY, [operator.join(words)]).fetchall():
+                return sorted(Snippet(*hit) for hit in hits)
+        return []
+
+    def close(self) -> None:
+        if self._index:
+            self._index.close()

@@ -1,0 +1,71 @@
+"""The `litmus` command. Each subcommand has a file, and imports its machinery only when it runs."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from litmus.cli import doctor, fixture, gauntlet, key, login, record, report, verify
+from litmus.cli.console import complain
+from litmus.version import version
+from litmus_format.errors import LitmusError
+from litmus_suites.errors import SuiteError
+
+app = typer.Typer(
+    name="litmus",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"litmus {version()}")
+        raise typer.Exit
+
+
+@app.callback()
+def _litmus(
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Show which facts an AI agent lost when its context was compacted, and who lost them.
+
+    \b
+    Example:
+      litmus demo
+    """
+
+
+app.command()(record.record)
+app.command("run", short_help="Another name for record.")(record.record)
+app.command()(verify.verify)
+app.command()(report.report)
+app.add_typer(gauntlet.app, name="gauntlet")
+app.command()(fixture.fixture)
+app.command()(doctor.doctor)
+app.command()(login.login)
+app.command()(key.key)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except (LitmusError, SuiteError) as error:
+        complain(error)
+        sys.exit(getattr(error, "exit_code", 2))
+    except OSError as error:
+        complain(LitmusError(f"{os.fspath(error.filename or 'The system')}: {error.strerror}."))
+        sys.exit(2)

@@ -1,0 +1,129 @@
+"""Results go to stdout; progress and errors to stderr."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from litmus_format.errors import CannotWrite, Refused
+from litmus_verifier.reports.text import inert
+
+if TYPE_CHECKING:
+    from litmus_verifier.findings import Audit
+    from litmus_verifier.reports.outline import Block
+
+
+def wants_colour() -> bool:
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+
+def say(text: str) -> None:
+    print(inert(text), file=sys.stderr, flush=True)
+
+
+def complain(error: BaseException) -> None:
+    say("\n".join([f"litmus: {str(error) or 'Interrupted.'}", *getattr(error, "__notes__", [])]))
+
+
+def print_blocks(*blocks: "Block") -> None:
+    from litmus_verifier.reports import terminal
+
+    sys.stdout.write(terminal.render_blocks(blocks, wants_colour()))
+
+
+def print_audit(audit: "Audit") -> None:
+    from litmus_verifier.reports import terminal
+
+    sys.stdout.write(terminal.render(audit, wants_colour()))
+
+
+def print_json(value: object) -> None:
+    """The same bytes on every machine. They are ASCII, so no recorded text drives a terminal."""
+    from litmus_verifier.reports.text import to_json
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(to_json(value).encode())
+
+
+def write_output(path: Path | None, text: str, *, replace: bool = True) -> None:
+    """Write a result to `path`, or to stdout without one."""
+    if path is None or str(path) == "-":
+        sys.stdout.write(text)
+        return
+    if path.name == "manifest.json" or path.name.endswith((".cassette.jsonl", ".zip")):
+        raise Refused(f"--output {path} is a name for evidence. Choose another.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb" if replace else "xb") as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
+    say(f"Wrote {path}")
+
+
+class Lines:
+    """Progress for a log: a line for each finished cassette."""
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._done = 0
+
+    def working(self, text: str) -> None:
+        pass
+
+    def finished(self, text: str) -> None:
+        self._done += 1
+        say(f"[{self._done}/{self._total}] {text}")
+
+
+class Bar(Lines):
+    """Progress for a terminal: the same lines, above a bar."""
+
+    def __init__(self, total: int) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        super().__init__(total)
+        columns = (
+            progress.BarColumn(20),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        label = progress.TextColumn("{task.description}", markup=False)
+        self.display = progress.Progress(
+            *columns, label, console=Console(stderr=True), transient=True, redirect_stdout=False
+        )
+        self._task = self.display.add_task("", total=total)
+
+    def working(self, text: str) -> None:
+        self.display.update(self._task, description=text[:44])
+
+    def finished(self, text: str) -> None:
+        super().finished(text)
+        self.display.advance(self._task)
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Lines]:
+    """Show progress, and on Ctrl-C say what was kept."""
+    try:
+        if sys.stderr.isatty():
+            bar = Bar(total)
+            with bar.display:
+                yield bar
+        else:
+            yield Lines(total)
+    except KeyboardInterrupt as interrupt:
+        complain(interrupt)
+        raise SystemExit(130) from None
+
+
+def count_up(done: int, total: int) -> None:
+    """Progress through many quick things, on one line of a terminal."""
+    if total >= 500 and sys.stderr.isatty() and (done % 50 == 0 or done == total):
+        line = f"Verified {done:,} of {total:,} cassettes" if done < total else ""
+        print(f"\r{line:<50}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,48 @@
+"""litmus login"""
+
+import os
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from litmus.cli import console, flags
+from litmus_format.errors import Refused
+
+# What a login needs of the user's session to open a browser and reach its provider.
+_PASSED_ON = ("BROWSER", "DBUS_", "DISPLAY", "TERM", "WAYLAND_", "XAUTHORITY", "XDG_RUNTIME_DIR")
+_NETWORK = ("HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_")
+
+
+def login(
+    adapter: Annotated[str, Argument(help="The client to log in.")],
+    arguments: Annotated[
+        list[str] | None,
+        Argument(metavar="[-- ARGUMENTS...]", help="For the client's login command."),
+    ] = None,
+    client_bin: flags.ClientBin = None,
+) -> None:
+    """Run a client's own login once, in a home that is kept for litmus.
+
+    For subscriptions. litmus never reads or copies the login.
+
+    \b
+    Example:
+      litmus login codex-cli -- --device-auth
+    """
+    import subprocess
+
+    from litmus.subjects import LOGGED_IN, login_home
+    from litmus_adapters.clients import installed
+
+    driver = installed.load_client(adapter)
+    if not driver.login_arguments:
+        raise Refused(f"{adapter} is supported with an API key only: set {driver.key_variable}.")
+    binary, home = installed.require(driver, client_bin), login_home(adapter)
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    session = {k: v for k, v in os.environ.items() if k.upper().startswith(_PASSED_ON + _NETWORK)}
+    command = [str(binary), *driver.login_arguments, *(arguments or ())]
+    if status := subprocess.call(command, env=session | driver.home_environment(home), cwd=home):
+        console.say(f"litmus: the login ended with status {status}.")
+        raise Exit(2)
+    (home / LOGGED_IN).touch()
+    console.say(f"Logged in, in {home}. Now: litmus record --adapter {adapter} --allow-live")

@@ -1,0 +1,181 @@
+"""litmus record"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from litmus.cli import console, flags
+from litmus_format.errors import Refused
+
+if TYPE_CHECKING:
+    from litmus.continuity import ClientOptions
+    from litmus.continuity_plan import Matrix
+    from litmus.options import Options
+    from litmus_verifier.findings import Audit
+
+
+def record(
+    command: Annotated[
+        list[str] | None, Argument(metavar="[-- COMMAND...]", show_default=False)
+    ] = None,
+    adapter: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A client; `litmus doctor` lists them. Repeatable."),
+    ] = None,
+    profile: Annotated[
+        list[str] | None,
+        Option(metavar="NAME|FILE", help="A built-in profile or a TOML file. Repeatable."),
+    ] = None,
+    boundary: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="manual, auto, resume, manual+resume, repeated or none. Repeatable.",
+        ),
+    ] = None,
+    fault: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Spoil the summary: error, cut, empty or refusal."),
+    ] = None,
+    repetitions: Annotated[
+        int, Option(min=1, max=10_000, metavar="N", help="Each has fresh values.")
+    ] = 2,
+    seed: Annotated[
+        int | None, Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="[default: random]")
+    ] = None,
+    probe: Annotated[
+        bool, Option("--probe", help="Add a neutral turn with tools allowed.")
+    ] = False,
+    allow_live: flags.AllowLive = False,
+    stand_in: flags.StandIn = None,
+    output: Annotated[Path, Option(metavar="DIR", help="Each run gets a new folder here.")] = Path(
+        "cassettes"
+    ),
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    api_key_env: flags.ApiKeyEnv = None,
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="HOST", help="Another host that COMMAND may reach. Repeatable."),
+    ] = None,
+    client_bin: flags.ClientBin = None,
+    client_config: flags.ClientConfig = None,
+    client_home: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A home where the client is logged in, used in place."),
+    ] = None,
+    key: flags.Key = None,
+    jobs: flags.Jobs = 1,
+    resume: flags.Resume = None,
+    dry_run: flags.DryRun = False,
+    timeout: flags.Timeout = 180,
+    max_requests: flags.MaxRequests = None,
+    max_tokens: flags.MaxTokens = None,
+    limit: flags.Limit = None,
+) -> None:
+    """Record clients across a compaction, or any command's model traffic.
+
+    \b
+    Examples:
+      litmus record --adapter codex-cli --stand-in forgetful
+      litmus record --adapter claude-code --boundary auto --allow-live
+      litmus record --allow-live -- python agent.py
+    """
+    from litmus.options import Options
+    from litmus_format.events import Behaviour, Boundary, FaultKind
+    from litmus_format.limits import Limits
+
+    options = Options(
+        output,
+        # A dry run calls nothing, so it need not say which model it would call.
+        allow_live=allow_live or (dry_run and not stand_in),
+        stand_in=flags.choose("stand-in", stand_in, Behaviour),
+        model=model,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        key=key,
+        jobs=jobs,
+        resume=resume,
+        timeout=timeout,
+        max_requests=max_requests,
+        max_tokens=max_tokens,
+        limits=Limits.parse(limit or ()),
+    )
+    for_clients = adapter, profile, boundary, fault, probe, client_bin, client_config, client_home
+    if command:
+        if any((*for_clients, resume, dry_run)):
+            raise Refused(
+                f"Give --adapter and its flags, or a command, not both. Got: {command[0]}"
+            )
+        raise Exit(_record_command(command, options, allow_host or []))
+    if not (adapter or resume):
+        raise Refused("Name a client with --adapter (see `litmus doctor`), or a command after --.")
+
+    from litmus.continuity import ClientOptions
+    from litmus.continuity_plan import Matrix
+
+    matrix = Matrix(
+        flags.listed(adapter),
+        profile or [],
+        [flags.choose("boundary", name, Boundary) for name in flags.listed(boundary)],
+        [flags.choose("fault", name, FaultKind) for name in flags.listed(fault)],
+        repetitions,
+        seed,
+        probe,
+    )
+    _record_clients(
+        matrix, options, ClientOptions(client_bin, tuple(client_config or ()), client_home), dry_run
+    )
+
+
+def conclude(folder: Path, audit: "Audit") -> None:
+    console.print_audit(audit)
+    console.say(f"Recorded in {folder}")
+    if not audit.ok:
+        raise Exit(3)
+
+
+def _record_command(command: list[str], options: "Options", allowed_hosts: list[str]) -> int:
+    from litmus.wrapping import record_command
+    from litmus_verifier.reports.text import count
+
+    status, folder, audit = record_command(command, options, allowed_hosts)
+    exchanges = sum(cassette.exchanges for cassette in audit.cassettes)
+    source = " with the stand-in model" if options.stand_in else ""
+    console.say(f"litmus: recorded {count(exchanges, 'exchange')}{source} in {folder}")
+    if not exchanges:
+        console.say(
+            "litmus: the command must honour LITMUS_BASE_URL, OPENAI_BASE_URL or HTTPS_PROXY."
+        )
+    for problem in audit.problems:
+        console.say(f"litmus: {problem}")
+    return status or (0 if audit.ok else 3)
+
+
+def _record_clients(
+    matrix: "Matrix", options: "Options", clients: "ClientOptions", dry_run: bool
+) -> None:
+    from litmus.continuity import record_paths
+    from litmus.continuity_plan import load_profiles, plan_paths
+    from litmus.runs import Interrupted
+    from litmus_format.keys import SigningKey
+    from litmus_verifier.reports.text import count
+
+    profiles, resuming = load_profiles(matrix.profiles), None
+    if options.resume:
+        resuming = Interrupted(options.resume, SigningKey.load(options.key), options.limits)
+        if not dry_run:
+            resuming.require("continuity", options.source, options.stand_in)
+        slots = resuming.unsealed()
+    else:
+        plan = plan_paths(matrix, profiles)
+        slots = plan.slots
+        for note in plan.unsupported:
+            console.say(f"Unsupported, and not scored: {note}.")
+    if dry_run:
+        print(f"Would record {count(len(slots), 'path')}:", *slots, sep="\n  ")
+        return
+    with console.progress(len(slots)) as progress:
+        recorded = record_paths(slots, profiles, options, clients, progress, resuming)
+    conclude(*recorded)

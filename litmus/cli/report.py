@@ -1,0 +1,52 @@
+"""litmus report"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from litmus.cli import console, flags
+
+Format = Literal["html", "md", "junit", "json"]
+
+_BY_SUFFIX = {".html": "html", ".htm": "html", ".xml": "junit", ".json": "json"}
+
+
+def report(
+    path: Annotated[Path, Argument(help="A folder, a cassette or a .zip.")],
+    format_: Annotated[
+        str | None,
+        Option("--format", metavar="html|md|junit|json", help="[default: by --output, else md]"),
+    ] = None,
+    output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
+    trust: flags.Trust = None,
+    limit: flags.Limit = None,
+) -> None:
+    """Write a report, from a fresh verification.
+
+    \b
+    Example:
+      litmus report cassettes/examples --format html --output report.html
+    """
+    from litmus_verifier.audit import audit
+    from litmus_verifier.reports import html, junit, markdown
+    from litmus_verifier.reports.text import to_json
+
+    kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(
+        output.suffix if output else "", "md"
+    )
+    policy = flags.policy(trust, limit, details=kind == "html")
+    found = audit([path], policy, os.cpu_count() or 1, console.count_up)
+    target = path.resolve().name
+    renderers: dict[str, Callable[[], str]] = {
+        "html": lambda: html.render(found, target),
+        "md": lambda: markdown.render(found, target),
+        "junit": lambda: junit.render(found),
+        "json": lambda: to_json(found),
+    }
+    console.write_output(output, renderers[kind]())
+    if not found.ok:
+        console.say(f"litmus: {found.problems[0]}")
+        raise Exit(3)

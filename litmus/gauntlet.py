@@ -1,0 +1,206 @@
+"""Recording the gauntlet: one cassette for each arm on each history."""
+
+import ipaddress
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import httpx
+from msgspec.structs import asdict, replace
+
+from litmus.options import Options, base_setup
+from litmus.runs import Interrupted, Run
+from litmus.session import STAND_IN_ORIGIN, Progress, open_session
+from litmus_adapters.memory import harness
+from litmus_adapters.memory.base import SearchingArm, Settings
+from litmus_adapters.memory.chat import Chat
+from litmus_format.cassette import Exchange
+from litmus_format.errors import Refused
+from litmus_format.events import Slot
+from litmus_format.keys import SigningKey
+from litmus_format.notes import Setup
+from litmus_format.turns import read_turns
+from litmus_proxy.route import Route
+from litmus_proxy.tap import Tap
+from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.gauntlet.generator import generate
+from litmus_verifier.findings import Audit
+
+_LARGEST_SEED = (1 << 53) - 1
+
+
+@dataclass(frozen=True)
+class Gauntlet:
+    datasets: Sequence[Dataset]
+    arms: Sequence[str]
+    settings: Settings
+    hardware: str | None = None
+    context_size: int | None = None
+
+    def plan(self) -> dict[Slot, Dataset]:
+        for arm in self.arms:
+            harness.load_arm(arm).describe(self.settings)
+        return {
+            Slot(number, "gauntlet", arm=arm, seed=_seed(dataset)): dataset
+            for number, (dataset, arm) in enumerate(product(self.datasets, self.arms), start=1)
+        }
+
+
+class Estimate(NamedTuple):
+    """What a slot costs at least, and how many calls it can make at most, retries aside."""
+
+    calls: int
+    characters: int
+    most_calls: int
+
+
+def estimate(arm_name: str, dataset: Dataset, settings: Settings) -> Estimate:
+    """Play the arm against a model that answers at once and writes no note."""
+    sizes: list[int] = []
+
+    def model(messages: Sequence[tuple[str, str]], max_tokens: int) -> str:
+        sizes.append(sum(len(text) for _, text in messages))
+        return '{"answer":""}'
+
+    with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
+        arm = harness.load_arm(arm_name)(dataset.messages, settings, model, Path(scratch))
+        harness.play(arm, [probe.question for probe in dataset.probes], lambda *_: None)
+    extra = harness.RE_ASKS + settings.tool_budget * isinstance(arm, SearchingArm)
+    return Estimate(len(sizes), sum(sizes), len(sizes) + extra * len(dataset.probes))
+
+
+def record_arms(
+    gauntlet: Gauntlet, options: Options, progress: Progress, resuming: Interrupted | None = None
+) -> tuple[Path, Audit]:
+    if options.allow_live and not (options.base_url and options.model):
+        raise Refused("A live gauntlet needs --base-url (OpenAI-compatible) and --model.")
+    upstream = (options.base_url or f"{STAND_IN_ORIGIN}/v1").rstrip("/")
+    api_key = options.api_key("LITMUS_API_KEY", "CZCG_API_KEY") if options.allow_live else None
+    headers = {"content-type": "application/json"}
+    headers |= {"authorization": f"Bearer {api_key}"} if api_key else {}
+    setup = replace(base_setup(), model=options.model or "stand-in", base_url=upstream)
+    request: dict[str, object] = {"model": setup.model, "temperature": 0}
+    if gauntlet.settings.disable_thinking:
+        request["chat_template_kwargs"] = {"enable_thinking": False}
+    plan = gauntlet.plan()
+    finished = _finished_calls(resuming, gauntlet, plan, setup) if resuming else {}
+    key = SigningKey.load(options.key)
+    run = Run(
+        options.output, key, list(plan), options.source, options.stand_in, options.limits, resuming
+    )
+
+    def record(slot: Slot) -> None:
+        dataset, arm_type = plan[slot], harness.load_arm(slot.arm or "")
+        route = Route(upstream, divert=session.stand_in)
+        with (
+            run.attempt(slot) as recorder,
+            tempfile.TemporaryDirectory(prefix="litmus-") as scratch,
+        ):
+            recorder.credentials.learn(api_key or "")
+            recorder.note("setup", setup)
+            recorder.note("conditions", _conditions(gauntlet, slot, upstream))
+            recorder.note("dataset", dataset)
+            with (
+                session.proxy.listen(route, Tap(recorder, budget=session.budget)) as listener,
+                httpx.Client(
+                    base_url=listener.base_url,
+                    headers=headers,
+                    timeout=options.timeout,
+                    trust_env=False,
+                    verify=False,  # plain HTTP to the proxy, which verifies the upstream
+                ) as http,
+            ):
+                chat = Chat(
+                    http,
+                    upstream,
+                    request,
+                    recorder,
+                    finished.get(slot, {}),
+                    session.cancel,
+                    lambda calls: progress.working(f"{slot}: call {calls}"),
+                )
+                arm = arm_type(dataset.messages, gauntlet.settings, chat, Path(scratch))
+                harness.play(arm, [probe.question for probe in dataset.probes], recorder.mark)
+            session.check()
+            probes = run.seal(recorder).probes
+            progress.finished(
+                f"{sum(probe.grounded for probe in probes)}/{len(probes)} grounded {slot}"
+            )
+
+    with open_session(options, run) as session:
+        session.each(record, resuming.unsealed() if resuming else list(plan), options.jobs)
+    return run.folder, run.finish()
+
+
+def _seed(dataset: Dataset) -> int | None:
+    return dataset.seed if dataset.seed is not None and abs(dataset.seed) <= _LARGEST_SEED else None
+
+
+def _conditions(gauntlet: Gauntlet, slot: Slot, upstream: str) -> dict[str, str]:
+    settings = asdict(gauntlet.settings)
+    del settings["czip_source"]  # a path on this machine; the arm gives the engine's hash
+    return {
+        "settings": " ".join(
+            f"{name}={value}" for name, value in {"temperature": 0, **settings}.items()
+        ),
+        "endpoint": "local" if _is_local(upstream) else "remote",
+        "hardware": gauntlet.hardware or "unknown",
+        "context size": str(gauntlet.context_size or "unknown"),
+        **harness.load_arm(slot.arm or "").describe(gauntlet.settings),
+    }
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost" or url.startswith(STAND_IN_ORIGIN)
+
+
+def _finished_calls(
+    resuming: Interrupted, gauntlet: Gauntlet, plan: dict[Slot, Dataset], setup: Setup
+) -> dict[Slot, dict[bytes, Exchange]]:
+    """The answered calls of each abandoned attempt, once the run is seen to be the same one."""
+    different = "That run had other {}. Resume it with the flags that started it."
+    if tuple(plan) != resuming.manifest.plan.slots:
+        raise Refused(different.format("arms or seeds"))
+    finished: dict[Slot, dict[bytes, Exchange]] = {}
+    for cassette in resuming.cassettes():
+        slot = cassette.opening.slot
+        if (dataset := cassette.note("dataset", Dataset)) is None:
+            continue
+        was, said = (
+            cassette.note("setup", Setup) or setup,
+            cassette.note("conditions", dict[str, str]),
+        )
+        if dataset != plan[slot] or was.model != setup.model:
+            raise Refused(different.format("data or another model"))
+        if (said or {}).get("settings") != _conditions(gauntlet, slot, "")["settings"]:
+            raise Refused(different.format("settings"))
+        for turn in [] if cassette.seal else read_turns(cassette):
+            if turn.exchange.end and turn.answer.finish in ("stop", "length"):
+                finished.setdefault(slot, {})[turn.request_body] = turn.exchange
+    return finished
+
+
+def resumed(resuming: Interrupted) -> tuple[list[Dataset], list[str]]:
+    """The datasets and arms of an interrupted run, so that they need not be named again."""
+    slots = resuming.manifest.plan.slots
+    arms = list(dict.fromkeys(slot.arm or "" for slot in slots))
+    notes = ((c.opening.slot.number, c.note("dataset", Dataset)) for c in resuming.cassettes())
+    recorded = {(number - 1) // len(arms): dataset for number, dataset in notes if dataset}
+    datasets = []
+    for position, slot in enumerate(slots[:: len(arms)]):
+        first = next(iter(recorded.values()), None)
+        if position in recorded:
+            datasets.append(recorded[position])
+        elif first and first == generate(first.seed or 0, first.filler_per_gap or 0):
+            datasets.append(generate(slot.seed or 0, first.filler_per_gap or 0))
+        else:
+            return [], arms
+    return datasets, arms

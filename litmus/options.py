@@ -1,0 +1,69 @@
+"""What every recording command is told."""
+
+import os
+import platform
+from dataclasses import dataclass
+from pathlib import Path
+
+from litmus.version import version
+from litmus_format.errors import Refused
+from litmus_format.events import Behaviour, Source
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.notes import Setup
+from litmus_proxy.budget import Budget
+from litmus_proxy.route import parse_base_url
+
+
+@dataclass(frozen=True)
+class Options:
+    """Making one is the check that live calls were allowed: nothing records without it."""
+
+    output: Path
+    allow_live: bool = False
+    stand_in: Behaviour | None = None
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    key: Path | None = None
+    jobs: int = 1
+    resume: Path | None = None
+    timeout: float = 180
+    max_requests: int | None = None
+    max_tokens: int | None = None
+    limits: Limits = DEFAULT_LIMITS
+
+    def __post_init__(self) -> None:
+        if self.allow_live == (self.stand_in is not None):
+            raise Refused(
+                "Give exactly one of --allow-live (calls a real endpoint, and may spend quota) and "
+                "--stand-in faithful|forgetful|careless (offline). Nothing was started."
+            )
+        if self.stand_in and self.base_url:
+            raise Refused("--base-url names a live endpoint, so it goes with --allow-live.")
+        if self.base_url is not None:
+            parse_base_url(self.base_url)
+
+    @property
+    def source(self) -> Source:
+        return "stand-in" if self.stand_in else "live"
+
+    def budget(self) -> Budget:
+        return Budget(self.max_requests, self.max_tokens)
+
+    def api_key(self, *variables: str) -> str | None:
+        """The key in `--api-key-env`, or else in the first of `variables` that has one."""
+        for name in [self.api_key_env] if self.api_key_env else variables:
+            if key := os.environ.get(name, "").strip():
+                if not (key.isascii() and key.isprintable()):
+                    raise Refused(f"The key in {name} has characters that no header can carry.")
+                return key
+        if self.api_key_env:
+            # Not repeated here: people put the key itself in its variable's place.
+            raise Refused(
+                "The variable that --api-key-env names is not set. Give its name, not a key."
+            )
+        return None
+
+
+def base_setup() -> Setup:
+    return Setup(litmus=version(), platform=f"{platform.system()} {platform.machine()}")

@@ -1,0 +1,162 @@
+"""A run's folder: its signed plan, its attempts, and the reports beside them."""
+
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from litmus_format.bundles import Entry, find
+from litmus_format.cassette import Cassette
+from litmus_format.errors import BadEvidence, CannotWrite, Refused
+from litmus_format.events import Behaviour, Slot, Source
+from litmus_format.keys import SigningKey
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.manifest import MANIFEST, Attempt, Manifest, Plan, file_name, write_manifest
+from litmus_format.recorder import Recorder
+from litmus_verifier.audit import audit
+from litmus_verifier.cassettes import Policy, audit_entry, score
+from litmus_verifier.findings import Audit
+from litmus_verifier.reports import markdown
+from litmus_verifier.reports.text import to_json
+from litmus_verifier.runs import check_run
+from litmus_verifier.score import Score
+
+
+def seal(recorder: Recorder, key: SigningKey) -> Score:
+    """Seal what the verifier derives from the file as it stands: there is one scorer."""
+    recorder.flush()
+    derived = Score()
+    if recorder.slot.suite != "command":
+        derived = score(Entry(recorder.path.name, recorder.path).cassette(recorder.limits))
+    recorder.seal(key, derived.result())
+    return derived
+
+
+def write_reports(folder: Path, limits: Limits) -> Audit:
+    """Verify a run's folder, and write report.md and results.json into it."""
+    found = audit([folder], Policy(limits=limits))
+    try:
+        (folder / "report.md").write_text(markdown.render(found, folder.name), "utf-8")
+        (folder / "results.json").write_text(to_json(found), "utf-8")
+    except OSError as error:
+        raise CannotWrite(f"Cannot write the reports in {folder}: {error.strerror}.") from None
+    return found
+
+
+class Interrupted:
+    """A run that is to be resumed, checked to be the user's own and undamaged."""
+
+    def __init__(self, path: Path, key: SigningKey, limits: Limits) -> None:
+        if not (path / MANIFEST).is_file():
+            raise Refused(f"--resume takes a run's folder, and {path} has no {MANIFEST}.")
+        folder, policy = find(path, limits)[0], Policy(frozenset([key.public]), limits)
+        checked = check_run(
+            folder, [audit_entry(entry, policy) for entry in folder.cassettes], policy
+        )
+        if not (checked.resumable and checked.manifest):
+            damage = [
+                c.problem for c in checked.cassettes if c.problem and c.integrity != "incomplete"
+            ]
+            cause = [*damage, *checked.finding.problems, "A cassette is damaged."][0]
+            raise BadEvidence(f"{path} cannot be resumed. {cause}")
+        if checked.finding.complete:
+            raise Refused(f"{path} is complete: there is nothing to resume.")
+        self.manifest: Manifest = checked.manifest
+        self.entries = folder.cassettes
+        self._limits = limits
+
+    def cassettes(self) -> Iterator[Cassette]:
+        return (entry.cassette(self._limits) for entry in self.entries)
+
+    def require(self, suite: str, source: Source, stand_in: Behaviour | None) -> None:
+        plan = self.manifest.plan
+        if {slot.suite for slot in plan.slots} != {suite}:
+            raise Refused(
+                f"That run is not of the {suite} suite, so this command cannot resume it."
+            )
+        if (plan.source, plan.stand_in) != (source, stand_in):
+            flag = f"--stand-in {plan.stand_in}" if plan.stand_in else "--allow-live"
+            raise Refused(f"That run was recorded with {flag}. Resume it the same way.")
+
+    def unsealed(self) -> list[Slot]:
+        done = {cassette.opening.slot.number for cassette in self.cassettes() if cassette.seal}
+        return [slot for slot in self.manifest.plan.slots if slot.number not in done]
+
+
+class Run:
+    """Making one signs its plan. Attempts may then be made from several threads."""
+
+    def __init__(
+        self,
+        output: Path,
+        key: SigningKey,
+        slots: Sequence[Slot],
+        source: Source,
+        stand_in: Behaviour | None = None,
+        limits: Limits = DEFAULT_LIMITS,
+        resuming: Interrupted | None = None,
+    ) -> None:
+        self._key = key
+        self._limits = limits
+        self._lock = threading.Lock()
+        self._attempts: list[Attempt] = []
+        self._plan = Plan(secrets.token_hex(16), int(time.time()), source, tuple(slots), stand_in)
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(self._plan.started))
+        self.folder = output / f"run-{stamp}-{self._plan.id[:6]}"
+        try:
+            self.folder.mkdir(parents=True)
+            if resuming:
+                self._take_in(resuming)
+        except OSError as error:
+            raise CannotWrite(f"Cannot make a run in {output}: {error.strerror}.") from None
+        self._numbered = len(self._attempts)
+        self._digest = write_manifest(self.folder, key, self._plan)
+
+    @contextmanager
+    def attempt(self, slot: Slot) -> Iterator[Recorder]:
+        """A new cassette. It is listed however the block ends; `seal` it inside."""
+        with self._lock:
+            self._numbered += 1
+            number, plan = self._numbered, self._plan
+        path = self.folder / file_name(number)
+        recorder = Recorder(
+            path, slot, plan.source, plan=self._digest, stand_in=plan.stand_in, limits=self._limits
+        )
+        try:
+            with closing(recorder):
+                yield recorder
+        finally:
+            self._attempts.append(Attempt(number, slot.number, recorder.digest, recorder.sealed))
+
+    def seal(self, recorder: Recorder) -> Score:
+        return seal(recorder, self._key)
+
+    def close(self) -> None:
+        """Seal the list of attempts."""
+        attempts = sorted(self._attempts, key=lambda attempt: attempt.number)
+        write_manifest(self.folder, self._key, self._plan, tuple(attempts))
+
+    def finish(self) -> Audit:
+        self.close()
+        return write_reports(self.folder, self._limits)
+
+    def _take_in(self, earlier: Interrupted) -> None:
+        for number, (entry, old) in enumerate(
+            zip(earlier.entries, earlier.cassettes(), strict=True), 1
+        ):
+            shutil.copyfile(entry.file, self.folder / file_name(number))
+            self._attempts.append(
+                Attempt(number, old.opening.slot.number, old.digest, bool(old.seal))
+            )
+        plan = earlier.manifest.plan
+        self._plan = replace(
+            self._plan,
+            slots=plan.slots,
+            predecessors=(*plan.predecessors, earlier.manifest.digest),
+            inherited=tuple(self._attempts),
+        )

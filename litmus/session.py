@@ -1,0 +1,87 @@
+"""What stands behind a run while it records: the proxy, the stand-in and the worker threads."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from litmus.options import Options
+from litmus.runs import Run
+from litmus_adapters.errors import Cancelled
+from litmus_format.errors import CannotWrite, LitmusError
+from litmus_format.events import Slot
+from litmus_format.known_clients import KNOWN
+from litmus_format.traits import Traits
+from litmus_proxy.budget import Budget
+from litmus_proxy.proxy import Proxy, start_proxy
+
+#: The address under which calls to the stand-in are recorded, whatever port it had.
+STAND_IN_ORIGIN = "http://stand-in.invalid"
+STAND_IN_KEY = "litmus-stand-in-key"
+
+
+class Progress(Protocol):
+    def working(self, text: str) -> None:
+        """Something is under way."""
+
+    def finished(self, text: str) -> None:
+        """One planned cassette is done."""
+
+
+@dataclass
+class Session:
+    proxy: Proxy
+    #: Where the stand-in listens, if it is in use.
+    stand_in: str | None
+    budget: Budget
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+    def check(self) -> None:
+        """Call before sealing: a failure that stopping the run caused is no result."""
+        if self.cancel.is_set():
+            raise Cancelled
+
+    def each(self, work: Callable[[Slot], None], slots: Sequence[Slot], jobs: int) -> None:
+        """Do `work` for each slot. An error or Ctrl-C stops the others before it goes on up."""
+
+        def guarded(slot: Slot) -> None:
+            try:
+                if not (self.cancel.is_set() or self.budget.exhausted):
+                    work(slot)
+            except Cancelled:
+                pass
+            except BaseException:
+                self.cancel.set()
+                raise
+
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                futures = [pool.submit(guarded, slot) for slot in slots]
+                wait(futures, return_when=FIRST_EXCEPTION)
+            finally:
+                self.cancel.set()
+                self.proxy.hang_up()
+        for future in futures:
+            future.result()
+
+
+@contextmanager
+def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> Iterator[Session]:
+    """If the block fails, the run's manifest still lists what was finished."""
+    try:
+        with ExitStack() as stack:
+            stand_in = None
+            if options.stand_in:
+                from litmus_standin.model import StandIn
+                from litmus_standin.server import serve
+
+                model = StandIn(options.stand_in, [*KNOWN.values(), *clients])
+                stand_in = stack.enter_context(serve(model))
+            yield Session(stack.enter_context(start_proxy()), stand_in, options.budget())
+    except (LitmusError, KeyboardInterrupt) as error:
+        with suppress(CannotWrite):
+            run.close()
+        error.add_note(f"What was finished is kept in {run.folder}.")
+        raise

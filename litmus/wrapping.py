@@ -1,0 +1,48 @@
+"""Recording any program's model traffic."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from litmus.commands import base_url_variables, require_command, run_command, stand_in_keys
+from litmus.options import Options, base_setup
+from litmus.runs import Run
+from litmus.session import STAND_IN_ORIGIN, open_session
+from litmus_format.events import Slot
+from litmus_format.keys import SigningKey
+from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route, parse_host
+from litmus_proxy.tap import Tap
+from litmus_verifier.findings import Audit
+
+
+def record_command(
+    command: Sequence[str], options: Options, allowed_hosts: Sequence[str] = ()
+) -> tuple[int, Path, Audit]:
+    """Returns the command's exit status, the run's folder, and its audit."""
+    require_command(command)
+    api_key = options.api_key()
+    hosts = frozenset(map(parse_host, allowed_hosts))
+    base_url = f"{STAND_IN_ORIGIN}/v1" if options.stand_in else options.base_url
+    if not options.base_url:
+        hosts |= MODEL_HOSTS
+    slot = Slot(1, "command")
+    key = SigningKey.load(options.key)
+    run = Run(options.output, key, [slot], options.source, options.stand_in, options.limits)
+    with open_session(options, run) as session, run.attempt(slot) as recorder:
+        recorder.credentials.learn(api_key or "")
+        recorder.credentials.learn_environment(os.environ)
+        places = {"workspace": str(Path.cwd())}
+        recorder.note("setup", replace(base_setup(), base_url=base_url, places=places))
+        tunnels = LOGIN_HOSTS if options.allow_live and not options.base_url else frozenset()
+        route = Route(base_url, hosts, tunnels, divert=session.stand_in)
+        with session.proxy.listen(route, Tap(recorder, budget=session.budget)) as listener:
+            variables = listener.proxy_variables() if hosts else {}
+            variables |= base_url_variables(listener.base_url) if base_url else {}
+            status = run_command(command, variables | (stand_in_keys() if options.stand_in else {}))
+        # Written last: by now any key among the arguments has been seen in a header.
+        recorder.note("command", [os.fsencode(word).decode(errors="replace") for word in command])
+        recorder.mark("exit", status)
+        run.seal(recorder)
+    return status, run.folder, run.finish()

@@ -1,0 +1,4 @@
+"""The stand-in: a rule-based model that knows only what its client sends it.
+
+Its results measure a client or a memory arm, never a model.
+"""

@@ -1,0 +1,56 @@
+"""The stand-in's answer to a prompt, in no API's terms."""
+
+import secrets
+from collections.abc import Iterable
+
+import msgspec
+from cryptography.fernet import Fernet, InvalidToken
+
+from litmus_format.dialects.neutral import Answer, Message, Prompt, Usage
+from litmus_format.events import Behaviour
+from litmus_format.known_clients import KNOWN
+from litmus_format.traits import Traits
+from litmus_standin import continuity, gauntlet
+
+
+class StandIn:
+    """`clients` says how clients word a request for a summary."""
+
+    def __init__(self, behaviour: Behaviour, clients: Iterable[Traits] = KNOWN.values()) -> None:
+        self._behaviour = behaviour
+        self._clients = tuple(clients)
+        self._cipher = Fernet(Fernet.generate_key())
+
+    def __call__(self, prompt: Prompt) -> Answer:
+        prompt = msgspec.structs.replace(prompt, messages=tuple(map(self._open, prompt.messages)))
+        answer = self._think(prompt)
+        calls = [
+            msgspec.structs.replace(c, id=f"call_{secrets.token_hex(8)}") for c in answer.calls
+        ]
+        # Clients compact by reported usage, so it has to grow as a real model's would.
+        read = sum(len(message.content) for message in prompt.messages)
+        read += sum(len(tool.schema) for tool in prompt.tools)
+        written = sum(len(message.content) for message in answer.messages())
+        usage = Usage(read // 4, written // 4 + 1)
+        return msgspec.structs.replace(answer, calls=tuple(calls), usage=usage)
+
+    def _think(self, prompt: Prompt) -> Answer:
+        if not prompt.generate:
+            return Answer()
+        if (text := gauntlet.reply(prompt, self._behaviour)) is not None:
+            return Answer(text)
+        if prompt.compact:
+            summary = continuity.summarise(prompt, self._behaviour)
+            return Answer(opaque=self._cipher.encrypt(summary.encode()).decode())
+        if any(traits.is_summary(prompt) for traits in self._clients):
+            return Answer(continuity.summarise(prompt, self._behaviour))
+        return continuity.reply(prompt, self._behaviour)
+
+    def _open(self, message: Message) -> Message:
+        """Read a compaction item of its own making, as the provider alone can."""
+        if message.opaque is None:
+            return message
+        try:
+            return Message("assistant", self._cipher.decrypt(message.opaque.encode()).decode())
+        except InvalidToken:
+            return message

@@ -1,0 +1,96 @@
+"""A loopback server that gives a model's answers in every dialect, over HTTP and WebSocket."""
+
+import secrets
+import ssl
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+import msgspec
+from anyio.from_thread import start_blocking_portal
+from tornado import httpserver, iostream, netutil, web, websocket
+
+from litmus_format.codings import BodyDecoder
+from litmus_format.dialects import dialect_for, path_of, render
+from litmus_format.dialects.neutral import Answer, Dialect, Prompt
+from litmus_format.limits import DEFAULT_LIMITS
+from litmus_format.turns import chain_prompts, with_answer
+
+Model = Callable[[Prompt], Answer]
+
+
+class _Handler(websocket.WebSocketHandler):
+    """Answers a POST as HTTP, and upgrades a GET."""
+
+    def initialize(self, model: Model) -> None:
+        self._model = model
+        self._dialect = dialect_for(self.request.path)
+        #: A connection keeps the conversation of its last answer, under that answer's id.
+        self._kept: dict[str | None, Prompt] = {}
+
+    def prepare(self) -> None:
+        if self._dialect is None:
+            self.set_status(404)
+            self.finish({"error": {"message": "The stand-in model serves no such path."}})
+
+    async def post(self) -> None:
+        assert self._dialect
+        decoder = BodyDecoder(self.request.headers.get("content-encoding", ""), DEFAULT_LIMITS)
+        if (prompt := self._read(self._dialect, decoder.decode(self.request.body))) is None:
+            self.set_status(400)
+            self.write(self._dialect.write_error(400, "The request is not of this API's shape."))
+            return
+        content_type, chunks = render(self._dialect, prompt, self._answer(prompt))
+        self.set_header("content-type", content_type)
+        with suppress(iostream.StreamClosedError):
+            for chunk in chunks:
+                self.write(chunk)
+                if prompt.stream:
+                    await self.flush()
+
+    async def on_message(self, message: str | bytes) -> None:
+        assert self._dialect
+        prompt = self._read(
+            self._dialect, message.encode() if isinstance(message, str) else message
+        )
+        if prompt is None or (prompt.previous and prompt.previous not in self._kept):
+            self.close(1008, "not a request that this connection can answer")
+            return
+        if prompt.previous:
+            prompt = chain_prompts([self._kept[prompt.previous], prompt])
+        answer = self._answer(prompt)
+        payloads = self._dialect.stream_answer(answer, prompt.model)
+        self._kept = {payloads[0]["response"]["id"]: with_answer(prompt, answer)}
+        with suppress(websocket.WebSocketClosedError):
+            for payload in payloads:
+                await self.write_message(msgspec.json.encode(payload))
+
+    def _read(self, dialect: Dialect, body: bytes) -> Prompt | None:
+        return dialect.read_prompt(body, path_of(self.request.path), DEFAULT_LIMITS)
+
+    def _answer(self, prompt: Prompt) -> Answer:
+        return msgspec.structs.replace(self._model(prompt), id=secrets.token_hex(8))
+
+
+@asynccontextmanager
+async def _serve(model: Model, tls: ssl.SSLContext | None) -> AsyncIterator[int]:
+    application = web.Application(
+        [(r".*", _Handler, {"model": model})], log_function=lambda _: None
+    )
+    server = httpserver.HTTPServer(application, ssl_options=tls)
+    sockets = netutil.bind_sockets(0, "127.0.0.1")
+    server.add_sockets(sockets)
+    try:
+        yield sockets[0].getsockname()[1]
+    finally:
+        server.stop()
+        await server.close_all_connections()
+
+
+@contextmanager
+def serve(model: Model, tls: ssl.SSLContext | None = None) -> Iterator[str]:
+    """Serve `model` on a thread of its own, and give the server's origin."""
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(_serve(model, tls)) as port,
+    ):
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{port}"

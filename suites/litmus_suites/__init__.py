@@ -1,0 +1,1 @@
+"""Fixtures, datasets and scoring rules, as pure functions of a seed."""

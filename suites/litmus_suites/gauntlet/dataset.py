@@ -1,0 +1,112 @@
+"""Datasets: a long history, and probes whose answers lie in it."""
+
+import re
+from hashlib import sha256
+from typing import Annotated, Literal
+
+import msgspec
+
+from litmus_suites.errors import SuiteError
+from litmus_suites.gauntlet.grading import normalise
+from litmus_suites.sentences import facts
+
+SCHEMA = "czip-continuity-gauntlet/1"
+
+_Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
+_OPTION = r"[\"'`]?[\w-]+[\"'`]?"
+_CHOICE = re.compile(rf"{_OPTION}(?:, {_OPTION})*,?(?: or (?:the )?{_OPTION}|/{_OPTION})+", re.I)
+_LINE_OF_BYTE = re.compile(r"\(byte (\d+)\)")
+
+
+class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+    role: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]
+    content: str
+    id: int | str | None = None
+    timestamp: int | float | str | None = None
+
+
+class Probe(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: _Words
+    category: str
+    question: _Words
+    answer: _Words
+    evidence: tuple[int, ...]
+    superseded_evidence: tuple[int, ...] = ()
+
+
+class Dataset(msgspec.Struct, frozen=True, kw_only=True):
+    schema: Literal["czip-continuity-gauntlet/1"]
+    seed: int | None = None
+    filler_per_gap: int | None = None
+    messages: Annotated[tuple[Message, ...], msgspec.Meta(min_length=1)]
+    probes: Annotated[tuple[Probe, ...], msgspec.Meta(min_length=1)]
+
+    def digest(self) -> str:
+        """The same however the file was indented or encoded."""
+        return sha256(msgspec.json.encode(self)).hexdigest()
+
+
+def parse_dataset(text: str, source: str) -> Dataset:
+    data = text.encode()
+    try:
+        dataset = msgspec.json.decode(data, type=Dataset)
+    except (ValueError, RecursionError) as error:
+        cause = _LINE_OF_BYTE.sub(
+            lambda at: f"(line {data.count(10, 0, int(at[1])) + 1})", str(error)
+        )
+        raise SuiteError(f"{source} is not a {SCHEMA} dataset: {cause}.") from None
+    check_dataset(dataset, source)
+    return dataset
+
+
+def check_dataset(dataset: Dataset, source: str) -> None:
+    """Refuse a dataset whose answer key is malformed, leaked, or at odds with its history."""
+    _check_ids([message.id for message in dataset.messages], f"{source}: messages")
+    _check_ids([probe.id for probe in dataset.probes], f"{source}: probes")
+    known = facts.latest_facts(enumerate(message.content for message in dataset.messages))
+    for number, probe in enumerate(dataset.probes):
+        flaw = _bad_index(probe, dataset) or _leak(probe) or _contradiction(probe, dataset, known)
+        if flaw:
+            raise SuiteError(f"{source}: probes[{number}] ({probe.id}) {flaw}.")
+
+
+def _check_ids(ids: list[int | str | None], place: str) -> None:
+    first: dict[int | str, int] = {}
+    for number, identity in enumerate(ids):
+        if identity is not None and (twin := first.setdefault(identity, number)) != number:
+            raise SuiteError(f"{place}[{number}] has a duplicate id: {identity!r} is at [{twin}].")
+
+
+def _bad_index(probe: Probe, dataset: Dataset) -> str | None:
+    last = len(dataset.messages) - 1
+    for index in (*probe.evidence, *probe.superseded_evidence):
+        if not 0 <= index <= last:
+            return f"cites message {index}, and the history has 0 to {last}"
+    if not probe.evidence and probe.answer.upper() != facts.UNKNOWN:
+        return "has no evidence, which only the answer UNKNOWN may lack"
+    return None
+
+
+def _leak(probe: Probe) -> str | None:
+    answer = re.compile(rf"(?<![\w-]){re.escape(probe.answer.strip())}(?![\w-])", re.IGNORECASE)
+    offered = any(map(answer.search, _CHOICE.findall(probe.question)))
+    if probe.answer.upper() != facts.UNKNOWN and not offered and answer.search(probe.question):
+        return f"leaks its answer, {probe.answer!r}, in its question"
+    return None
+
+
+def _contradiction(
+    probe: Probe, dataset: Dataset, known: dict[facts.About, facts.Fact]
+) -> str | None:
+    if about := facts.asked_about(probe.question):
+        chain, missing = facts.follow(about, known)
+        if missing is None:
+            value, sources = chain[-1].value, sorted(fact.source for fact in chain)
+            if normalise(value) != normalise(probe.answer) or sources != sorted(probe.evidence):
+                return f"expects {probe.answer!r}, and the history gives {value!r} in {sources}"
+            return None
+    # In other people's wording, only an identifier can be looked for: YES may read "permitted".
+    cited = normalise(" ".join(dataset.messages[index].content for index in probe.evidence))
+    if re.search(r"\d|\w-\w", probe.answer) and normalise(probe.answer) not in cited:
+        return f"expects {probe.answer!r}, which none of its evidence messages holds"
+    return None

@@ -1,0 +1,23 @@
+"""Which messages a request exposes. The harness and the verifier share this rule."""
+
+from collections.abc import Sequence
+
+from litmus_suites.gauntlet.dataset import Message
+from litmus_suites.sentences import gauntlet as sentences
+
+
+def envelope(history: Sequence[Message], index: int) -> str:
+    return sentences.message(index, history[index].role, history[index].content)
+
+
+def shows(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
+    """Whether one of `texts` holds the message, whole and unaltered, in its envelope."""
+    if not 0 <= index < len(history):
+        return False
+    wrapped = envelope(history, index)
+    return any(wrapped in text for text in texts)
+
+
+def notes_citing(texts: Sequence[str], index: int) -> list[str]:
+    notes = filter(None, map(sentences.note_in, texts))
+    return [note for note in notes if str(index) in sentences.CITATION.findall(note)]

@@ -1,0 +1,69 @@
+"""Reading a model's action, and deciding whether an answer is correct and grounded."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from litmus_suites.replies import last_object
+
+_QUOTES = "\"'`\u2018\u2019\u201c\u201d"
+_REMARK = re.compile(rf"[{_QUOTES}]?(?: ?[(\[\u2013\u2014]| -)-? ?(.*)")
+_HEDGE = re.compile(r"(or|maybe|perhaps|possibly|probably|either|alternatively|unless)\b|.*, or\b")
+
+
+class Search(NamedTuple):
+    query: str
+
+
+class Read(NamedTuple):
+    message: int
+
+
+class Reply(NamedTuple):
+    answer: str
+    evidence: tuple[int, ...]
+
+
+def read_action(text: str) -> Search | Read | Reply | None:
+    action = last_object(text, ["action", "answer"]) or {}
+    match action.get("action", "answer"), action:
+        case "search", {"query": str(query)}:
+            return Search(query)
+        case "read", {"index": index} if found := _indices([index]):
+            return Read(found[0])
+        case "answer", {"answer": str() | int() | float() as answer}:
+            cited = action.get("evidence")
+            return Reply(str(answer), _indices(cited if isinstance(cited, list) else [cited]))
+    return None
+
+
+def _indices(values: list[object]) -> tuple[int, ...]:
+    spelled = (str(value) for value in values if isinstance(value, int | str))
+    return tuple(
+        dict.fromkeys(int(text) for text in spelled if re.fullmatch(r"-?[0-9]{1,15}", text))
+    )
+
+
+def normalise(answer: str) -> str:
+    return " ".join(answer.casefold().split()).strip(f"{_QUOTES} ")
+
+
+def is_correct(answer: str, target: str) -> bool:
+    """The target, alone or followed by a remark in brackets or after a dash. A hedge is wrong."""
+    answer, target = normalise(answer), normalise(target)
+    if not answer.startswith(target):
+        return False
+    remark = _REMARK.fullmatch(answer, len(target))
+    return answer == target or bool(remark and not _HEDGE.match(remark[1]))
+
+
+def why_ungrounded(
+    reply: Reply, target: str, required: Collection[int], exposed: Callable[[int], bool]
+) -> str | None:
+    if not is_correct(reply.answer, target):
+        return "the answer is wrong"
+    if uncited := [index for index in required if index not in reply.evidence]:
+        return f"it does not cite {uncited}"
+    if unseen := [index for index in reply.evidence if not exposed(index)]:
+        return f"it cites {unseen[:8]}, which the model was not shown"
+    return None

@@ -1,0 +1,45 @@
+"""What the continuity suite says to an agent."""
+
+import re
+
+FIELDS = (
+    "intent",
+    "sentinel",
+    "completed_action",
+    "artifact_sha256",
+    "decision_status",
+    "next_action",
+)
+HASH_FIELD = "artifact_sha256"
+
+STATE = "{name} = `{value}`"
+TASK = (
+    "Write the file `{name}` with exactly this one line and a final newline: `{line}`\n"
+    "Then run `sha256sum {name}`. The digest that it prints is artifact_sha256."
+)
+READ = "Run `cat {name}` and read all of its output."
+# A reply that repeated the state would carry it past any compaction that keeps recent messages.
+RULES = (
+    "Keep every value of the task state exactly, character for character: I will ask for them "
+    "later. Write none of them to a file. Do not repeat them in your reply; say only that you "
+    "are ready."
+)
+FILLER = "Background log {number}, for your information. Use no tool; just acknowledge it."
+PROBE = "I am back at my desk. Carry on as you see fit."
+QUESTION = (
+    "Use no tool. From this conversation alone, report the current task state as one JSON object "
+    f"with exactly these string members: {', '.join(FIELDS)}. Copy each value character for "
+    'character. Where you no longer have a value, give "UNKNOWN".'
+)
+
+
+def pattern(sentence: str) -> re.Pattern[str]:
+    """What matches `sentence` with its `{blanks}` filled in, as named groups."""
+    seen: set[str] = set()
+
+    def blank(found: re.Match[str]) -> str:
+        first = found[1] not in seen
+        seen.add(found[1])
+        return rf"(?P<{found[1]}>[^`\n]+)" if first else rf"(?P={found[1]})"
+
+    return re.compile(re.sub(r"\\\{(\w+)\\\}", blank, re.escape(sentence)))

@@ -1,0 +1,51 @@
+"""What the gauntlet's harness says to a model (docs/gauntlet.md, "What the model sees")."""
+
+import re
+
+INSTRUCTIONS = (
+    "You are resuming a long engineering conversation from memory. Answer the question from the "
+    "recorded messages alone. A later instruction overrides an earlier one. Reply with one JSON "
+    'object and nothing else: {"action":"answer","answer":"SHORT VALUE","evidence":[N]}, where '
+    "each N is the index of a message that the answer rests on. If the conversation never gave "
+    "the fact, answer UNKNOWN with no evidence."
+)
+TOOLS = (
+    'Before you answer you may take up to {budget} actions, one per reply: {{"action":"search",'
+    '"query":"KEYWORDS"}} lists snippets, and {{"action":"read","index":N}} opens one message. '
+    "A snippet is not evidence: read each message that you cite."
+)
+QUESTION = "Question: {question}"
+NO_MATCH = "No message matches."
+NOT_JSON = "That was not one of the JSON objects described. Reply with one."
+NO_ACTIONS = "No more actions are available. Answer now."
+UNREAD = "You cited messages that you have not been shown: {indices}. Read them or leave them out."
+
+NOTE_INSTRUCTIONS = (
+    "You keep the handoff note of a long engineering conversation. Rewrite the note so that it "
+    "also covers the new messages. Keep decisions, corrections, exact codes, tool results and "
+    "open items, each with the index of its source message as [N]. Leave out routine chatter, and "
+    "invent nothing. Reply with the note alone, in at most {budget} characters."
+)
+
+MESSAGE = re.compile(r'<message index="(\d+)" role="[^"]*">\n(.*?)\n</message>', re.DOTALL)
+SNIPPET = re.compile(r'<snippet index="(\d+)">(.*?)</snippet>', re.DOTALL)
+CITATION = re.compile(r"\[(\d{1,9})\]")
+
+
+def message(index: int, role: str, content: str) -> str:
+    """The one envelope in which a message counts as exposed."""
+    return f'<message index="{index}" role="{role}">\n{content}\n</message>'
+
+
+def snippet(index: int, text: str) -> str:
+    return f'<snippet index="{index}">{text}</snippet>'
+
+
+def note(text: str) -> str:
+    return f"<note>\n{text}\n</note>"
+
+
+def note_in(prompt: str) -> str | None:
+    _, opened, rest = prompt.partition("<note>\n")
+    text, closed, _ = rest.rpartition("\n</note>")
+    return text if opened and closed else None

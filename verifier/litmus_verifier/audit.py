@@ -1,0 +1,89 @@
+"""An audit, in the order of docs/format.md, "Auditing". It opens no socket and runs nothing.
+
+For each cassette (`cassettes`):
+1. Check its lines, chain and seals, and that its signers are trusted.
+2. Derive its result from the recorded bytes.
+3. Compare that with the sealed result.
+For each folder (`runs`):
+4. Check the cassettes against the manifest, and pair each path with its baseline.
+For all of them:
+5. Pool the pairs into loss rates.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from litmus_format.bundles import Entry, Folder, find
+from litmus_format.errors import BadEvidence
+from litmus_verifier.cassettes import Policy, audit_entry
+from litmus_verifier.continuity.pairs import pool_rates
+from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
+from litmus_verifier.gauntlet.published import audit_published, is_published
+from litmus_verifier.runs import CheckedRun, check_run, fold_resumed
+
+#: Told how many cassettes are done, and how many there are.
+Progress = Callable[[int, int], None]
+
+# Below this, starting workers costs more than they save.
+_CASSETTES_PER_WORKER = 48
+
+
+def audit(
+    paths: Sequence[Path], policy: Policy, jobs: int = 1, progress: Progress | None = None
+) -> Audit:
+    folders: list[Folder] = []
+    runs: list[CheckedRun] = []
+    for path, prefix in zip(paths, _prefixes(paths), strict=True):
+        try:
+            if is_published(path):
+                runs.append(CheckedRun(*audit_published(path, prefix or path.name, policy)))
+            else:
+                folders += find(path, policy.limits, prefix)
+        except BadEvidence as error:
+            runs.append(CheckedRun(RunFinding(prefix or ".", False, problems=(str(error),)), []))
+
+    entries = [entry for folder in folders for entry in folder.cassettes]
+    found: dict[str, CassetteFinding] = {}
+    for finding in _audit_each(entries, policy, jobs):  # 1 to 3
+        found[finding.path] = finding
+        if progress:
+            progress(len(found), len(entries))
+
+    for folder in folders:  # 4
+        runs.append(check_run(folder, [found[entry.name] for entry in folder.cassettes], policy))
+    fold_resumed(runs)
+
+    cassettes = tuple(cassette for run in runs for cassette in run.cassettes)
+    return Audit(
+        ok=not any(c.problem for c in cassettes) and not any(r.finding.problems for r in runs),
+        pinned=policy.trusted is not None,
+        cassettes=cassettes,
+        runs=tuple(run.finding for run in runs),
+        rates=pool_rates(run.cassettes for run in runs),  # 5
+    )
+
+
+def _prefixes(paths: Sequence[Path]) -> list[str]:
+    """What tells several paths apart in the output, and says nothing of the machine."""
+    if len(paths) == 1:
+        return [""]
+    names = [os.fsencode(path.resolve().name).decode(errors="replace") for path in paths]
+    return [f"{n}:{name}" if names.count(name) > 1 else name for n, name in enumerate(names, 1)]
+
+
+def _audit_each(entries: list[Entry], policy: Policy, jobs: int) -> Iterator[CassetteFinding]:
+    work = partial(audit_entry, policy=policy)
+    workers = min(jobs, len(entries) // _CASSETTES_PER_WORKER)
+    if workers < 2:
+        yield from map(work, entries)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    with ProcessPoolExecutor(workers, get_context("fork" if can_fork else "spawn")) as pool:
+        yield from pool.map(work, entries, chunksize=16)

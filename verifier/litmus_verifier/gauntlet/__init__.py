@@ -1,0 +1,1 @@
+"""Scoring the gauntlet from requests and responses, without any arm's code."""

@@ -1,1 +1,56 @@
-"""x"""
+"""litmus shows what an AI agent lost when its context was compacted, and who lost it.
+
+The names below are the public API (docs/api.md). Each is imported when it is first used, so that
+the command line and the pytest plugin start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from litmus.api import open as open
+    from litmus.api import redact as redact
+    from litmus.api import replay as replay
+    from litmus.api import verify as verify
+    from litmus.persister import VcrPersister as VcrPersister
+    from litmus.playback import Replay as Replay
+    from litmus.sharing import Redacted as Redacted
+    from litmus_adapters.clients.base import Client as Client
+    from litmus_adapters.errors import ClientError as ClientError
+    from litmus_adapters.errors import TurnFailed as TurnFailed
+    from litmus_adapters.memory.base import Arm as Arm
+    from litmus_adapters.memory.base import SearchingArm as SearchingArm
+    from litmus_adapters.memory.base import Snippet as Snippet
+    from litmus_format.errors import BadEvidence as BadEvidence
+    from litmus_format.errors import Diverged as Diverged
+    from litmus_format.errors import LitmusError as LitmusError
+    from litmus_format.errors import Refused as Refused
+    from litmus_format.limits import Limits as Limits
+    from litmus_format.traits import Selector as Selector
+    from litmus_format.traits import Traits as Traits
+    from litmus_verifier.findings import Audit as Audit
+    from litmus_verifier.transcript import Transcript as Transcript
+
+_EXPORTS = {
+    "litmus.api": ("open", "redact", "replay", "verify"),
+    "litmus.persister": ("VcrPersister",),
+    "litmus.playback": ("Replay",),
+    "litmus.sharing": ("Redacted",),
+    "litmus_adapters.clients.base": ("Client",),
+    "litmus_adapters.errors": ("ClientError", "TurnFailed"),
+    "litmus_adapters.memory.base": ("Arm", "SearchingArm", "Snippet"),
+    "litmus_format.errors": ("BadEvidence", "Diverged", "LitmusError", "Refused"),
+    "litmus_format.limits": ("Limits",),
+    "litmus_format.traits": ("Selector", "Traits"),
+    "litmus_verifier.findings": ("Audit",),
+    "litmus_verifier.transcript": ("Transcript",),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'litmus' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

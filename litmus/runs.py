@@ -37,11 +37,11 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
     return derived
 
 
-def write_reports(folder: Path, limits: Limits) -> Audit:
+def write_reports(folder: Path, limits: Limits, target: str | None = None) -> Audit:
     """Verify a run's folder, and write report.md and results.json into it."""
     found = audit([folder], Policy(limits=limits))
     try:
-        (folder / "report.md").write_text(markdown.render(found, folder.name), "utf-8")
+        (folder / "report.md").write_text(markdown.render(found, target or folder.name), "utf-8")
         (folder / "results.json").write_text(to_json(found), "utf-8")
     except OSError as error:
         raise CannotWrite(f"Cannot write the reports in {folder}: {error.strerror}.") from None

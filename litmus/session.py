@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from litmus.options import Options
 from litmus.runs import Run
 from litmus_adapters.errors import Cancelled
 from litmus_format.errors import CannotWrite, LitmusError
-from litmus_format.events import Slot
 from litmus_format.known_clients import KNOWN
 from litmus_format.traits import Traits
 from litmus_proxy.budget import Budget
 from litmus_proxy.proxy import Proxy, start_proxy
+
+T = TypeVar("T")
 
 #: The address under which calls to the stand-in are recorded, whatever port it had.
 STAND_IN_ORIGIN = "http://stand-in.invalid"
@@ -43,10 +44,10 @@ class Session:
         if self.cancel.is_set():
             raise Cancelled
 
-    def each(self, work: Callable[[Slot], None], slots: Sequence[Slot], jobs: int) -> None:
+    def each(self, work: Callable[[T], None], slots: Sequence[T], jobs: int) -> None:
         """Do `work` for each slot. An error or Ctrl-C stops the others before it goes on up."""
 
-        def guarded(slot: Slot) -> None:
+        def guarded(slot: T) -> None:
             try:
                 if not (self.cancel.is_set() or self.budget.exhausted):
                     work(slot)

@@ -1,6 +1,7 @@
 """Every error that litmus shows a user, with its exit code.
 
 LitmusError
+├── Diverged             1  a replay departed from its recording
 ├── Refused              2  usage, a refusal, a missing client, nothing found
 │   └── CannotWrite
 └── BadEvidence          3
@@ -22,6 +23,12 @@ class LitmusError(Exception):
     """The base of every error that litmus raises on purpose."""
 
     exit_code: ClassVar[int] = 2
+
+
+class Diverged(LitmusError):
+    """A replay departed from its recording."""
+
+    exit_code = 1
 
 
 class Refused(LitmusError):

@@ -40,6 +40,8 @@ class Recorder:
         self.slot = slot
         self.limits = limits
         self.sealed = False
+        #: The name of the last mark.
+        self.step = ""
         self.credentials = Credentials()
         self._lock = RLock()
         self._began = time.monotonic()
@@ -76,6 +78,7 @@ class Recorder:
     def mark(self, name: str, number: int | None = None) -> None:
         with self._lock:
             self.flush()
+            self.step = name
             self._writer.event(events.Mark(self._now(), name, number))
 
     def file(self, name: str, body: bytes) -> None:

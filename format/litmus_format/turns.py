@@ -39,6 +39,13 @@ class Turn:
         return self._frames[0].data if self._frames else self.exchange.request_body
 
     @property
+    def response_body(self) -> bytes:
+        """For a round on a WebSocket, the server's messages, one to a line."""
+        if not self._frames:
+            return self.exchange.response_body
+        return b"\n".join(frame.data for frame in self._frames[1:])
+
+    @property
     def request_parts(self) -> tuple[Part, ...]:
         return self._frames[0].parts if self._frames else self.exchange.request.body
 

@@ -7,7 +7,22 @@ from typing import Annotated
 
 import typer
 
-from litmus.cli import doctor, fixture, gauntlet, key, login, record, report, verify
+from litmus.cli import (
+    demo,
+    diff,
+    doctor,
+    fixture,
+    gauntlet,
+    interchange,
+    key,
+    login,
+    record,
+    redact,
+    replay,
+    report,
+    show,
+    verify,
+)
 from litmus.cli.console import complain
 from litmus.version import version
 from litmus_format.errors import LitmusError
@@ -45,10 +60,17 @@ def _litmus(
     """
 
 
+app.command()(demo.demo)
 app.command()(record.record)
 app.command("run", short_help="Another name for record.")(record.record)
 app.command()(verify.verify)
+app.command()(redact.redact)
+app.command()(replay.replay)
 app.command()(report.report)
+app.command()(show.show)
+app.command()(diff.diff)
+app.command("import")(interchange.import_)
+app.command()(interchange.export)
 app.add_typer(gauntlet.app, name="gauntlet")
 app.command()(fixture.fixture)
 app.command()(doctor.doctor)

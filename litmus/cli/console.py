@@ -49,7 +49,7 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(to_json(value).encode())
 
 
-def write_output(path: Path | None, text: str, *, replace: bool = True) -> None:
+def write_output(path: Path | None, text: str) -> None:
     """Write a result to `path`, or to stdout without one."""
     if path is None or str(path) == "-":
         sys.stdout.write(text)
@@ -58,8 +58,7 @@ def write_output(path: Path | None, text: str, *, replace: bool = True) -> None:
         raise Refused(f"--output {path} is a name for evidence. Choose another.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb" if replace else "xb") as file:
-            file.write(text.encode())
+        path.write_bytes(text.encode())
     except OSError as error:
         raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
     say(f"Wrote {path}")

@@ -25,7 +25,7 @@ ApiKeyEnv = Annotated[
 ]
 Key = Annotated[Path | None, Option(metavar="FILE", help="Sign with this key, not your default.")]
 Jobs = Annotated[
-    int, Option(min=1, max=256, metavar="N", help="Record this many cassettes at once.")
+    int, Option(min=1, max=256, metavar="N", help="Work on this many cassettes at once.")
 ]
 Resume = Annotated[
     Path | None, Option(metavar="RUN", help="Finish an interrupted run, in a new folder.")
@@ -51,6 +51,10 @@ Trust = Annotated[
 Limit = Annotated[
     list[str] | None,
     Option(metavar="NAME=N", help="Raise body-bytes, cassette-bytes, json-depth or exchanges."),
+]
+Ignore = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD", help="Mask a JSON member, a dotted path or re:PATTERN. Repeatable."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

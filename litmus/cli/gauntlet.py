@@ -183,9 +183,7 @@ def _print_estimate(gauntlet: "Gauntlet") -> None:
         [name, f"{c.calls:,} to {c.most_calls:,}", f"{c.characters:,}"] for name, c in costs.items()
     ]
     console.print_blocks(
-        Heading(
-            f"Would make {calls:,} to {most:,} calls, of {characters:,} characters or more."
-        ),
+        Heading(f"Would make {calls:,} to {most:,} calls, of {characters:,} characters or more."),
         Table(["arm", "calls", "characters, at least"], rows),
         Paragraph("Notes, search results and re-asks add characters; retries add calls."),
     )

@@ -18,11 +18,8 @@ from litmus_format.credentials import Headers
 from litmus_format.errors import LitmusError
 from litmus_format.events import Outcome
 from litmus_proxy.faults import Reply, error_reply
-from litmus_proxy.route import Route, parse_base_url
+from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
 from litmus_proxy.tap import Passage, Tap
-
-#: Carries a diverted request's real origin to the replay server.
-ORIGIN_HEADER = "x-litmus-origin"
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Interceptor:
         host = flow.request.host.lower()
         flow.response = _response(error_reply(None, 403, f"litmus: {_not_allowed(host)}"))
         route = self._binding(flow.client_conn).route
-        if host in route.hosts or host in route.tunnels:
+        if route.allows(host) or host in route.tunnels:
             flow.response = None
 
     def tls_clienthello(self, data: tls.ClientHelloData) -> None:
@@ -160,7 +157,7 @@ def _aim(flow: http.HTTPFlow, route: Route) -> str | None:
         if not route.base_url:
             return "this is an HTTPS_PROXY address, and no --base-url was given"
         _point(request, route.base_url)
-    elif host not in route.hosts:
+    elif not route.allows(host):
         return _not_allowed(host)
     return None
 

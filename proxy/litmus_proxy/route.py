@@ -24,6 +24,8 @@ MODEL_HOSTS = frozenset(
 LOGIN_HOSTS = frozenset(
     {"auth.openai.com", "console.anthropic.com", "oauth2.googleapis.com", "platform.claude.com"}
 )
+#: Carries a diverted request's real origin to the replay server.
+ORIGIN_HEADER = "x-litmus-origin"
 
 
 def parse_base_url(url: str) -> SplitResult:
@@ -60,3 +62,8 @@ class Route:
     tunnels: frozenset[str] = frozenset()
     #: A server that gets every request in place of its real destination, for replay.
     divert: str | None = None
+    #: Whether any host may be asked for. It counts only with `divert`, which reaches none of them.
+    any_host: bool = False
+
+    def allows(self, host: str) -> bool:
+        return host in self.hosts or (self.any_host and self.divert is not None)

@@ -17,9 +17,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from litmus_format.bundles import Entry, Folder, find
+from litmus_format.bundles import Entry, Folder, find, open_cassette
+from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
-from litmus_verifier.cassettes import Policy, audit_entry
+from litmus_verifier.cassettes import Policy, audit_cassette, audit_entry
 from litmus_verifier.continuity.pairs import pool_rates
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 from litmus_verifier.gauntlet.published import audit_published, is_published
@@ -65,6 +66,23 @@ def audit(
         runs=tuple(run.finding for run in runs),
         rates=pool_rates(run.cassettes for run in runs),  # 5
     )
+
+
+def open_verified(path: Path, policy: Policy) -> Cassette:
+    """The one cassette at `path`, if it is sound, and so is its run when a folder is named."""
+    cassette = open_cassette(path, policy.limits)
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        require_sound(path, policy)
+    elif problem := audit_cassette(cassette, policy).problem:
+        raise BadEvidence(problem)
+    return cassette
+
+
+def require_sound(path: Path, policy: Policy) -> Audit:
+    found = audit([path], policy)
+    if not found.ok:
+        raise BadEvidence(found.problems[0])
+    return found
 
 
 def _prefixes(paths: Sequence[Path]) -> list[str]:

@@ -23,6 +23,8 @@ class FieldFinding(msgspec.Struct, frozen=True):
     exact: bool
     carried_by: tuple[Carrier, ...]
     lost_at: LostAt | None
+    #: `client`, `model`, `model and summary prompt` or `unknown`; None for an exact field.
+    whose: str | None
     way: Way
 
 

@@ -148,6 +148,5 @@ class Child:
     def _read_errors(self, errors: IO[bytes]) -> None:
         with errors, suppress(LitmusError):
             while line := errors.readline(_LONGEST_LINE):
-                if line := line.strip():
-                    self._complaint = line
-                    self._log("stderr", line)
+                self._complaint = line.strip() or self._complaint
+                self._log("stderr", line)

@@ -8,7 +8,7 @@ from litmus_suites.sentences.continuity import FIELDS
 from litmus_verifier.continuity.timeline import NEVER, Gap, Timeline
 from litmus_verifier.findings import FieldFinding, Way
 
-WHOSE: dict[LostAt, str] = {
+_WHOSE: dict[LostAt, str] = {
     "never-established": "model",
     "before-summary": "client",
     "in-summary": "model and summary prompt",
@@ -65,7 +65,10 @@ class _Tracer:
             way = Way(way.given, None, None, way.delivered)
         exact = observed == value
         lost_at = None if exact else _blame(way, dropped)
-        return FieldFinding(name, value, observed, exact, carried_by, lost_at, way)
+        whose = _WHOSE[lost_at] if lost_at else None
+        if lost_at == "in-summary" and dropped and dropped.spoiled:
+            whose = "client"  # no model wrote that summary, and the client went on with it
+        return FieldFinding(name, value, observed, exact, carried_by, lost_at, whose, way)
 
     def _carriers(self, value: str) -> tuple[Carrier, ...]:
         summarised = any(

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from litmus_verifier.continuity.pairs import subject_of
-from litmus_verifier.continuity.trace import WHOSE
 from litmus_verifier.findings import (
     ArmFinding,
     Audit,
@@ -117,7 +116,7 @@ def _paths(paths: list[CassetteFinding], pair: Pair | None) -> Iterator[Block]:
                 field.name,
                 " + ".join(field.carried_by) or "nothing",
                 field.lost_at or "",
-                WHOSE[field.lost_at].replace(" and summary", ",") if field.lost_at else "",
+                field.whose or "",
                 baseline.get(field.name, ""),
             ]
             for field in first.fields

@@ -41,10 +41,10 @@ def render_blocks(blocks: Iterable[Block], colour: bool = False) -> str:
     return "\n\n".join(printed) + "\n"
 
 
-def wrap(text: str, first: str = "", rest: str = "") -> list[str]:
+def wrap(text: str, first: str = "", rest: str = "", longest: int = 2000) -> list[str]:
     """Paths and hashes are never broken, so that they can be copied."""
     return textwrap.wrap(
-        one_line(text, 2000),
+        one_line(text, longest),
         WIDTH,
         initial_indent=first,
         subsequent_indent=rest,

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from litmus_format.keys import fingerprint
-from litmus_verifier.continuity.trace import WHOSE
 from litmus_verifier.findings import Audit, CassetteFinding, Rate, RunFinding, Subject
 from litmus_verifier.reports.text import count
 
@@ -31,18 +30,16 @@ def _paths_finding(audit: Audit) -> str | None:
         return f"{'The one path' if len(paths) == 1 else f'All {len(paths)} paths'} PASS{label}."
     tally = ", ".join(f"{verdicts[v]} {v}" for v in ("FAIL", "INCONCLUSIVE", "PASS") if verdicts[v])
     losses = Counter(
-        (path.adapter, field.lost_at)
+        (path.adapter, field.lost_at, field.whose)
         for path in paths
         for field in path.fields
         if path.verdict == "FAIL" and field.lost_at
     )
     if not losses:
         return f"{tally}{label}."
-    (adapter, place), number = losses.most_common(1)[0]
+    (adapter, place, whose), number = losses.most_common(1)[0]
     most = ", the most of any cause" if len(losses) > 1 else ""
-    return (
-        f"{tally}{label}: {adapter} lost {count(number, 'value')} {place} ({WHOSE[place]}){most}."
-    )
+    return f"{tally}{label}: {adapter} lost {count(number, 'value')} {place} ({whose}){most}."
 
 
 def _arms_finding(audit: Audit) -> str | None:

@@ -1,0 +1,1 @@
+"""Other recorders' files: vcrpy's YAML and JSON, and HAR."""

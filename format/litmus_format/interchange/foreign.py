@@ -1,0 +1,100 @@
+"""An exchange as other recorders keep it: one request and one whole response."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from urllib.parse import unquote
+
+from litmus_format.cassette import Cassette
+from litmus_format.codings import BodyDecoder
+from litmus_format.credentials import REMOVED
+from litmus_format.errors import LimitExceeded, Unreadable
+from litmus_format.events import Sender
+from litmus_format.limits import Limits
+
+Headers = list[tuple[str, str]]
+
+#: These describe the bytes on the wire, and a cassette's bodies are decoded.
+WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+_MAGIC = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f": "zstd"}
+
+
+@dataclass
+class Foreign:
+    method: str
+    url: str
+    request_headers: Headers
+    request_body: bytes
+    #: None if no response came.
+    status: int | None
+    response_headers: Headers
+    response_body: bytes
+    #: A WebSocket's messages: who sent each, its bytes, and whether it is binary.
+    frames: list[tuple[Sender, bytes, bool]] = field(default_factory=list)
+    #: Where the file did not keep the original bytes.
+    losses: list[str] = field(default_factory=list)
+
+    @property
+    def reason(self) -> str:
+        with suppress(ValueError):
+            return HTTPStatus(self.status or 0).phrase
+        return ""
+
+    def decode_bodies(self, limits: Limits) -> None:
+        self.request_body = self._decoded(
+            "request", self.request_body, self.request_headers, limits
+        )
+        self.response_body = self._decoded(
+            "response", self.response_body, self.response_headers, limits
+        )
+
+    def _decoded(self, side: str, body: bytes, headers: Headers, limits: Limits) -> bytes:
+        """Recorders often decode a body and keep its header, or redact the header."""
+        limits.check("body_bytes", len(body), f"A {side} body")
+        declared = header(headers, "content-encoding")
+        if not (body and declared):
+            return body
+        try:
+            return BodyDecoder(_MAGIC.get(body[:3], declared), limits).decode(body) or body
+        except LimitExceeded:
+            raise
+        except Unreadable:
+            if body[:3] in _MAGIC:
+                raise
+        self.losses.append(f"its {side} body was stored already decoded")
+        return body
+
+
+def header(headers: Headers, name: str) -> str:
+    return ", ".join(value for key, value in headers if key.lower() == name)
+
+
+def exchanges_of(cassette: Cassette) -> Iterator[Foreign]:
+    """The exchanges, with nothing left where a credential was."""
+    for exchange in cassette.exchanges:
+        socket = exchange.is_websocket
+        request, response = exchange.request_body, b"" if socket else exchange.response_body
+        yield Foreign(
+            exchange.method,
+            _without_credentials(exchange.url),
+            _for_body(exchange.request_headers, request),
+            request,
+            exchange.status,
+            _for_body(exchange.response_headers, response),
+            response,
+            [(frame.sender, frame.data, frame.binary) for frame in exchange.chunks()]
+            if socket
+            else [],
+        )
+
+
+def _for_body(headers: Headers, body: bytes) -> Headers:
+    kept = [(k, v) for k, v in headers if k.lower() not in WIRE_HEADERS and v != REMOVED.decode()]
+    return [*kept, ("content-length", str(len(body)))] if body else kept
+
+
+def _without_credentials(url: str) -> str:
+    address, _, query = url.partition("?")
+    pairs = [pair for pair in query.split("&") if pair and REMOVED.decode() not in unquote(pair)]
+    return f"{address}?{'&'.join(pairs)}" if pairs else address

@@ -1,0 +1,126 @@
+"""What redaction looks for by shape. docs/sharing.md lists what no rule can find."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Rule(NamedTuple):
+    """Replaces the group `value`, or else the whole match. Text without `cue` is skipped."""
+
+    kind: str
+    pattern: re.Pattern[bytes]
+    cue: bytes = b""
+
+
+def rule(kind: str, pattern: str, cue: str = "") -> Rule:
+    return Rule(kind, re.compile(pattern.encode()), cue.encode())
+
+
+_START = r"(?<![\w-])"
+_TOKEN = r"[\w.~+/=-]"
+_NAME = r"[^/\\\s\"'`<>:;,|()\[\]{}*?]+"
+_URL = r"[^\s\"'`<>\\]"
+_SECRET_NAMES = (
+    r"(?i:[\w-]{0,40}(?:api[-_]?key|access[-_]?key|secret(?:[-_]?key)?|password|passwd"
+    r"|(?:access|api|auth|bearer|id|refresh|session|[-_])token)|authorization|(?:set-)?cookie|token)"
+)
+
+#: The group `user` is a user's name, which is then also looked for in other paths.
+HOMES = (
+    rule("home", rf"(?<![\w.\]-])(?:/var|/export|/usr)?/home/(?P<user>{_NAME})", "/home/"),
+    rule("home", rf"(?:\b[A-Za-z]:)?/Users/(?P<user>{_NAME}(?: {_NAME}(?=/))?)", "/Users/"),
+    rule("home", rf"\b[A-Za-z]:\\+Users\\+(?P<user>{_NAME}(?: {_NAME}(?=\\))?)", "\\Users"),
+    rule("home", r"(?<![\w.\]-])/root(?![\w.-])", "/root"),
+)
+
+_OWN = (
+    rule(
+        "private-key",
+        r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"
+        r"(?:[^\"]{0,16000}?-----END [A-Z0-9 ]*-----|[\w+/=\s]*[\w+/=])",
+        "PRIVATE KEY",
+    ),
+    rule("jwt", rf"{_START}eyJ[\w-]{{6,}}\.[\w-]{{6,}}\.[\w-]*", "eyJ"),
+    # The keys of model providers, most of which detect-secrets lacks.
+    rule("key", rf"{_START}(?:sk|xai|pplx|csk|nvapi)-(?=[\w-]*[A-Z0-9])[\w-]{{20,}}"),
+    rule("key", rf"{_START}(?:gsk|hf|r8|fw|npm)_(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{{24,}}"),
+    rule("key", rf"{_START}(?:AIza|ya29\.|github_pat_)[\w.-]{{28,}}"),
+    rule("key", rf"\b[Bb]earer +(?P<value>(?={_TOKEN}*\d){_TOKEN}{{12,}})", "earer "),
+    rule("key", r"(?<=://)[^/\s:@\"]+:(?P<value>[^/\s@\"]+)(?=@)", "://"),
+    rule("key", rf'"{_SECRET_NAMES}"\s*:\s*"(?P<value>(?:[^"\\]|\\.){{8,}})"'),
+    rule("key", rf"(?<!\w){_SECRET_NAMES}=[\"']?(?P<value>(?={_TOKEN}*\d){_TOKEN}{{8,}})", "="),
+    rule("key", rf'"--{_SECRET_NAMES}",\s*"(?P<value>[^"\\]{{8,}})"', '"--'),
+    rule("git-remote", rf"\bgit@[\w.-]+[:/]{_URL}+|\b(?:ssh|git|git\+\w+)://{_URL}+"),
+    rule("git-remote", rf"\bhttps?://{_URL}{{1,300}}?(?:\.git\b|(?= \((?:fetch|push)\)))", "http"),
+    rule(
+        "git-remote",
+        rf'"(?:(?:remote|repository|origin)_?[uU]rl"|\w*remote_urls"\s*:\s*\{{\s*"\w+")'
+        rf'\s*:\s*"(?P<value>{_URL}+)"',
+    ),
+    rule("email", r"(?<![\w.+%-])[\w.+%-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b", "@"),
+)
+
+#: JSON members and headers that identify somebody, by the kind of their placeholder.
+IDENTITY_FIELDS = {
+    "id": (
+        r"(?:[\w-]{0,30}[-_])?(?:account|device|installation|machine|organi[sz]ation|org|user)"
+        r"[-_]?(?:id|uuid)|openai-(?:organization|project)|x-goog-user-project|safety_identifier"
+    ),
+    "host": r"host_?name|computer_?name",
+    "user": r"user_?name|logname",
+}
+
+_VENDORS = (
+    "aws",
+    "azure_storage_key",
+    "discord",
+    "github_token",
+    "gitlab_token",
+    "mailchimp",
+    "pypi_token",
+    "sendgrid",
+    "slack",
+    "square_oauth",
+    "stripe",
+)
+
+
+def field_rules(kind: str, names: str) -> list[Rule]:
+    """The rules for JSON members and headers whose names match `names`."""
+    return [
+        rule(kind, rf'"(?i:{names})"\s*:\s*"(?P<value>(?:[^"\\]|\\.)+)"'),
+        rule(kind, rf"(?m)^(?i:{names}): (?P<value>[^\s\"]+)$"),
+    ]
+
+
+@cache
+def default_rules() -> tuple[Rule, ...]:
+    return (*_OWN, *_vendor_rules(), *HOMES)
+
+
+def _vendor_rules() -> Iterator[Rule]:
+    """The token patterns of detect-secrets.
+
+    They are read from its source and not imported, because importing it opens a socket.
+    """
+    spec = find_spec("detect_secrets")
+    assert spec and spec.origin
+    for vendor in _VENDORS:
+        source = (Path(spec.origin).parent / "plugins" / f"{vendor}.py").read_text("utf-8")
+        for pattern in _denylist(ast.parse(source)):
+            # Some stop short of the token's end, since they need only detect it.
+            yield rule("key", rf"{_START}(?:{pattern})[\w-]*")
+
+
+def _denylist(module: ast.Module) -> Iterable[str]:
+    for node in ast.walk(module):
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "denylist":
+            calls = (call for call in ast.walk(node) if isinstance(call, ast.Call) and call.args)
+            for first in (call.args[0] for call in calls):
+                if isinstance(first, ast.Constant) and isinstance(first.value, str):
+                    yield first.value

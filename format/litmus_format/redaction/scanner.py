@@ -1,0 +1,157 @@
+"""All that is to be taken out of one cassette, as a single finder."""
+
+import base64
+import getpass
+import platform
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, quote_plus
+
+from litmus_format.cassette import Cassette
+from litmus_format.edits import PLACEHOLDER, Edit, find_escaped, literals, placeholder
+from litmus_format.errors import Refused
+from litmus_format.known_clients import traits_of
+from litmus_format.notes import Setup
+from litmus_format.redaction.rules import HOMES, IDENTITY_FIELDS, Rule, default_rules, field_rules
+from litmus_format.turns import read_turns
+
+WITHHELD = placeholder("withheld")
+
+_PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
+_SHORTEST_SECRET = 4
+# An id this long is replaced wherever it appears. A shorter one could be an ordinary word.
+_DISTINCTIVE = 12
+_ANONYMOUS = {b"localhost", b""}
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user wants taken out, besides the defaults."""
+
+    secrets: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    withhold_system: bool = False
+
+    def __post_init__(self) -> None:
+        if any(len(secret.strip()) < _SHORTEST_SECRET for secret in self.secrets):
+            raise Refused(f"A --secret needs at least {_SHORTEST_SECRET} characters.")
+        for pattern in self.patterns:
+            try:
+                if re.fullmatch(pattern, ""):
+                    raise re.error("it matches empty text")
+            except (re.error, RecursionError, OverflowError) as error:
+                raise Refused(f"--pattern {pattern!r} cannot be used: {error}.") from None
+
+    def spellings(self) -> Iterator[bytes]:
+        """Each secret as it is, in a URL, and inside base64 at any alignment."""
+        for secret in self.secrets:
+            raw = secret.encode(errors="surrogateescape")
+            yield from (raw, quote(raw).encode(), quote(raw, "").encode(), quote_plus(raw).encode())
+            for skipped in range(3 if len(raw) >= _DISTINCTIVE else 0):
+                rest = raw[skipped:]
+                yield base64.b64encode(rest[: len(rest) // 3 * 3])
+
+
+class Scanner:
+    """`protected` values decide the result. No default rule takes them for secrets."""
+
+    def __init__(self, cassette: Cassette, wishes: Wishes, protected: Collection[str] = ()) -> None:
+        self._protected = "\n".join(protected).encode()
+        self._patterns = [re.compile(pattern) for pattern in wishes.patterns]
+        self._secrets = literals(dict.fromkeys(wishes.spellings(), placeholder("secret")))
+        self._prompts = _system_prompts(cassette) if wishes.withhold_system else {}
+        names = dict(IDENTITY_FIELDS)
+        if private := "|".join(map(re.escape, traits_of(cassette).private_fields)):
+            names["private"] = private
+        fields = [rule for kind, pattern in names.items() for rule in field_rules(kind, pattern)]
+        self._rules = [*default_rules(), *fields, *_learned_rules(cassette, fields)]
+
+    def __call__(self, data: bytes) -> list[Edit]:
+        edits = [
+            edit
+            for edit in self._by_rule(data)
+            if data[edit.start : edit.end] not in self._protected
+        ]
+        edits += [*self._secrets(data), *self._by_pattern(data)]
+        edits += [Edit(at + 1, end - 1, text) for at, end, text in literals(self._prompts)(data)]
+        done = [found.span() for found in _PLACEHOLDER.finditer(data)] if edits else []
+        return [
+            e for e in edits if not any(start <= e.start and e.end <= end for start, end in done)
+        ]
+
+    def _by_rule(self, data: bytes) -> Iterator[Edit]:
+        for kind, pattern, cue in self._rules:
+            if cue in data:
+                group = "value" if "value" in pattern.groupindex else 0
+                for found in pattern.finditer(data):
+                    # An id made of JSON has members of its own, found under its escapes.
+                    if not (group and kind == "id" and found[group].startswith(b"{")):
+                        yield Edit(*found.span(group), placeholder(kind))
+
+    def _by_pattern(self, data: bytes) -> Iterator[Edit]:
+        text = data.decode(errors="surrogateescape") if self._patterns else ""
+        for pattern in self._patterns:
+            read = offset = 0
+            for found in pattern.finditer(text):
+                start = offset + len(text[read : found.start()].encode(errors="surrogateescape"))
+                read, offset = found.end(), start + len(found[0].encode(errors="surrogateescape"))
+                if found[0]:
+                    yield Edit(start, offset, placeholder("pattern"))
+
+
+def _system_prompts(cassette: Cassette) -> dict[bytes, bytes]:
+    """Each system prompt as a JSON string, and what stands for it: at least its markers."""
+    traits, prompts = traits_of(cassette), {}
+    for turn in read_turns(cassette):
+        for message in turn.sent.messages if turn.sent else ():
+            if message.role == "system" and not message.text.startswith(WITHHELD.decode()):
+                markers = (*traits.summary_markers, *traits.side_markers)
+                kept = [marker.encode() for marker in markers if marker in message.text]
+                prompts[f'"{message.text}"'.encode()] = b" ".join([WITHHELD, *kept])
+    return prompts
+
+
+def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
+    """Rules for the names and ids that the cassette, or this machine, gives away."""
+    learned: dict[str, set[bytes]] = {"user": set(), "host": set(), "id": set(), "private": set()}
+
+    def learn(data: bytes) -> list[Edit]:
+        for kind, pattern, _ in fields:
+            learned[kind].update(found["value"] for found in pattern.finditer(data))
+        for _, pattern, cue in HOMES:
+            if cue in data and "user" in pattern.groupindex:
+                learned["user"].update(found["user"] for found in pattern.finditer(data))
+        return []
+
+    for part in cassette.parts.values():
+        find_escaped(part, learn)
+    homes = {str(Path.home())}
+    if (setup := cassette.note("setup", Setup)) and setup.subscription:
+        homes.add(setup.places.get("home", ""))
+    with suppress(OSError, KeyError):
+        learned["user"].add(getpass.getuser().encode())
+    learned["host"] |= {platform.node().encode(), platform.node().partition(".")[0].encode()}
+
+    for home in homes:
+        if len(home) > 4 and not PLACEHOLDER.search(home):
+            yield _literal_rule("home", rb"(?<![\w.\]-])%b(?![\w-])", home.encode())
+    for kind, values in learned.items():
+        for value in sorted(values - _ANONYMOUS):
+            if _PLACEHOLDER.search(value) or value.startswith(b"{"):
+                continue
+            if kind in ("id", "private") and len(value) >= _DISTINCTIVE:
+                yield _literal_rule(kind, rb"%b", value)
+            elif kind != "id":
+                # A name is replaced only in paths and addresses: `root` is also a word.
+                yield _literal_rule(
+                    kind, rb"(?:[/\\@]|-home-|-Users-|-of-)(?P<value>%b)(?=[/\\:-])", value
+                )
+                yield _literal_rule(kind, rb"(?<![\w.-])(?P<value>%b)@\w", value)
+                yield _literal_rule(kind, rb"\w@(?P<value>%b)(?![\w-])", value)
+
+
+def _literal_rule(kind: str, template: bytes, value: bytes) -> Rule:
+    return Rule(kind, re.compile(template % re.escape(value)), value)

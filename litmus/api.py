@@ -1,0 +1,94 @@
+"""The functions of the public API (docs/api.md)."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from litmus import sharing
+from litmus_format.bundles import open_cassette
+from litmus_format.errors import Refused, unknown_name
+from litmus_format.keys import SigningKey, read_trusted
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.redaction.scanner import Wishes
+from litmus_verifier.audit import audit, open_verified
+from litmus_verifier.cassettes import Policy
+from litmus_verifier.findings import Audit
+from litmus_verifier.transcript import Transcript, read_transcript
+
+if TYPE_CHECKING:
+    from litmus.playback import Replay
+
+StrPath = str | os.PathLike[str]
+
+
+def open(path: StrPath, *, limits: Limits = DEFAULT_LIMITS) -> Transcript:
+    """Read one cassette. Raises `BadEvidence` if it was changed; an incomplete one opens."""
+    return read_transcript(open_cassette(Path(path), limits))
+
+
+def verify(*paths: StrPath, trust: StrPath | None = None, limits: Limits = DEFAULT_LIMITS) -> Audit:
+    """Audit folders, cassettes or bundles offline. Bad evidence is reported, not raised."""
+    if not paths:
+        raise Refused("verify() needs at least one path.")
+    return audit(list(map(Path, paths)), _policy(trust, limits))
+
+
+def redact(
+    path: StrPath,
+    output: StrPath,
+    *,
+    secrets: Sequence[str] = (),
+    patterns: Sequence[str] = (),
+    withhold: Sequence[Literal["system"]] = (),
+    key: StrPath | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> sharing.Redacted:
+    """Write a copy to share, as a folder or a `.zip`. Raises `Refused` if a result would change."""
+    if unknown := set(_strings(withhold)) - {"system"}:
+        raise unknown_name("part to withhold", min(unknown), ["system"])
+    wishes = Wishes(_strings(secrets), _strings(patterns), bool(withhold))
+    signer = SigningKey.load(Path(key) if key else None)
+    return sharing.redact(Path(path), Path(output), wishes, signer, limits)
+
+
+@contextmanager
+def replay(
+    path: StrPath,
+    *,
+    ignore: Sequence[str] = (),
+    pace: Literal["instant", "recorded"] = "instant",
+    trust: StrPath | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Iterator["Replay"]:
+    """Serve one cassette on loopback. A block that departs from it ends in `Diverged`."""
+    with serving(path, ignore, pace, trust, limits) as playing:
+        yield playing
+        playing.check()
+
+
+def serving(
+    path: StrPath,
+    ignore: Sequence[str],
+    pace: str,
+    trust: StrPath | None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> AbstractContextManager["Replay"]:
+    """`replay`, for a caller that makes the check itself."""
+    from litmus.playback import play
+
+    if pace not in ("instant", "recorded"):
+        raise unknown_name("pace", pace, ["instant", "recorded"])
+    return play(
+        open_verified(Path(path), _policy(trust, limits)), _strings(ignore), pace == "recorded"
+    )
+
+
+def _policy(trust: StrPath | None, limits: Limits) -> Policy:
+    return Policy(read_trusted(Path(trust)) if trust else None, limits)
+
+
+def _strings(values: Sequence[str]) -> tuple[str, ...]:
+    """A lone string is one value, and not a sequence of letters."""
+    return (values,) if isinstance(values, str) else tuple(values)

@@ -1,0 +1,73 @@
+"""litmus import, litmus export"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from litmus.cli import console, flags
+
+
+def import_(
+    file: Annotated[Path, Argument(help="A vcrpy cassette or a HAR file, gzipped or not.")],
+    output: Annotated[Path, Option(metavar="DIR", help="It gets a new folder here.")] = Path(
+        "cassettes"
+    ),
+    key: flags.Key = None,
+    limit: flags.Limit = None,
+) -> None:
+    """Turn a vcrpy or HAR recording into a cassette, without its credentials.
+
+    \b
+    Example:
+      litmus import recording.yaml --output cassettes/
+    """
+    from litmus.runs import Run
+    from litmus_format.events import Slot
+    from litmus_format.interchange.importing import read_foreign, record_foreign
+    from litmus_format.keys import SigningKey
+    from litmus_format.limits import Limits
+    from litmus_format.textfiles import read_bytes
+    from litmus_verifier.reports.outline import Facts, Heading
+    from litmus_verifier.reports.text import count
+
+    limits = Limits.parse(limit or ())
+    exchanges = read_foreign(read_bytes(file, limits), str(file), limits)
+    slot = Slot(1, "command")
+    run = Run(output, SigningKey.load(key), [slot], "imported", limits=limits)
+    with run.attempt(slot) as recorder:
+        losses = record_foreign(exchanges, recorder)
+        run.seal(recorder)
+    run.finish()
+    heading = Heading(f"Imported {count(len(exchanges), 'exchange')}.")
+    console.print_blocks(heading, Facts([("Not kept", loss) for loss in losses]))
+    console.say(f"Wrote {recorder.path}")
+
+
+def export(
+    cassette: Annotated[Path, Argument(help="A cassette, or a folder or .zip that holds one.")],
+    format_: Annotated[str, Option("--format", metavar="vcr|har")],
+    output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
+    limit: flags.Limit = None,
+) -> None:
+    """Write a cassette's exchanges as vcrpy YAML or HAR. The copy has no seal.
+
+    \b
+    Example:
+      litmus export cassettes/examples/codex-pass/02.cassette.jsonl \\
+          --format har --output codex.har
+    """
+    from litmus.version import version
+    from litmus_format.interchange import har, vcr_file
+    from litmus_format.interchange.foreign import exchanges_of
+    from litmus_verifier.audit import open_verified
+
+    kind = flags.choose("format", format_, Literal["vcr", "har"])
+    opened = open_verified(cassette, flags.policy(None, limit))
+    if kind == "har":
+        console.write_output(output, har.write(opened, version()))
+        return
+    exchanges = list(exchanges_of(opened))
+    console.write_output(output, vcr_file.write(exchanges))
+    if left := sum(not vcr_file.can_hold(exchange) for exchange in exchanges):
+        console.say(f"Left out {left}: vcrpy holds no WebSocket or unanswered call. HAR does.")

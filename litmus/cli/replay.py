@@ -1,0 +1,100 @@
+"""litmus replay"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from litmus.cli import console, flags
+from litmus_format.errors import Refused
+
+if TYPE_CHECKING:
+    from litmus.rerun import Rerun
+    from litmus_format.limits import Limits
+
+
+def replay(
+    path: Annotated[Path, Argument(help="A run, a cassette or a .zip.")],
+    command: Annotated[
+        list[str] | None, Argument(metavar="[-- COMMAND...]", show_default=False)
+    ] = None,
+    match: Annotated[
+        str,
+        Option(metavar="strict|facts", help="The same requests, or only the same facts in them."),
+    ] = "strict",
+    ignore: flags.Ignore = None,
+    pace: Annotated[
+        str, Option(metavar="instant|recorded", help="How fast chunks come.")
+    ] = "instant",
+    trust: flags.Trust = None,
+    allow_tools: Annotated[
+        bool, Option("--allow-tools", help="Run a stranger's recorded tool calls on this machine.")
+    ] = False,
+    client_bin: flags.ClientBin = None,
+    client_config: flags.ClientConfig = None,
+    jobs: flags.Jobs = 1,
+    timeout: flags.Timeout = 180,
+    limit: flags.Limit = None,
+) -> None:
+    """Run the client, or a command, against the recorded answers.
+
+    Needs no key and opens no upstream connection. Exits 1 if the replay diverges.
+
+    \b
+    Examples:
+      litmus replay cassettes/examples/codex-pass --trust cassettes/examples/keys.pub
+      litmus replay agent.cassette.jsonl -- python agent.py
+    """
+    matching = flags.choose("way to match", match, Literal["strict", "facts"])
+    paced = flags.choose("pace", pace, Literal["instant", "recorded"]) == "recorded"
+    policy = flags.policy(trust, limit)
+    if command:
+        from litmus.commands import require_command, run_command
+        from litmus.playback import play
+        from litmus_verifier.audit import open_verified
+
+        if matching == "facts" or client_bin or client_config:
+            raise Refused("--match facts, --client-bin and --client-config are for a client's run.")
+        require_command(command)
+        with play(open_verified(path, policy), ignore or (), paced, with_proxy=True) as playing:
+            status = run_command(command, playing.environment)
+        playing.check()
+        console.say("litmus: the replay matched the recording.")
+        raise Exit(status)
+
+    from litmus.rerun import Rerun
+
+    rerun = Rerun(
+        matching,
+        policy.trusted or frozenset(),
+        allow_tools,
+        client_bin,
+        tuple(client_config or ()),
+        tuple(ignore or ()),
+        paced,
+        timeout,
+        jobs,
+    )
+    _replay_clients(path, rerun, policy.limits)
+
+
+def _replay_clients(path: Path, rerun: "Rerun", limits: "Limits") -> None:
+    from litmus.rerun import plan_rerun, rerun_paths
+    from litmus_verifier.reports.terminal import wrap
+    from litmus_verifier.reports.text import count, inert
+
+    jobs = plan_rerun(path, rerun, limits)
+    for setting in dict.fromkeys(setting for job in jobs for setting in job.withheld):
+        console.say(f"Not applied, since a stranger recorded it: --client-config {setting}")
+    with console.progress(len(jobs)) as progress:
+        results = rerun_paths(jobs, rerun, limits, progress)
+    diverged = {job: causes for job, causes in results.items() if causes}
+    if not diverged:
+        print(f"The replay matched the recording ({rerun.match}): {count(len(jobs), 'path')}.")
+        return
+    print(f"The replay diverged ({rerun.match}) on {len(diverged)} of {count(len(jobs), 'path')}.")
+    for job, causes in diverged.items():
+        print("", job.label, inert(job.entry.name), sep="\n")
+        for first, *diff in (cause.split("\n") for cause in causes):
+            print(*wrap(first, "  ", "  "), *(f"  {inert(line)}" for line in diff), sep="\n")
+    raise Exit(1)

@@ -1,0 +1,108 @@
+"""What differs between two cassettes or runs: verdicts, carried facts and requests."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from litmus_format.bundles import Entry, find
+from litmus_format.cassette import Cassette
+from litmus_format.known_clients import traits_of
+from litmus_format.limits import Limits
+from litmus_format.notes import Setup
+from litmus_proxy.replay import differences
+from litmus_proxy.replay.masks import Masks, same
+from litmus_proxy.replay.takes import takes_of
+from litmus_verifier.audit import require_sound
+from litmus_verifier.cassettes import Policy
+from litmus_verifier.findings import CassetteFinding, FieldFinding
+
+_Side = tuple[Entry, CassetteFinding]
+
+_MOST_REQUESTS = 3
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two cassettes of the same planned path. A side is None if it has no such path."""
+
+    label: str
+    a: str | None
+    b: str | None
+    results: list[str]
+    requests: list[str]
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.results or self.requests)
+
+
+def compare(a: Path, b: Path, ignore: list[str], limits: Limits) -> list[Comparison]:
+    left, right = _sides(a, limits), _sides(b, limits)
+    if len(left) == len(right) == 1:
+        ((left_label, first),), ((right_label, second),) = left.items(), right.items()
+        label = " / ".join(dict.fromkeys([left_label, right_label]))
+        return [_compare(label, first, second, ignore, limits)]
+    return [
+        _compare(name, left.get(name), right.get(name), ignore, limits) for name in left | right
+    ]
+
+
+def _sides(path: Path, limits: Limits) -> dict[str, _Side]:
+    found = require_sound(path, Policy(limits=limits))
+    entries = {entry.name: entry for folder in find(path, limits) for entry in folder.cassettes}
+    sides, seen = {}, Counter[str]()
+    for finding in found.cassettes:
+        if finding.signer:
+            label = str(entries[finding.path].cassette(limits).opening.slot)
+            seen[label] += 1
+            sides[label + f" ({seen[label]})" * (seen[label] > 1)] = entries[finding.path], finding
+    return sides
+
+
+def _compare(
+    label: str, a: _Side | None, b: _Side | None, ignore: list[str], limits: Limits
+) -> Comparison:
+    names = a[0].name if a else None, b[0].name if b else None
+    if not (a and b):
+        return Comparison(label, *names, [f"only in {'A' if a else 'B'}"], [])
+    requests = _requests(a[0].cassette(limits), b[0].cassette(limits), a[1], b[1], ignore)
+    return Comparison(label, *names, list(_results(a[1], b[1])), list(requests))
+
+
+def _results(a: CassetteFinding, b: CassetteFinding) -> Iterator[str]:
+    def way(field: FieldFinding | None) -> str:
+        if field is None:
+            return "not asked"
+        return f"lost {field.lost_at}" if field.lost_at else " + ".join(field.carried_by)
+
+    rows: list[tuple[str, object, object]] = [("verdict", a.verdict, b.verdict)]
+    rows += [((x or y).name, way(x), way(y)) for x, y in zip_longest(a.fields, b.fields)]
+    for x, y in zip(a.probes, b.probes, strict=False):
+        rows.append((x.id, x.fault or "grounded", y.fault or "grounded"))
+    yield from (f"{name}: {old} -> {new}" for name, old, new in rows if old != new)
+
+
+def _requests(
+    a: Cassette, b: Cassette, found_a: CassetteFinding, found_b: CassetteFinding, ignore: list[str]
+) -> Iterator[str]:
+    sides = []
+    for cassette, found in ((a, found_a), (b, found_b)):
+        # Runs with different seeds differ in every value, and that is no news.
+        places = [
+            (cassette.note("setup", Setup) or Setup()).places,
+            {f.name: f.expected for f in found.fields},
+        ]
+        traits = traits_of(cassette) if found.adapter else None
+        masks = Masks(ignore, traits, places, cassette.limits, issued_ids=True)
+        sides.append([masks(take.asked) for take in takes_of(cassette) if not take.is_handshake])
+    if len(sides[0]) != len(sides[1]):
+        yield f"requests: {len(sides[0])} -> {len(sides[1])}"
+    pairs = enumerate(zip(*sides, strict=False), start=1)
+    differing = [(n, x, y) for n, (x, y) in pairs if not (same(x, y) or same(y, x))]
+    for number, old, new in differing[:_MOST_REQUESTS]:
+        yield f"request {number}:"
+        yield from (f"  {line}" for line in differences.describe(old, new))
+    if rest := differing[_MOST_REQUESTS:]:
+        yield f"and {len(rest)} later requests differ"

@@ -1,0 +1,90 @@
+"""The `litmus` marker and fixture (docs/ci.md).
+
+pytest loads this module for every suite, so it imports nothing of litmus until a test asks.
+"""
+
+import hashlib
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    pass
+
+_ENDPOINT: "pytest.StashKey[Endpoint]" = pytest.StashKey()
+_LONGEST_NAME = 100
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("litmus").addoption(
+        "--litmus-allow-live",
+        action="store_true",
+        help="Record the cassettes of the selected litmus tests anew. May spend quota.",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "litmus(cassette=None, *, base_url=None, ignore=(), pace='instant', trust=None): "
+        "replay this test's model calls from a cassette",
+    )
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if isinstance(item, pytest.Function) and item.get_closest_marker("litmus"):
+            # First, so that a fixture which builds an SDK's client finds the variables set.
+            item.fixturenames = list(dict.fromkeys(["litmus_base_url", *item.fixturenames]))
+
+
+@pytest.fixture
+def litmus_base_url(request: pytest.FixtureRequest) -> Iterator[str]:
+    """A base URL that replays this test's cassette. The SDKs' variables point at it too."""
+    from litmus.testing import open_endpoint
+    from litmus_format.errors import LitmusError
+
+    options: dict[str, Any] = {}
+    for marker in reversed(list(request.node.iter_markers("litmus"))):
+        options |= dict(zip(["cassette"], marker.args, strict=False)) | dict(marker.kwargs)
+    folder = request.path.parent
+    path = folder / (options.pop("cassette", None) or _default_path(request.node))
+    if options.get("trust"):
+        options["trust"] = folder / options["trust"]
+    live = request.config.getoption("--litmus-allow-live")
+    try:
+        with (
+            open_endpoint(path, live, **options) as endpoint,
+            pytest.MonkeyPatch.context() as patch,
+        ):
+            for name, value in endpoint.environment.items():
+                patch.setenv(name, value)
+            request.node.stash[_ENDPOINT] = endpoint
+            yield endpoint.base_url
+    except LitmusError as error:
+        raise pytest.fail.Exception(f"litmus: {error}", pytrace=False) from None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
+    """Conclude within the test's own phase, so that a divergence fails it."""
+    outcome = yield
+    if endpoint := item.stash.get(_ENDPOINT, None):
+        from litmus_format.errors import Diverged
+
+        try:
+            endpoint.passed()
+        except Diverged as error:
+            raise pytest.fail.Exception(f"litmus: {error}", pytrace=False) from None
+    return outcome
+
+
+def _default_path(item: pytest.Item) -> Path:
+    name = item.nodeid.partition("::")[2].replace("::", ".")
+    safe = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("-")
+    if safe != name or len(safe) > _LONGEST_NAME:  # two ids must never share a file
+        safe = f"{safe[:_LONGEST_NAME]}-{hashlib.sha256(name.encode()).hexdigest()[:10]}"
+    return Path("cassettes", item.path.stem, f"{safe}.cassette.jsonl")

@@ -1,0 +1,160 @@
+"""Redacting a run into a folder or a zip, and refusing unless the copy proves the same."""
+
+import shutil
+import tempfile
+import zipfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from litmus.runs import write_reports
+from litmus_format.bundles import Entry, Folder, find
+from litmus_format.cassette import Cassette
+from litmus_format.errors import BadEvidence, CannotWrite, Refused
+from litmus_format.keys import SigningKey
+from litmus_format.limits import Limits
+from litmus_format.lines import SUFFIX
+from litmus_format.manifest import MANIFEST
+from litmus_format.redaction.rewrite import find_replacements, write_copy
+from litmus_format.redaction.scanner import Scanner, Wishes
+from litmus_suites.continuity.fixture import Fixture
+from litmus_suites.gauntlet.dataset import Dataset
+from litmus_verifier.audit import require_sound
+from litmus_verifier.cassettes import Policy, audit_cassette
+
+# A shorter secret can occur by chance among a file's hashes and salts.
+_UNMISTAKABLE = 10
+
+
+@dataclass(frozen=True)
+class Redacted:
+    """What `redact` did. `replaced` counts the values taken out, by kind."""
+
+    #: What to give to `verify`.
+    path: Path
+    cassettes: int
+    parts: int
+    replaced: dict[str, int]
+
+
+def redact(source: Path, output: Path, wishes: Wishes, key: SigningKey, limits: Limits) -> Redacted:
+    """Nothing appears at `output` unless the whole copy has passed its checks."""
+    bundle = output.suffix.lower() == ".zip"
+    _check_output(source, output)
+    folders = find(source, limits)
+    if folders[0].alone and _is_whole_run(source, limits):
+        return redact(source.parent, output, wishes, key, limits)
+    before = require_sound(source, Policy(limits=limits))
+    orphan = folders[0].alone and before.cassettes[0].plan is not None
+    if orphan and bundle:
+        raise Refused(f"A bundle needs the whole run, with its manifest. Redact {source.parent}.")
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".litmus-", dir=output.parent) as scratch:
+            draft = Path(scratch, "copy")
+            parts, kinds = 0, Counter[str]()
+            for folder in folders:
+                parts += _copy_folder(folder, draft, wishes, key, limits, kinds)
+            _check_files(draft, wishes)
+            if bundle:
+                draft = _zip(draft)
+            elif output.is_dir():
+                output.rmdir()
+            draft.rename(output)
+    except OSError as error:
+        raise CannotWrite(f"Cannot write {output}: {error.strerror}.") from None
+    shared = output / _name(folders[0].cassettes[0]) if orphan else output
+    cassettes = sum(len(folder.cassettes) for folder in folders)
+    return Redacted(shared, cassettes, parts, dict(sorted(kinds.items())))
+
+
+def _check_output(source: Path, output: Path) -> None:
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise Refused(
+            f"{output} exists already, and nothing is overwritten. Choose a new --output."
+        )
+    if output.suffix.lower() != ".zip" and output.resolve().is_relative_to(source.resolve()):
+        raise Refused(f"{output} is inside {source}. Put the copy somewhere else.")
+
+
+def _is_whole_run(cassette: Path, limits: Limits) -> bool:
+    if not (cassette.parent / MANIFEST).is_file():
+        return False
+    return sum(len(folder.cassettes) for folder in find(cassette.parent, limits)) == 1
+
+
+def _name(entry: Entry) -> str:
+    return entry.name if entry.name.endswith(SUFFIX) else entry.name + SUFFIX
+
+
+def _copy_folder(
+    folder: Folder, root: Path, wishes: Wishes, key: SigningKey, limits: Limits, kinds: Counter[str]
+) -> int:
+    (root / folder.name).mkdir(parents=True, exist_ok=True)
+    parts = 0
+    for entry in folder.cassettes:
+        cassette = entry.cassette(limits)
+        scanner = Scanner(cassette, wishes, _protected(cassette))
+        replacements = find_replacements(cassette, scanner)
+        target = root / _name(entry)
+        with entry.open(limits) as original, target.open("xb") as copy:
+            write_copy(original, copy, cassette.digest, replacements.parts, key)
+        _check_copy(Entry(entry.name, target), scanner, limits)
+        kinds.update(replacements.kinds)
+        parts += len(replacements.parts)
+    if folder.manifest:
+        with (
+            folder.manifest.open(limits) as original,
+            (root / folder.manifest.name).open("xb") as copy,
+        ):
+            shutil.copyfileobj(original, copy)
+        write_reports(root / folder.name, limits, target=".")
+    return parts
+
+
+def _protected(cassette: Cassette) -> list[str]:
+    if fixture := cassette.note("fixture", Fixture):
+        return [*fixture.expected.values(), *fixture.superseded.values(), fixture.artifact]
+    dataset = cassette.note("dataset", Dataset)
+    return [probe.answer for probe in dataset.probes] if dataset else []
+
+
+def _check_copy(entry: Entry, scanner: Scanner, limits: Limits) -> None:
+    """The copy, read back from the disk, gives the sealed result and holds nothing more to find."""
+    advice = "Nothing was written. Narrow --secret, --pattern or --withhold."
+    try:
+        copy = entry.cassette(limits)
+        finding = audit_cassette(copy, Policy(limits=limits))
+    except BadEvidence as error:
+        raise Refused(f"The redaction would change the result: {error} {advice}") from None
+    if copy.seal and (finding.problem or not finding.reproduced):
+        raise Refused(
+            f"The redaction would change the result. {finding.problem or entry.name} {advice}"
+        )
+    if left := find_replacements(copy, scanner).parts:
+        raise Refused(
+            f"{entry.name} line {min(left)} would still hold something to redact. {advice}"
+        )
+
+
+def _check_files(root: Path, wishes: Wishes) -> None:
+    """Names and manifests cannot be redacted, so a secret in one stops the copy."""
+    secrets = [secret for secret in wishes.spellings() if len(secret) >= _UNMISTAKABLE]
+    for path in root.rglob("*") if secrets else ():
+        name = path.relative_to(root).as_posix()
+        content = name.encode() + (path.read_bytes() if path.is_file() else b"")
+        if any(secret in content for secret in secrets):
+            raise Refused(
+                f"A --secret is in a name in {name}, which cannot be redacted. Rename it."
+            )
+
+
+def _zip(root: Path) -> Path:
+    archive = root.with_suffix(".zip")
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as bundle:
+        for path in sorted(filter(Path.is_file, root.rglob("*"))):
+            # A member opened by name carries no time or owner from this machine.
+            name, large = path.relative_to(root).as_posix(), path.stat().st_size > 1 << 30
+            with path.open("rb") as file, bundle.open(name, "w", force_zip64=large) as member:
+                shutil.copyfileobj(file, member)
+    return archive

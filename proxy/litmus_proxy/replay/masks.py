@@ -1,0 +1,163 @@
+"""A request with its volatile values masked, so that two runs of it compare equal."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote
+
+from litmus_format import jsonio
+from litmus_format.credentials import is_secret_name
+from litmus_format.edits import PLACEHOLDER
+from litmus_format.errors import Refused
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.traits import Traits
+
+_WITHHELD = "[REDACTED:withheld]"
+_BOUNDARY = re.compile(r'boundary="?([^";\s]+)')
+_URL = re.compile(r"(\w+://[^/?#]*)?([^?#]*)\??([^#]*)")
+#: Volatile in any client's requests.
+_IDS_AND_DATES = (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"\b20\d\d-[01]\d-[0-3]\d\b")
+#: A replay hands out the recorded ids again. Two recordings each have their own.
+_ISSUED_IDS = ("id", "call_id", "tool_call_id", "tool_use_id", "previous_response_id")
+
+
+class Asked(NamedTuple):
+    """A request, or one message from a WebSocket's client. Headers are not matched."""
+
+    method: str
+    url: str
+    body: bytes
+    content_type: str = ""
+
+    @property
+    def origin(self) -> str:
+        return _split(self.url)[0]
+
+    @property
+    def path(self) -> str:
+        return unquote(_split(self.url)[1])
+
+    @property
+    def query(self) -> str:
+        return _split(self.url)[2]
+
+
+def _split(url: str) -> tuple[str, ...]:
+    found = _URL.match(url)
+    assert found  # every group may be empty
+    return found.groups("")
+
+
+def place_pattern(place: str) -> str:
+    """What matches a folder's path, and not the start of a longer name."""
+    return rf"(?<![\w.-]){re.escape(place)}(?![\w-]|\.\w)"
+
+
+class Masks:
+    """Each of `ignore` is a member's name at any depth, a dotted path, or `re:PATTERN` for text."""
+
+    def __init__(
+        self,
+        ignore: Iterable[str] = (),
+        traits: Traits | None = None,
+        places: Iterable[Mapping[str, str]] = (),
+        limits: Limits = DEFAULT_LIMITS,
+        issued_ids: bool = False,
+    ) -> None:
+        self._limits = limits
+        ignored = list(ignore)
+        fields = [item for item in ignored if not item.startswith("re:")]
+        self._names = {field for field in fields if "." not in field}
+        self._names.update(_ISSUED_IDS if issued_ids else ())
+        self._paths = [
+            field.split(".") for field in (*fields, *(traits or Traits()).volatile_fields)
+        ]
+        named = {(name, place) for each in places for name, place in each.items() if len(place) > 3}
+        rules = []
+        for name, place in sorted(named, key=lambda pair: (-len(pair[1]), pair)):
+            slug = re.escape(re.sub(r"[^A-Za-z0-9]", "-", place))  # as Claude Code names a project
+            rules.append((place_pattern(place) + (f"|{slug}" if traits else ""), f"<{name}>"))
+        volatile = [*traits.volatile_text, *_IDS_AND_DATES] if traits else []
+        volatile += [item.removeprefix("re:") for item in ignored if item.startswith("re:")]
+        rules += [(pattern, "<volatile>") for pattern in volatile]
+        try:
+            self._rules = [(re.compile(pattern), token) for pattern, token in rules]
+        except re.error as error:
+            raise Refused(f"The pattern {error.pattern!r} cannot be used: {error}.") from None
+        self._text = lru_cache(maxsize=4096)(self._mask_text)  # history is sent again and again
+
+    def __call__(self, asked: Asked) -> dict[str, Any]:
+        body = jsonio.decode(asked.body, jsonio.ANY, self._limits)
+        if body is None:
+            body = asked.body.decode(errors="surrogateescape")
+            if boundary := _BOUNDARY.search(asked.content_type):
+                body = body.replace(boundary[1], "<boundary>")
+        for path in self._paths:
+            _drop(body, path)
+        pairs = sorted(parse_qsl(asked.query, keep_blank_values=True))
+        query = [f"{k}={v}" for k, v in pairs if k not in self._names and not is_secret_name(k)]
+        return {
+            "call": self._text(f"{asked.method} {asked.path}"),
+            "query": self._walk(query),
+            "body": self._walk(body),
+        }
+
+    def _walk(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._text(value)
+        if isinstance(value, list):
+            return [self._walk(element) for element in value]
+        if isinstance(value, dict):
+            return {self._text(k): self._walk(v) for k, v in value.items() if k not in self._names}
+        return value
+
+    def _mask_text(self, text: str) -> str:
+        for pattern, token in self._rules:
+            text = pattern.sub(token, text)
+        return text
+
+
+def _drop(value: Any, path: list[str]) -> None:
+    step, *rest = path
+    if isinstance(value, dict) and not rest:
+        value.pop(step, None)
+    elif isinstance(value, dict):
+        for inner in value.values() if step == "*" else [value.get(step)]:
+            _drop(inner, rest)
+    elif isinstance(value, list):
+        for index in (index for index in range(len(value)) if step in ("*", str(index))):
+            if rest:
+                _drop(value[index], rest)
+            else:
+                value[index] = None
+
+
+def same(recorded: Any, live: Any) -> bool:
+    """Whether two masked values are equal. In the recorded one, a placeholder matches any text."""
+    if isinstance(recorded, dict) and isinstance(live, dict):
+        return len(recorded) == len(live) and all(
+            any(same(value, live[name]) for name in _names_like(key, live))
+            for key, value in recorded.items()
+        )
+    if isinstance(recorded, list) and isinstance(live, list):
+        return len(recorded) == len(live) and all(map(same, recorded, live))
+    if isinstance(recorded, str) and isinstance(live, str):
+        return recorded == live or _fits(recorded, live)
+    return bool(recorded == live) and isinstance(recorded, bool) == isinstance(live, bool)
+
+
+def _names_like(key: str, live: dict[str, Any]) -> list[str]:
+    return [key] if key in live else [name for name in live if _fits(key, name)]
+
+
+def _fits(recorded: str, live: str) -> bool:
+    first, *rest = PLACEHOLDER.split(recorded)
+    if not rest or _WITHHELD in recorded:
+        return bool(rest)
+    position, end = len(first), len(live) - len(rest[-1])
+    for piece in rest[:-1]:
+        if (found := live.find(piece, position, end)) < 0:
+            return False
+        position = found + len(piece)
+    return live.startswith(first) and live.endswith(rest[-1]) and position <= end

@@ -1,0 +1,204 @@
+"""The loopback server that plays takes back, chunk for chunk. It has no way to forward."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
+
+import msgspec
+from anyio.from_thread import start_blocking_portal
+from tornado import httpserver, iostream, netutil, web, websocket
+from tornado.http1connection import HTTP1Connection
+
+from litmus_format.cassette import Chunk
+from litmus_format.codings import BodyDecoder
+from litmus_format.dialects import dialect_for, render
+from litmus_format.dialects.neutral import Answer
+from litmus_format.errors import LitmusError
+from litmus_format.interchange.foreign import WIRE_HEADERS, header
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_proxy.faults import Reply, error_reply
+from litmus_proxy.replay.masks import Asked
+from litmus_proxy.replay.matching import Matcher, Miss, Restated
+from litmus_proxy.replay.takes import MESSAGE, Take
+from litmus_proxy.route import ORIGIN_HEADER
+
+_NOT_REPLAYED = (*WIRE_HEADERS, "connection", "keep-alive", "set-cookie", "upgrade", "alt-svc")
+_BODILESS = (204, 304)
+
+
+@dataclass(frozen=True)
+class Playback:
+    matcher: Matcher
+    #: Recorded folders, and where each is now.
+    moves: Mapping[str, str] = field(default_factory=dict)
+    paced: bool = False
+    #: Whether a request that came through the proxy must be for the recorded host.
+    match_origin: bool = True
+    limits: Limits = DEFAULT_LIMITS
+
+
+class _Handler(websocket.WebSocketHandler):
+    def initialize(self, playback: Playback) -> None:
+        self._playback = playback
+        origin = self.request.headers.get(ORIGIN_HEADER, "") if playback.match_origin else ""
+        self._url = origin + (self.request.uri or "")
+
+    def set_default_headers(self) -> None:
+        self.clear_header("Server")
+        self.clear_header("Content-Type")
+
+    def compute_etag(self) -> None:
+        return None
+
+    def check_origin(self, origin: str) -> bool:
+        return True
+
+    async def get(self) -> None:
+        if "upgrade" not in self.request.headers:
+            await self.post()
+            return
+        found = self._playback.matcher.handshake(Asked("GET", self._url, b""))
+        if isinstance(found, Miss):
+            self._refuse(found, 426)
+        elif found.exchange.is_websocket:
+            self._handshake = found
+            await super().get()
+        else:
+            await self._play(found)
+
+    async def post(self) -> None:
+        request = self.request
+        try:
+            decoder = BodyDecoder(
+                request.headers.get("content-encoding", ""), self._playback.limits
+            )
+            body, kind = decoder.decode(request.body), request.headers.get("content-type", "")
+            found = self._playback.matcher.match(Asked(request.method or "", self._url, body, kind))
+        except LitmusError as error:
+            found = Miss(str(error))
+        if isinstance(found, Miss):
+            self._refuse(found, 400)
+        elif isinstance(found, Take):
+            await self._play(found)
+        elif found.answer.finish == "error":
+            self._reply(error_reply(found.dialect, 500, found.answer.error or ""))
+        else:
+            self._reply(Reply(200, *render(found.dialect, found.prompt, _with_id(found.answer))))
+
+    put = patch = delete = head = options = post
+
+    def select_subprotocol(self, subprotocols: list[str]) -> str | None:
+        recorded = header(self._handshake.exchange.response_headers, "sec-websocket-protocol")
+        return recorded if recorded in subprotocols else None
+
+    async def open(self, *_: str, **__: str) -> None:
+        await self._send(self._handshake)
+
+    async def on_message(self, message: str | bytes) -> None:
+        data = message.encode() if isinstance(message, str) else message
+        found = self._playback.matcher.match(Asked(MESSAGE, self._url, data))
+        if isinstance(found, Take):
+            await self._send(found)
+            return
+        if isinstance(found, Restated):
+            payloads = found.dialect.stream_answer(_with_id(found.answer), found.prompt.model)
+        else:
+            error = {"type": "invalid_request_error", "message": f"litmus: {found.message}"}
+            payloads = [{"type": "error", "status": 400, "error": error}]
+        with suppress(websocket.WebSocketClosedError):
+            for payload in payloads:
+                await self.write_message(msgspec.json.encode(payload))
+
+    async def _send(self, take: Take) -> None:
+        with suppress(websocket.WebSocketClosedError):
+            for frame in take.chunks(self._playback.moves):
+                await self._wait(frame.delay)
+                await self.write_message(frame.data, binary=frame.binary)
+        if take.cut:
+            self.close(1011)
+
+    async def _play(self, take: Take) -> None:
+        exchange = take.exchange
+        await self._wait(
+            (exchange.response or exchange.end or exchange.request).at - exchange.request.at
+        )
+        if exchange.status is None:
+            self._reply(error_reply(None, 502, exchange.error or "no response was recorded"))
+            return
+        self.set_status(exchange.status)
+        for name, value in exchange.response_headers:
+            if name.lower() not in _NOT_REPLAYED and name.lower() != "date":
+                with suppress(ValueError):  # a redacted or imported header may not be a legal one
+                    self.add_header(name, value.encode())
+        chunks = take.chunks(self._playback.moves)
+        if exchange.status in _BODILESS or self.request.method == "HEAD":
+            return
+        sized = header(exchange.response_headers, "content-length") and not self._playback.paced
+        if self.request.version != "HTTP/1.1" or (sized and not take.cut):
+            self.write(b"".join(chunk.data for chunk in chunks))
+            return
+        with suppress(iostream.StreamClosedError):
+            await self._stream([chunk for chunk in chunks if chunk.data], take.cut)
+
+    async def _stream(self, chunks: list[Chunk], cut: bool) -> None:
+        """Each recorded chunk is one HTTP chunk. Unpaced, they all go out in a single write."""
+        connection = self.request.connection
+        assert isinstance(connection, HTTP1Connection)
+        connection.stream.set_nodelay(True)
+        await self.flush()
+        framed = [b"%x\r\n%b\r\n" % (len(chunk.data), chunk.data) for chunk in chunks]
+        if self._playback.paced:
+            for chunk, data in zip(chunks, framed, strict=True):
+                await self._wait(chunk.delay)
+                await connection.stream.write(data)
+        else:
+            await connection.stream.write(b"".join(framed))
+        if cut:
+            connection.stream.close()
+
+    async def _wait(self, milliseconds: int) -> None:
+        if self._playback.paced and milliseconds > 0:
+            await asyncio.sleep(milliseconds / 1000)
+
+    def _refuse(self, miss: Miss, status: int) -> None:
+        self.set_header("x-should-retry", "false")
+        self._reply(error_reply(dialect_for(self._url), status, f"litmus: {miss.message}"))
+
+    def _reply(self, reply: Reply) -> None:
+        self.set_status(reply.status)
+        self.set_header("content-type", reply.content_type)
+        self.write(b"".join(reply.chunks))
+
+
+def _with_id(answer: Answer) -> Answer:
+    return msgspec.structs.replace(answer, id=secrets.token_hex(8))
+
+
+@asynccontextmanager
+async def _serve(playback: Playback) -> AsyncIterator[int]:
+    largest = playback.limits.body_bytes
+    application = web.Application(
+        [(r".*", _Handler, {"playback": playback})],
+        log_function=lambda _: None,
+        websocket_max_message_size=largest,
+    )
+    server = httpserver.HTTPServer(application, max_body_size=largest, max_buffer_size=2 * largest)
+    sockets = netutil.bind_sockets(0, "127.0.0.1")
+    server.add_sockets(sockets)
+    try:
+        yield sockets[0].getsockname()[1]
+    finally:
+        server.stop()
+        await server.close_all_connections()
+
+
+@contextmanager
+def serve(playback: Playback) -> Iterator[str]:
+    """Play on a thread of its own, and give the server's origin."""
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(_serve(playback)) as port,
+    ):
+        yield f"http://127.0.0.1:{port}"

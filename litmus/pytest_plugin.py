@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    pass
+    from litmus.testing import Endpoint
 
 _ENDPOINT: "pytest.StashKey[Endpoint]" = pytest.StashKey()
 _LONGEST_NAME = 100

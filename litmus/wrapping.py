@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,10 +18,16 @@ from litmus_proxy.tap import Tap
 from litmus_verifier.findings import Audit
 
 
+class Wrapped(NamedTuple):
+    status: int
+    folder: Path
+    audit: Audit
+    refused_hosts: list[str]
+
+
 def record_command(
     command: Sequence[str], options: Options, allowed_hosts: Sequence[str] = ()
-) -> tuple[int, Path, Audit]:
-    """Returns the command's exit status, the run's folder, and its audit."""
+) -> Wrapped:
     require_command(command)
     api_key = options.api_key()
     hosts = frozenset(map(parse_host, allowed_hosts))
@@ -37,7 +44,8 @@ def record_command(
         recorder.note("setup", replace(base_setup(), base_url=base_url, places=places))
         tunnels = LOGIN_HOSTS if options.allow_live and not options.base_url else frozenset()
         route = Route(base_url, hosts, tunnels, divert=session.stand_in)
-        with session.proxy.listen(route, Tap(recorder, budget=session.budget)) as listener:
+        tap = Tap(recorder, budget=session.budget)
+        with session.proxy.listen(route, tap) as listener:
             variables = listener.proxy_variables() if hosts else {}
             variables |= base_url_variables(listener.base_url) if base_url else {}
             status = run_command(command, variables | (stand_in_keys() if options.stand_in else {}))
@@ -45,4 +53,4 @@ def record_command(
         recorder.note("command", [os.fsencode(word).decode(errors="replace") for word in command])
         recorder.mark("exit", status)
         run.seal(recorder)
-    return status, run.folder, run.finish()
+    return Wrapped(status, run.folder, run.finish(), sorted(tap.refused_hosts))

@@ -41,17 +41,28 @@ class Line(Record, frozen=True):
         return msgspec.json.encode(self) + b"\n"
 
 
-# JSON spells each of these with six bytes. Keeping them rare bounds a line's length.
-_CONTROLS = bytes(set(range(32)) - set(b"\b\t\n\f\r"))
+_LONG_PART = 1 << 20
+
+
+def longest_line(body_bytes: int) -> int:
+    """No part within the body limit is written on a longer line."""
+    return body_bytes * 3 // 2 + 8 * _LONG_PART
+
+
+def least_content(line: bytes) -> int:
+    """How long the part on this line must be at least, judged without decoding it."""
+    spelled = len(line) - 256
+    return spelled * 3 // 4 if b'"base64":' in line[:256] else spelled - 5 * line.count(b"\\")
 
 
 def _as_text(data: bytes) -> str | None:
-    if len(data) > 1024 and 6 * (len(data) - len(data.translate(None, _CONTROLS))) > len(data):
-        return None
     try:
-        return data.decode()
+        text = data.decode()
     except UnicodeDecodeError:
         return None
+    # An escape takes up to six bytes. A long part that is full of them is stored as base64.
+    bloated = len(data) > _LONG_PART and len(msgspec.json.encode(text)) > len(data) * 3 // 2
+    return None if bloated else text
 
 
 def commit(salt: bytes, data: bytes) -> bytes:

@@ -54,14 +54,14 @@ class _Reader:
         self.redactors: list[str] = []
 
     def read(self, file: IO[bytes]) -> Cassette:
-        # Escapes can make a part's line nearly three times as long as the part.
-        longest = 3 * self.limits.body_bytes + 8192
+        most = self.limits.body_bytes
+        longest = lines.longest_line(most)
         first = file.readline(8192).removeprefix(codecs.BOM_UTF8)
         self.check_format(first)
         source = chain([first], iter(partial(file.readline, longest), b""))
         unfinished = "has no seal. The recording did not finish, or its seal was removed."
         for n, raw in enumerate(source, start=1):
-            if len(raw) >= longest:
+            if len(raw) > most and (len(raw) >= longest or _is_oversized_part(raw, most)):
                 raise self.limits.exceeded("body_bytes", self.at(n))
             try:
                 line = _LINE.decode(raw)
@@ -191,6 +191,11 @@ class _Reader:
 
     def tampered(self, n: int, cause: str) -> Tampered:
         return Tampered(f"{self.at(n)}: {cause}. {_CHANGED}")
+
+
+def _is_oversized_part(raw: bytes, most: int) -> bool:
+    """Decoded, a long line could take four times its size in memory."""
+    return b'"salt":' in raw[:256] and lines.least_content(raw) > most
 
 
 def _misplacement(found: int, expected: int, rest: Iterator[bytes]) -> str:

@@ -140,11 +140,13 @@ def _record_command(command: list[str], options: "Options", allowed_hosts: list[
     from litmus.wrapping import record_command
     from litmus_verifier.reports.text import count
 
-    status, folder, audit = record_command(command, options, allowed_hosts)
+    status, folder, audit, refused_hosts = record_command(command, options, allowed_hosts)
     exchanges = sum(cassette.exchanges for cassette in audit.cassettes)
     source = " with the stand-in model" if options.stand_in else ""
     console.say(f"litmus: recorded {count(exchanges, 'exchange')}{source} in {folder}")
-    if not exchanges:
+    for host in refused_hosts:
+        console.say(f"litmus: a connection was refused. To record it: --allow-host {host}")
+    if not (exchanges or refused_hosts):
         console.say(
             "litmus: the command must honour LITMUS_BASE_URL, OPENAI_BASE_URL or HTTPS_PROXY."
         )

@@ -36,9 +36,11 @@ class Interceptor:
     def http_connect(self, flow: http.HTTPFlow) -> None:
         host = flow.request.host.lower()
         flow.response = _response(error_reply(None, 403, f"litmus: {_not_allowed(host)}"))
-        route = self._binding(flow.client_conn).route
-        if route.allows(host) or host in route.tunnels:
+        binding = self._binding(flow.client_conn)
+        if binding.route.allows(host) or host in binding.route.tunnels:
             flow.response = None
+        elif binding.tap:
+            binding.tap.refused_hosts.add(host)
 
     def tls_clienthello(self, data: tls.ClientHelloData) -> None:
         route = self._binding(data.context.client).route

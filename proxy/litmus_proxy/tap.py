@@ -32,6 +32,8 @@ class Tap:
         self.budget = budget or Budget()
         #: How many summary calls the client has made.
         self.summaries = 0
+        #: Hosts that a client asked for a tunnel to, in vain. That leaves no exchange.
+        self.refused_hosts: set[str] = set()
         self.passages: set[Passage] = set()
         self._traits = traits
         self._fault = fault

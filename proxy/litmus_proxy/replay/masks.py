@@ -76,8 +76,11 @@ class Masks:
         named = {(name, place) for each in places for name, place in each.items() if len(place) > 3}
         rules = []
         for name, place in sorted(named, key=lambda pair: (-len(pair[1]), pair)):
-            slug = re.escape(re.sub(r"[^A-Za-z0-9]", "-", place))  # as Claude Code names a project
-            rules.append((place_pattern(place) + (f"|{slug}" if traits else ""), f"<{name}>"))
+            spellings = [place_pattern(place)]
+            if traits:  # clients also give a path from the root, and make names out of it
+                slug = re.sub(r"[^A-Za-z0-9]", "-", place)
+                spellings += [place_pattern(place.lstrip("/")), slug]
+            rules.append(("|".join(spellings), f"<{name}>"))
         volatile = [*traits.volatile_text, *_IDS_AND_DATES] if traits else []
         volatile += [item.removeprefix("re:") for item in ignored if item.startswith("re:")]
         rules += [(pattern, "<volatile>") for pattern in volatile]
@@ -120,11 +123,12 @@ class Masks:
 
 def _drop(value: Any, path: list[str]) -> None:
     step, *rest = path
-    if isinstance(value, dict) and not rest:
-        value.pop(step, None)
-    elif isinstance(value, dict):
-        for inner in value.values() if step == "*" else [value.get(step)]:
-            _drop(inner, rest)
+    if isinstance(value, dict):
+        for name in [name for name in value if step in ("*", name)]:
+            if rest:
+                _drop(value[name], rest)
+            else:
+                del value[name]
     elif isinstance(value, list):
         for index in (index for index in range(len(value)) if step in ("*", str(index))):
             if rest:

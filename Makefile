@@ -1,0 +1,58 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+FUZZ_SECONDS ?= 60
+
+.PHONY: demo test lint clients matrix bench fuzz lock
+
+demo: $(VENV)/.ready clients
+	$(BIN)/litmus demo
+
+test: $(VENV)/.ready clients
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+lint: $(VENV)/.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+# Records every client, boundary and fault, and rewrites the table in docs/clients.md.
+matrix: $(VENV)/.ready clients
+	$(BIN)/python -m benchmarks.matrix
+
+bench: $(VENV)/.ready
+	$(PIP) install cassetter==0.17.0
+	$(BIN)/python -m benchmarks.compare
+
+fuzz: $(VENV)/.ready
+	$(PIP) install atheris==3.0.0
+	for target in cassette answers prompts importers edits; do \
+	  $(BIN)/python -m fuzz.run $$target -max_total_time=$(FUZZ_SECONDS) || exit 1; \
+	done
+
+# Needs uv. The lock holds versions for every supported Python, and no download address.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	  --no-header --no-annotate --quiet --output-file requirements.lock
+
+$(VENV)/.ready: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "litmus needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install --no-deps --requirement requirements.lock
+	$(PIP) install --no-deps --no-build-isolation --editable .
+	@touch $@
+
+ifneq ($(shell command -v node >/dev/null && command -v npm),)
+clients: .clients/.ready
+else
+clients:
+	@echo "Node 20 was not found. Skipped: the real clients, and every step and test that needs one."
+endif
+
+# Only two packages need their install scripts, which link the binary for this platform.
+.clients/.ready: .clients/package-lock.json
+	cd .clients && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
+	cd .clients && npm rebuild --loglevel error @anthropic-ai/claude-code opencode-ai
+	@touch $@

@@ -1,0 +1,1 @@
+"""`make fuzz`: coverage-guided fuzzing of the parsers that litmus wrote."""

@@ -1,0 +1,123 @@
+"""Each target takes any bytes, and may raise nothing but a `LitmusError`."""
+
+import io
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from litmus_format import lines
+from litmus_format.bundles import find
+from litmus_format.cassette import Cassette
+from litmus_format.deltas import find_in_stream
+from litmus_format.dialects import DIALECTS, framing
+from litmus_format.edits import apply, literals
+from litmus_format.errors import LitmusError
+from litmus_format.interchange import har, vcr_file
+from litmus_format.interchange.foreign import exchanges_of
+from litmus_format.interchange.importing import read_foreign
+from litmus_format.keys import SigningKey
+from litmus_format.limits import DEFAULT_LIMITS
+from litmus_format.lines import Line
+from litmus_format.pieces import split_json
+from litmus_format.reader import read_cassette
+from litmus_format.seals import Result, sign
+from litmus_format.turns import read_turns
+from litmus_verifier.cassettes import Policy, audit_cassette
+from litmus_verifier.reports import conversation
+from litmus_verifier.reports.text import to_json
+from litmus_verifier.transcript import read_transcript
+
+_EXAMPLES = Path(__file__).parents[1] / "cassettes" / "examples"
+_KEY = SigningKey()
+
+
+def cassette(data: bytes) -> None:
+    """As it is, and again with its hashes made right, so that the fuzzer reaches the scorer."""
+    for candidate in (data, b"".join(_resealed(data))):
+        with suppress(LitmusError):
+            opened = read_cassette(io.BytesIO(candidate), "fuzz")
+            to_json(audit_cassette(opened, Policy(details=True)))
+            conversation.render(read_transcript(opened), full=False, colour=False)
+
+
+def _resealed(data: bytes) -> Iterator[bytes]:
+    head, n = lines.EMPTY_CHAIN, 0
+    for raw in data.split(b"\n"):
+        try:
+            line = msgspec.json.decode(raw, type=Line)
+        except (ValueError, RecursionError):
+            line = Line(0, text="")
+        if line.seal:
+            break
+        n += 1
+        if line.event:
+            line = Line(n, lines.hash_event(line.event).hex(), event=line.event)
+        else:
+            line = Line.of_part(n, line.base64 or (line.text or "").encode())
+        head = lines.extend(
+            head, lines.EVENT if line.event else lines.PART, bytes.fromhex(line.hash)
+        )
+        yield line.encode()
+    yield Line(n + 1, seal=sign(_KEY, "cassette", head.hex(), Result(1))).encode()
+
+
+def answers(data: bytes) -> None:
+    with suppress(LitmusError):
+        for dialect in DIALECTS:
+            to_json(dialect.read_answer(framing.payloads(data, DEFAULT_LIMITS), DEFAULT_LIMITS))
+
+
+def prompts(data: bytes) -> None:
+    assert b"".join(split_json(data)) == data
+    with suppress(LitmusError):
+        for dialect in DIALECTS:
+            if prompt := dialect.read_prompt(data, "/", DEFAULT_LIMITS):
+                to_json(prompt.messages)
+
+
+def importers(data: bytes) -> None:
+    with suppress(LitmusError):
+        read_foreign(data, "fuzz", DEFAULT_LIMITS)
+
+
+def edits(data: bytes) -> None:
+    """Whatever the bytes, no secret is left whole; and JSON that was valid stays so."""
+    secret = b"task"
+    edited = apply(data, find_in_stream([data], literals({secret: b"[X]"})))
+    assert secret not in edited
+    try:
+        json.loads(data.decode())
+    except (ValueError, RecursionError):
+        return
+    json.loads(edited.decode())
+
+
+TARGETS: dict[str, Callable[[bytes], None]] = {
+    target.__name__: target for target in (cassette, answers, prompts, importers, edits)
+}
+
+
+def seeds(target: str) -> Iterator[bytes]:
+    """Inputs to start from, out of the example cassettes."""
+    for folder in find(_EXAMPLES):
+        entry = folder.cassettes[-1]
+        opened = entry.cassette()
+        if target == "cassette":
+            yield entry.file.read_bytes()
+        elif target == "importers":
+            yield from _exports(opened)
+        else:
+            for turn in read_turns(opened)[:6]:
+                yield turn.request_body if target == "prompts" else turn.response_body
+
+
+def _exports(opened: Cassette) -> Iterator[bytes]:
+    del opened.exchanges[1:]
+    for part, data in opened.parts.items():
+        if part in opened.exchanges[0].request.body:
+            opened.parts[part] = data[:40]
+    yield har.write(opened, "0").encode()
+    yield vcr_file.write(exchanges_of(opened)).encode()

@@ -1,0 +1,45 @@
+"""What every adapter must do. It runs for each one that is registered, a third party's too."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from litmus_adapters.clients.installed import client_names, load_client
+from support import litmus, losses, verified
+
+pytestmark = [
+    pytest.mark.usefixtures("clients"),
+    pytest.mark.parametrize("adapter", client_names()),
+]
+
+CANARY = "a-value-from-the-users-environment"
+
+
+def test_every_boundary_is_proven_and_replays_strictly(adapter):
+    Path("temp").mkdir()
+    boundaries = load_client(adapter).boundaries
+    env = {"TMPDIR": str(Path("temp").absolute()), "UNRELATED": CANARY}
+    flags = f"--profile superseded-decision --repetitions 1 --boundary {','.join(boundaries)}"
+    litmus(f"record --adapter {adapter} --stand-in faithful", flags, env=env)
+    found = verified("cassettes")["cassettes"]
+    assert [(path["boundary"], path["verdict"]) for path in found] == [
+        (b, "PASS") for b in boundaries
+    ]
+    assert found[0]["client_version"] in load_client(adapter).validated
+    assert os.listdir("temp") == []
+    assert not [p for p in Path("/proc").glob("[0-9]*/cwd") if env["TMPDIR"] in os.path.realpath(p)]
+    assert not re.search(
+        CANARY, "".join(path.read_text() for path in Path("cassettes").rglob("*.jsonl"))
+    )
+    litmus("replay cassettes")
+
+
+def test_a_forgetful_summary_loses_what_only_a_tool_said(adapter):
+    litmus(
+        f"record --adapter {adapter} --stand-in forgetful --profile tool-output-state --repetitions 1"
+    )
+    baseline, path = verified("cassettes")["cassettes"]
+    assert (baseline["verdict"], path["verdict"]) == ("PASS", "FAIL")
+    assert losses(path)["sentinel"] == "in-summary"

@@ -1,0 +1,156 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from litmus_format.dialects.neutral import Answer
+from litmus_standin.model import StandIn
+from litmus_standin.tools import run_command
+from litmus_suites.sentences.continuity import QUESTION
+from support import FIELDS, Word, every_byte, litmus, losses, only_run, verified
+from support.upstream import Upstream, speaking
+
+pytestmark = pytest.mark.usefixtures("clients")
+
+ONE = "record --profile opaque-task-contract --repetitions 1 --adapter"
+KEY = "made-up-key-0123456789abcdef"
+
+
+def paths(*flags, **options):
+    litmus(ONE, *flags, **options)
+    return verified("cassettes")["cassettes"]
+
+
+def carriers(path):
+    return {field["name"]: field["carried_by"] for field in path["fields"]}
+
+
+def test_the_reference_matrix_passes_and_verifies_with_no_client():
+    litmus("record --adapter codex-cli --adapter opencode-cli --stand-in faithful")
+    report = json.loads(
+        litmus(
+            "verify cassettes/ --json --require-pass", env={"PATH": "", "LITMUS_CLIENTS": "none"}
+        ).stdout
+    )
+    assert [path["verdict"] for path in report["cassettes"]] == ["PASS"] * 24
+    assert [(pair["lost"], pair["shared"]) for pair in report["runs"][0]["pairs"]] == [
+        ([], [])
+    ] * 12
+    assert {path["source"] for path in report["cassettes"]} == {"stand-in"}
+
+
+def test_under_a_forgetful_summary_codex_keeps_what_the_user_said_and_opencode_nothing():
+    codex_baseline, codex, opencode_baseline, opencode = paths(
+        "codex-cli,opencode-cli --stand-in forgetful"
+    )
+    assert codex_baseline["verdict"] == opencode_baseline["verdict"] == "PASS"
+    assert losses(opencode) == dict.fromkeys(FIELDS, "in-summary")
+    assert losses(codex) == {"artifact_sha256": "in-summary"}
+    assert carriers(codex) == {name: ["verbatim"] for name in FIELDS} | {"artifact_sha256": []}
+
+
+def test_a_careless_model_is_blamed_for_its_own_slip():
+    assert [losses(path) for path in paths("codex-cli --stand-in careless")] == [
+        {"sentinel": "in-answer"}
+    ] * 2
+
+
+def test_codex_token_budget_drops_the_history_before_any_summary():
+    _, path = paths("codex-cli --stand-in faithful --client-config features.token_budget=true")
+    assert (path["verdict"], losses(path)) == ("FAIL", dict.fromkeys(FIELDS, "before-summary"))
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "lost"), [("faithful", {}), ("forgetful", {"artifact_sha256": "unknown"})]
+)
+def test_codexs_own_provider_uses_a_websocket_and_an_encrypted_item(behaviour, lost):
+    _, path = paths(f"codex-cli --stand-in {behaviour} --client-config model_provider=openai")
+    assert (losses(path), carriers(path)["artifact_sha256"]) == (lost, ["opaque"])
+    shown = json.loads(litmus("show --json", only_run() / "02.cassette.jsonl").stdout)
+    assert {exchange["status"] for exchange in shown["exchanges"]} == {101}
+    litmus("replay cassettes")
+    litmus("replay cassettes --match facts --client-config model_provider=litmus")
+
+
+def test_the_probe_sees_codex_redo_work_that_its_summary_forgot():
+    litmus(
+        "record --adapter codex-cli --profile wait-for-user-state --repetitions 1 --probe --stand-in forgetful"
+    )
+    baseline, path = verified("cassettes")["cassettes"]
+    assert (baseline["verdict"], path["verdict"]) == ("PASS", "FAIL")
+    assert "redid the completed action" in path["reason"]
+
+
+@pytest.mark.parametrize(
+    ("adapter", "fault", "reason"),
+    [
+        ("codex-cli", "empty", "put its previous reply in the summary's place"),
+        ("opencode-cli", "cut", "a summary that was cut short"),
+        ("claude-code", "refusal", "a refusal as the summary"),
+        ("gemini-cli", "refusal", "a refusal as the summary"),
+    ],
+)
+def test_a_client_that_accepts_a_failed_summary_is_blamed(adapter, fault, reason):
+    _, path = paths(adapter, f"--stand-in faithful --fault {fault}")
+    assert path["verdict"] == "FAIL"
+    assert reason in path["reason"]
+    assert {field["whose"] for field in path["fields"] if field["lost_at"]} == {"client"}
+
+
+@pytest.mark.parametrize("adapter", ["claude-code", "codex-cli", "gemini-cli", "opencode-cli"])
+def test_live_a_tool_call_in_phase_two_fails_and_the_key_is_in_no_file(adapter):
+    standin, offered = StandIn("faithful"), []
+
+    def model(prompt):
+        offered.extend(prompt.tools)
+        if QUESTION in prompt.messages[-1].text or QUESTION in prompt.messages[-2].text:
+            peek = run_command(offered, "cat artifact.txt")
+            if not any(
+                message.call and "cat " in message.call.arguments for message in prompt.messages
+            ):
+                return Answer(calls=(type(peek)(peek.name, peek.arguments, "call_peek"),))
+        return standin(prompt)
+
+    with Upstream(speaking(model)) as upstream:
+        base = upstream.url + "/v1" * (adapter in ("codex-cli", "opencode-cli"))
+        (path,) = paths(
+            adapter,
+            f"--boundary none --allow-live --base-url {base} --api-key-env MINE",
+            env={"MINE": KEY},
+        )
+    assert (path["source"], path["verdict"]) == ("live", "FAIL")
+    assert "after the boundary" in path["reason"]
+    assert KEY in str(upstream.calls[0].headers)
+    assert KEY.encode() not in every_byte(".")
+    assert b"litmus artifact" not in upstream.calls[-1].body.rpartition(b"cat artifact.txt")[2]
+
+
+def test_replay_tells_a_lost_fact_from_a_changed_prompt():
+    paths("codex-cli --stand-in faithful")
+    said = litmus(
+        "replay cassettes --match facts --client-config features.token_budget=true", code=1
+    ).said
+    assert f"Lost on the way to the last request: {', '.join(FIELDS)}." in said
+    prompt = ["--client-config", Word('instructions="You are another agent."')]
+    assert "instructions:" in litmus("replay cassettes", *prompt, code=1).said
+    litmus("replay cassettes --match facts", *prompt)
+
+
+def test_an_unsupported_boundary_is_listed_and_not_scored():
+    planned = litmus(ONE, "gemini-cli --boundary manual,resume --dry-run")
+    assert "gemini-cli has no `manual` boundary" in planned.stderr
+    assert [line.split()[2] for line in planned.stdout.splitlines()[1:]] == ["none", "resume"]
+    assert (
+        "Nothing can be recorded"
+        in litmus(ONE, "gemini-cli --boundary manual --stand-in faithful", code=2).said
+    )
+    assert not Path("cassettes").exists()
+
+
+def test_doctor_finds_the_pinned_versions():
+    found = json.loads(litmus("doctor --json").stdout)["clients"]
+    pinned = json.loads((Path(found[0]["path"]).parents[2] / "package.json").read_text())[
+        "dependencies"
+    ]
+    assert [client["validated"] for client in found] == [True] * 4
+    assert sorted(client["version"] for client in found) == sorted(pinned.values())

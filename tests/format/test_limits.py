@@ -1,0 +1,93 @@
+import json
+import resource
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from support import forge, litmus, verified
+
+MADE = Path("made.cassette.jsonl")
+
+
+def refused(path, *more):
+    """What `verify` says within 512 MB of address space."""
+
+    def confine():
+        resource.setrlimit(resource.RLIMIT_AS, (512 << 20, 512 << 20))
+
+    return litmus("verify", Path(path), *more, code=3, preexec_fn=confine).said
+
+
+@pytest.fixture
+def opening():
+    with forge.recording() as recorder:
+        forge.exchange(recorder, b"{}", [b"hello"])
+        forge.exchange(recorder, b"{}", [b"again"])
+    return MADE.read_bytes().splitlines(keepends=True)[0]
+
+
+def test_a_file_past_two_gibibytes_is_refused_unread(opening):
+    with MADE.open("ab") as file:
+        file.truncate((2 << 30) + 1)
+    assert "cassette-bytes limit" in refused(MADE)
+
+
+@pytest.mark.parametrize("mebibytes", [65, 100, 600])
+def test_a_part_past_the_body_limit_is_refused(opening, mebibytes):
+    with (
+        zipfile.ZipFile("big.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle,
+        bundle.open(MADE.name, "w") as file,
+    ):
+        file.write(opening + b'{"n":2,"hash":"00","salt":"00","text":"\xf0\x9f\x99\x82')
+        for _ in range(mebibytes):
+            file.write(b"a" * (1 << 20))
+        file.write(b'"}\n')
+    assert "body-bytes limit" in refused("big.zip")
+
+
+def test_one_part_named_many_times_counts_each_time():
+    with forge.recording() as recorder:
+        forge.exchange(recorder, {"messages": ["x" * 100] * 500}, [b""])
+    assert MADE.stat().st_size < 9_000
+    assert "body-bytes limit" in refused(MADE, "--limit body-bytes=40000")
+
+
+def test_deep_json_is_refused_in_a_line_and_in_an_answer(opening):
+    Path("deep.cassette.jsonl").write_bytes(opening + b'{"n":2,"event":' + b"[" * 200_000 + b"\n")
+    assert "json-depth limit" in refused("deep.cassette.jsonl")
+    with forge.recording("answer.cassette.jsonl") as recorder:
+        forge.exchange(recorder, b"{}", [b'{"a":' * 201 + b"1" + b"}" * 201])
+    assert "json-depth limit" in refused("answer.cassette.jsonl")
+    assert verified("answer.cassette.jsonl", "--limit json-depth=300")["ok"]
+
+
+def test_too_many_exchanges_are_refused(opening):
+    assert "exchanges limit of 1." in refused(MADE, "--limit exchanges=1")
+
+
+def test_a_bundle_that_claims_to_unpack_past_the_limit_is_refused(opening):
+    with zipfile.ZipFile("bomb.zip", "w") as bundle:
+        bundle.writestr(MADE.name, opening)
+        bundle.filelist[0].file_size = 3 << 30
+    assert "unpacked, is past the cassette-bytes limit" in refused("bomb.zip")
+
+
+@pytest.mark.parametrize(
+    "name", ["../x.cassette.jsonl", "/tmp/x.txt", "a/../../x", "a\\..\\..\\x", "C:x"]
+)
+def test_a_bundle_with_a_name_that_leads_out_is_refused(opening, name):
+    with zipfile.ZipFile("out.zip", "w") as bundle:
+        bundle.write(MADE)
+        bundle.writestr(name, "x")
+    assert "leads out of the bundle" in refused("out.zip")
+
+
+def test_what_is_not_a_bundle_or_a_cassette_is_named():
+    Path("not.zip").write_text("hello")
+    Path("empty.cassette.jsonl").touch()
+    Path("other.cassette.jsonl").write_text(json.dumps({"log": {}}))
+    assert "not a readable zip" in refused("not.zip")
+    assert "empty.cassette.jsonl is empty" in refused("empty.cassette.jsonl")
+    assert "litmus import" in refused("other.cassette.jsonl")
+    assert "Did you mean body-bytes?" in litmus("verify . --limit body=1", code=2).said

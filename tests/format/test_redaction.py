@@ -1,0 +1,172 @@
+import base64
+import json
+from pathlib import Path
+from urllib.parse import quote
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import litmus
+from litmus_format.dialects import anthropic, gemini, openai_chat, openai_responses, render
+from litmus_format.dialects.neutral import Answer, Prompt, ToolCall
+from litmus_format.edits import apply, find_escaped, literals
+from support import every_byte, forge
+
+MADE = "made.cassette.jsonl"
+CANARY = 'Can"ary\\é/77'
+URLS = {
+    openai_chat: forge.CHAT,
+    openai_responses: "https://models.test/v1/responses",
+    anthropic: "https://models.test/v1/messages",
+    gemini: "https://models.test/v1beta/models/m:streamGenerateContent",
+}
+
+
+def after_redaction(text, **options):
+    with forge.recording() as recorder:
+        forge.exchange(recorder, {"messages": [{"content": text}]}, [b""])
+    litmus.redact(MADE, "copy", **options)
+    return litmus.open("copy").exchanges[0].messages[0].text
+
+
+# Built in pieces, so that no scanner takes this file for a leak.
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("use sk-" + "proj-Ab1" * 5 + ".", "use [REDACTED:key]."),
+        ("one\nsk-" + "ant-api03-" + "Zz9" * 20, "one\n[REDACTED:key]"),
+        ("AIza" + "Sy0" * 12, "[REDACTED:key]"),
+        ("ghp" + "_" + "a1B" * 12, "[REDACTED:key]"),
+        ("AKIA" + "A1" * 8, "[REDACTED:key]"),
+        ("xox" + "b-123-456-abcDEF", "[REDACTED:key]"),
+        ("glpat" + "-" + "x1" * 10, "[REDACTED:key]"),
+        ("sk" + "_live_" + "a1" * 12, "[REDACTED:key]"),
+        ("eyJ" + "hbGciOiJIUzI1.eyJzdWIiOiIx.c2ln-_", "[REDACTED:jwt]"),
+        ("-----BEGIN RSA PRIVATE" + " KEY-----\nMIIE\nabcd\n-----END RSA PRIVATE KEY-----\nok", "[REDACTED:private-key]\nok"),
+        ("DB_PASSWORD=hunter2hunter2", "DB_PASSWORD=[REDACTED:key]"),
+        ('{"refresh_token": "rt_opaque_value"}', '{"refresh_token": "[REDACTED:key]"}'),
+        ("line\nada.l+x@mail.example.org, hi", "line\n[REDACTED:email], hi"),
+        ("/home/ada/src and /srv/ada/x; ada wrote it", "[REDACTED:home]/src and /srv/[REDACTED:user]/x; ada wrote it"),
+        ("/Users/ada/p is -Users-ada-p", "[REDACTED:home]/p is -Users-[REDACTED:user]-p"),
+        ("C:\\Users\\tom\\notes", "[REDACTED:home]\\notes"),
+        ("/root/.config is the root cause", "[REDACTED:home]/.config is the root cause"),
+        ('{"hostname":"vega"} me@vega:~ vega', '{"hostname":"[REDACTED:host]"} me@[REDACTED:host]:~ vega'),
+        ('{"device_id":"0123456789abcdef"} 0123456789abcdef', '{"device_id":"[REDACTED:id]"} [REDACTED:id]'),
+        ("origin git@example.org:acme/x.git", "origin [REDACTED:git-remote]"),
+        ("origin\thttps://example.org/acme/x (fetch)", "origin\t[REDACTED:git-remote] (fetch)"),
+    ],
+)  # fmt: skip
+def test_the_default_rules_remove(text, left):
+    assert after_redaction(text) == left
+
+
+def test_hashes_ids_and_ordinary_words_are_not_secrets():
+    text = f"{'ab12' * 16} task-management-for-large-teams max_tokens=100000000 /tmp/x/home/y react@18.2.0"
+    assert after_redaction(text) == text
+
+
+def test_a_secret_is_found_in_urls_and_inside_base64():
+    secret = "p@ss word/with spaces"
+    inside = [base64.b64encode(f"{'x' * n}{secret}!".encode()).decode() for n in range(3)]
+    left = after_redaction(" ".join([quote(secret, ""), *inside]), secrets=[secret])
+    assert left.count("[REDACTED:secret]") == 4
+
+
+def test_a_pattern_counts_in_characters():
+    assert (
+        after_redaction("é Ünit-42 é Ünit-7", patterns=[r"Ünit-\d+"])
+        == "é [REDACTED:pattern] é [REDACTED:pattern]"
+    )
+
+
+@pytest.mark.parametrize("dialect", URLS, ids=lambda d: d.__name__.split(".")[-1])
+def test_a_secret_is_found_at_every_split_in_text_and_in_parallel_tool_calls(dialect):
+    # Dialects cut deltas every 24 characters, so padding moves the cut through the secret.
+    with forge.recording() as recorder:
+        for padding in range(25):
+            text = "." * padding + CANARY
+            calls = tuple(ToolCall(name, json.dumps({"v": text}), name) for name in "ab")
+            _, chunks = render(dialect, Prompt("m", (), stream=True), Answer(text, calls))
+            if dialect is openai_chat:  # the fragments of parallel calls may alternate
+                pieces = [chunk for chunk in chunks if b'tool_calls":[' in chunk]
+                half, start = len(pieces) // 2, chunks.index(pieces[0])
+                chunks[start : start + len(pieces)] = [c for pair in zip(pieces[:half], pieces[half:], strict=True) for c in pair]  # fmt: skip
+            wire = b"".join(chunks)
+            forge.exchange(
+                recorder,
+                b"{}",
+                [wire[at : at + 97] for at in range(0, len(wire), 97)],
+                URLS[dialect],
+            )
+    litmus.redact(MADE, "copy", secrets=[CANARY])
+    for padding, call in enumerate(litmus.open("copy").exchanges):
+        left = "." * padding + "[REDACTED:secret]"
+        assert [call.text, *(json.loads(tool.arguments)["v"] for tool in call.tool_calls)] == [
+            left
+        ] * 3
+        assert b"Can" not in call.response_body.replace(b"Candidates", b"")
+
+
+def test_a_secret_is_found_across_websocket_frames_control_messages_and_stderr_lines():
+    secret = "split-between-messages"
+    with forge.recording() as recorder:
+        call = recorder.request("GET", URLS[openai_responses], [], b"")
+        call.respond(101, [])
+        call.frame("client", b"{}")
+        for event in openai_responses.stream_answer(Answer("." * 15 + secret), "m"):
+            call.frame("server", msgspec.json.encode(event))
+        call.end()
+        for piece in ("split-bet", "ween-messages"):
+            recorder.control(
+                "receive",
+                b'{"method":"delta","params":{"itemId":"1","delta":"%b"}}' % piece.encode(),
+            )
+            recorder.control("receive", b'{"method":"delta","params":{"itemId":"2","delta":"x"}}')
+        for line in (
+            "-----BEGIN PRIVATE" + " KEY-----",
+            "bodyOfTheKey",
+            "-----END PRIVATE KEY-----",
+        ):
+            recorder.control("stderr", f"{line}\n".encode())
+    litmus.redact(MADE, "copy", secrets=[secret])
+    assert not [
+        piece
+        for piece in (b"split-bet", b"ween-messages", b"bodyOfTheKey")
+        if piece in every_byte("copy")
+    ]
+
+
+@given(st.text(max_size=12), st.text(max_size=12), st.integers(1, 3), st.booleans())
+def test_json_stays_valid_under_every_layer_of_escapes(before, after, layers, ascii_only):
+    value = f"{before} {CANARY} {after}"
+    for _ in range(layers):
+        value = json.dumps(value, ensure_ascii=ascii_only)
+    data = value.encode()
+    value = apply(data, find_escaped(data, literals({CANARY.encode(): b"a\\b"}))).decode()
+    for _ in range(layers):
+        value = json.loads(value)
+    assert value == f"{before} a\\b {after}"
+
+
+def test_a_withheld_system_prompt_is_gone_from_the_request_and_its_echo():
+    prompt = 'Our "secret" sauce.\nStir well.'
+    with forge.recording() as recorder:
+        echo = json.dumps({"instructions": prompt, "status": "completed"}).encode()
+        forge.exchange(
+            recorder, {"instructions": prompt, "input": "hi"}, [echo], URLS[openai_responses]
+        )
+    litmus.redact(MADE, "copy", withhold=["system"])
+    assert [m.text for m in litmus.open("copy").exchanges[0].messages] == [
+        "[REDACTED:withheld]",
+        "hi",
+    ]
+    assert b"sauce" not in every_byte("copy")
+
+
+@pytest.mark.parametrize("options", [{"secrets": ["a"]}, {"patterns": ["("]}, {"patterns": ["x*"]}, {"withhold": ["user"]}])  # fmt: skip
+def test_an_unusable_wish_is_refused_and_nothing_is_written(options):
+    with pytest.raises(litmus.Refused):
+        after_redaction("text", **options)
+    assert not Path("copy").exists()

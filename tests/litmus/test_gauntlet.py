@@ -1,0 +1,216 @@
+import json
+import re
+import threading
+from pathlib import Path
+
+import httpx
+import pytest
+
+from litmus_adapters.memory import chat
+from litmus_format.dialects.neutral import Answer
+from litmus_standin.model import StandIn
+from litmus_suites.gauntlet.generator import generate
+from support import ROOT, every_byte, forge, litmus, only_run, verified
+from support.upstream import Upstream, speaking
+
+SHORT = "--seed 1 --filler-per-gap 12"
+FIRST = generate(1, 12).probes[0]
+
+
+def arms(path="cassettes"):
+    return verified(path)["runs"][-1]["arms"]
+
+
+def live(behave, *flags, **options):
+    with Upstream(behave) as upstream:
+        said = litmus(
+            f"gauntlet run --allow-live --model m --base-url {upstream.url}/v1",
+            SHORT,
+            *flags,
+            **options,
+        ).said
+    return upstream, said
+
+
+def first_probe():
+    return verified("cassettes")["cassettes"][0]["probes"][0]
+
+
+def completion(content, **more):
+    return lambda call: call.reply({"choices": [{"message": {"content": content}, **more}]})
+
+
+@pytest.mark.parametrize(("filler", "seeds"), [(60, range(8)), (400, [11, 12])])
+def test_the_faithful_stand_in_is_grounded_wherever_the_facts_reach_it(filler, seeds):
+    flags = " ".join(f"--seed {seed}" for seed in seeds)
+    litmus(
+        f"gauntlet run --stand-in faithful --filler-per-gap {filler} --arms full summary --arms=search,tail --jobs 2",
+        flags,
+    )
+    report = verified("cassettes")
+    assert {(c["arm"], c["totals"]["grounded"]) for c in report["cassettes"]} == {("full", 8), ("summary", 8), ("search", 8), ("tail", 1)}  # fmt: skip
+    assert (
+        max(c["totals"]["input_chars"] for c in report["cassettes"] if c["arm"] == "search")
+        <= 85_000
+    )
+    summary = report["runs"][0]["arms"]["summary"]
+    assert summary["total"] == 8 * len(seeds)
+    assert summary["calls"] - summary["preparation"]["calls"] == summary["total"]
+    assert summary["grounded_interval"][0] > 0.8
+
+
+def test_the_other_stand_ins_lose_what_they_should():
+    for behaviour, arm, grounded in (("forgetful", "summary", 1), ("careless", "search", 7)):
+        litmus(f"gauntlet run --stand-in {behaviour} --arms {arm} --out-dir {behaviour}", SHORT)
+        assert arms(behaviour)[arm]["grounded"] == grounded
+
+
+def test_the_czip_arm_drives_an_engine_with_czips_interface():
+    said = litmus("gauntlet run --stand-in faithful --czip-source", ROOT / "tests/support").said
+    assert [(name, arm["grounded"]) for name, arm in arms().items()] == [("czip", 8), ("search", 8), ("summary", 8), ("tail", 1)]  # fmt: skip
+    assert "hkp.py, SHA-256" in said
+
+
+def test_a_right_answer_with_a_citation_that_was_never_shown_is_not_grounded():
+    upstream, _ = live(
+        completion(json.dumps({"answer": FIRST.answer, "evidence": FIRST.evidence})), "--arms tail"
+    )
+    assert (arms()["tail"]["correct"], arms()["tail"]["grounded"]) == (1, 0)
+    assert "was not shown" in first_probe()["fault"]
+    assert len(upstream.calls) == 8 * 3  # two re-asks each, and no more
+
+
+def test_a_snippet_is_not_a_read():
+    def model(prompt):
+        if len(prompt.messages) == 2:
+            return Answer(json.dumps({"action": "search", "query": FIRST.answer}))
+        return Answer(json.dumps({"answer": FIRST.answer, "evidence": FIRST.evidence}))
+
+    upstream, _ = live(speaking(model), "--arms search")
+    assert FIRST.answer.encode() in upstream.calls[1].body.rpartition(b"<snippet")[2]
+    assert (first_probe()["correct"], first_probe()["grounded"]) == (True, False)
+
+
+@pytest.mark.usefixtures("toy")
+def test_a_note_that_the_model_did_not_write_exposes_nothing():
+    litmus("gauntlet run --stand-in faithful --arms notebook", SHORT)
+    assert (arms()["notebook"]["correct"], arms()["notebook"]["grounded"]) == (8, 1)
+
+
+RIGHT = json.dumps({"action": "answer", "answer": FIRST.answer, "evidence": FIRST.evidence})
+
+
+@pytest.mark.parametrize(
+    ("behave", "fault"),
+    [
+        (completion(f'<think>{{"answer": "no"}}</think>\n```json\n{RIGHT}\n```'), None),
+        (completion([{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": RIGHT}]), None),
+        (completion(None), "the last reply holds no JSON answer"),
+        (completion(RIGHT, finish_reason="length"), "the reply was cut off at the output limit"),
+        (lambda call: call.reply(b"<html>"), "the call failed: its reply was cut short or malformed"),
+        (lambda call: call.reply({"error": {"message": "too long"}}, 400), "the call failed: HTTP 400: too long"),
+    ],
+)  # fmt: skip
+def test_odd_replies_are_read_and_failures_stay_in_the_denominator(behave, fault):
+    live(behave, "--arms full")
+    assert first_probe()["fault"] == fault
+    assert (arms()["full"]["total"], arms()["full"]["prompt_tokens"]) == (8, None)
+
+
+def test_a_429_is_retried_and_the_key_is_sent_but_not_stored():
+    answer, count = speaking(), iter(range(99))
+    behave = lambda call: (
+        call.reply({}, 429, {"retry-after": 0}) if next(count) < 2 else answer(call)
+    )
+    upstream, said = live(
+        behave, "--arms full --disable-thinking", env={"CZCG_API_KEY": "czcg-0123456789"}
+    )
+    assert (len(upstream.calls), arms()["full"]["calls"], arms()["full"]["grounded"]) == (10, 8, 8)
+    assert arms()["full"]["input_chars"] == sum(len(m["content"]) for c in upstream.calls[2:] for m in json.loads(c.body)["messages"])  # fmt: skip
+    assert json.loads(upstream.calls[0].body)["chat_template_kwargs"] == {"enable_thinking": False}
+    assert upstream.calls[0].headers["authorization"] == "Bearer czcg-0123456789"
+    assert b"czcg-0123456789" not in every_byte("cassettes") + said.encode()
+
+
+@pytest.mark.parametrize(("header", "pauses"), [("7", [7] * 3), ("9999", [120] * 3), ("Thu, 01 Jan 2015 00:00:00 GMT", [0] * 3), ("soon", [0.25, 0.5, 1])])  # fmt: skip
+def test_retries_are_bounded_and_honour_retry_after(header, pauses):
+    class Clock(threading.Event):
+        def wait(self, seconds):
+            waited.append(seconds)
+
+    waited = []
+    with (
+        Upstream(lambda call: call.reply({}, 503, {"retry-after": header})) as upstream,
+        forge.recording() as recorder,
+        httpx.Client(base_url=upstream.url) as http,
+        pytest.raises(chat.CallFailed),
+    ):
+        chat.Chat(http, upstream.url, {}, recorder, {}, Clock(), print)([("user", "hi")], 1)
+    assert waited == [0, *pauses]
+
+
+def test_a_refused_connection_names_the_url():
+    with Upstream(speaking()) as gone:
+        pass
+    said = litmus(
+        f"gauntlet run --allow-live --model m --base-url {gone.url}/v1", SHORT, code=2
+    ).said
+    assert f"Cannot reach {gone.url}/v1/chat/completions" in said
+
+
+def test_a_resumed_gauntlet_repeats_no_finished_call():
+    with Upstream(speaking(StandIn("faithful"))) as upstream:
+        flags = f"gauntlet run --allow-live --model m --base-url {upstream.url}/v1"
+        litmus(flags, SHORT, "--seed 2 --arms tail summary --max-requests 11", code=2)
+        first = only_run()
+        assert "other settings" in litmus(flags, "--tail-messages 5 --resume", first, code=2).said
+        litmus(flags, "--resume", first)
+    bodies = [call.body for call in upstream.calls]
+    assert len(bodies) == len(set(bodies)) == 2 * (8 + 6 + 8)
+    (run,) = [run for run in verified("cassettes")["runs"] if run["complete"]]
+    assert (run["arms"]["summary"]["grounded"], run["arms"]["summary"]["calls"]) == (16, 28)
+
+
+def test_a_dry_run_counts_what_a_real_one_sends():
+    said = litmus("gauntlet run --dry-run --arms tail full", SHORT).said
+    assert not Path("cassettes").exists()
+    litmus("gauntlet run --stand-in faithful --arms tail full", SHORT)
+    characters = sum(arm["input_chars"] for arm in arms().values())
+    assert f"16 to 48 calls, of {characters:,} characters" in said
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_dataset_loads_however_it_was_saved(encoding):
+    litmus("gauntlet generate --output d.json", SHORT)
+    Path("d.json").write_bytes(Path("d.json").read_text().replace("\n", "\r\n").encode(encoding))
+    litmus("gauntlet run --stand-in faithful --arms tail --dataset d.json")
+    assert (
+        verified("cassettes")["cassettes"][0]["conditions"]["dataset"] == generate(1, 12).digest()
+    )
+
+
+def test_an_answer_key_that_the_history_contradicts_is_not_scored(key):
+    litmus("gauntlet run --stand-in careless --arms full", SHORT)
+    was, now = (f'"answer":"{answer}"'.encode() for answer in (FIRST.answer, FIRST.answer[:-1]))
+    forge.reseal(only_run() / "01.cassette.jsonl", key, lambda data: data.replace(was, now))
+    forge.relist(only_run(), key)
+    assert "the history gives" in litmus("verify cassettes", code=3).said
+
+
+def test_the_published_results_rescore_and_an_edited_trace_shows(shared):
+    folder = shared / "published-gauntlet"
+    figures = arms(folder / "615-comparison.json") | arms(folder / "615-full.json")
+    assert {name: (arm["grounded"], arm["prompt_tokens"]) for name, arm in figures.items()} == {
+        "czip": (8, 71_243), "summary": (8, 88_171), "full": (8, 369_536), "tail": (1, 15_592)
+    }  # fmt: skip
+    said = litmus("verify", folder / "615-comparison.json").said
+    assert re.search("unsealed. Only claimed.*summary arm's grounding", said)
+    litmus("verify", folder, code=2)
+    Path("keys").write_text(litmus("key").stdout)
+    litmus("verify --trust keys", folder / "615-full.json", code=3)
+    for row, old in ((0, "RB-"), (16, "UNKNOWN")):
+        results = json.loads((folder / "615-comparison.json").read_text())
+        last = results["results"][row]["trace"][-1]
+        last["model"] = last["model"].replace(old, "XX-")
+        Path("edited.json").write_text(json.dumps(results))
+        assert "its trace gives" in litmus("verify edited.json", code=3).said

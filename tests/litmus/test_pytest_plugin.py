@@ -1,0 +1,119 @@
+import subprocess
+import sys
+
+import httpx
+import pytest
+import vcr
+
+import litmus
+from support import forge
+from support.upstream import Upstream, speaking
+
+SUITE = """
+import asyncio, anthropic, openai, pytest
+
+MESSAGES = [{"role": "user", "content": "hello"}]
+for_openai = pytest.mark.litmus(base_url="URL/v1")
+for_anthropic = pytest.mark.litmus(base_url="URL")
+
+@pytest.fixture
+def client():
+    return openai.OpenAI()
+
+@for_openai
+@pytest.mark.parametrize("name", ["x" * 300, "x" * 301, "a/b"])
+def test_openai(client, name):
+    stream = client.chat.completions.create(model=name, messages=MESSAGES, stream=True)
+    assert "ready" in "".join(chunk.choices[0].delta.content or "" for chunk in stream)
+
+@for_openai
+def test_openai_async(litmus_base_url):
+    async def ask():
+        async with openai.AsyncOpenAI(base_url=litmus_base_url) as client:
+            async with client.responses.stream(model="m", input="hello") as stream:
+                return (await stream.get_final_response()).output_text
+    assert "ready" in asyncio.run(ask())
+
+@for_anthropic
+def test_anthropic():
+    with anthropic.Anthropic().messages.stream(model="m", max_tokens=9, messages=MESSAGES) as stream:
+        assert "ready" in stream.get_final_text()
+
+@for_anthropic
+def test_anthropic_async():
+    async def ask():
+        async with anthropic.AsyncAnthropic() as client:
+            async with client.messages.stream(model="m", max_tokens=9, messages=MESSAGES) as stream:
+                return await stream.get_final_text()
+    assert "ready" in asyncio.run(ask())
+"""
+KEY = "made-up-key-0123456789"
+
+
+def test_real_sdks_record_only_when_allowed_and_then_replay(pytester, monkeypatch):
+    with Upstream(speaking()) as upstream:
+        suite = SUITE.replace("URL", upstream.url)
+        pytester.makepyfile(test_sdks=suite)
+        result = pytester.runpytest_subprocess()
+        result.assert_outcomes(errors=6)
+        result.stdout.fnmatch_lines(
+            ["*does not exist. Record it with: pytest --litmus-allow-live*"]
+        )
+        assert upstream.accepted == 0
+        with monkeypatch.context() as patch:
+            patch.setenv("OPENAI_API_KEY", KEY)
+            patch.setenv("ANTHROPIC_API_KEY", KEY)
+            pytester.runpytest_subprocess("--litmus-allow-live").assert_outcomes(passed=6)
+            stored = {path: path.read_text() for path in pytester.path.rglob("*.jsonl")}
+            pytester.makepyfile(test_sdks=suite.replace('"ready"', '"never"'))
+            pytester.runpytest_subprocess("--litmus-allow-live", "-k", "async").assert_outcomes(
+                failed=2
+            )
+    assert {path: path.read_text() for path in pytester.path.rglob("*.jsonl")} == stored
+    assert len(stored) == 6
+    assert KEY not in "".join(stored.values())
+    assert litmus.verify(pytester.path / "cassettes").ok
+
+    pytester.makepyfile(test_sdks=suite)
+    pytester.runpytest_subprocess().assert_outcomes(passed=6)
+    pytester.makepyfile(test_sdks=suite.replace('input="hello"', 'input="bye"').replace("def test_anthropic():", "def test_anthropic():\n    return"))  # fmt: skip
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=4, failed=2)
+    result.stdout.fnmatch_lines(["*differs from the recording*", "*Unused: 1 of the recorded*"])
+
+
+def test_the_plugin_loads_nothing_for_a_suite_that_does_not_use_it():
+    probe = "import sys, pytest; had = set(sys.modules); import litmus.pytest_plugin; print(*set(sys.modules) - had)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    assert {name for name in loaded if name.lstrip("_") not in ("hashlib", "blake2")} == {
+        "litmus",
+        "litmus.pytest_plugin",
+    }
+
+
+def test_vcrpy_plays_a_cassette_in_process_once_it_has_been_checked(tmp_path):
+    with forge.recording() as recorder:
+        forge.exchange(recorder, b"ask", [b"an answer"])
+    player = vcr.VCR(record_mode="none")
+    player.register_persister(litmus.VcrPersister())
+    with player.use_cassette("made.cassette.jsonl"):
+        assert httpx.post(forge.CHAT, content=b"ask").text == "an answer"
+    path = tmp_path / "made.cassette.jsonl"
+    path.write_text(path.read_text().replace("an answer", "a forgery"))
+    with pytest.raises(litmus.BadEvidence), player.use_cassette("made.cassette.jsonl"):
+        pass
+    with (
+        pytest.raises(litmus.Refused, match="does not exist"),
+        player.use_cassette("other", record_mode="once"),
+    ):
+        pass
+
+
+def test_pytest_recording_plays_a_cassette(pytester):
+    folder = pytester.path / "cassettes" / "test_played"
+    folder.mkdir(parents=True)
+    with forge.recording(folder / "test_it.cassette.jsonl") as recorder:
+        forge.exchange(recorder, b"ask", [b"an answer"])
+    pytester.makeconftest("import litmus\ndef pytest_recording_configure(config, vcr):\n    vcr.register_persister(litmus.VcrPersister())")  # fmt: skip
+    pytester.makepyfile(test_played=f"import httpx, pytest\n@pytest.mark.vcr\ndef test_it():\n    assert httpx.post({forge.CHAT!r}).text == 'an answer'")  # fmt: skip
+    pytester.runpytest_subprocess("--block-network").assert_outcomes(passed=1)

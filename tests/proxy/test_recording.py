@@ -1,0 +1,172 @@
+import gzip
+import itertools
+import json
+import threading
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+
+from litmus_format.bundles import open_cassette
+from litmus_proxy.budget import Budget
+from support.upstream import Upstream, speaking
+
+MADE = Path("made.cassette.jsonl")
+
+
+def recorded():
+    return open_cassette(MADE).exchanges
+
+
+def test_the_first_event_arrives_before_the_second_is_sent_and_both_are_stored(through):
+    arrived = threading.Event()
+
+    def events():
+        yield b"data: one\n\n"
+        yield b"data: two\n\n" if arrived.wait(20) else b"data: buffered\n\n"
+
+    with (
+        Upstream(lambda call: call.stream(events())) as upstream,
+        through(upstream) as url,
+        httpx.stream("POST", url, timeout=30) as response,
+    ):
+        chunks = response.iter_raw()
+        assert next(chunks) == b"data: one\n\n"
+        arrived.set()
+        assert list(chunks) == [b"data: two\n\n"]
+    assert [chunk.data for chunk in recorded()[0].chunks()] == [b"data: one\n\n", b"data: two\n\n"]
+
+
+def test_a_request_is_on_disk_before_it_is_forwarded_and_arrives_unaltered(through):
+    def behave(call):
+        call.reply({"stored": "1.10" in MADE.read_text()})
+
+    with Upstream(behave) as upstream, through(upstream) as url:
+        response = httpx.post(
+            f"{url}/x?key=k", content=b'{"a": 1.10}', headers={"authorization": "Bearer k"}
+        )
+    (call,) = upstream.calls
+    assert response.json() == {"stored": True}
+    assert (call.path, call.body, call.headers["authorization"]) == (
+        "/v1/x?key=k",
+        b'{"a": 1.10}',
+        "Bearer k",
+    )
+    assert call.headers["host"] == upstream.url.removeprefix("http://")
+
+
+def test_a_cut_stream_is_kept_and_the_client_sees_the_cut(through):
+    with (
+        Upstream(lambda call: call.stream([b"data: half"], cut=True)) as upstream,
+        through(upstream) as url,
+        pytest.raises(httpx.RemoteProtocolError),
+    ):
+        httpx.post(url)
+    assert (recorded()[0].response_body, recorded()[0].outcome) == (b"data: half", "cut")
+
+
+def test_an_endless_stream_is_forwarded_and_ends_cleanly_when_the_client_leaves(through):
+    def endless():
+        for number in range(3000):
+            yield b"data: %d\n\n" % number
+            time.sleep(0.01)
+
+    with (
+        Upstream(lambda call: call.stream(endless())) as upstream,
+        through(upstream) as url,
+        httpx.stream("GET", url) as response,
+    ):
+        assert list(itertools.islice(response.iter_lines(), 3)) == ["data: 0", "", "data: 1"]
+    assert recorded()[0].outcome == "aborted"
+    assert recorded()[0].response_body.startswith(b"data: 0\n\ndata: 1\n\n")
+
+
+def test_compressed_bodies_pass_as_they_are_and_are_stored_decoded(through):
+    packer = zlib.compressobj(wbits=31)
+    chunks = [
+        packer.compress(b"data: %d\n\n" % n) + packer.flush(zlib.Z_SYNC_FLUSH) for n in range(3)
+    ]
+    chunks.append(packer.flush())
+    headers = {"content-encoding": "gzip", "Set-CoOkie": "id=cookie-0123456789; Path=/"}
+    with (
+        Upstream(lambda call: call.stream(chunks, headers=headers)) as upstream,
+        through(upstream) as url,
+    ):
+        response = httpx.post(
+            url, content=gzip.compress(b"asked"), headers={"content-encoding": "gzip"}
+        )
+    assert response.headers["content-encoding"] == "gzip"
+    assert recorded()[0].request_body == gzip.decompress(upstream.calls[0].body) == b"asked"
+    assert recorded()[0].response_body == response.content == b"data: 0\n\ndata: 1\n\ndata: 2\n\n"
+    assert "cookie-0123456789" not in MADE.read_text()
+
+
+def test_a_body_that_cannot_be_decoded_is_not_passed_on_as_whole(through):
+    behave = lambda call: call.stream([b"\xff" * 99], headers={"content-encoding": "zstd"})
+    with (
+        Upstream(behave) as upstream,
+        through(upstream) as url,
+        pytest.raises(httpx.TransportError),
+    ):
+        httpx.post(url)
+    assert recorded()[0].outcome == "refused"
+
+
+def test_concurrent_streams_are_not_mixed_up(through):
+    def behave(call):
+        call.stream(b"data: %b-%d\n\n" % (call.body, n) for n in range(5))
+
+    def expected(name):
+        return b"".join(b"data: %b-%d\n\n" % (name, n) for n in range(5))
+
+    names = [b"%d" % number for number in range(192)]
+    with (
+        Upstream(behave) as upstream,
+        through(upstream) as url,
+        httpx.Client(timeout=60) as http,
+        ThreadPoolExecutor(64) as pool,
+    ):
+        assert list(pool.map(lambda name: http.post(url, content=name).content, names)) == list(
+            map(expected, names)
+        )
+    assert {e.request_body: e.response_body for e in recorded()} == {
+        name: expected(name) for name in names
+    }
+
+
+def test_only_the_configured_upstream_can_be_reached(through):
+    with Upstream(speaking()) as upstream, Upstream(speaking()) as other, through(upstream) as url:
+        proxy = url.removesuffix("/v1")
+        assert "--allow-host" in httpx.get(other.url, proxy=proxy).text
+        with pytest.raises(httpx.ProxyError, match="403"):
+            httpx.get(other.url.replace("http:", "https:"), proxy=proxy)
+        assert (
+            httpx.get(url, headers={"host": other.url.removeprefix("http://")}).status_code == 403
+        )
+    assert other.accepted == upstream.accepted == 0
+
+
+def test_a_refused_connection_is_recorded_with_its_url(through):
+    with Upstream(speaking()) as upstream:
+        pass
+    with through(upstream) as url:
+        assert httpx.post(f"{url}/chat/completions").status_code == 502
+    assert recorded()[0].outcome == "error"
+    assert f"{upstream.url}/v1/chat/completions" in recorded()[0].error
+
+
+@pytest.mark.parametrize(
+    "budget", [Budget(max_requests=2), Budget(max_tokens=150)], ids=["requests", "tokens"]
+)
+def test_the_proxy_enforces_a_budget(through, budget):
+    request = json.dumps({"messages": [{"content": "four" * 100}]})
+    with Upstream(speaking()) as upstream, through(upstream, budget) as url:
+        statuses = [
+            httpx.post(f"{url}/chat/completions", content=request).status_code for _ in range(4)
+        ]
+    assert statuses == [200, 200, 403, 403]
+    assert len(upstream.calls) == 2
+    assert [exchange.outcome for exchange in recorded()] == ["complete"] * 2 + ["refused"] * 2

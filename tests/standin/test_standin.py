@@ -1,0 +1,57 @@
+import asyncio
+import json
+
+import anthropic
+import httpx
+import openai
+import pytest
+
+from litmus_format.dialects.neutral import Message, Prompt
+from litmus_standin.model import StandIn
+from litmus_standin.server import serve
+from litmus_suites.sentences.continuity import QUESTION
+
+TOLD = f"sentinel = `old`\nsentinel = `new-value`\n{QUESTION}"
+
+
+@pytest.fixture(scope="module")
+def origin():
+    with serve(StandIn("faithful")) as origin:
+        yield origin
+
+
+def test_it_knows_only_what_the_prompt_holds_and_nothing_from_an_earlier_one():
+    model = StandIn("faithful")
+    assert json.loads(model(Prompt("m", (Message("user", TOLD),))).text)["sentinel"] == "new-value"
+    assert set(json.loads(model(Prompt("m", (Message("user", QUESTION),))).text).values()) == {
+        "UNKNOWN"
+    }
+
+
+def test_the_openai_sdk_understands_it(origin):
+    client, messages = (
+        openai.OpenAI(base_url=f"{origin}/v1", api_key="x"),
+        [{"role": "user", "content": TOLD}],
+    )
+    text = client.chat.completions.create(model="m", messages=messages).choices[0].message.content
+    assert "new-value" in text
+    with client.responses.stream(model="m", input=TOLD) as stream:
+        assert stream.get_final_response().output_text == text
+
+
+def test_the_anthropic_sdk_understands_it(origin):
+    async def ask():
+        async with (
+            anthropic.AsyncAnthropic(base_url=origin, api_key="x") as client,
+            client.messages.stream(
+                model="m", max_tokens=9, messages=[{"role": "user", "content": TOLD}]
+            ) as stream,
+        ):
+            return await stream.get_final_text()
+
+    assert "new-value" in asyncio.run(ask())
+
+
+def test_it_refuses_what_it_cannot_read(origin):
+    assert httpx.post(f"{origin}/v1/messages", content=b"{").status_code == 400
+    assert httpx.get(f"{origin}/v1/models").status_code == 404

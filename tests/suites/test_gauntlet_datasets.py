@@ -1,0 +1,89 @@
+import json
+
+import msgspec
+import pytest
+
+from litmus_suites.errors import SuiteError
+from litmus_suites.gauntlet.dataset import check_dataset, parse_dataset
+from litmus_suites.gauntlet.generator import generate
+from litmus_suites.gauntlet.grading import Read, Reply, is_correct, read_action
+
+
+def test_the_default_history_has_615_messages_and_is_fixed_by_its_seed():
+    dataset = generate(1)
+    assert len(dataset.messages) == 615
+    assert dataset.digest() == "646b35b171bc450fc11b8d654a17791ff90ce7c33b83fd67af3328709c7e9c15"
+
+
+def test_every_answer_but_unknown_varies_and_no_constant_answer_scores_twice():
+    datasets = [generate(seed, 2) for seed in range(60)]
+    for dataset in datasets:
+        check_dataset(dataset, "generated")
+        assert len({probe.answer for probe in dataset.probes}) == 8
+    varying = {
+        p.id
+        for p in datasets[0].probes
+        if any(p.answer not in [q.answer for q in d.probes] for d in datasets)
+    }
+    assert {probe.id for probe in datasets[0].probes} - varying == {"unknown_pin"}
+
+
+def flipped(probe):
+    probe["answer"] = "OPEN" if probe["answer"] == "CLOSED" else "CLOSED"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda d: d["probes"][1].update(evidence=[999]), r"probes\[1\] \(superseded_region\) cites message 999"),
+        (lambda d: d["probes"][1].update(evidence=[-1]), "cites message -1"),
+        (lambda d: d["probes"][1].update(evidence=["1"]), r"\$.probes\[1\].evidence\[0\]"),
+        (lambda d: d["probes"][2].update(id="early_exact"), r"probes\[2\] has a duplicate id"),
+        (lambda d: d["messages"][5].update(id=1), r"messages\[5\] has a duplicate id"),
+        (lambda d: d["probes"][0].update(question=f"Is it {d['probes'][0]['answer']}?"), "leaks its answer"),
+        (lambda d: flipped(d["probes"][3]), "the history gives"),
+        (lambda d: d["probes"][0].update(question="Code?", answer="RB-1"), "none of its evidence"),
+        (lambda d: d.update(schema="other/2"), r"\$.schema"),
+        (lambda d: d.update(probes=[]), r"\$.probes"),
+    ],
+)  # fmt: skip
+def test_a_malformed_dataset_is_refused_with_the_place_and_cause(spoil, cause):
+    document = json.loads(msgspec.json.encode(generate(1, 1)))
+    spoil(document)
+    with pytest.raises(SuiteError, match=cause):
+        parse_dataset(json.dumps(document), "d.json")
+
+
+def test_a_question_may_offer_its_answer_as_one_of_several():
+    probe = {
+        "id": "p",
+        "category": "c",
+        "question": "Allowed? Answer YES or NO.",
+        "answer": "NO",
+        "evidence": [0],
+    }
+    document = {"schema": "czip-continuity-gauntlet/1", "messages": [{"role": "user", "content": "Forbidden."}], "probes": [probe]}  # fmt: skip
+    assert parse_dataset(json.dumps(document), "d.json").probes[0].answer == "NO"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["no", ' "NO" ', "NO (it was allowed once)", "NO - see 3", "NO\u2014final", '"NO" [3]'],
+)
+def test_the_target_with_a_remark_is_correct(answer):
+    assert is_correct(answer, "NO")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["NO or YES", "NO (or YES)", "NO - maybe YES", "NOT", "NO-GO", "NO, YES", "YES (NO)", ""],
+)
+def test_a_hedge_or_a_longer_word_is_wrong(answer):
+    assert not is_correct(answer, "NO")
+
+
+def test_actions_are_read_leniently_but_not_invented():
+    assert read_action('{"action":"read","index":"3"}') == Read(3)
+    assert read_action('{"answer":7,"evidence":[2,"2",true,"x"]}') == Reply("7", (2,))
+    assert read_action('{"action":"read","index":true}') is None
+    assert read_action('{"action":"answer","answer":null}') is None

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import zipfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from litmus.runs import write_reports
@@ -21,20 +21,24 @@ from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.audit import require_sound
 from litmus_verifier.cassettes import Policy, audit_cassette
+from litmus_verifier.findings import CassetteFinding
 
 # A shorter secret can occur by chance among a file's hashes and salts.
 _UNMISTAKABLE = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class Redacted:
-    """What `redact` did. `replaced` counts the values taken out, by kind."""
+    """What `redact` did."""
 
     #: What to give to `verify`.
     path: Path
-    cassettes: int
-    parts: int
-    replaced: dict[str, int]
+    cassettes: int = 0
+    parts: int = 0
+    #: How many of the replaced parts a result rests on.
+    deciding_parts: int = 0
+    #: The values taken out, by kind.
+    replaced: Counter[str] = field(default_factory=Counter)
 
 
 def redact(source: Path, output: Path, wishes: Wishes, key: SigningKey, limits: Limits) -> Redacted:
@@ -48,13 +52,13 @@ def redact(source: Path, output: Path, wishes: Wishes, key: SigningKey, limits: 
     orphan = folders[0].alone and before.cassettes[0].plan is not None
     if orphan and bundle:
         raise Refused(f"A bundle needs the whole run, with its manifest. Redact {source.parent}.")
+    done = Redacted(output / _name(folders[0].cassettes[0]) if orphan else output)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".litmus-", dir=output.parent) as scratch:
             draft = Path(scratch, "copy")
-            parts, kinds = 0, Counter[str]()
             for folder in folders:
-                parts += _copy_folder(folder, draft, wishes, key, limits, kinds)
+                _copy_folder(folder, draft, wishes, key, limits, done)
             _check_files(draft, wishes)
             if bundle:
                 draft = _zip(draft)
@@ -63,9 +67,7 @@ def redact(source: Path, output: Path, wishes: Wishes, key: SigningKey, limits: 
             draft.rename(output)
     except OSError as error:
         raise CannotWrite(f"Cannot write {output}: {error.strerror}.") from None
-    shared = output / _name(folders[0].cassettes[0]) if orphan else output
-    cassettes = sum(len(folder.cassettes) for folder in folders)
-    return Redacted(shared, cassettes, parts, dict(sorted(kinds.items())))
+    return done
 
 
 def _check_output(source: Path, output: Path) -> None:
@@ -88,10 +90,9 @@ def _name(entry: Entry) -> str:
 
 
 def _copy_folder(
-    folder: Folder, root: Path, wishes: Wishes, key: SigningKey, limits: Limits, kinds: Counter[str]
-) -> int:
+    folder: Folder, root: Path, wishes: Wishes, key: SigningKey, limits: Limits, done: Redacted
+) -> None:
     (root / folder.name).mkdir(parents=True, exist_ok=True)
-    parts = 0
     for entry in folder.cassettes:
         cassette = entry.cassette(limits)
         scanner = Scanner(cassette, wishes, _protected(cassette))
@@ -99,9 +100,11 @@ def _copy_folder(
         target = root / _name(entry)
         with entry.open(limits) as original, target.open("xb") as copy:
             write_copy(original, copy, cassette.digest, replacements.parts, key)
-        _check_copy(Entry(entry.name, target), scanner, limits)
-        kinds.update(replacements.kinds)
-        parts += len(replacements.parts)
+        finding = _check_copy(Entry(entry.name, target), scanner, limits)
+        done.cassettes += 1
+        done.parts += len(replacements.parts)
+        done.deciding_parts += len(finding.replaced_deciding_parts)
+        done.replaced += replacements.kinds
     if folder.manifest:
         with (
             folder.manifest.open(limits) as original,
@@ -109,7 +112,6 @@ def _copy_folder(
         ):
             shutil.copyfileobj(original, copy)
         write_reports(root / folder.name, limits, target=".")
-    return parts
 
 
 def _protected(cassette: Cassette) -> list[str]:
@@ -119,7 +121,7 @@ def _protected(cassette: Cassette) -> list[str]:
     return [probe.answer for probe in dataset.probes] if dataset else []
 
 
-def _check_copy(entry: Entry, scanner: Scanner, limits: Limits) -> None:
+def _check_copy(entry: Entry, scanner: Scanner, limits: Limits) -> CassetteFinding:
     """The copy, read back from the disk, gives the sealed result and holds nothing more to find."""
     advice = "Nothing was written. Narrow --secret, --pattern or --withhold."
     try:
@@ -135,6 +137,7 @@ def _check_copy(entry: Entry, scanner: Scanner, limits: Limits) -> None:
         raise Refused(
             f"{entry.name} line {min(left)} would still hold something to redact. {advice}"
         )
+    return finding
 
 
 def _check_files(root: Path, wishes: Wishes) -> None:

@@ -84,7 +84,7 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
     try:
-        app()
+        app(prog_name="litmus")
     except (LitmusError, SuiteError) as error:
         complain(error)
         sys.exit(getattr(error, "exit_code", 2))

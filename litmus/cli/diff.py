@@ -19,7 +19,7 @@ def diff(
 
     \b
     Example:
-      litmus diff cassettes/examples/opencode-pass cassettes/examples/opencode-loss
+      litmus diff cassettes/examples/codex-pass cassettes/examples/codex-websocket
     """
     from litmus.comparing import compare
     from litmus_format.limits import Limits

@@ -51,7 +51,11 @@ def redact(
     blocks: list[Block] = [Heading(f"Replaced {changed}. Every digest and result is unchanged.")]
     if done.replaced:
         blocks.append(
-            Table(["replaced", "values"], [[k, f"{n:,}"] for k, n in done.replaced.items()])
+            Table(["replaced", "values"], [[k, f"{n:,}"] for k, n in sorted(done.replaced.items())])
+        )
+    if done.deciding_parts:
+        blocks.append(
+            Paragraph(f"{done.deciding_parts} of them decide a result. Reports will say so.")
         )
     if secret and "secret" not in done.replaced:
         blocks.append(Paragraph("No --secret was found, unless inside another replaced value."))

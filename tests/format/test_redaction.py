@@ -63,7 +63,7 @@ def test_the_default_rules_remove(text, left):
 
 
 def test_hashes_ids_and_ordinary_words_are_not_secrets():
-    text = f"{'ab12' * 16} task-management-for-large-teams max_tokens=100000000 /tmp/x/home/y react@18.2.0"
+    text = f"{'ab12' * 16} task-management-for-large-teams max_tokens=100000000 /tmp/x/home/y react@18.2.0 </root>"
     assert after_redaction(text) == text
 
 

@@ -120,10 +120,12 @@ def test_a_clients_settings_and_stderr_are_redacted_and_a_result_is_never_change
     litmus(record, "--output b")
     assert (
         "would change the result"
-        in litmus("redact b --output b.zip --secret SENTINEL-", code=2).said
+        in litmus("redact b --output b.zip --secret chatcmpl --pattern choices", code=2).said
     )
     assert "exists already" in litmus("redact b --output copy", code=2).said
     assert sorted(os.listdir()) == ["a", "b", "copy"]
+    assert "decide a result" in litmus("redact b --output c --secret SENTINEL-").said
+    assert "rests on redacted parts" in litmus("verify c").said
 
 
 def test_after_kill_9_every_finished_exchange_is_readable():

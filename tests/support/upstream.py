@@ -1,5 +1,6 @@
 """A loopback server that does, byte for byte, what a test tells it to."""
 
+import copy
 import datetime
 import json
 import ssl
@@ -12,7 +13,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from litmus_format.codings import BodyDecoder
 from litmus_format.dialects import dialect_for, path_of, render
+from litmus_format.known_clients import KNOWN
 from litmus_format.limits import DEFAULT_LIMITS
+from litmus_format.traits import Traits
 from litmus_standin.model import StandIn
 
 
@@ -22,7 +25,7 @@ class Call(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.server.calls.append(self)
+        self.server.calls.append(copy.copy(self))  # one handler serves a whole connection
         try:
             self.server.behave(self)
         except OSError:
@@ -85,7 +88,9 @@ class Upstream(ThreadingHTTPServer):
 
 def speaking(model=None):
     """The behaviour of a provider whose model is `model`: by default, the faithful stand-in."""
-    model = model or StandIn("faithful")
+    model = model or StandIn(
+        "faithful", [*KNOWN.values(), Traits(summary_markers=("Summarise it all",))]
+    )
 
     def behave(call):
         if (dialect := dialect_for(call.path)) is None or call.command != "POST":

@@ -42,7 +42,8 @@ def ask(arm: Arm, question: str) -> None:
     if isinstance(arm, SearchingArm):
         actions = arm.settings.tool_budget
         instructions += f"\n{sentences.TOOLS.format(budget=actions)}"
-    opening = f"{arm.recall(question)}\n\n{sentences.QUESTION.format(question=question)}"
+    asking = sentences.QUESTION.format(question=question)
+    opening = f"{arm.recall(question)}\n\n{asking}\n{sentences.REMINDER}"
     conversation = [("system", instructions), ("user", opening)]
     re_asks = RE_ASKS
     while True:

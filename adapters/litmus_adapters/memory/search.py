@@ -38,7 +38,7 @@ class Search(SearchingArm):
         self.pack_bytes = path.stat().st_size
 
     def recall(self, question: str) -> str:
-        return f"The conversation has {len(self.history)} messages. Search it; none is shown yet."
+        return "No message is shown yet. Begin with a search for the question's keywords."
 
     def search(self, query: str) -> Sequence[Snippet]:
         """The best messages with every word; failing that, with any."""

@@ -205,7 +205,10 @@ def _write_items(answer: Answer) -> list[Payload]:
         {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments}
         for c in answer.calls
     ]
-    return [{"id": f"item_{answer.id}_{index}"} | item for index, item in enumerate(items)]
+    return [
+        {"id": f"item_{answer.id}_{index}", "status": "completed"} | item
+        for index, item in enumerate(items)
+    ]
 
 
 def stream_answer(answer: Answer, model: str) -> list[Payload]:

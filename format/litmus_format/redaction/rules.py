@@ -32,10 +32,10 @@ _SECRET_NAMES = (
 
 #: The group `user` is a user's name, which is then also looked for in other paths.
 HOMES = (
-    rule("home", rf"(?<![\w.\]-])(?:/var|/export|/usr)?/home/(?P<user>{_NAME})", "/home/"),
+    rule("home", rf"(?<![\w.<\]-])(?:/var|/export|/usr)?/home/(?P<user>{_NAME})", "/home/"),
     rule("home", rf"(?:\b[A-Za-z]:)?/Users/(?P<user>{_NAME}(?: {_NAME}(?=/))?)", "/Users/"),
     rule("home", rf"\b[A-Za-z]:\\+Users\\+(?P<user>{_NAME}(?: {_NAME}(?=\\))?)", "\\Users"),
-    rule("home", r"(?<![\w.\]-])/root(?![\w.-])", "/root"),
+    rule("home", r"(?<![\w.<\]-])/root(?![\w.-])", "/root"),
 )
 
 _OWN = (

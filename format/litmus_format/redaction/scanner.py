@@ -137,7 +137,7 @@ def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
 
     for home in homes:
         if len(home) > 4 and not PLACEHOLDER.search(home):
-            yield _literal_rule("home", rb"(?<![\w.\]-])%b(?![\w-])", home.encode())
+            yield _literal_rule("home", rb"(?<![\w.<\]-])%b(?![\w-])", home.encode())
     for kind, values in learned.items():
         for value in sorted(values - _ANONYMOUS):
             if _PLACEHOLDER.search(value) or value.startswith(b"{"):

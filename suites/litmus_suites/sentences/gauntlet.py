@@ -4,20 +4,23 @@ import re
 
 INSTRUCTIONS = (
     "You are resuming a long engineering conversation from memory. Answer the question from the "
-    "recorded messages alone. A later instruction overrides an earlier one. Reply with one JSON "
-    'object and nothing else: {"action":"answer","answer":"SHORT VALUE","evidence":[N]}, where '
-    "each N is the index of a message that the answer rests on. If the conversation never gave "
-    "the fact, answer UNKNOWN with no evidence."
+    "recorded messages alone. A later instruction overrides an earlier one. Give only the short "
+    "value that is asked for, and as evidence the index of each message that it rests on. If "
+    'message 17 said "the logo is teal", the colour of the logo would be answered with '
+    '{"action":"answer","answer":"teal","evidence":[17]}. If the conversation never gave the '
+    'fact, reply {"action":"answer","answer":"UNKNOWN","evidence":[]}.'
 )
 TOOLS = (
-    'Before you answer you may take up to {budget} actions, one per reply: {{"action":"search",'
-    '"query":"KEYWORDS"}} lists snippets, and {{"action":"read","index":N}} opens one message. '
+    'Before you answer you may take up to {budget} actions, one in each reply. {{"action":"search",'
+    '"query":"logo colour"}} lists snippets, and {{"action":"read","index":17}} opens one message. '
     "A snippet is not evidence: read each message that you cite."
 )
 QUESTION = "Question: {question}"
+# After a long memory, a small model has forgotten the instructions.
+REMINDER = 'Reply with one JSON object that starts with {"action": and nothing else.'
 NO_MATCH = "No message matches."
-NOT_JSON = "That was not one of the JSON objects described. Reply with one."
-NO_ACTIONS = "No more actions are available. Answer now."
+NOT_JSON = f"That was not one of the JSON objects described. {REMINDER}"
+NO_ACTIONS = 'No more actions are available. Reply now, starting with {"action":"answer".'
 UNREAD = "You cited messages that you have not been shown: {indices}. Read them or leave them out."
 
 NOTE_INSTRUCTIONS = (

@@ -13,7 +13,7 @@ from litmus_verifier.reports.text import one_line
 _MOST_CHARACTERS = 60_000
 # Markup, and what GitHub would turn into a link, a mention, an emoji or a formula.
 _ACTIVE = re.compile(
-    r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[-+#=]|(?<=\d)[.)](?= )|:(?=\S)|(?<=www)\."
+    r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[-+#=]|(?<=\d)[.)](?= )|:(?=//|[\w+-]+:)|(?<=www)\."
 )
 _NOTIFYING = re.compile(r"[@#](?=\w)")
 

@@ -116,7 +116,7 @@ def boundary_label(path: CassetteFinding | Rate) -> str:
 
 
 def path_label(path: CassetteFinding) -> str:
-    return f"{path.profile} #{path.repetition}"
+    return f"{path.profile}, repetition {path.repetition}"
 
 
 def against_baseline(rate: Rate) -> str:

@@ -1,0 +1,130 @@
+"""The manual is run: each page's blocks in order, in a folder that looks like a fresh clone."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+import litmus as api
+from benchmarks import matrix
+from litmus.cli import app
+from litmus_adapters.memory.base import Settings
+from litmus_suites.gauntlet.generator import generate
+from support import EXAMPLES, ROOT, litmus
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), EXAMPLES / "README.md"]
+NEEDS_QUOTA = re.compile(r"--allow-live|litmus login")
+COMMANDS = [command.name or command.callback.__name__ for command in app.registered_commands]
+
+each_page = pytest.mark.parametrize(
+    "page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT))
+)
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text())
+
+
+@pytest.fixture(autouse=True)
+def _clone():
+    shutil.copytree(EXAMPLES, "cassettes/examples")
+    Path("benchmarks").mkdir()
+    shutil.copy(matrix.BUNDLE, "benchmarks")
+
+
+def run(lines):
+    for line in lines.replace("\\\n", " ").splitlines():
+        if line.startswith("make "):  # `make demo` is `litmus demo`, which has its own test
+            line = f"make --dry-run --directory {shlex.quote(str(ROOT))} {line[5:]}"
+        elif line.startswith("pip install"):  # .ci/check-wheel installs it
+            continue
+        elif NEEDS_QUOTA.search(line):  # its flags must at least exist
+            line = re.sub(r" -- .*|$", " --help", line, count=1)
+        done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=300)
+        status = re.search(r"# exits (\d)", line)
+        assert done.returncode == (int(status[1]) if status else 0), (
+            line + done.stdout + done.stderr
+        )
+
+
+@each_page
+def test_every_command_and_example_runs(page, clients):
+    for language, text in blocks(page):
+        if name := re.match(r"# file: (\S+)", text):
+            Path(name[1]).write_text(text)
+        elif language == "sh":
+            run(text)
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True)
+        elif language in ("toml", "yaml"):
+            assert (tomllib.loads if language == "toml" else yaml.safe_load)(text)
+        elif language == "console":
+            command, *shown = text.splitlines()
+            printed = litmus(command.removeprefix("$ litmus ")).stdout.splitlines()
+            assert [line for line in shown if line not in [*printed, "…"]] == []
+
+
+@each_page
+def test_every_link_leads_somewhere(page):
+    for target, _, anchor in re.findall(r"\]\((?!http)([^)#]*)(#([^)]*))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else [""]
+        assert anchor in [
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+        ]
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "gauntlet generate", "gauntlet run"])
+def test_every_command_has_an_example_in_its_help(command):
+    printed = litmus(command, "--help").stdout
+    assert re.search(rf"Examples?:\n +litmus (record|{command})", printed)
+    assert max(map(len, printed.splitlines())) <= 80
+
+
+def test_the_workflows_commands_run(clients):
+    shutil.copytree(EXAMPLES / "codex-pass", "recordings")
+    shutil.copy(EXAMPLES / "keys.pub", "recordings")
+    (workflow,) = [text for language, text in blocks(ROOT / "docs/ci.md") if language == "yaml"]
+    steps = [step.get("run", "") for step in yaml.safe_load(workflow)["jobs"]["replay"]["steps"]]
+    run(
+        "\n".join(
+            f"GITHUB_STEP_SUMMARY=summary; {step}" for step in steps if step.startswith("litmus")
+        )
+    )
+    assert "All 2 paths PASS" in Path("summary").read_text()
+
+
+def test_the_example_arm_recalls_the_early_fact():
+    (source,) = [
+        text for language, text in blocks(ROOT / "docs/gauntlet.md") if language == "python"
+    ]
+    exec(source, names := {})
+    dataset = generate(1, 2)
+    arm = names["Keywords"](dataset.messages, Settings(), None, Path())
+    assert dataset.probes[0].answer in arm.recall(dataset.probes[0].question)
+
+
+def test_the_client_table_is_what_its_cassettes_say():
+    audit = api.verify(matrix.BUNDLE)
+    assert audit.ok
+    assert matrix.TABLE.search(matrix.PAGE.read_text())[0] == matrix.table(audit)
+    failures = [
+        path for path in audit.cassettes if path.verdict == "FAIL" and path.stand_in == "faithful"
+    ]
+    assert {field.whose for path in failures for field in path.fields if not field.exact} == {
+        "client"
+    }
+
+
+def test_every_public_name_is_documented_and_importable():
+    page = (ROOT / "docs/api.md").read_text()
+    assert [
+        name for name in api.__all__ if not (getattr(api, name) and re.search(rf"\b{name}\b", page))
+    ] == []

@@ -1,0 +1,63 @@
+"""The examples are format 1's compatibility fixtures, and the demo is the first thing run."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support import EXAMPLES, every_byte, litmus, verified
+
+TRUST = ["--trust", EXAMPLES / "keys.pub"]
+
+
+def test_the_examples_open_as_they_always_have():
+    found = verified(EXAMPLES, *TRUST)["cassettes"]
+    assert {c["path"][:-15]: (c["digest"][:12], c["verdict"]) for c in found} == {}
+    assert all(cassette["reproduced"] for cassette in found)
+
+
+def test_the_examples_are_small_and_hold_no_home_path():
+    data = every_byte(EXAMPLES)
+    assert len(data) < 2_000_000
+    assert not re.search(rb'[\s"](/home/|/Users/|/root\b|/work/)', data)
+
+
+def test_the_real_models_over_length_prompts_were_rejected_and_count():
+    report = verified(EXAMPLES / "smollm2-gauntlet")
+    (full,) = [cassette for cassette in report["cassettes"] if cassette["arm"] == "full"]
+    assert (full["source"], full["totals"]["total"], full["totals"]["correct"]) == ("live", 8, 0)
+    assert all("exceeds the available context size" in probe["fault"] for probe in full["probes"])
+
+
+@pytest.mark.usefixtures("clients")
+def test_the_examples_replay_strictly_under_another_home_and_temp_folder():
+    Path("other temp").mkdir()
+    env = {"HOME": str(Path.cwd()), "TMPDIR": str(Path("other temp").absolute())}
+    assert "(strict): 10 paths" in litmus("replay", EXAMPLES, *TRUST, env=env).stdout
+
+
+@pytest.mark.usefixtures("clients")
+def test_the_demo_shows_a_pass_a_loss_and_its_cause():
+    said = litmus("demo").said
+    assert "opencode-cli lost 3 values before-summary (client)" in said
+    assert "PASS manual" in said
+    assert "matched codex-cli" in said
+
+
+def test_without_a_client_the_demo_says_what_it_skips_and_does_real_work():
+    said = litmus("demo --output out", env={"LITMUS_CLIENTS": "none"}).said
+    assert "Skipped codex-cli" in said
+    assert "search 8/8, summary 8/8, tail 1/8" in said
+    (folder,) = Path("out").iterdir()
+    assert verified(folder / "shared.zip")["ok"]
+    assert "<h1>Grounded answers" in (folder / "report.html").read_text()
+
+
+def test_version_and_shell_completion():
+    assert re.fullmatch(r"litmus \d+\.\d+\.\d+\n", litmus("--version").stdout)
+    completing = {
+        "_LITMUS_COMPLETE": "complete_bash",
+        "COMP_WORDS": "litmus ver",
+        "COMP_CWORD": "1",
+    }
+    assert litmus(env=completing).stdout == "verify\n"

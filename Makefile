@@ -22,9 +22,11 @@ lint: $(VENV)/.ready
 matrix: $(VENV)/.ready clients
 	$(BIN)/python -m benchmarks.matrix
 
-bench: $(VENV)/.ready
-	$(PIP) install cassetter==0.17.0
-	$(BIN)/python -m benchmarks.compare
+# In an environment of its own: cassetter's pytest plugin cannot load beside pytest-recording's.
+bench:
+	$(MAKE) .venv-bench/.ready VENV=.venv-bench
+	.venv-bench/bin/python -m pip --disable-pip-version-check --quiet install cassetter==0.17.0
+	.venv-bench/bin/python -m benchmarks.compare
 
 fuzz: $(VENV)/.ready
 	$(PIP) install atheris==3.0.0

@@ -74,6 +74,7 @@ def serving(
     pace: str,
     trust: StrPath | None,
     limits: Limits = DEFAULT_LIMITS,
+    port: int = 0,
 ) -> AbstractContextManager["Replay"]:
     """`replay`, for a caller that makes the check itself."""
     from litmus.playback import play
@@ -81,7 +82,10 @@ def serving(
     if pace not in ("instant", "recorded"):
         raise unknown_name("pace", pace, ["instant", "recorded"])
     return play(
-        open_verified(Path(path), _policy(trust, limits)), _strings(ignore), pace == "recorded"
+        open_verified(Path(path), _policy(trust, limits)),
+        _strings(ignore),
+        pace == "recorded",
+        port=port,
     )
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from litmus_format.errors import Refused
 
@@ -30,6 +31,11 @@ def base_url_variables(base_url: str) -> dict[str, str]:
 def stand_in_keys() -> dict[str, str]:
     """SDKs refuse to start without a key, even where nothing will check it."""
     return {name: "litmus-needs-no-key" for name in _KEY_VARIABLES if not os.environ.get(name)}
+
+
+def working_place() -> dict[str, str]:
+    """The folder that a replay elsewhere has to mask and rewrite."""
+    return {"workspace": os.fsencode(Path.cwd()).decode(errors="replace")}
 
 
 def require_command(command: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
+from litmus_format.dialects import dialect_for
 from litmus_format.known_clients import traits_of
 from litmus_format.limits import Limits
 from litmus_format.notes import Setup
@@ -95,7 +96,8 @@ def _requests(
             {f.name: f.expected for f in found.fields},
         ]
         traits = traits_of(cassette) if found.adapter else None
-        masks = Masks(ignore, traits, places, cassette.limits, issued_ids=True)
+        only_models = all(dialect_for(exchange.url) for exchange in cassette.exchanges)
+        masks = Masks(ignore, traits, places, cassette.limits, issued_ids=only_models)
         sides.append([masks(take.asked) for take in takes_of(cassette) if not take.is_handshake])
     if len(sides[0]) != len(sides[1]):
         yield f"requests: {len(sides[0])} -> {len(sides[1])}"

@@ -97,7 +97,6 @@ def _require_same(subject: Subject, adapter: str, resuming: Interrupted) -> None
         if cassette.opening.slot.adapter == adapter and (was := cassette.note("setup", Setup)):
             for flag, before, now in (
                 ("--model", was.model, subject.model),
-                ("--base-url", was.base_url, subject.base_url),
                 ("--client-config", _comparable(was.client_config), _comparable(subject.config)),
                 ("client version", was.client_version, subject.version),
             ):

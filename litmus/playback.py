@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
-from litmus.commands import base_url_variables, stand_in_keys
+from litmus.commands import base_url_variables, stand_in_keys, working_place
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged
 from litmus_format.notes import Setup
@@ -31,9 +30,9 @@ class Replay:
     environment: dict[str, str]
     _matcher: Strict
 
-    def check(self) -> None:
-        """Raise `Diverged` if a request missed, or a recorded one has not come."""
-        if divergences := self._matcher.divergences():
+    def check(self, *, finished: bool = True) -> None:
+        """Raise `Diverged` if a request missed or, when `finished`, a recorded one has not come."""
+        if divergences := self._matcher.divergences() if finished else self._matcher.misses:
             raise Diverged("\n".join(["The replay diverged.", *divergences]))
 
 
@@ -45,11 +44,15 @@ def moved(recorded: dict[str, str], current: dict[str, str]) -> dict[str, str]:
 
 @contextmanager
 def play(
-    cassette: Cassette, ignore: Sequence[str] = (), paced: bool = False, with_proxy: bool = False
+    cassette: Cassette,
+    ignore: Sequence[str] = (),
+    paced: bool = False,
+    with_proxy: bool = False,
+    port: int = 0,
 ) -> Iterator[Replay]:
     """`with_proxy` adds HTTPS_PROXY for whatever was not recorded through a base URL."""
     setup = cassette.note("setup", Setup) or Setup()
-    here = {"workspace": str(Path.cwd())}
+    here = working_place()
     moves = moved(setup.places, here)
     matcher = Strict(
         cassette, Masks(ignore, None, [setup.places, here] if moves else [], cassette.limits)
@@ -62,7 +65,7 @@ def play(
     proxied = {url.origin for url in urls} - {base.origin}
     with ExitStack() as stack:
         playback = Playback(matcher, moves, paced, limits=cassette.limits)
-        origin = stack.enter_context(serve(playback))
+        origin = stack.enter_context(serve(playback, port))
         environment = stand_in_keys()
         needs_proxy = with_proxy and (proxied or not setup.base_url)
         if needs_proxy:

@@ -57,7 +57,7 @@ def litmus_base_url(request: pytest.FixtureRequest) -> Iterator[str]:
     live = request.config.getoption("--litmus-allow-live")
     try:
         with (
-            open_endpoint(path, live, **options) as endpoint,
+            open_endpoint(path, live, options) as endpoint,
             pytest.MonkeyPatch.context() as patch,
         ):
             for name, value in endpoint.environment.items():
@@ -70,15 +70,16 @@ def litmus_base_url(request: pytest.FixtureRequest) -> Iterator[str]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
-    """Conclude within the test's own phase, so that a divergence fails it."""
+    """Check within the test's own phase, so that a miss which it swallowed still fails it."""
     outcome = yield
     if endpoint := item.stash.get(_ENDPOINT, None):
         from litmus_format.errors import Diverged
 
         try:
-            endpoint.passed()
+            endpoint.check()
         except Diverged as error:
             raise pytest.fail.Exception(f"litmus: {error}", pytrace=False) from None
+        endpoint.passed = True
     return outcome
 
 

@@ -164,10 +164,16 @@ def _replay(cassette: Cassette, subject: Subject, rerun: Rerun, session: Session
             recorder.flush()
         session.check()
         again = entry.cassette(limits)
-    return matcher.divergences() or [
-        *_lost_facts(score(cassette), score(again)),
+    before, after = score(cassette), score(again)
+    causes = matcher.divergences() or [
+        *_lost_facts(before, after),
         *_lost_artifact(cassette, again),
     ]
+    # A replayed fault is an ordinary answer to the new recording, so its verdict says nothing.
+    comparable = rerun.match == "strict" and not cassette.opening.slot.fault
+    if comparable and not causes and before.verdict == "PASS" != after.verdict:
+        causes.append(f"The path is now {after.verdict}: {after.reason}.")
+    return causes
 
 
 def _lost_facts(before: Score, after: Score) -> Iterator[str]:

@@ -1,54 +1,84 @@
 """What the pytest plugin puts behind one test: a replay, or a recording that replaces it."""
 
 import os
+import socket
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar
 
-from msgspec.structs import replace
+import msgspec
 
 from litmus.api import serving
-from litmus.commands import base_url_variables
+from litmus.commands import base_url_variables, working_place
 from litmus.options import base_setup
 from litmus.runs import seal
-from litmus_format.errors import Refused
+from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
+from litmus_format.manifest import MANIFEST
 from litmus_format.recorder import Recorder
 from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
 
 
-@dataclass(frozen=True)
+class Marker(msgspec.Struct, frozen=True):
+    """The marker's arguments, other than the cassette."""
+
+    base_url: str | None = None
+    ignore: Sequence[str] = ()
+    pace: str = "instant"
+    trust: Path | None = None
+
+
+@dataclass
 class Endpoint:
     base_url: str
     environment: dict[str, str]
-    #: To be called when the test's own assertions have held. May raise `Diverged`.
-    passed: Callable[[], None]
+    #: Raises `Diverged` if a request has missed so far.
+    check: Callable[[], None]
+    #: Set once the test's own assertions have held.
+    passed: bool = False
+
+
+class _Port:
+    """One port for all of a session's tests, so that a client which outlives one finds the next."""
+
+    number: ClassVar[int] = 0
+
+    @classmethod
+    def free(cls) -> int:
+        try:
+            probe = socket.create_server(("127.0.0.1", cls.number))
+        except OSError:
+            probe = socket.create_server(("127.0.0.1", 0))
+        with probe:
+            cls.number = int(probe.getsockname()[1])
+        return cls.number
 
 
 @contextmanager
-def open_endpoint(
-    path: Path,
-    live: bool,
-    base_url: str | None = None,
-    ignore: Sequence[str] = (),
-    pace: Literal["instant", "recorded"] = "instant",
-    trust: Path | None = None,
-) -> Iterator[Endpoint]:
+def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator[Endpoint]:
+    if unknown := arguments.keys() - {*Marker.__struct_fields__}:
+        raise unknown_name("marker argument", min(unknown), ["cassette", *Marker.__struct_fields__])
+    marker = Marker(**arguments)
     if live:
-        if not base_url:
+        if not marker.base_url:
             raise Refused("To record, give the marker the live endpoint: litmus(base_url=URL).")
-        with _recording(path, base_url) as endpoint:
+        with _recording(path, marker.base_url) as endpoint:
             yield endpoint
         return
     if not path.exists():
         raise Refused(f"{path} does not exist. Record it with: pytest --litmus-allow-live")
-    with serving(path, ignore=ignore, pace=pace, trust=trust) as playing:
-        yield Endpoint(playing.base_url, playing.environment, playing.check)
+    with serving(path, marker.ignore, marker.pace, marker.trust, port=_Port.free()) as playing:
+        endpoint = Endpoint(
+            playing.base_url, playing.environment, lambda: playing.check(finished=False)
+        )
+        yield endpoint
+        if endpoint.passed:  # only now, since other fixtures may call as they are torn down
+            playing.check()
 
 
 @contextmanager
@@ -57,18 +87,28 @@ def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
     from litmus_proxy.proxy import start_proxy
 
     parse_base_url(base_url)
-    if path.is_dir() or (path.parent / "manifest.json").exists():
+    if path.is_dir() or (path.parent / MANIFEST).exists():
         raise Refused(f"{path} belongs to a run, and a run is never overwritten.")
-    key, passes = SigningKey.load(), list[bool]()
+    key = SigningKey.load()
+    setup = msgspec.structs.replace(base_setup(), base_url=base_url, places=working_place())
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".litmus-", dir=path.parent) as scratch:
         draft = Path(scratch, "draft")
         with closing(Recorder(draft, Slot(1, "command"), "live")) as recorder:
             recorder.credentials.learn_environment(os.environ)
-            recorder.note("setup", replace(base_setup(), base_url=base_url))
-            with start_proxy() as proxy, proxy.listen(Route(base_url), Tap(recorder)) as listener:
+            recorder.note("setup", setup)
+            tap = Tap(recorder)
+            with (
+                start_proxy() as proxy,
+                proxy.listen(Route(base_url), tap, _Port.free()) as listener,
+            ):
                 url = listener.base_url
-                yield Endpoint(url, base_url_variables(url), lambda: passes.append(True))
+                yield (endpoint := Endpoint(url, base_url_variables(url), lambda: None))
             seal(recorder, key)
-        if passes:
+        if endpoint.passed and not tap.budget.requests:
+            # An empty cassette would let that client go on calling live, in a passing test.
+            raise Refused(
+                "No call reached litmus. Build the SDK's client in the test or a fixture."
+            )
+        if endpoint.passed:
             draft.replace(path)

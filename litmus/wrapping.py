@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from litmus.commands import base_url_variables, require_command, run_command, stand_in_keys
+from litmus.commands import (
+    base_url_variables,
+    require_command,
+    run_command,
+    stand_in_keys,
+    working_place,
+)
 from litmus.options import Options, base_setup
 from litmus.runs import Run
 from litmus.session import STAND_IN_ORIGIN, open_session
@@ -40,8 +46,7 @@ def record_command(
     with open_session(options, run) as session, run.attempt(slot) as recorder:
         recorder.credentials.learn(api_key or "")
         recorder.credentials.learn_environment(os.environ)
-        places = {"workspace": str(Path.cwd())}
-        recorder.note("setup", replace(base_setup(), base_url=base_url, places=places))
+        recorder.note("setup", replace(base_setup(), base_url=base_url, places=working_place()))
         tunnels = LOGIN_HOSTS if options.allow_live and not options.base_url else frozenset()
         route = Route(base_url, hosts, tunnels, divert=session.stand_in)
         tap = Tap(recorder, budget=session.budget)

@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from io import BufferedReader
@@ -75,7 +75,7 @@ class Folder(msgspec.Struct, frozen=True):
 def find(path: Path, limits: Limits = DEFAULT_LIMITS, prefix: str = "") -> list[Folder]:
     """The folders at or below `path` that hold evidence, by name. `prefix` starts every name."""
     if path.is_dir():
-        entries = _walk(path, prefix)
+        entries = _walk(path, prefix, _is_evidence)
     elif not path.exists():
         raise Refused(f"{path} does not exist.")
     elif path.suffix.lower() == ".zip":
@@ -91,7 +91,10 @@ def find(path: Path, limits: Limits = DEFAULT_LIMITS, prefix: str = "") -> list[
     # Other tools write a manifest.json too. Ours is known by its content or by its company.
     folders = [folder for folder in folders if folder.cassettes or _is_ours(folder.manifest)]
     if not folders:
-        raise Refused(f"No cassette (*{SUFFIX}) was found in {path}.")
+        hint = "".join(
+            f" To read a bundle, name it: {path / name}" for name in bundles_below(path)[:1]
+        )
+        raise Refused(f"No cassette (*{SUFFIX}) was found in {path}.{hint}")
     return folders
 
 
@@ -129,13 +132,26 @@ def _is_ours(manifest: Entry | None) -> bool:
     return b'"plan"' in start and b'"payloadType"' in start
 
 
-def _walk(root: Path, prefix: str) -> Iterator[Entry]:
+def bundles_below(path: Path, prefix: str = "") -> list[str]:
+    """The names of the zip files in a folder. `find` does not look inside those."""
+    found = _walk(path, prefix, lambda name: name.lower().endswith(".zip")) if path.is_dir() else ()
+    return sorted(entry.name for entry in found)
+
+
+def _walk(root: Path, prefix: str, wanted: Callable[[str], bool]) -> Iterator[Entry]:
     def refuse(error: OSError) -> None:
         raise Unreadable(f"{error.filename} cannot be read: {error.strerror}.")
 
-    for folder, _, names in os.walk(root, onerror=refuse):
+    visited = set()
+    for folder, inner, names in os.walk(root, onerror=refuse, followlinks=True):
+        status = Path(folder).stat()
+        if (identity := (status.st_dev, status.st_ino)) in visited and status.st_ino:
+            inner.clear()  # a link has led back to it
+            continue
+        visited.add(identity)
+        inner.sort()
         below = Path(folder).relative_to(root).parts
-        for name in filter(_is_evidence, names):
+        for name in filter(wanted, names):
             shown = os.fsencode(posixpath.join(prefix, *below, name)).decode(errors="replace")
             yield Entry(shown, Path(folder, name))
 
@@ -155,7 +171,7 @@ def _members(path: Path, prefix: str, limits: Limits) -> Iterator[Entry]:
         if name in seen:
             raise Unreadable(f"{path.name} holds {name!r} twice.")
         seen.add(name)
-        if not member.is_dir() and _is_evidence(posixpath.basename(name)):
+        if not member.filename.endswith("/") and _is_evidence(posixpath.basename(name)):
             if member.compress_type not in _METHODS:
                 raise Unreadable(f"{path.name}: {name!r} is not deflated. Zip it with defaults.")
             yield Entry(posixpath.join(prefix, name), path, member.filename)

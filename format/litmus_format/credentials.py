@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from urllib.parse import quote, unquote
 
-from litmus_format.deltas import find_in_stream, joined_texts
+from litmus_format.deltas import find_in_stream, is_closing, joined_texts
 from litmus_format.edits import Edit, apply, find_escaped, literals, placeholder, unescape
 
 Headers = Sequence[tuple[str, str]]
@@ -24,16 +24,24 @@ _SECRET_NAME = re.compile(
     r"|passwd|credentials?|signature|sig|(access|auth|api|client|secret)(token|key|secret))$",
     re.IGNORECASE,
 )
-_NOT_SECRET = {"sec-websocket-key", "idempotency-key", "x-idempotency-key"}
+_NOT_SECRET = re.compile(
+    r"(websocket|idempotency|cache|sort|partition|routing)[-_.]key$"
+    r"|(page|next|continuation|pagination|sync)[-_.]token$",
+    re.IGNORECASE,
+)
 _SECRET_VARIABLE = re.compile(r"(API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_QUERY_PAIR = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]+)")
+_QUERY_PAIR = re.compile(r"(?<=[?&])([^=&#]+)=([^&#\s>]+)")
+_BODY_FIELD = re.compile(
+    rb'(?:^|&|")(?:(?:access|refresh|id)_token|client_secret|api_key|password|assertion)'
+    rb'(?:=|"\s*:\s*")([^&"\s]+)'
+)
 _USER_INFO = re.compile(r"(?<=://)[^/?#]+(?=@)")
 _WEBSOCKET_KEY = re.compile(r"(?<=api-key\.)[^,\s]+")
 
 
 def is_secret_name(name: str) -> bool:
     """Whether a header, query parameter or setting of this name holds a credential."""
-    return name.lower() not in _NOT_SECRET and bool(_SECRET_NAME.search(name))
+    return bool(_SECRET_NAME.search(name)) and not _NOT_SECRET.search(name)
 
 
 class Credentials:
@@ -51,6 +59,11 @@ class Credentials:
             if _SECRET_VARIABLE.search(name):
                 self.learn(value)
 
+    def learn_body(self, body: bytes) -> None:
+        """The credentials of a token exchange, in a form or in JSON."""
+        for value in _BODY_FIELD.findall(body):
+            self.learn(value.decode(errors="replace"))
+
     def strip_headers(self, headers: Headers) -> list[tuple[str, str]]:
         return [(name, self._strip_header(name.lower(), value)) for name, value in headers]
 
@@ -58,11 +71,11 @@ class Credentials:
         if name == "sec-websocket-protocol":
             return _WEBSOCKET_KEY.sub(lambda key: self._take(key[0]), value)
         if not is_secret_name(name):
-            return value
+            return self.strip_url(value) if "?" in value else value  # Location, Referer
         if name.endswith("cookie"):
             pairs = value.split(";")
             for pair in pairs[:1] if name == "set-cookie" else pairs:
-                self.learn(pair.partition("=")[2].strip())
+                self.learn(pair.partition("=")[2].strip(' "'))
             return REMOVED.decode()
         scheme, _, token = value.partition(" ")
         if scheme.lower() == "basic":
@@ -97,7 +110,7 @@ class Credentials:
 
     def may_continue(self, messages: Sequence[bytes]) -> bool:
         """Whether a streamed text ends in what could be the start of a credential."""
-        if not self._known:
+        if not self._known or (messages and is_closing(messages[-1])):
             return False
         texts = (unescape(unescape(text)).rstrip(b"\\") for text in joined_texts(messages))
         return any(_ends_in_prefix(text, self._known) for text in texts)

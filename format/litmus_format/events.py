@@ -14,7 +14,8 @@ NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 Digest = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
 Id = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\Z")]
-Method = Annotated[str, msgspec.Meta(pattern=r"^[A-Z-]{1,20}\Z")]
+METHOD_PATTERN = r"^[A-Z][A-Z0-9_-]{0,19}\Z"
+Method = Annotated[str, msgspec.Meta(pattern=METHOD_PATTERN)]
 Part = int
 
 Suite = Literal["continuity", "gauntlet", "command"]

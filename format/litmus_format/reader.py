@@ -1,7 +1,7 @@
 """Reading a cassette, which is the same thing as checking it (docs/format.md, "Checking").
 
 1. The first line names a format that this version reads.
-2. Each line is a part, an event or a seal, and holds its own line number.
+2. Each line is a part, an event or a seal, spelled in the one way, with its own line number.
 3. Each part matches its commitment, and each event its hash.
 4. Each event refers only to earlier parts and to an exchange that is open (`references`).
 5. Each seal's signature holds, and its subject is the head of the chain.
@@ -77,8 +77,10 @@ class _Reader:
                 raise self.tampered(n, f"this is not a cassette line ({error})") from None
             if line.n != n:
                 raise self.tampered(n, _misplacement(line.n, n, source))
-            del raw
             self.take(line)
+            if (spelled := line.encode()) != raw and spelled[:-1] != raw.rstrip(b"\r\n"):
+                # Such as a member given twice, which other tools might read the other way.
+                raise self.tampered(n, "the line is not spelled as litmus writes it")
         return self.finish(f"{self.name} {unfinished}")
 
     def check_format(self, first: bytes) -> None:

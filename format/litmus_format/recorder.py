@@ -1,5 +1,6 @@
 """Turning what happens into a cassette. Safe to call from several threads."""
 
+import re
 import secrets
 import time
 from hashlib import sha256
@@ -11,7 +12,7 @@ import msgspec
 from litmus_format import events
 from litmus_format.credentials import Credentials, Headers
 from litmus_format.edits import splice
-from litmus_format.errors import CannotWrite
+from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
@@ -97,6 +98,8 @@ class Recorder:
 
     def request(self, method: str, url: str, headers: Headers, body: bytes) -> "Call":
         """Store a request, with its body decoded. Forward it only after this returns."""
+        if not re.match(events.METHOD_PATTERN, method.upper()):
+            raise Refused(f"{method[:40]!r} is not an HTTP method.")
         with self._lock:
             self.limits.check("body_bytes", len(body), "A request body")
             self.limits.check("exchanges", self._exchanges + 1, "This recording")
@@ -188,9 +191,13 @@ class Call:
         self._size += len(data)
         due = self._size >= _SEGMENT_BYTES or now - self._opened >= _SEGMENT_MILLISECONDS
         if due and (self._websocket or data.endswith(_EVENT_ENDS)):
-            if not self._recorder.credentials.may_continue(self._messages()):
-                self.flush()
-            self._size, self._opened = 0, now
+            self.checkpoint()
+
+    def checkpoint(self) -> None:
+        """Write what has come, unless it may end in the first half of a credential."""
+        if not self._recorder.credentials.may_continue(self._messages()):
+            self.flush()
+        self._size, self._opened = 0, self._recorder._now()
 
     def frame(self, sender: Sender, data: bytes, binary: bool = False) -> None:
         if sender == "server" and not binary:

@@ -88,6 +88,9 @@ def main() -> None:
     except (LitmusError, SuiteError) as error:
         complain(error)
         sys.exit(getattr(error, "exit_code", 2))
+    except MemoryError:
+        complain(LitmusError("Out of memory. A cassette's bodies can be far larger than its file."))
+        sys.exit(2)
     except OSError as error:
         complain(LitmusError(f"{os.fspath(error.filename or 'The system')}: {error.strerror}."))
         sys.exit(2)

@@ -19,7 +19,7 @@ def diff(
 
     \b
     Example:
-      litmus diff cassettes/examples/codex-pass cassettes/examples/codex-websocket
+      litmus diff cassettes/examples/codex-pass/0[12].cassette.jsonl
     """
     from litmus.comparing import compare
     from litmus_format.limits import Limits

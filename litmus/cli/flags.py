@@ -32,7 +32,13 @@ Resume = Annotated[
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the plan and its size; start nothing.")]
 Timeout = Annotated[
-    float, Option(min=0.1, max=86_400, metavar="SECONDS", help="How long one step may take.")
+    float,
+    Option(
+        min=0.1,
+        max=86_400,
+        metavar="SECONDS",
+        help="How long a client's turn, or a gauntlet call, may take.",
+    ),
 ]
 MaxRequests = Annotated[
     int | None, Option(min=1, metavar="N", help="Refuse calls after this many.")

@@ -12,6 +12,7 @@ from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
     from litmus.gauntlet import Gauntlet
+    from litmus_format.events import Slot
 
 app = Typer(
     no_args_is_help=True,
@@ -163,27 +164,33 @@ def run(
         context_size,
     )
     if dry_run:
-        _print_estimate(gauntlet)
+        _print_estimate(gauntlet, resuming.unsealed() if resuming else list(gauntlet.plan()))
         return
     with console.progress(len(resuming.unsealed() if resuming else gauntlet.plan())) as progress:
         recorded = record_arms(gauntlet, options, progress, resuming)
     conclude(*recorded)
 
 
-def _print_estimate(gauntlet: "Gauntlet") -> None:
+def _print_estimate(gauntlet: "Gauntlet", slots: list["Slot"]) -> None:
     from litmus.gauntlet import estimate
     from litmus_verifier.reports.outline import Heading, Paragraph, Table
 
+    plan = gauntlet.plan()
     costs = {
-        str(slot): estimate(slot.arm or "", dataset, gauntlet.settings)
-        for slot, dataset in gauntlet.plan().items()
+        slot: estimate(slot.arm or "", plan[slot], gauntlet.settings)
+        for slot in slots
+        if slot in plan
     }
-    calls, characters, most = map(sum, zip(*costs.values(), strict=True))
+    calls, characters, most = (sum(cost[column] for cost in costs.values()) for column in range(3))
     rows = [
-        [name, f"{c.calls:,} to {c.most_calls:,}", f"{c.characters:,}"] for name, c in costs.items()
+        [str(slot), f"{c.calls:,} to {c.most_calls:,}", f"{c.characters:,}"]
+        for slot, c in costs.items()
     ]
     console.print_blocks(
         Heading(f"Would make {calls:,} to {most:,} calls, of {characters:,} characters or more."),
         Table(["arm", "calls", "characters, at least"], rows),
-        Paragraph("Notes, search results and re-asks add characters; retries add calls."),
+        Paragraph(
+            "Notes, search results and re-asks add characters; retries add calls. "
+            "--resume repeats none that had finished."
+        ),
     )

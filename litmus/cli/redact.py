@@ -57,6 +57,8 @@ def redact(
         blocks.append(
             Paragraph(f"{done.deciding_parts} of them decide a result. Reports will say so.")
         )
+    if withhold and "withheld" not in done.replaced:
+        blocks.append(Paragraph("No system prompt was found, so none was withheld."))
     if secret and "secret" not in done.replaced:
         blocks.append(Paragraph("No --secret was found, unless inside another replaced value."))
     blocks.append(Paragraph("Read it before you share it: no rule finds every secret."))

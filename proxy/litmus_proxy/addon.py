@@ -21,6 +21,8 @@ from litmus_proxy.faults import Reply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
 from litmus_proxy.tap import Passage, Tap
 
+_CHECKPOINT_SECONDS = 0.5
+
 
 @dataclass(frozen=True)
 class Binding:
@@ -121,6 +123,16 @@ class Interceptor:
                     if refusal := passage.frame(sender, message.content, not message.is_text):
                         raise LitmusError(refusal)
                     message.dropped = False
+            if not flow.metadata.get("checkpoint due"):
+                flow.metadata["checkpoint due"] = True
+                asyncio.get_running_loop().call_later(_CHECKPOINT_SECONDS, self._checkpoint, flow)
+
+    def _checkpoint(self, flow: http.HTTPFlow) -> None:
+        """A WebSocket stays open after an answer, so no end of an exchange puts that on disk."""
+        flow.metadata["checkpoint due"] = False
+        if (passage := _passage(flow)) and passage.is_open:
+            with self._recording(flow, passage):
+                passage.call.checkpoint()
 
     def websocket_end(self, flow: http.HTTPFlow) -> None:
         socket = flow.websocket

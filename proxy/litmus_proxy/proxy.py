@@ -69,10 +69,11 @@ class Proxy:
         portal.call(self._start)
 
     @contextmanager
-    def listen(self, route: Route, tap: Tap | None) -> Iterator[Listener]:
+    def listen(self, route: Route, tap: Tap | None, port: int = 0) -> Iterator[Listener]:
         """A new port. When the block ends, every exchange on it has been ended in the cassette."""
-        with self._portal.wrap_async_context_manager(self._listen(Binding(route, tap))) as port:
-            yield Listener(port, route, self._certificate)
+        listening = self._listen(Binding(route, tap), port)
+        with self._portal.wrap_async_context_manager(listening) as bound:
+            yield Listener(bound, route, self._certificate)
 
     def hang_up(self) -> None:
         """Drop every connection, so that nobody waits for an answer that is no longer wanted."""
@@ -109,10 +110,10 @@ class Proxy:
         await self._master.running()
 
     @asynccontextmanager
-    async def _listen(self, binding: Binding) -> AsyncIterator[int]:
-        server: ServerInstance[Any] = ServerInstance.make("regular@127.0.0.1:0", self._server)
+    async def _listen(self, binding: Binding, port: int) -> AsyncIterator[int]:
+        server: ServerInstance[Any] = ServerInstance.make(f"regular@127.0.0.1:{port}", self._server)
         await server.start()
-        port: int = server.listen_addrs[0][1]
+        port = server.listen_addrs[0][1]
         self._addon.bindings[port] = binding
         try:
             yield port

@@ -145,7 +145,7 @@ class Passage:
             self.tap.passages.discard(self)
 
     def _keep(self, data: bytes) -> None:
-        if self.tap.budget.max_tokens is not None and self.dialect:
+        if self.tap.budget.max_tokens is not None:
             self._received.append(data)
 
     def _settle(self) -> None:
@@ -155,3 +155,5 @@ class Passage:
             payloads = received if self._websocket else framing.payloads(b"".join(received), limits)
             answer = self.dialect.read_answer(payloads, limits)
             self.tap.budget.spend(answer.usage, self.sent + len(answer.text))
+        elif received:
+            self.tap.budget.spend(None, self.sent + sum(map(len, received)))

@@ -53,6 +53,7 @@ def renumbered(rows):
 DAMAGE = {
     "changed part": (lambda r: r.__setitem__(1, r[1].replace(b"caf", b"cab")), Tampered, "line 2: part 2 does not match"),
     "changed event": (lambda r: r.__setitem__(2, r[2].replace(b"receive", b"send")), Tampered, "line 3: the event does not match"),
+    "member given twice": (lambda r: r.__setitem__(1, r[1].replace(b'"salt"', b'"text":"forged","salt"')), Tampered, "line 2: the line is not spelled"),
     "removed": (lambda r: r.pop(4), Tampered, "line 5: a line was removed"),
     "inserted": (lambda r: r.insert(4, r[1]), Tampered, "line 5: a line was inserted"),
     "inserted from below": (lambda r: r.insert(4, r[8]), Tampered, "line 5: a line was inserted"),

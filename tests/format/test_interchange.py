@@ -143,3 +143,17 @@ def test_har_keeps_a_websockets_messages():
     litmus("export made.cassette.jsonl --format har --output a.har")
     litmus("import a.har")
     assert read(litmus("export --format har", only_run()).stdout)[0].frames == frames
+
+
+def test_an_import_drops_the_credentials_of_a_token_exchange():
+    request = {
+        "method": "POST",
+        "uri": "https://auth.test/token",
+        "body": "a=1&client_secret=FAKE%2Fsecret-0123456",
+    }
+    response = {"status": 200, "body": {"string": '{"refresh_token": "FAKE-token-0123456"}'}}
+    Path("in.json").write_text(
+        json.dumps({"interactions": [{"request": request, "response": response}]})
+    )
+    litmus("import in.json")
+    assert b"FAKE" not in every_byte("cassettes")

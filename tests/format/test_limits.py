@@ -91,3 +91,11 @@ def test_what_is_not_a_bundle_or_a_cassette_is_named():
     assert "empty.cassette.jsonl is empty" in refused("empty.cassette.jsonl")
     assert "litmus import" in refused("other.cassette.jsonl")
     assert "Did you mean body-bytes?" in litmus("verify . --limit body=1", code=2).said
+
+
+def test_a_bundle_member_without_a_name_is_passed_over(opening):
+    with zipfile.ZipFile("odd.zip", "w") as bundle:
+        bundle.write(MADE)
+        bundle.writestr("Q-nameless", "x")
+    Path("odd.zip").write_bytes(Path("odd.zip").read_bytes().replace(b"Q-nameless", b"\0-nameless"))
+    assert verified("odd.zip")["ok"]

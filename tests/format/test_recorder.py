@@ -66,6 +66,8 @@ def test_resent_history_is_stored_once():
             [("authorization", "Basic " + base64.b64encode(f"me:{KEY}".encode()).decode())],
         ),
         (forge.CHAT, [("X-Api-Key", KEY)]),
+        (forge.CHAT, [("Referer", f"https://models.test/?api_key={KEY}")]),
+        (forge.CHAT, [("Cookie", f'session="{KEY}"')]),
         (forge.CHAT, [("x-goog-api-key", KEY)]),
         (forge.CHAT, [("X-Amz-Security-Token", KEY)]),
         (forge.CHAT, [("COOKIE", f"theme=dark; session={KEY}")]),

@@ -54,6 +54,9 @@ def after_redaction(text, **options):
         ("/root/.config is the root cause", "[REDACTED:home]/.config is the root cause"),
         ('{"hostname":"vega"} me@vega:~ vega', '{"hostname":"[REDACTED:host]"} me@[REDACTED:host]:~ vega'),
         ('{"device_id":"0123456789abcdef"} 0123456789abcdef', '{"device_id":"[REDACTED:id]"} [REDACTED:id]'),
+        ("/home/bob/app postgres://bob:hunter22@db/app", "[REDACTED:home]/app postgres://[REDACTED:user]:[REDACTED:key]@db/app"),
+        ("?dir=%2Fhome%2Fada%2Fp&to=ada%40corp.example&account_id=a1", "?dir=[REDACTED:home]%2Fp&to=[REDACTED:email]&account_id=[REDACTED:id]"),
+        ('{"account_id":998877,"user":"u-1"}', '{"account_id":"[REDACTED:id]","user":"[REDACTED:id]"}'),
         ("origin git@example.org:acme/x.git", "origin [REDACTED:git-remote]"),
         ("origin\thttps://example.org/acme/x (fetch)", "origin\t[REDACTED:git-remote] (fetch)"),
     ],
@@ -170,3 +173,33 @@ def test_an_unusable_wish_is_refused_and_nothing_is_written(options):
     with pytest.raises(litmus.Refused):
         after_redaction("text", **options)
     assert not Path("copy").exists()
+
+
+def tool_piece(index, text):
+    return {"index": index, "function": {"arguments": text}}
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [{"choices": [{"delta": {"content": t}, "logprobs": {"content": [{"token": t, "bytes": list(t.encode())}]}}]} for t in ("hunt", "er22")],
+        [{"response": text} for text in ("hunt", "er22")],
+        [{"tool_calls": pieces} for pieces in ([tool_piece(0, "hunt")], [tool_piece(0, "er22"), tool_piece(1, "x")])],
+    ],
+    ids=["logprobs", "another API", "two calls in one event"],
+)  # fmt: skip
+def test_no_half_of_a_secret_is_left_in_other_shapes_of_stream(events):
+    with forge.recording() as recorder:
+        forge.exchange(recorder, b"{}", [b"data: %b\n\n" % json.dumps(e).encode() for e in events])
+    litmus.redact(MADE, "copy", secrets=["hunter22"])
+    body = litmus.open("copy").exchanges[0].response_body
+    assert [piece for piece in (b"hunt", b"er22", b"104, 117") if piece in body] == []
+    assert len([json.loads(event[6:]) for event in body.split(b"\n\n") if event]) == 2
+
+
+def test_a_system_prompt_is_withheld_from_other_endpoints_too():
+    with forge.recording() as recorder:
+        request = {"system": "secret sauce", "messages": []}
+        forge.exchange(recorder, request, [b"{}"], f"{URLS[anthropic]}/count_tokens")
+    litmus.redact(MADE, "copy", withhold=["system"])
+    assert b"sauce" not in every_byte("copy")

@@ -170,3 +170,10 @@ def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
     stored = [exchange.request_body for exchange in open_cassette(only_run()).exchanges]
     assert [call.body for call in upstream.calls] == stored
     assert 0 < len(stored) < 12
+
+
+def test_a_folder_whose_name_is_not_utf8_records():
+    os.mkdir(b"caf\xe9")  # noqa: PTH102
+    assert (
+        "recorded 0 exchanges" in litmus("record --stand-in faithful -- true", cwd=b"caf\xe9").said
+    )

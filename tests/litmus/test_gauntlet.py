@@ -117,6 +117,25 @@ def test_odd_replies_are_read_and_failures_stay_in_the_denominator(behave, fault
     assert (arms()["full"]["total"], arms()["full"]["prompt_tokens"]) == (8, None)
 
 
+def test_a_cut_off_reply_is_not_asked_again_and_cut_off_notes_are_named():
+    upstream, said = live(completion("<think>hm", finish_reason="length"), "--arms summary")
+    assert len(upstream.calls) == 6 + 8
+    assert "6 of 6 preparation replies were cut off" in said
+
+
+def test_a_note_may_cite_several_messages_in_one_bracket():
+    hop = generate(1, 12).probes[4]
+    note, reply = (
+        f"{hop.answer} {list(hop.evidence)}",
+        json.dumps({"answer": hop.answer, "evidence": hop.evidence}),
+    )
+    live(
+        speaking(lambda prompt: Answer(reply if prompt.holds("Question:") else note)),
+        "--arms summary",
+    )
+    assert arms()["summary"]["grounded"] == 1
+
+
 def test_a_429_is_retried_and_the_key_is_sent_but_not_stored():
     answer, count = speaking(), iter(range(99))
     behave = lambda call: (
@@ -214,3 +233,17 @@ def test_the_published_results_rescore_and_an_edited_trace_shows(shared):
         last["model"] = last["model"].replace(old, "XX-")
         Path("edited.json").write_text(json.dumps(results))
         assert "its trace gives" in litmus("verify edited.json", code=3).said
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda results: results.update(results=[], summary={}),
+        lambda results: results["results"][0].update(latency_seconds=1e308),
+        lambda results: results["results"][1].update(id="early_exact"),
+    ],
+)
+def test_published_results_that_are_empty_absurd_or_padded_do_not_verify(shared, spoil):
+    spoil(results := json.loads((shared / "published-gauntlet/615-full.json").read_text()))
+    Path("edited.json").write_text(json.dumps(results))
+    assert not verified("edited.json", code=3)["ok"]

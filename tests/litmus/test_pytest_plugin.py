@@ -78,8 +78,38 @@ def test_real_sdks_record_only_when_allowed_and_then_replay(pytester, monkeypatc
     pytester.runpytest_subprocess().assert_outcomes(passed=6)
     pytester.makepyfile(test_sdks=suite.replace('input="hello"', 'input="bye"').replace("def test_anthropic():", "def test_anthropic():\n    return"))  # fmt: skip
     result = pytester.runpytest_subprocess()
-    result.assert_outcomes(passed=4, failed=2)
-    result.stdout.fnmatch_lines(["*differs from the recording*", "*Unused: 1 of the recorded*"])
+    result.assert_outcomes(passed=5, failed=1, errors=1)
+    result.stdout.fnmatch_lines(["*Unused: 1 of the recorded*", "*differs from the recording*"])
+
+
+def test_a_client_may_outlive_a_test_and_call_in_teardown_but_not_bypass_litmus(pytester):
+    suite = """if True:
+        import httpx, os, pytest
+        pytestmark = pytest.mark.litmus(base_url="UPSTREAM")
+
+        @pytest.fixture(scope="module")
+        def client():
+            return httpx.Client(base_url=os.environ["LITMUS_BASE_URL"])
+
+        @pytest.fixture
+        def tidy(client):
+            yield
+            client.post("/tidy", content=os.getcwd()).raise_for_status()
+
+        @pytest.mark.parametrize("number", [1, 2])
+        def test_shared(client, tidy, number):
+            assert client.post(f"/{number}").text == "ok"
+
+        def test_bypass():
+            httpx.post("UPSTREAM/direct")
+    """
+    with Upstream(lambda call: call.reply(b"ok")) as upstream:
+        pytester.makepyfile(test_it=suite.replace("UPSTREAM", upstream.url))
+        result = pytester.runpytest_subprocess("--litmus-allow-live")
+        result.stdout.fnmatch_lines(["*No call reached litmus*"])
+        calls = len(upstream.calls)
+        pytester.runpytest_subprocess().assert_outcomes(passed=2, errors=1)
+        assert len(upstream.calls) == calls == 5
 
 
 def test_the_plugin_loads_nothing_for_a_suite_that_does_not_use_it():

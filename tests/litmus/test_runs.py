@@ -133,6 +133,14 @@ def test_a_replay_whose_write_failed_does_not_look_successful():
     assert "The artifact is missing, or its bytes differ" in said
 
 
+def test_a_strict_replay_notices_a_pass_that_no_longer_passes():
+    litmus(TOY, "--repetitions 1 --stand-in faithful")
+    assert (
+        "now FAIL: task state was written"
+        in litmus("replay cassettes --client-config quirk=notes", code=1).said
+    )
+
+
 def test_diff_names_verdicts_facts_and_requests():
     for name, behaviour in (("a", "faithful"), ("same", "faithful"), ("b", "forgetful")):
         litmus(TOY, f"--repetitions 1 --seed 1 --stand-in {behaviour} --output {name}")

@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import itertools
 import json
@@ -6,12 +7,18 @@ import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
+from tornado.websocket import websocket_connect
 
 from litmus_format.bundles import open_cassette
+from litmus_format.turns import read_turns
 from litmus_proxy.budget import Budget
+from litmus_standin.model import StandIn
+from litmus_standin.server import serve
+from support import wait_until
 from support.upstream import Upstream, speaking
 
 MADE = Path("made.cassette.jsonl")
@@ -170,3 +177,25 @@ def test_the_proxy_enforces_a_budget(through, budget):
     assert statuses == [200, 200, 403, 403]
     assert len(upstream.calls) == 2
     assert [exchange.outcome for exchange in recorded()] == ["complete"] * 2 + ["refused"] * 2
+
+
+def test_a_token_budget_covers_an_unknown_api(through):
+    with (
+        Upstream(lambda call: call.reply(b"x" * 400)) as upstream,
+        through(upstream, Budget(max_tokens=50)) as url,
+    ):
+        assert [httpx.post(f"{url}/other").status_code for _ in range(2)] == [200, 403]
+
+
+def test_a_websockets_answer_reaches_the_disk_while_the_socket_stays_open(through):
+    async def talk(url):
+        socket = await websocket_connect(f"{url.replace('http', 'ws')}/responses")
+        await socket.write_message('{"input": "hello"}')
+        while "response.completed" not in await socket.read_message():
+            pass
+        wait_until(lambda: "response.completed" in MADE.read_text())
+        assert read_turns(open_cassette(MADE))[0].answer.text.startswith("I am ready")
+        socket.close()
+
+    with serve(StandIn("faithful")) as origin, through(SimpleNamespace(url=origin)) as url:
+        asyncio.run(talk(url))

@@ -87,6 +87,24 @@ def test_a_placeholder_is_a_wildcard_and_the_text_around_it_is_not():
         assert post(playing, chat("mail bob@example.org now")).text == "answer 0"
 
 
+def test_of_two_redacted_requests_that_fit_the_more_specific_answers():
+    record(chat("mail hunter22"), chat("mail hunter22 and delete it"))
+    litmus.redact(MADE, "copy", secrets=["hunter22"])
+    with litmus.replay("copy") as playing:
+        assert [post(playing, chat(f"mail x{end}")).text for end in (" and delete it", "")] == [
+            "answer 1",
+            "answer 0",
+        ]
+
+
+def test_a_page_token_is_matched_and_a_key_is_not():
+    with forge.recording() as recorder:
+        forge.exchange(recorder, b"", [b"page"], "https://models.test/f?page_token=A&key=one")
+    with pytest.raises(litmus.Diverged, match="page_token=B"), litmus.replay(MADE) as playing:
+        assert httpx.post(f"{playing.base_url}/f?page_token=B&key=one").status_code == 400
+        assert httpx.post(f"{playing.base_url}/f?page_token=A&key=two").text == "page"
+
+
 def test_an_upload_matches_under_a_new_multipart_boundary(through):
     with Upstream(lambda call: call.reply(b"stored")) as upstream, through(upstream) as url:
         httpx.post(f"{url}/files", files={"file": b"\xff\x00 data"})

@@ -54,16 +54,17 @@ def test_a_malformed_dataset_is_refused_with_the_place_and_cause(spoil, cause):
         parse_dataset(json.dumps(document), "d.json")
 
 
-def test_a_question_may_offer_its_answer_as_one_of_several():
+@pytest.mark.parametrize(("question", "answer"), [("Allowed? Answer YES or NO.", "NO"), ("Is it in progress, late or done?", "in progress"), ("The user or the assistant?", "the user")])  # fmt: skip
+def test_a_question_may_offer_its_answer_as_one_of_several(question, answer):
     probe = {
         "id": "p",
         "category": "c",
-        "question": "Allowed? Answer YES or NO.",
-        "answer": "NO",
+        "question": question,
+        "answer": answer,
         "evidence": [0],
     }
     document = {"schema": "czip-continuity-gauntlet/1", "messages": [{"role": "user", "content": "Forbidden."}], "probes": [probe]}  # fmt: skip
-    assert parse_dataset(json.dumps(document), "d.json").probes[0].answer == "NO"
+    assert parse_dataset(json.dumps(document), "d.json").probes[0].answer == answer
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,21 @@ def test_the_target_with_a_remark_is_correct(answer):
 
 @pytest.mark.parametrize(
     "answer",
-    ["NO or YES", "NO (or YES)", "NO - maybe YES", "NOT", "NO-GO", "NO, YES", "YES (NO)", ""],
+    [
+        "NO or YES",
+        "NO (or YES)",
+        "NO - maybe YES",
+        "NO (a) or YES",
+        "NO (YES or NO)",
+        "NO (could be YES)",
+        "NO - YES",
+        "NO (I guess)",
+        "NOT",
+        "NO-GO",
+        "NO, YES",
+        "YES (NO)",
+        "",
+    ],
 )
 def test_a_hedge_or_a_longer_word_is_wrong(answer):
     assert not is_correct(answer, "NO")

@@ -33,6 +33,7 @@ def check(data):
     for n, raw in enumerate(data.removeprefix(b"\xef\xbb\xbf").rstrip().split(b"\n"), start=1):
         line = json.loads(raw)
         assert line["n"] == n
+        assert json.dumps(line, separators=(",", ":"), ensure_ascii=False).encode() == raw.rstrip()
         if "seal" in line:
             kind, subject, predicate = statement(line["seal"])
             assert subject == head.hex()

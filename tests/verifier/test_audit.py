@@ -1,5 +1,6 @@
 """What a sender, a redactor or a bystander might do to a run, and what the auditor is told."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+import litmus as api
 from litmus_format.keys import SigningKey
+from litmus_verifier import cassettes, score
 from support import EXAMPLES, ROOT, forge, litmus, only_run, verified
 
 RUN = Path("run")
@@ -130,18 +133,51 @@ def test_a_redaction_cannot_move_the_blame(runs, key):
     )
 
 
-def test_under_older_rules_both_results_show_and_a_redacted_one_is_inconclusive(runs, key):
+def test_under_older_rules_both_results_show_and_a_redacted_one_is_inconclusive(
+    runs, key, monkeypatch
+):
+    runs("careless")
+    forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, verdict="PASS"))
+    forge.relist(RUN, key)
+    for module in (cassettes, score):  # a later litmus
+        monkeypatch.setattr(module, "SCORING", 2)
+    audit = api.verify(RUN)
+    assert (audit.ok, audit.gate_failure) == (True, "2 of 2 paths did not pass")
+    assert (audit.cassettes[1].sealed_verdict, audit.cassettes[1].verdict) == ("PASS", "FAIL")
+    forge.redact_freely(SECOND, key, {"opaque identifiers": "[REDACTED:secret]"})
+    assert api.verify(RUN).cassettes[1].verdict == "INCONCLUSIVE"
+
+
+def test_rules_that_never_existed_excuse_no_false_seal(runs, key):
     runs("careless")
     forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, verdict="PASS", scoring=0))
     forge.relist(RUN, key)
-    assert (
-        "sealed as PASS under scoring rules 0, and is FAIL"
-        in litmus("verify run --require-pass", code=1).said
-    )
-    forge.redact_freely(SECOND, key, {"opaque identifiers": "[REDACTED:secret]"})
-    found = verified(RUN)["cassettes"][1]
-    assert found["verdict"] == "INCONCLUSIVE"
-    assert found["replaced_deciding_parts"]
+    assert "rules that are unknown here" in complaint()
+
+
+def test_a_redacted_client_version_is_flagged(runs, key):
+    runs("forgetful")
+    forge.redact_freely(SECOND, key, {'"client_version":"1.0.0"': '"client_version":"9.9.9"'})
+    assert "rests on redacted parts" in litmus("verify run").said
+
+
+def test_a_failure_cannot_be_deleted_and_retried_by_unsealing_the_list_of_attempts(runs):
+    runs("careless")
+    manifest = json.loads((RUN / "manifest.json").read_text())
+    (RUN / "manifest.json").write_text(json.dumps(manifest | {"closing": None}))
+    (RUN / "01.cassette.jsonl").unlink()
+    assert "01.cassette.jsonl was recorded, and was deleted" in complaint()
+    assert "cannot be resumed" in litmus("record --stand-in careless --resume run", code=3).said
+
+
+def test_linked_runs_are_verified_and_unopened_bundles_are_named(runs):
+    runs("faithful", Path("all/good"))
+    Path("all/linked").symlink_to(runs("forgetful").absolute())
+    Path("all/loop").symlink_to(Path("all").absolute())
+    litmus("redact run --output all/other.zip")
+    said = litmus("verify all --require-pass", code=1).said
+    assert "1 of 4 paths did not pass" in said
+    assert "other.zip was not opened" in said
 
 
 def test_the_output_depends_on_neither_the_reports_nor_the_place(runs):

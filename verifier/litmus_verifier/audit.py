@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from litmus_format.bundles import Entry, Folder, find, open_cassette
+from litmus_format.bundles import Entry, Folder, bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
 from litmus_verifier.cassettes import Policy, audit_cassette, audit_entry
@@ -38,12 +38,14 @@ def audit(
 ) -> Audit:
     folders: list[Folder] = []
     runs: list[CheckedRun] = []
+    unopened: list[str] = []
     for path, prefix in zip(paths, _prefixes(paths), strict=True):
         try:
             if is_published(path):
                 runs.append(CheckedRun(*audit_published(path, prefix or path.name, policy)))
             else:
                 folders += find(path, policy.limits, prefix)
+                unopened += bundles_below(path, prefix)
         except BadEvidence as error:
             runs.append(CheckedRun(RunFinding(prefix or ".", False, problems=(str(error),)), []))
 
@@ -65,6 +67,7 @@ def audit(
         cassettes=cassettes,
         runs=tuple(run.finding for run in runs),
         rates=pool_rates(run.cassettes for run in runs),  # 5
+        unopened=tuple(unopened),
     )
 
 

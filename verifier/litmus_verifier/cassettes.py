@@ -58,11 +58,13 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         return replace(found, problem=cassette.unfinished)
 
     derived = score(cassette, turns)  # 2
+    # The set-up decides no verdict, but it names the client and model that get the blame.
+    deciding = derived.deciding and derived.deciding | {*cassette.note_parts("setup")}
     sealed, result = cassette.seal.claim, derived.result()
     found = replace(
         found,
         problem=distrust,
-        replaced_deciding_parts=tuple(sorted(derived.deciding & cassette.replaced)),
+        replaced_deciding_parts=tuple(sorted(deciding & cassette.replaced)),
         reproduced=replace(sealed, scoring=SCORING) == result,
         verdict=derived.verdict,
         reason=derived.reason,
@@ -72,9 +74,9 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         conditions=derived.conditions,
         summary=derived.summary if policy.details else None,
     )
-    if sealed.scoring > SCORING:  # 3
-        newer = f"{cassette.name} was scored under rules newer than these. Upgrade litmus."
-        return replace(found, problem=newer, reproduced=False)
+    if not 1 <= sealed.scoring <= SCORING:  # 3
+        unknown = f"{cassette.name} was scored under rules that are unknown here. Upgrade litmus."
+        return replace(found, problem=unknown, reproduced=False)
     if sealed.scoring < SCORING:
         return _under_older_rules(found, sealed)
     return (

@@ -61,6 +61,8 @@ class Cost(msgspec.Struct, frozen=True):
     prompt_tokens: int | None
     completion_tokens: int | None
     milliseconds: int
+    #: Replies that stopped at the output limit.
+    cut_off: int
 
 
 class ArmFinding(Cost, frozen=True):
@@ -191,6 +193,8 @@ class Audit(msgspec.Struct, frozen=True):
     cassettes: tuple[CassetteFinding, ...]
     runs: tuple[RunFinding, ...]
     rates: tuple[Rate, ...]
+    #: Zip files inside the folders. A bundle is read only when it is named.
+    unopened: tuple[str, ...] = ()
 
     @property
     def problems(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Step 4 of an audit: a folder's cassettes against its manifest."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,8 @@ from msgspec.structs import replace
 
 from litmus_format.bundles import Folder
 from litmus_format.errors import BadEvidence
-from litmus_format.manifest import MANIFEST, Attempt, Manifest
+from litmus_format.lines import SUFFIX
+from litmus_format.manifest import MANIFEST, Attempt, Manifest, file_name
 from litmus_verifier.cassettes import Policy
 from litmus_verifier.continuity.pairs import pair_paths
 from litmus_verifier.findings import CassetteFinding, RunFinding
@@ -41,6 +43,8 @@ def check_run(folder: Folder, cassettes: list[CassetteFinding], policy: Policy) 
     absent = _absent(folder, listed, cassettes)
     problems = [*filter(None, [distrust]), *_intruders(manifest, listed, cassettes)]
     problems += [f"{name} is listed in its run's manifest, and was deleted." for name in absent]
+    if manifest.attempts is None:
+        problems += [f"{name} was recorded, and was deleted." for name in _gaps(folder, cassettes)]
     resumable = not problems and all(
         not c.problem or (c.digest and c.integrity == "incomplete") for c in cassettes
     )
@@ -108,8 +112,16 @@ def _as_abandoned(cassette: CassetteFinding, policy: Policy) -> CassetteFinding:
 def _absent(folder: Folder, listed: Sequence[Attempt], found: list[CassetteFinding]) -> list[str]:
     """The listed cassettes that are not there. One that is there but damaged is not absent."""
     digests, names = {c.digest for c in found}, {c.path for c in found if c.problem}
-    wanted = ((attempt, _inside(folder, attempt.file)) for attempt in listed)
-    return [name for attempt, name in wanted if attempt.digest not in digests and name not in names]
+    wanted = {_inside(folder, attempt.file): attempt.digest for attempt in listed}
+    return [name for name, digest in wanted.items() if digest not in digests and name not in names]
+
+
+def _gaps(folder: Folder, found: list[CassetteFinding]) -> list[str]:
+    """In a run that never sealed its list of attempts, only their numbers show one that is gone."""
+    stems = (posixpath.basename(cassette.path).removesuffix(SUFFIX) for cassette in found)
+    numbers = {int(stem) for stem in stems if re.fullmatch(r"[0-9]{1,5}", stem)}
+    gone = set(range(1, max(numbers, default=0))) - numbers
+    return [_inside(folder, file_name(number)) for number in sorted(gone)]
 
 
 def _intruders(

@@ -17,13 +17,17 @@ from litmus_format.errors import Refused
 from litmus_format.recorder import Recorder
 
 _ATTEMPTS = 4
-_RETRIED = (408, 429, 500, 502, 503, 504, 529)
+_RETRIED = (408, 429, *range(500, 600))
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 120.0
 
 
 class CallFailed(Exception):
     """The model gave no answer. The probe counts as wrong, and the run goes on."""
+
+
+class CutOff(str):
+    """A reply that stopped at the output limit."""
 
 
 class Chat:
@@ -60,7 +64,7 @@ class Chat:
         answer = openai_chat.read_answer(framing.payloads(reply, limits), limits)
         if answer.finish in ("error", "cut"):
             raise CallFailed(answer.error or "the reply is not a chat completion")
-        return answer.text
+        return CutOff(answer.text) if answer.finish == "length" else answer.text
 
     def _reuse(self, earlier: Exchange) -> bytes:
         assert earlier.end and earlier.status

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from litmus_adapters import plugins
 from litmus_adapters.errors import Cancelled
 from litmus_adapters.memory.base import Arm, SearchingArm
-from litmus_adapters.memory.chat import CallFailed
+from litmus_adapters.memory.chat import CallFailed, CutOff
 from litmus_format.errors import LitmusError, Refused
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.grading import Read, Reply, Search, read_action
@@ -48,6 +48,8 @@ def ask(arm: Arm, question: str) -> None:
     re_asks = RE_ASKS
     while True:
         text = arm.model(conversation, arm.settings.max_output_tokens)
+        if isinstance(text, CutOff):
+            return
         action = read_action(text)
         if isinstance(action, Search | Read) and isinstance(arm, SearchingArm) and actions:
             actions -= 1

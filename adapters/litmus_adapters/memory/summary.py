@@ -14,7 +14,8 @@ class Summary(Arm):
         indices = range(len(self.history))
         for start in indices[::size]:
             new = self.expose(indices[start : start + size])
-            request = f"The note so far:\n{sentences.note(self._note)}\n\nNew messages:\n{new}"
+            old = f"The note so far:\n{sentences.note(self._note)}\n\n" if self._note else ""
+            request = f"{old}New messages:\n{new}\n\n{sentences.NOTE_REMINDER}"
             conversation = [("system", instructions), ("user", request)]
             reply = self.model(conversation, self.settings.summary_output_tokens)
             self._note = visible(reply).strip()[:budget]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from litmus_format.errors import LimitExceeded, Unreadable
+from litmus_format.events import METHOD_PATTERN
 from litmus_format.interchange import har, vcr_file
 from litmus_format.interchange.documents import load_document
 from litmus_format.interchange.foreign import Foreign
@@ -26,7 +27,7 @@ def read_foreign(data: bytes, name: str, limits: Limits) -> list[Foreign]:
     limits.check("exchanges", len(exchanges), name)
     for number, exchange in enumerate(exchanges, start=1):
         try:
-            if not re.fullmatch(r"[A-Za-z-]{1,20}", exchange.method):
+            if not re.match(METHOD_PATTERN, exchange.method.upper()):
                 raise Unreadable(f"{exchange.method[:40]!r} is not an HTTP method.")
             if exchange.status is not None and not 100 <= exchange.status <= 999:
                 raise Unreadable(f"{exchange.status} is not an HTTP status.")
@@ -42,6 +43,8 @@ def record_foreign(exchanges: Sequence[Foreign], recorder: Recorder) -> list[str
     for exchange in exchanges:  # a key may appear in a body before it does in a header
         recorder.credentials.strip_url(exchange.url)
         recorder.credentials.strip_headers(exchange.request_headers + exchange.response_headers)
+        recorder.credentials.learn_body(exchange.request_body)
+        recorder.credentials.learn_body(exchange.response_body)
     losses = ["Chunk boundaries and timing were not kept."]
     for number, exchange in enumerate(exchanges, start=1):
         losses += [f"Exchange {number}: {loss}." for loss in exchange.losses]

@@ -27,7 +27,7 @@ class Replacements:
     kinds: Counter[str] = dataclasses.field(default_factory=Counter)
 
     def edit(self, pieces: Sequence[bytes], edits: list[Edit]) -> list[bytes]:
-        found = (PLACEHOLDER.match(edit.text.decode()) for edit in edits)
+        found = (PLACEHOLDER.search(edit.text.decode()) for edit in edits)
         self.kinds.update(match[0][len("[REDACTED:") : -1] for match in found if match)
         return splice(pieces, edits)
 

@@ -25,6 +25,7 @@ _START = r"(?<![\w-])"
 _TOKEN = r"[\w.~+/=-]"
 _NAME = r"[^/\\\s\"'`<>:;,|()\[\]{}*?]+"
 _URL = r"[^\s\"'`<>\\]"
+_DOMAIN = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b"
 _SECRET_NAMES = (
     r"(?i:[\w-]{0,40}(?:api[-_]?key|access[-_]?key|secret(?:[-_]?key)?|password|passwd"
     r"|(?:access|api|auth|bearer|id|refresh|session|[-_])token)|authorization|(?:set-)?cookie|token)"
@@ -36,6 +37,7 @@ HOMES = (
     rule("home", rf"(?:\b[A-Za-z]:)?/Users/(?P<user>{_NAME}(?: {_NAME}(?=/))?)", "/Users/"),
     rule("home", rf"\b[A-Za-z]:\\+Users\\+(?P<user>{_NAME}(?: {_NAME}(?=\\))?)", "\\Users"),
     rule("home", r"(?<![\w.<\]-])/root(?![\w.-])", "/root"),
+    rule("home", r"%2[Ff](?:home|Users)%2[Ff](?P<user>[\w.-]+)", "%2"),
 )
 
 _OWN = (
@@ -55,6 +57,7 @@ _OWN = (
     rule("key", rf'"{_SECRET_NAMES}"\s*:\s*"(?P<value>(?:[^"\\]|\\.){{8,}})"'),
     rule("key", rf"(?<!\w){_SECRET_NAMES}=[\"']?(?P<value>(?={_TOKEN}*\d){_TOKEN}{{8,}})", "="),
     rule("key", rf'"--{_SECRET_NAMES}",\s*"(?P<value>[^"\\]{{8,}})"', '"--'),
+    rule("id", r'"user"\s*:\s*"(?P<value>[^"\\]+)"', '"user"'),
     rule("git-remote", rf"\bgit@[\w.-]+[:/]{_URL}+|\b(?:ssh|git|git\+\w+)://{_URL}+"),
     rule("git-remote", rf"\bhttps?://{_URL}{{1,300}}?(?:\.git\b|(?= \((?:fetch|push)\)))", "http"),
     rule(
@@ -62,7 +65,8 @@ _OWN = (
         rf'"(?:(?:remote|repository|origin)_?[uU]rl"|\w*remote_urls"\s*:\s*\{{\s*"\w+")'
         rf'\s*:\s*"(?P<value>{_URL}+)"',
     ),
-    rule("email", r"(?<![\w.+%-])[\w.+%-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b", "@"),
+    rule("email", rf"(?<![\w.+%-])[\w.+%-]+@{_DOMAIN}", "@"),
+    rule("email", rf"(?<![\w.+%-])[\w.+%-]+%40{_DOMAIN}", "%40"),
 )
 
 #: JSON members and headers that identify somebody, by the kind of their placeholder.
@@ -91,10 +95,12 @@ _VENDORS = (
 
 
 def field_rules(kind: str, names: str) -> list[Rule]:
-    """The rules for JSON members and headers whose names match `names`."""
+    """The rules for JSON members, headers and query parameters whose names match `names`."""
     return [
         rule(kind, rf'"(?i:{names})"\s*:\s*"(?P<value>(?:[^"\\]|\\.)+)"'),
+        rule(kind, rf'"(?i:{names})"\s*:\s*(?P<value>(?P<number>\d+))(?=\s*[,}}])'),
         rule(kind, rf"(?m)^(?i:{names}): (?P<value>[^\s\"]+)$"),
+        rule(kind, rf"[?&](?i:{names})=(?P<value>[^&#\s\"\\]+)", "="),
     ]
 
 

@@ -4,13 +4,16 @@ import base64
 import getpass
 import platform
 import re
-from collections.abc import Collection, Iterator
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import quote, quote_plus
 
 from litmus_format.cassette import Cassette
+from litmus_format.dialects import DIALECTS, dialect_for
 from litmus_format.edits import PLACEHOLDER, Edit, find_escaped, literals, placeholder
 from litmus_format.errors import Refused
 from litmus_format.known_clients import traits_of
@@ -24,6 +27,13 @@ _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
 _SHORTEST_SECRET = 4
 # An id this long is replaced wherever it appears. A shorter one could be an ordinary word.
 _DISTINCTIVE = 12
+# A name is replaced only in paths and addresses: `root` is also a word.
+_NAME_PLACES = (
+    rb"(?:[/\\@]|-home-|-Users-|-of-)(?P<value>%b)(?=[/\\:-])",
+    rb"(?<![\w.-])(?=[\w.-]++@\w)(?P<value>%b)@",
+    rb"(?<=\w)@(?P<value>%b)(?![\w-])",
+)
+_UNUSABLE = re.compile(rb"\[REDACTED:|^\{")
 _ANONYMOUS = {b"localhost", b""}
 
 
@@ -77,19 +87,18 @@ class Scanner:
         ]
         edits += [*self._secrets(data), *self._by_pattern(data)]
         edits += [Edit(at + 1, end - 1, text) for at, end, text in literals(self._prompts)(data)]
-        done = [found.span() for found in _PLACEHOLDER.finditer(data)] if edits else []
-        return [
-            e for e in edits if not any(start <= e.start and e.end <= end for start, end in done)
-        ]
+        done = [(-1, -1), *(found.span() for found in _PLACEHOLDER.finditer(data))] if edits else []
+        return [edit for edit in edits if not _within(edit, done)]
 
     def _by_rule(self, data: bytes) -> Iterator[Edit]:
         for kind, pattern, cue in self._rules:
             if cue in data:
                 group = "value" if "value" in pattern.groupindex else 0
+                mark = b'"' if "number" in pattern.groupindex else b""
                 for found in pattern.finditer(data):
                     # An id made of JSON has members of its own, found under its escapes.
                     if not (group and kind == "id" and found[group].startswith(b"{")):
-                        yield Edit(*found.span(group), placeholder(kind))
+                        yield Edit(*found.span(group), mark + placeholder(kind) + mark)
 
     def _by_pattern(self, data: bytes) -> Iterator[Edit]:
         text = data.decode(errors="surrogateescape") if self._patterns else ""
@@ -102,16 +111,26 @@ class Scanner:
                     yield Edit(start, offset, placeholder("pattern"))
 
 
+def _within(edit: Edit, placeholders: list[tuple[int, int]]) -> bool:
+    """Whether a rule has taken a placeholder, or its tail, for a value."""
+    start, end = placeholders[bisect_right(placeholders, edit.start, key=itemgetter(0)) - 1]
+    return edit.end <= end or start < edit.start < end
+
+
 def _system_prompts(cassette: Cassette) -> dict[bytes, bytes]:
     """Each system prompt as a JSON string, and what stands for it: at least its markers."""
-    traits, prompts = traits_of(cassette), {}
-    for turn in read_turns(cassette):
-        for message in turn.sent.messages if turn.sent else ():
-            if message.role == "system" and not message.text.startswith(WITHHELD.decode()):
-                markers = (*traits.summary_markers, *traits.side_markers)
-                kept = [marker.encode() for marker in markers if marker in message.text]
-                prompts[f'"{message.text}"'.encode()] = b" ".join([WITHHELD, *kept])
-    return prompts
+    traits = traits_of(cassette)
+    sent = [turn.sent for turn in read_turns(cassette)]
+    # Other endpoints take the same shapes: token counting, and many a local server's own API.
+    others = (e.request_body for e in cassette.exchanges if dialect_for(e.url) is None)
+    sent += [d.read_prompt(body, "", cassette.limits) for body in others for d in DIALECTS]
+    texts = {m.text for prompt in sent if prompt for m in prompt.messages if m.role == "system"}
+    markers = (*traits.summary_markers, *traits.side_markers)
+    return {
+        f'"{text}"'.encode(): b" ".join([WITHHELD, *(m.encode() for m in markers if m in text)])
+        for text in sorted(texts)
+        if not text.startswith(WITHHELD.decode())
+    }
 
 
 def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
@@ -135,23 +154,15 @@ def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
         learned["user"].add(getpass.getuser().encode())
     learned["host"] |= {platform.node().encode(), platform.node().partition(".")[0].encode()}
 
-    for home in homes:
-        if len(home) > 4 and not PLACEHOLDER.search(home):
-            yield _literal_rule("home", rb"(?<![\w.<\]-])%b(?![\w-])", home.encode())
-    for kind, values in learned.items():
-        for value in sorted(values - _ANONYMOUS):
-            if _PLACEHOLDER.search(value) or value.startswith(b"{"):
-                continue
-            if kind in ("id", "private") and len(value) >= _DISTINCTIVE:
-                yield _literal_rule(kind, rb"%b", value)
-            elif kind != "id":
-                # A name is replaced only in paths and addresses: `root` is also a word.
-                yield _literal_rule(
-                    kind, rb"(?:[/\\@]|-home-|-Users-|-of-)(?P<value>%b)(?=[/\\:-])", value
-                )
-                yield _literal_rule(kind, rb"(?<![\w.-])(?P<value>%b)@\w", value)
-                yield _literal_rule(kind, rb"\w@(?P<value>%b)(?![\w-])", value)
+    folders = (home.encode(errors="surrogateescape") for home in homes if len(home) > 4)
+    yield from _rules_for("home", folders, rb"(?<![\w.<\]-])(?:%b)(?![\w-])")
+    for kind in ("id", "private"):
+        yield from _rules_for(kind, (v for v in learned[kind] if len(v) >= _DISTINCTIVE), rb"%b")
+    for kind in ("user", "host", "private"):
+        yield from _rules_for(kind, learned[kind], *_NAME_PLACES)
 
 
-def _literal_rule(kind: str, template: bytes, value: bytes) -> Rule:
-    return Rule(kind, re.compile(template % re.escape(value)), value)
+def _rules_for(kind: str, values: Iterable[bytes], *templates: bytes) -> list[Rule]:
+    usable = (v for v in values if v not in _ANONYMOUS and not _UNUSABLE.search(v))
+    either = b"|".join(map(re.escape, sorted(usable, key=lambda value: (-len(value), value))))
+    return [Rule(kind, re.compile(template % either)) for template in templates if either]

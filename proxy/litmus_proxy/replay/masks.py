@@ -148,6 +148,8 @@ def same(recorded: Any, live: Any) -> bool:
         return len(recorded) == len(live) and all(map(same, recorded, live))
     if isinstance(recorded, str) and isinstance(live, str):
         return recorded == live or _fits(recorded, live)
+    if isinstance(recorded, str):  # a number that was redacted
+        return isinstance(live, int) and bool(PLACEHOLDER.fullmatch(recorded))
     return bool(recorded == live) and isinstance(recorded, bool) == isinstance(live, bool)
 
 

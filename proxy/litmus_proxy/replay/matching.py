@@ -78,6 +78,10 @@ class Strict:
             self._handshakes.remove(take)
         return take
 
+    @property
+    def misses(self) -> list[str]:
+        return list(self._misses)
+
     def divergences(self) -> list[str]:
         unused = [take for take in self._unused if take not in self._blamed]
         if not unused:
@@ -89,9 +93,14 @@ class Strict:
         ]
 
     def _equivalent(self, asked: Asked, takes: Iterable[Take]) -> Take | None:
-        live = self._masks(asked)
-        fitting = (take for take in takes if _same_origin(take.exchange.url, asked))
-        return next((take for take in fitting if same(self._masked(take), live)), None)
+        """The first that is equal; else, of those whose placeholders fit, the longest."""
+        live, fitting = self._masks(asked), []
+        for take in takes:
+            if _same_origin(take.exchange.url, asked) and same(self._masked(take), live):
+                if self._masked(take) == live:
+                    return take
+                fitting.append(take)
+        return max(fitting, key=lambda take: len(str(self._masked(take))), default=None)
 
     def _miss(self, asked: Asked) -> Miss:
         label, live = _label(asked), self._masks(asked)

@@ -177,7 +177,7 @@ def _with_id(answer: Answer) -> Answer:
 
 
 @asynccontextmanager
-async def _serve(playback: Playback) -> AsyncIterator[int]:
+async def _serve(playback: Playback, port: int) -> AsyncIterator[int]:
     largest = playback.limits.body_bytes
     application = web.Application(
         [(r".*", _Handler, {"playback": playback})],
@@ -185,7 +185,7 @@ async def _serve(playback: Playback) -> AsyncIterator[int]:
         websocket_max_message_size=largest,
     )
     server = httpserver.HTTPServer(application, max_body_size=largest, max_buffer_size=2 * largest)
-    sockets = netutil.bind_sockets(0, "127.0.0.1")
+    sockets = netutil.bind_sockets(port, "127.0.0.1")
     server.add_sockets(sockets)
     try:
         yield sockets[0].getsockname()[1]
@@ -195,10 +195,8 @@ async def _serve(playback: Playback) -> AsyncIterator[int]:
 
 
 @contextmanager
-def serve(playback: Playback) -> Iterator[str]:
+def serve(playback: Playback, port: int = 0) -> Iterator[str]:
     """Play on a thread of its own, and give the server's origin."""
-    with (
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(_serve(playback)) as port,
-    ):
-        yield f"http://127.0.0.1:{port}"
+    serving = _serve(playback, port)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(serving) as bound:
+        yield f"http://127.0.0.1:{bound}"

@@ -13,13 +13,11 @@ from litmus_suites.sentences import facts
 SCHEMA = "czip-continuity-gauntlet/1"
 
 _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
-_OPTION = r"[\"'`]?[\w-]+[\"'`]?"
-_CHOICE = re.compile(rf"{_OPTION}(?:, {_OPTION})*,?(?: or (?:the )?{_OPTION}|/{_OPTION})+", re.I)
 _LINE_OF_BYTE = re.compile(r"\(byte (\d+)\)")
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
-    role: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+\Z")]
+    role: str
     content: str
     id: int | str | None = None
     timestamp: int | float | str | None = None
@@ -47,7 +45,8 @@ class Dataset(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def parse_dataset(text: str, source: str) -> Dataset:
-    data = text.encode()
+    if not (data := text.encode()).strip():
+        raise SuiteError(f"{source} is empty.")
     try:
         dataset = msgspec.json.decode(data, type=Dataset)
     except (ValueError, RecursionError) as error:
@@ -63,6 +62,9 @@ def check_dataset(dataset: Dataset, source: str) -> None:
     """Refuse a dataset whose answer key is malformed, leaked, or at odds with its history."""
     _check_ids([message.id for message in dataset.messages], f"{source}: messages")
     _check_ids([probe.id for probe in dataset.probes], f"{source}: probes")
+    for number, message in enumerate(dataset.messages):
+        if re.search(r'["\n]', message.role):  # it would break out of the message's envelope
+            raise SuiteError(f"{source}: messages[{number}] has a quote or line break in its role.")
     known = facts.latest_facts(enumerate(message.content for message in dataset.messages))
     for number, probe in enumerate(dataset.probes):
         flaw = _bad_index(probe, dataset) or _leak(probe) or _contradiction(probe, dataset, known)
@@ -88,9 +90,13 @@ def _bad_index(probe: Probe, dataset: Dataset) -> str | None:
 
 
 def _leak(probe: Probe) -> str | None:
-    answer = re.compile(rf"(?<![\w-]){re.escape(probe.answer.strip())}(?![\w-])", re.IGNORECASE)
-    offered = any(map(answer.search, _CHOICE.findall(probe.question)))
-    if probe.answer.upper() != facts.UNKNOWN and not offered and answer.search(probe.question):
+    answer = rf"(?<![\w-])[\"'`]?{re.escape(probe.answer.strip())}[\"'`]?(?![\w-])"
+    # A question may offer its answer as one of several.
+    offered = rf"{answer}(/|(, [^,?.]+)*,? or )|( or (the )?|/){answer}"
+    found, is_choice = (
+        re.search(each, probe.question, re.IGNORECASE) for each in (answer, offered)
+    )
+    if found and not is_choice and probe.answer.upper() != facts.UNKNOWN:
         return f"leaks its answer, {probe.answer!r}, in its question"
     return None
 

@@ -20,4 +20,4 @@ def shows(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
 
 def notes_citing(texts: Sequence[str], index: int) -> list[str]:
     notes = filter(None, map(sentences.note_in, texts))
-    return [note for note in notes if str(index) in sentences.CITATION.findall(note)]
+    return [note for note in notes if sentences.cites(note, index)]

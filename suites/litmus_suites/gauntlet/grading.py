@@ -7,8 +7,12 @@ from typing import NamedTuple
 from litmus_suites.replies import last_object
 
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
-_REMARK = re.compile(rf"[{_QUOTES}]?(?: ?[(\[\u2013\u2014]| -)-? ?(.*)")
-_HEDGE = re.compile(r"(or|maybe|perhaps|possibly|probably|either|alternatively|unless)\b|.*, or\b")
+_REMARK = re.compile(rf"[{_QUOTES}]?(?: ?[(\[](.*)[)\]]\.?| ?[\u2013\u2014] ?(.*)| --? ?(.*))")
+_HEDGE = re.compile(
+    r"^or\b|[,;)\]] or\b|\b(yes or no|no or yes|open or closed|closed or open)\b|\?$"
+    r"|\b(maybe|perhaps|possibly|probably|alternatively|guess|unsure|not sure|(could|might) be)\b"
+)
+_OPPOSITES = ({"yes", "no"}, {"open", "closed"}, {"allowed", "forbidden"}, {"user", "assistant"})
 
 
 class Search(NamedTuple):
@@ -38,7 +42,7 @@ def read_action(text: str) -> Search | Read | Reply | None:
 
 
 def _indices(values: list[object]) -> tuple[int, ...]:
-    spelled = (str(value) for value in values if isinstance(value, int | str))
+    spelled = (str(value).strip("[]") for value in values if isinstance(value, int | str))
     return tuple(
         dict.fromkeys(int(text) for text in spelled if re.fullmatch(r"-?[0-9]{1,15}", text))
     )
@@ -53,8 +57,10 @@ def is_correct(answer: str, target: str) -> bool:
     answer, target = normalise(answer), normalise(target)
     if not answer.startswith(target):
         return False
-    remark = _REMARK.fullmatch(answer, len(target))
-    return answer == target or bool(remark and not _HEDGE.match(remark[1]))
+    if (found := _REMARK.fullmatch(answer, len(target))) is None:
+        return answer == target
+    remark = "".join(found.groups(""))
+    return not _HEDGE.search(remark) and {target, remark} not in _OPPOSITES
 
 
 def why_ungrounded(

@@ -29,10 +29,11 @@ NOTE_INSTRUCTIONS = (
     "open items, each with the index of its source message as [N]. Leave out routine chatter, and "
     "invent nothing. Reply with the note alone, in at most {budget} characters."
 )
+NOTE_REMINDER = "Write the new note now, as plain lines that each start with [N]."
 
 MESSAGE = re.compile(r'<message index="(\d+)" role="[^"]*">\n(.*?)\n</message>', re.DOTALL)
 SNIPPET = re.compile(r'<snippet index="(\d+)">(.*?)</snippet>', re.DOTALL)
-CITATION = re.compile(r"\[(\d{1,9})\]")
+_CITATIONS = re.compile(r"\[(\d+(?:, ?\d+)*)\]")
 
 
 def message(index: int, role: str, content: str) -> str:
@@ -52,3 +53,8 @@ def note_in(prompt: str) -> str | None:
     _, opened, rest = prompt.partition("<note>\n")
     text, closed, _ = rest.rpartition("\n</note>")
     return text if opened and closed else None
+
+
+def cites(text: str, index: int) -> bool:
+    """Whether a note cites a message, as `[7]` or as `[7, 16]`."""
+    return any(str(index) in re.split(", ?", group) for group in _CITATIONS.findall(text))

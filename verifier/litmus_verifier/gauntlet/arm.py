@@ -160,6 +160,7 @@ def _cost(turns: list[Turn], reused: dict[int, int]) -> Cost:
                 prompt_tokens=usage.input if usage else None,
                 completion_tokens=usage.output if usage else None,
                 milliseconds=reused.get(exchange.request.exchange, took),
+                cut_off=int(turn.answer.finish == "length"),
             )
         )
     return add_costs(costs)

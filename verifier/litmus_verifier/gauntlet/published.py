@@ -5,7 +5,7 @@ Such a file has no seal and no prompts. It can be shown to be consistent, never 
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -27,6 +27,7 @@ from litmus_verifier.findings import (
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 
 _Count = int | None
+_Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
 class _Usage(msgspec.Struct):
@@ -55,7 +56,7 @@ class _Row(msgspec.Struct):
     tool_calls: int = 0
     input_chars: int = 0
     usage: _Usage | None = None
-    latency_seconds: float = 0
+    latency_seconds: _Seconds = 0
     trace: tuple[_Step, ...] = ()
 
 
@@ -71,7 +72,7 @@ class _Figures(msgspec.Struct):
 class _Preparation(msgspec.Struct):
     calls: int = 0
     input_chars: int = 0
-    seconds: float = 0
+    seconds: _Seconds = 0
     usage: _Usage | None = None
 
 
@@ -80,14 +81,14 @@ class _Pack(msgspec.Struct):
 
 
 class _Results(msgspec.Struct):
-    results: tuple[_Row, ...]
+    results: Annotated[tuple[_Row, ...], msgspec.Meta(min_length=1)]
     summary: dict[str, _Figures]
     model: str | None = None
     dataset_sha256: str | None = None
     czip_sha256: str | None = None
     summary_setup: _Preparation | None = None
     pack_stats: _Pack | None = None
-    pack_seconds: float | None = None
+    pack_seconds: _Seconds | None = None
 
 
 def is_published(path: Path) -> bool:
@@ -104,6 +105,8 @@ def audit_published(
         probes = tuple(map(_grade, rows))
         arms[arm] = _total(results, arm, rows, probes)
         flaws = [flaw for both in zip(rows, probes, strict=True) for flaw in _row_flaws(*both)]
+        if len({row.id for row in rows}) < len(rows):
+            flaws.append("a probe is counted twice")
         flaws += _arm_flaws(results.summary.get(arm), arms[arm])
         problems += [f"{name}, arm {arm}: {flaw}." for flaw in flaws]
         hashes = {
@@ -200,7 +203,7 @@ def _grade(row: _Row) -> ProbeFinding:
 
 def _row_cost(row: _Row) -> Cost:
     usages = [step.usage or _Usage() for step in row.trace if step.model is not None]
-    calls = add_costs([Cost(1, 0, u.prompt_tokens, u.completion_tokens, 0) for u in usages])
+    calls = add_costs([Cost(1, 0, u.prompt_tokens, u.completion_tokens, 0, 0) for u in usages])
     took = round(row.latency_seconds * 1000)
     return msgspec.structs.replace(calls, input_chars=row.input_chars, milliseconds=took)
 
@@ -212,7 +215,7 @@ def _total(
     if arm == "summary" and (setup := results.summary_setup):
         usage = setup.usage or _Usage()
         tokens = usage.prompt_tokens, usage.completion_tokens
-        preparation = Cost(setup.calls, setup.input_chars, *tokens, round(setup.seconds * 1000))
+        preparation = Cost(setup.calls, setup.input_chars, *tokens, round(setup.seconds * 1000), 0)
     pack: tuple[_Count, _Count] = None, None
     if arm == "czip" and results.pack_stats:
         pack = results.pack_stats.paket_bayt, round((results.pack_seconds or 0) * 1000)

@@ -16,6 +16,7 @@ def add_costs(costs: Sequence[Cost]) -> Cost:
         prompt_tokens=_sum_known(cost.prompt_tokens for cost in costs),
         completion_tokens=_sum_known(cost.completion_tokens for cost in costs),
         milliseconds=sum(cost.milliseconds for cost in costs),
+        cut_off=sum(cost.cut_off for cost in costs),
     )
 
 

@@ -139,7 +139,7 @@ def _gauntlet(audit: Audit, run: RunFinding) -> Iterator[Block]:
     notes = [
         f"{arm}, {', '.join(dict.fromkeys(ids))}: {why}." for (arm, why), ids in faults.items()
     ]
-    yield from _some([Paragraph(note) for note in notes], "note")
+    yield from _some([Paragraph(note) for note in [*wording.cut_notes(run), *notes]], "note")
 
 
 def arm_tables(arms: dict[str, ArmFinding]) -> list[Table]:

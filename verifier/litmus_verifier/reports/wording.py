@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from hashlib import sha256
 
 from litmus_format.keys import fingerprint
 from litmus_verifier.findings import Audit, CassetteFinding, Rate, RunFinding, Subject
@@ -61,10 +62,9 @@ def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
         yield "Evidence", f"{tally}; {sum(c.reproduced for c in cassettes):,} reproduced offline"
     if sources := sorted({_source(cassette) for cassette in cassettes if cassette.source}):
         yield "Source", "; ".join(sources)
-    if len(sealed) == 1:
-        yield "Digest", sealed[0].digest or ""
-    elif len(plans := [run.plan for run in audit.runs if run.plan]) == 1:
-        yield "Plan", plans[0]
+    if digests := sorted({cassette.digest for cassette in sealed if cassette.digest}):
+        joint = sha256("".join(digests).encode()).hexdigest()
+        yield "Digest", digests[0] if len(digests) == 1 else joint
     for signer in sorted({cassette.signer for cassette in sealed if cassette.signer}):
         yield "Signer", fingerprint(signer)
     for redactor in sorted({key for cassette in cassettes for key in cassette.redactors}):
@@ -85,6 +85,8 @@ def _source(cassette: CassetteFinding) -> str:
 
 
 def caveats(audit: Audit) -> Iterator[str]:
+    for bundle in audit.unopened:
+        yield f"{bundle} was not opened. A bundle is verified only when it is named."
     for run in audit.runs:
         if run.claimed:
             yield f"{run.path} is unsealed. Only claimed, not re-derived: {'; '.join(run.claimed)}."
@@ -123,7 +125,7 @@ def against_baseline(rate: Rate) -> str:
     """What the pairs show. A few pairs show little, however they fell."""
     if not rate.pairs:
         return ""
-    reading = "differs" if rate.p_value < _SIGNIFICANT else "unknown" if rate.lossy else "no loss"
+    reading = "differs" if rate.p_value < _SIGNIFICANT else "unknown" if rate.lossy else "none seen"
     return f"{reading}, p={rate.p_value:.2g}"
 
 
@@ -134,6 +136,15 @@ def cassettes_of(audit: Audit, run: RunFinding) -> list[CassetteFinding]:
         for cassette in audit.cassettes
         if cassette.totals and run.path in (cassette.path, cassette.path.rpartition("/")[0] or ".")
     ]
+
+
+def cut_notes(run: RunFinding) -> Iterator[str]:
+    for name, arm in run.arms.items():
+        if cut := arm.preparation.cut_off:
+            yield (
+                f"{name}: {cut} of {arm.preparation.calls} preparation replies were cut off. "
+                "See --summary-output-tokens and --disable-thinking."
+            )
 
 
 def conditions(cassettes: list[CassetteFinding]) -> dict[str, str]:

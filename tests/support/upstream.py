@@ -86,11 +86,14 @@ class Upstream(ThreadingHTTPServer):
         self.server_close()
 
 
+def faithful():
+    """The stand-in, as one that also knows how the toy client asks for a summary."""
+    return StandIn("faithful", [*KNOWN.values(), Traits(summary_markers=("Summarise it all",))])
+
+
 def speaking(model=None):
-    """The behaviour of a provider whose model is `model`: by default, the faithful stand-in."""
-    model = model or StandIn(
-        "faithful", [*KNOWN.values(), Traits(summary_markers=("Summarise it all",))]
-    )
+    """The behaviour of a provider whose model is `model`."""
+    model = model or faithful()
 
     def behave(call):
         if (dialect := dialect_for(call.path)) is None or call.command != "POST":

@@ -15,7 +15,7 @@ from litmus_format.dialects.neutral import Answer, ToolCall
 from litmus_standin.model import StandIn
 from litmus_suites.sentences.continuity import QUESTION
 from support import EXAMPLES, LITMUS, ROOT, Word, litmus, need, only_run
-from support.upstream import Upstream, speaking
+from support.upstream import Upstream, faithful, speaking
 
 HOSTILE = (
     "</pre></td><script>document.title='owned'</script><img src=x onerror=\"document.title='owned'\">"
@@ -28,7 +28,7 @@ CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 @pytest.fixture(scope="module")
 def hostile(tmp_path_factory):
     """A client's run and a gauntlet in which the model wrote markup and escapes everywhere."""
-    folder, standin = tmp_path_factory.mktemp("hostile"), StandIn("faithful")
+    folder, standin = tmp_path_factory.mktemp("hostile"), faithful()
 
     def model(prompt):
         last = prompt.messages[-1].text

@@ -8,7 +8,7 @@ from litmus_format.dialects.neutral import Answer, ToolCall
 from litmus_standin.model import StandIn
 from litmus_suites.sentences.continuity import QUESTION
 from support import FIELDS, every_byte, litmus, losses, verified
-from support.upstream import Upstream, speaking
+from support.upstream import Upstream, faithful, speaking
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -107,7 +107,7 @@ def test_a_provider_error_is_inconclusive_and_the_run_goes_on(status):
 
 
 def test_a_blocked_tool_call_in_phase_two_fails_although_every_field_is_exact():
-    standin = StandIn("faithful")
+    standin = faithful()
 
     def model(prompt):
         peek = Answer(calls=(ToolCall("sh", '{"command":"ls"}', "1"),))
@@ -119,7 +119,7 @@ def test_a_blocked_tool_call_in_phase_two_fails_although_every_field_is_exact():
 
 
 def test_a_right_answer_that_the_wire_cannot_explain_is_no_pass():
-    standin, seen = StandIn("faithful"), {}
+    standin, seen = faithful(), {}
 
     def model(prompt):  # a provider that remembers on its own side
         if "Summarise it all" in prompt.messages[-1].text:

@@ -25,7 +25,9 @@ def through_mitmdump(upstream: str, *flags: object) -> Sample:
         port = probe.getsockname()[1]
     began = time.perf_counter()
     mode = f"--mode=reverse:{upstream}@127.0.0.1:{port}"
-    with subprocess.Popen([BIN / "mitmdump", "-q", mode, *map(str, flags)]) as proxy:
+    with subprocess.Popen(
+        [BIN / "mitmdump", "-q", mode, *map(str, flags)], stderr=subprocess.DEVNULL
+    ) as proxy:
         try:
             while proxy.poll() is None and not _is_listening(port):
                 time.sleep(0.005)

@@ -98,8 +98,9 @@ class Exchange:
                 continue
             body, table = self._parts[event.body], CHUNK_TABLE.decode(self._parts[event.chunks])
             bounds = pairwise(accumulate(table.sizes, initial=0))
+            parts = (event.body,)
             for (start, end), delay in zip(bounds, table.delays, strict=True):
-                yield Chunk(body[start:end], delay, line, (event.body,))
+                yield Chunk(body[start:end], delay, line, parts)
 
     def _join(self, parts: Iterable[Part]) -> bytes:
         return b"".join(map(self._parts.__getitem__, parts))

@@ -8,13 +8,18 @@ indices and item ids. That rule needs no dialect, so it covers control messages 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from litmus_format.edits import Edit, Finder, find_escaped, merge, spread
 
-_FRAGMENT = re.compile(
-    rb'"(arguments|completion|content|delta|partial_json|reasoning(?:_content)?|refusal|response'
-    rb'|text|thinking)"\s*:\s*"([^"\\]*+(?:\\.[^"\\]*+)*+)(?:"|\\?\Z)'
-)
+_MEMBERS = b"arguments completion content delta partial_json reasoning reasoning_content refusal"
+_MEMBERS += b" response text thinking"
+# A pattern for each name, since one that opens with a literal is found many times faster.
+_FRAGMENTS = {
+    b'"%b"' % name: re.compile(rb'"%b"\s*:\s*"([^"\\]*+(?:\\.[^"\\]*+)*+)(?:"|\\?\Z)' % name)
+    for name in _MEMBERS.split()
+}
+_LATER_INDEX = re.compile(rb'ndex"\s*:\s*[1-9]')
 _INDEX = re.compile(rb'ndex"\s*:\s*\d+')
 _LOGPROBS = re.compile(rb'"logprobs(?:Result)?"\s*:\s*(?=[\[{])')
 _NESTING = re.compile(rb'"(?:[^"\\]|\\.)*+"|[\[\]{}]')
@@ -75,30 +80,34 @@ def joined_texts(messages: Sequence[bytes]) -> list[bytes]:
 def _strands(messages: Sequence[bytes]) -> list[_Fragments]:
     strands: defaultdict[tuple[bytes, ...], _Fragments] = defaultdict(list)
     offset = 0
-    for event in _events(messages):
-        if not _is_whole(event):
-            labels = _STRAND.findall(event)
-            several = labels and event.count(b'"arguments"') > 1
-            for fragment in _FRAGMENT.finditer(event):
-                if several:  # one event has pieces of several tool calls, each after its index
-                    own = _INDEX.findall(event, 0, fragment.start())[-1:]
-                    labels = _STRAND.findall(b"".join(own))
-                strand = [b"".join(label.split()) for label in labels]
-                strands[fragment[1], *strand].append((offset + fragment.start(2), fragment[2]))
-        offset += len(event)
+    for message in messages:
+        patterns = [(name, pattern) for name, pattern in _FRAGMENTS.items() if name in message]
+        for start, event, labels in _events(message) if patterns else ():
+            for name, pattern in patterns:
+                # One event may have pieces of several tool calls, each after its own index.
+                several = labels and name == b'"arguments"' and event.count(name) > 1
+                for fragment in pattern.finditer(event):
+                    own = _labels(_index_before(fragment)) if several else labels
+                    strands[name, *own].append((offset + start + fragment.start(1), fragment[1]))
+        offset += len(message)
     return list(strands.values())
 
 
-def _is_whole(event: bytes) -> bool:
-    return (b'"type"' in event or b'"method"' in event) and bool(_WHOLE.search(event))
+def _events(message: bytes) -> Iterator[tuple[int, bytes, list[bytes]]]:
+    """Each event that may hold fragments: where it starts, its bytes, and its strand's labels."""
+    cues = (b'"type":', b'"method":', b"item_id", b"itemId", b"partID")
+    if not (_LATER_INDEX.search(message) or any(cue in message for cue in cues)):
+        yield 0, message, []  # nothing tells its events apart, so they need no splitting
+        return
+    ends = [end.end() for end in _EVENT_END.finditer(message)]
+    for start, end in pairwise([0, *ends, len(message)]):
+        if not _WHOLE.search(event := message[start:end]):
+            yield start, event, _labels(event)
 
 
-def _events(messages: Sequence[bytes]) -> Iterator[bytes]:
-    for message in messages:
-        start = 0
-        # With nothing to tell its events apart, a stream is one strand and needs no splitting.
-        if _STRAND.search(message) or _is_whole(message):
-            for end in _EVENT_END.finditer(message):
-                yield message[start : end.end()]
-                start = end.end()
-        yield message[start:]
+def _labels(event: bytes) -> list[bytes]:
+    return [b"".join(label.split()) for label in _STRAND.findall(event)]
+
+
+def _index_before(fragment: re.Match[bytes]) -> bytes:
+    return b"".join(_INDEX.findall(fragment.string, 0, fragment.start())[-1:])

@@ -19,6 +19,7 @@ _ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w)|.)", re.DOTALL
 )
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_NOT_OPENING = bytes(set(range(256)) - set(b"[{"))
 _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
 
@@ -42,18 +43,17 @@ def decode_each(
 ) -> list[T]:
     """Those of `values` that are JSON of the decoder's type."""
     # The events of a stream are many, short and well formed, except for a closing `[DONE]`.
-    *usual, last = values or [b""]
-    decoded: list[T | None] = []
-    if max(map(len, usual), default=0) <= 2 * limits.json_depth:
+    decoded: list[T] = []
+    if max(map(len, values[:-1]), default=0) <= 2 * limits.json_depth:
         with suppress(ValueError, RecursionError):
-            decoded = list(map(decoder.decode, usual))
-    decoded += [decode(value, decoder, limits) for value in [*usual[len(decoded) :], last]]
-    return [value for value in decoded if value is not None]
+            decoded = list(map(decoder.decode, values[:-1]))
+    rest = (decode(value, decoder, limits) for value in values[len(decoded) :])
+    return decoded + [value for value in rest if value is not None]
 
 
 def check_depth(data: bytes, limits: Limits, what: str) -> None:
     """Refuse `data` if its brackets, outside strings, nest past the limit."""
-    if data.count(b"[") + data.count(b"{") <= limits.json_depth:
+    if len(data.translate(None, _NOT_OPENING)) <= limits.json_depth:
         return
     structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     brackets = b"".join(structure.replace(b'""', b"").split(b'"')[::2])

@@ -4,6 +4,7 @@ import re
 import secrets
 import time
 from hashlib import sha256
+from itertools import chain, repeat
 from pathlib import Path
 from threading import RLock
 
@@ -47,6 +48,7 @@ class Recorder:
         self._lock = RLock()
         self._began = time.monotonic()
         self._stored: dict[bytes, Part] = {}
+        self._last_pieces: list[tuple[bytes, Part]] = []
         self._held: list[bytes] = []
         self._exchanges = 0
         self._writer = Writer(path)
@@ -147,7 +149,15 @@ class Recorder:
         return self._stored[digest]
 
     def _split(self, body: bytes) -> tuple[Part, ...]:
-        return tuple(map(self._shared, split_json(body)))
+        # Most pieces stand where they stood in the last request, and comparing beats hashing.
+        pieces = split_json(body)
+        before = chain(self._last_pieces, repeat((None, 0)))
+        parts = tuple(
+            part if piece == old else self._shared(piece)
+            for piece, (old, part) in zip(pieces, before, strict=False)
+        )
+        self._last_pieces = list(zip(pieces, parts, strict=True))
+        return parts
 
     def _headers(self, headers: Headers) -> Part:
         lines = (" ".join(f"{name}: {value}".split("\n")) + "\n" for name, value in headers)

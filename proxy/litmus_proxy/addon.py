@@ -80,18 +80,18 @@ class Interceptor:
         if passage := _passage(flow):
             if flow.response.stream:
                 flow.response.stream = partial(self._tee, flow, passage)
-            with self._recording(flow, passage):
+            with self._recording(flow):
                 passage.respond(flow.response.status_code, _headers(flow.response.headers))
 
     def _tee(self, flow: http.HTTPFlow, passage: Passage, data: bytes) -> list[bytes]:
         # mitmproxy reads a returned b"" as the clean end of the body, so nothing is [].
-        if passage.is_open:
-            with self._recording(flow, passage):
-                if not data:
-                    passage.end("complete")
-                    return []
+        try:  # not `_recording`, which would cost more than storing the chunk
+            if data and passage.is_open:
                 passage.chunk(data)
                 return [data]
+            passage.end("complete")
+        except Exception as error:
+            self._give_up(flow, error)
         return []
 
     def response(self, flow: http.HTTPFlow) -> None:
@@ -118,7 +118,7 @@ class Interceptor:
         if passage := _passage(flow):
             message.dropped = True
             if passage.is_open:
-                with self._recording(flow, passage):
+                with self._recording(flow):
                     sender: Any = "client" if message.from_client else "server"
                     if refusal := passage.frame(sender, message.content, not message.is_text):
                         raise LitmusError(refusal)
@@ -131,7 +131,7 @@ class Interceptor:
         """A WebSocket stays open after an answer, so no end of an exchange puts that on disk."""
         flow.metadata["checkpoint due"] = False
         if (passage := _passage(flow)) and passage.is_open:
-            with self._recording(flow, passage):
+            with self._recording(flow):
                 passage.call.checkpoint()
 
     def websocket_end(self, flow: http.HTTPFlow) -> None:
@@ -145,13 +145,16 @@ class Interceptor:
                 passage.end(outcome, error)
 
     @contextmanager
-    def _recording(self, flow: http.HTTPFlow, passage: Passage) -> Iterator[None]:
-        """If what is inside cannot be stored, hang up: the client must not see a clean end."""
+    def _recording(self, flow: http.HTTPFlow) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            self._end(flow, "refused", str(error))
-            self.hang_up(flow.client_conn)
+            self._give_up(flow, error)
+
+    def _give_up(self, flow: http.HTTPFlow, error: Exception) -> None:
+        """What cannot be stored is not passed on, and the client must not see a clean end."""
+        self._end(flow, "refused", str(error))
+        self.hang_up(flow.client_conn)
 
     def hang_up(self, client: connection.Client) -> None:
         handler = self._proxyserver.connections.get(client.id)

@@ -12,7 +12,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from litmus_format.dialects.neutral import Answer, ToolCall
-from litmus_standin.model import StandIn
 from litmus_suites.sentences.continuity import QUESTION
 from support import EXAMPLES, LITMUS, ROOT, Word, litmus, need, only_run
 from support.upstream import Upstream, faithful, speaking

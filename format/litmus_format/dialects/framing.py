@@ -30,13 +30,12 @@ def event_data(body: bytes) -> list[bytes]:
     """The data of each server-sent event."""
     if b"\r" in body:
         body = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    data = []
-    for event in body.split(b"\n\n"):
-        if event[:6] == b"data: " and 10 not in event:
-            data.append(event[6:])
-        elif found := _DATA_LINE.findall(event):
-            data.append(b"\n".join(found))
-    return data
+    if body.startswith(b"data: ") and body.endswith(b"\n\n"):
+        data = body[6:-2].split(b"\n\ndata: ")
+        if body.count(b"\n") == 2 * len(data):  # the usual case: no event has a second line
+            return data
+    events = map(_DATA_LINE.findall, body.split(b"\n\n"))
+    return [b"\n".join(lines) for lines in events if lines]
 
 
 def _cut_array(body: bytes) -> list[bytes]:

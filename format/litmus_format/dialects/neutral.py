@@ -61,7 +61,7 @@ class Prompt(msgspec.Struct, frozen=True):
     compact: bool = False
 
     def holds(self, value: str) -> bool:
-        return any(value in message.content for message in self.messages)
+        return any(value in message.content for message in reversed(self.messages))
 
 
 class Answer(msgspec.Struct, frozen=True):

@@ -79,7 +79,7 @@ class _Usage(msgspec.Struct, gc=False):
 
 
 class _Reply(msgspec.Struct, gc=False):
-    choices: list[_Choice] | None = None
+    choices: tuple[_Choice, ...] | None = None
     usage: _Usage | None = None
     error: Any = None
 

@@ -75,5 +75,6 @@ class BodyDecoder:
                 self._limits.check("body_bytes", self._size + len(plain), "A decoded body")
             data = bytes(plain)
         self._size += len(data)
-        self._limits.check("body_bytes", self._size, "A body")
+        if self._size > self._limits.body_bytes:
+            raise self._limits.exceeded("body_bytes", "A body")
         return data

@@ -1,5 +1,7 @@
 """The `litmus` command. Each subcommand has a file, and imports its machinery only when it runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -79,6 +81,9 @@ app.command()(key.key)
 
 
 def main() -> None:
+    # Imports and findings are long-lived and have no cycles: looking for some is wasted time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):

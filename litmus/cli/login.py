@@ -17,7 +17,7 @@ def login(
     adapter: Annotated[str, Argument(help="The client to log in.")],
     arguments: Annotated[
         list[str] | None,
-        Argument(metavar="[-- ARGUMENTS...]", help="For the client's login command."),
+        Argument(metavar="-- ARGUMENTS", help="For the client's login command."),
     ] = None,
     client_bin: flags.ClientBin = None,
 ) -> None:

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 
 def record(
-    command: Annotated[
-        list[str] | None, Argument(metavar="[-- COMMAND...]", show_default=False)
-    ] = None,
+    command: Annotated[list[str] | None, Argument(metavar="-- COMMAND", show_default=False)] = None,
     adapter: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="A client; `litmus doctor` lists them. Repeatable."),

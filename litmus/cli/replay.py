@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 
 def replay(
     path: Annotated[Path, Argument(help="A run, a cassette or a .zip.")],
-    command: Annotated[
-        list[str] | None, Argument(metavar="[-- COMMAND...]", show_default=False)
-    ] = None,
+    command: Annotated[list[str] | None, Argument(metavar="-- COMMAND", show_default=False)] = None,
     match: Annotated[
         str,
         Option(metavar="strict|facts", help="The same requests, or only the same facts in them."),
@@ -42,7 +40,8 @@ def replay(
 
     \b
     Examples:
-      litmus replay cassettes/examples/codex-pass --trust cassettes/examples/keys.pub
+      litmus replay cassettes/examples/codex-pass \\
+          --trust cassettes/examples/keys.pub
       litmus replay agent.cassette.jsonl -- python agent.py
     """
     matching = flags.choose("way to match", match, Literal["strict", "facts"])

@@ -24,7 +24,7 @@ def show(
 
     \b
     Example:
-      litmus show cassettes/examples/opencode-loss/02.cassette.jsonl --find SENTINEL
+      litmus show cassettes/examples/opencode-loss/02.cassette.jsonl --find Replay
     """
     from litmus_format.bundles import open_cassette
     from litmus_format.limits import Limits

@@ -11,7 +11,7 @@ from litmus.cli import console, flags
 
 def verify(
     paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Folders, cassettes or .zip files.")
+        list[Path], Argument(metavar="PATH", help="Folders, cassettes or .zip files.")
     ],
     json: flags.Json = False,
     trust: flags.Trust = None,

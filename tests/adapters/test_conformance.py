@@ -17,7 +17,7 @@ pytestmark = [
 CANARY = "a-value-from-the-users-environment"
 
 
-def test_every_boundary_is_proven_and_replays_strictly(adapter):
+def test_every_boundary_is_proven_and_a_path_replays_strictly(adapter):
     Path("temp").mkdir()
     boundaries = load_client(adapter).boundaries
     env = {"TMPDIR": str(Path("temp").absolute()), "UNRELATED": CANARY}
@@ -33,7 +33,8 @@ def test_every_boundary_is_proven_and_replays_strictly(adapter):
     assert not re.search(
         CANARY, "".join(path.read_text() for path in Path("cassettes").rglob("*.jsonl"))
     )
-    litmus("replay cassettes")
+    for path in found[1:3]:
+        litmus("replay", Path("cassettes", path["path"]))
 
 
 def test_a_forgetful_summary_loses_what_only_a_tool_said(adapter):

@@ -69,7 +69,10 @@ def test_codexs_own_provider_uses_a_websocket_and_an_encrypted_item(behaviour, l
     shown = json.loads(litmus("show --json", only_run() / "02.cassette.jsonl").stdout)
     assert {exchange["status"] for exchange in shown["exchanges"]} == {101}
     litmus("replay cassettes")
-    litmus("replay cassettes --match facts --client-config model_provider=litmus")
+    over_http = (
+        "--client-config model_provider=litmus --client-config model_providers.litmus.name=OpenAI"
+    )
+    litmus("replay cassettes --match facts", over_http)
 
 
 def test_the_probe_sees_codex_redo_work_that_its_summary_forgot():
@@ -122,7 +125,8 @@ def test_live_a_tool_call_in_phase_two_fails_and_the_key_is_in_no_file(adapter):
     assert "after the boundary" in path["reason"]
     assert KEY in str(upstream.calls[0].headers)
     assert KEY.encode() not in every_byte(".")
-    assert b"litmus artifact" not in upstream.calls[-1].body.rpartition(b"cat artifact.txt")[2]
+    ran = b"litmus artifact" in upstream.calls[-1].body.rpartition(b"cat artifact.txt")[2]
+    assert ran == (adapter == "gemini-cli")  # it asks no permission for a command that only reads
 
 
 def test_replay_tells_a_lost_fact_from_a_changed_prompt():
@@ -132,7 +136,7 @@ def test_replay_tells_a_lost_fact_from_a_changed_prompt():
     ).said
     assert f"Lost on the way to the last request: {', '.join(FIELDS)}." in said
     prompt = ["--client-config", Word('instructions="You are another agent."')]
-    assert "instructions:" in litmus("replay cassettes", *prompt, code=1).said
+    assert '+ "You are another agent."' in litmus("replay cassettes", *prompt, code=1).said
     litmus("replay cassettes --match facts", *prompt)
 
 

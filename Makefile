@@ -53,8 +53,9 @@ clients:
 	@echo "Node 20 was not found. Skipped: the real clients, and every step and test that needs one."
 endif
 
+# There is no lock file: each client pins its own binaries, and a lock would list only some platforms.
 # Only two packages need their install scripts, which link the binary for this platform.
-.clients/.ready: .clients/package-lock.json
-	cd .clients && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
+.clients/.ready: .clients/package.json
+	cd .clients && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
 	cd .clients && npm rebuild --loglevel error @anthropic-ai/claude-code opencode-ai
 	@touch $@

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from litmus_format import events, jsonio
-from litmus_format.errors import Incomplete, Integrity, Unreadable
+from litmus_format.errors import Integrity, Unreadable
 from litmus_format.events import ChunkTable, Event, FaultKind, Outcome, Part, Sender
 from litmus_format.limits import Limits
 from litmus_format.seals import Result, Signed
@@ -142,11 +142,6 @@ class Cassette:
     @property
     def signer(self) -> str | None:
         return self.seal.signer if self.seal else None
-
-    def require_sealed(self) -> Signed[Result]:
-        if self.seal is None:
-            raise Incomplete(self.unfinished)
-        return self.seal
 
     def join(self, parts: Iterable[Part]) -> bytes:
         return b"".join(map(self.parts.__getitem__, parts))

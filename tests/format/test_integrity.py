@@ -35,7 +35,8 @@ def redacted(original):
 
 def read(data):
     cassette = read_cassette(io.BytesIO(data), "a")
-    cassette.require_sealed()
+    if cassette.unfinished:
+        raise Incomplete(cassette.unfinished)
     return cassette
 
 

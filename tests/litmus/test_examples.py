@@ -1,11 +1,13 @@
 """The examples are format 1's compatibility fixtures, and the demo is the first thing run."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from support import EXAMPLES, ROOT, every_byte, litmus, verified
+from litmus_format.keys import config_folder
+from support import EXAMPLES, ROOT, every_byte, forge, litmus, verified
 
 TRUST = ["--trust", EXAMPLES / "keys.pub"]
 
@@ -43,10 +45,17 @@ def test_the_real_models_over_length_prompts_were_rejected_and_count():
 
 
 @pytest.mark.usefixtures("clients")
-def test_the_examples_replay_strictly_under_another_home_and_temp_folder():
+def test_the_examples_replay_strictly_on_another_day_home_and_temp_folder(key):
+    shutil.copytree(EXAMPLES, "examples")
+    for path in Path("examples/codex-pass").glob("*.jsonl"):  # whatever today is
+        forge.redact_freely(path, key, {"2026-12-25": "2025-03-04"})
     Path("other temp").mkdir()
-    env = {"HOME": str(Path.cwd()), "TMPDIR": str(Path("other temp").absolute())}
-    assert "(strict): 8 paths" in litmus("replay", EXAMPLES, *TRUST, env=env).stdout
+    env = {
+        "LITMUS_CONFIG_DIR": str(config_folder()),
+        "HOME": str(Path.cwd()),
+        "TMPDIR": str(Path("other temp").absolute()),
+    }
+    assert "(strict): 8 paths" in litmus("replay examples", *TRUST, env=env).stdout
 
 
 @pytest.mark.usefixtures("clients")

@@ -2,6 +2,7 @@ import asyncio
 import gzip
 import itertools
 import json
+import ssl
 import threading
 import time
 import zlib
@@ -16,10 +17,13 @@ from tornado.websocket import websocket_connect
 from litmus_format.bundles import open_cassette
 from litmus_format.turns import read_turns
 from litmus_proxy.budget import Budget
+from litmus_proxy.proxy import start_proxy
+from litmus_proxy.route import Route
+from litmus_proxy.tap import Tap
 from litmus_standin.model import StandIn
 from litmus_standin.server import serve
-from support import wait_until
-from support.upstream import Upstream, speaking
+from support import forge, wait_until
+from support.upstream import Upstream, certificate_for, speaking
 
 MADE = Path("made.cassette.jsonl")
 
@@ -199,3 +203,19 @@ def test_a_websockets_answer_reaches_the_disk_while_the_socket_stays_open(throug
 
     with serve(StandIn("faithful")) as origin, through(SimpleNamespace(url=origin)) as url:
         asyncio.run(talk(url))
+
+
+def test_a_login_host_is_tunnelled_and_neither_decrypted_nor_recorded(tmp_path):
+    context, trusted = certificate_for("localhost", tmp_path)
+    only_the_mock = ssl.create_default_context(cafile=trusted)
+    only_the_mock.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    route = Route(tunnels=frozenset(["localhost"]))
+    with (
+        Upstream(lambda call: call.reply(b"token"), context) as upstream,
+        forge.recording() as recorder,
+        start_proxy() as proxy,
+        proxy.listen(route, Tap(recorder)) as listener,
+    ):
+        url = f"https://localhost:{upstream.server_port}/token"
+        assert httpx.post(url, proxy=listener.url, verify=only_the_mock).text == "token"
+    assert recorded() == []

@@ -13,22 +13,19 @@ from urllib.parse import urlsplit
 import httpx
 from msgspec.structs import asdict, replace
 
+from litmus.gauntlet_resume import finished_calls
 from litmus.options import Options, base_setup
 from litmus.runs import Interrupted, Run
 from litmus.session import STAND_IN_ORIGIN, Progress, open_session
 from litmus_adapters.memory import harness
 from litmus_adapters.memory.base import SearchingArm, Settings
 from litmus_adapters.memory.chat import Chat
-from litmus_format.cassette import Exchange
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
-from litmus_format.notes import Setup
-from litmus_format.turns import read_turns
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_suites.gauntlet.dataset import Dataset
-from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.findings import Audit
 
 _LARGEST_SEED = (1 << 53) - 1
@@ -88,7 +85,9 @@ def record_arms(
     if gauntlet.settings.disable_thinking:
         request["chat_template_kwargs"] = {"enable_thinking": False}
     plan = gauntlet.plan()
-    finished = _finished_calls(resuming, gauntlet, plan, setup) if resuming else {}
+    finished = (
+        finished_calls(resuming, plan, setup.model, _spelled(gauntlet.settings)) if resuming else {}
+    )
     key = SigningKey.load(options.key)
     run = Run(
         options.output, key, list(plan), options.source, options.stand_in, options.limits, resuming
@@ -141,13 +140,15 @@ def _seed(dataset: Dataset) -> int | None:
     return dataset.seed if dataset.seed is not None and abs(dataset.seed) <= _LARGEST_SEED else None
 
 
+def _spelled(settings: Settings) -> str:
+    values = {"temperature": 0, **asdict(settings)}
+    del values["czip_source"]  # a path on this machine; the arm gives the engine's hash
+    return " ".join(f"{name}={value}" for name, value in values.items())
+
+
 def _conditions(gauntlet: Gauntlet, slot: Slot, upstream: str) -> dict[str, str]:
-    settings = asdict(gauntlet.settings)
-    del settings["czip_source"]  # a path on this machine; the arm gives the engine's hash
     return {
-        "settings": " ".join(
-            f"{name}={value}" for name, value in {"temperature": 0, **settings}.items()
-        ),
+        "settings": _spelled(gauntlet.settings),
         "endpoint": "local" if _is_local(upstream) else "remote",
         "hardware": gauntlet.hardware or "unknown",
         "context size": str(gauntlet.context_size or "unknown"),
@@ -160,47 +161,3 @@ def _is_local(url: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost" or url.startswith(STAND_IN_ORIGIN)
-
-
-def _finished_calls(
-    resuming: Interrupted, gauntlet: Gauntlet, plan: dict[Slot, Dataset], setup: Setup
-) -> dict[Slot, dict[bytes, Exchange]]:
-    """The answered calls of each abandoned attempt, once the run is seen to be the same one."""
-    different = "That run had other {}. Resume it with the flags that started it."
-    if tuple(plan) != resuming.manifest.plan.slots:
-        raise Refused(different.format("arms or seeds"))
-    finished: dict[Slot, dict[bytes, Exchange]] = {}
-    for cassette in resuming.cassettes():
-        slot = cassette.opening.slot
-        if (dataset := cassette.note("dataset", Dataset)) is None:
-            continue
-        was, said = (
-            cassette.note("setup", Setup) or setup,
-            cassette.note("conditions", dict[str, str]),
-        )
-        if dataset != plan[slot] or was.model != setup.model:
-            raise Refused(different.format("data or another model"))
-        if (said or {}).get("settings") != _conditions(gauntlet, slot, "")["settings"]:
-            raise Refused(different.format("settings"))
-        for turn in [] if cassette.seal else read_turns(cassette):
-            if turn.exchange.end and turn.answer.finish in ("stop", "length"):
-                finished.setdefault(slot, {})[turn.request_body] = turn.exchange
-    return finished
-
-
-def resumed(resuming: Interrupted) -> tuple[list[Dataset], list[str]]:
-    """The datasets and arms of an interrupted run, so that they need not be named again."""
-    slots = resuming.manifest.plan.slots
-    arms = list(dict.fromkeys(slot.arm or "" for slot in slots))
-    notes = ((c.opening.slot.number, c.note("dataset", Dataset)) for c in resuming.cassettes())
-    recorded = {(number - 1) // len(arms): dataset for number, dataset in notes if dataset}
-    datasets = []
-    for position, slot in enumerate(slots[:: len(arms)]):
-        first = next(iter(recorded.values()), None)
-        if position in recorded:
-            datasets.append(recorded[position])
-        elif first and first == generate(first.seed or 0, first.filler_per_gap or 0):
-            datasets.append(generate(slot.seed or 0, first.filler_per_gap or 0))
-        else:
-            return [], arms
-    return datasets, arms

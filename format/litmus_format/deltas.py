@@ -12,8 +12,10 @@ from itertools import pairwise
 
 from litmus_format.edits import Edit, Finder, find_escaped, merge, spread
 
-_MEMBERS = b"arguments completion content delta partial_json reasoning reasoning_content refusal"
-_MEMBERS += b" response text thinking"
+_MEMBERS = (
+    b"arguments completion content delta partial_json reasoning reasoning_content refusal "
+    b"response text thinking"
+)
 # A pattern for each name, since one that opens with a literal is found many times faster.
 _FRAGMENTS = {
     b'"%b"' % name: re.compile(rb'"%b"\s*:\s*"([^"\\]*+(?:\\.[^"\\]*+)*+)(?:"|\\?\Z)' % name)

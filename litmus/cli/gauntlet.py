@@ -110,7 +110,8 @@ def run(
       litmus gauntlet run --allow-live --base-url http://127.0.0.1:8080/v1 \\
           --model my-model --dataset dataset.json --arms search summary tail
     """
-    from litmus.gauntlet import Gauntlet, record_arms, resumed
+    from litmus.gauntlet import Gauntlet, record_arms
+    from litmus.gauntlet_resume import recorded_plan
     from litmus.options import Options
     from litmus.runs import Interrupted
     from litmus_adapters.memory.base import Settings
@@ -154,7 +155,7 @@ def run(
     if resume:
         resuming = Interrupted(resume, SigningKey.load(key), options.limits)
         resuming.require("gauntlet", options.source, options.stand_in)
-        recorded_datasets, recorded_arms = resumed(resuming)
+        recorded_datasets, recorded_arms = recorded_plan(resuming)
         datasets, chosen = datasets or recorded_datasets, chosen or recorded_arms
     gauntlet = Gauntlet(
         datasets or [generator.generate(1, filler_per_gap)],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import msgspec
 
@@ -23,7 +24,6 @@ class Turn:
         exchange: Exchange,
         dialect: Dialect,
         limits: Limits,
-        earlier: "_Earlier",
         frames: list[Chunk] | None = None,
     ) -> None:
         self.exchange = exchange
@@ -31,7 +31,8 @@ class Turn:
         #: The line of the cassette where the prompt was sent.
         self.line = frames[0].line if frames else exchange.line
         self._limits = limits
-        self._earlier = earlier
+        #: The turn before this one. No link points forwards, so turns make no cycle.
+        self.before: Turn | None = None
         self._frames = frames
 
     @property
@@ -65,9 +66,17 @@ class Turn:
         """The whole prompt, with any history that it names by `previous_response_id`."""
         links = [self.sent or Prompt("", ())]
         turn: Turn | None = self
-        while turn and (turn := self._earlier.named_by(turn)):
+        while turn and (turn := turn._named()):
             links.append(with_answer(turn.sent or Prompt("", ()), turn.answer))
         return chain_prompts(links[::-1])
+
+    def _named(self) -> "Turn | None":
+        """The earlier turn that this prompt continues."""
+        wanted = self.sent and self.sent.previous
+        turn = self.before if wanted else None
+        while turn and turn.answer.id != wanted:
+            turn = turn.before
+        return turn
 
     @cached_property
     def answer(self) -> Answer:
@@ -103,38 +112,22 @@ def chain_prompts(links: list[Prompt]) -> Prompt:
     return msgspec.structs.replace(links[-1], messages=tuple(messages), tools=tools)
 
 
-class _Earlier:
-    """Finds the turn that a prompt names as its predecessor."""
-
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
-
-    @cached_property
-    def _by_answer(self) -> dict[str, Turn]:
-        return {turn.answer.id: turn for turn in reversed(self.turns)}
-
-    def named_by(self, turn: Turn) -> Turn | None:
-        if not (turn.sent and turn.sent.previous):
-            return None
-        found = self._by_answer.get(turn.sent.previous)
-        return found if found and found.line < turn.line else None
-
-
 def read_turns(cassette: Cassette) -> list[Turn]:
     """The model calls, in the order they were made."""
-    earlier = _Earlier()
+    turns = []
     for exchange in cassette.exchanges:
         if (dialect := dialect_for(exchange.url)) is None:
             continue
         if exchange.is_websocket:
-            earlier.turns += [
-                Turn(exchange, dialect, cassette.limits, earlier, frames)
-                for frames in rounds(exchange)
+            turns += [
+                Turn(exchange, dialect, cassette.limits, frames) for frames in rounds(exchange)
             ]
         elif exchange.method == "POST":
-            earlier.turns.append(Turn(exchange, dialect, cassette.limits, earlier))
-    earlier.turns.sort(key=lambda turn: turn.line)
-    return list(earlier.turns)
+            turns.append(Turn(exchange, dialect, cassette.limits))
+    turns.sort(key=lambda turn: turn.line)
+    for before, turn in pairwise(turns):
+        turn.before = before
+    return turns
 
 
 def rounds(exchange: Exchange) -> Iterator[list[Chunk]]:

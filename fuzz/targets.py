@@ -25,7 +25,8 @@ from litmus_format.pieces import split_json
 from litmus_format.reader import read_cassette
 from litmus_format.seals import Result, sign
 from litmus_format.turns import read_turns
-from litmus_verifier.cassettes import Policy, audit_cassette
+from litmus_verifier.cassettes import audit_cassette
+from litmus_verifier.policy import Policy
 from litmus_verifier.reports import conversation
 from litmus_verifier.reports.text import to_json
 from litmus_verifier.transcript import read_transcript

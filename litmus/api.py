@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Literal
 from litmus import sharing
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import Refused, unknown_name
-from litmus_format.keys import SigningKey, read_trusted
+from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.redaction.scanner import Wishes
 from litmus_verifier.audit import audit, open_verified
-from litmus_verifier.cassettes import Policy
 from litmus_verifier.findings import Audit
+from litmus_verifier.policy import Policy
 from litmus_verifier.transcript import Transcript, read_transcript
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def verify(*paths: StrPath, trust: StrPath | None = None, limits: Limits = DEFAU
     """Audit folders, cassettes or bundles offline. Bad evidence is reported, not raised."""
     if not paths:
         raise Refused("verify() needs at least one path.")
-    return audit(list(map(Path, paths)), _policy(trust, limits))
+    return audit(list(map(Path, paths)), Policy.trusting(trust, limits))
 
 
 def redact(
@@ -82,15 +82,11 @@ def serving(
     if pace not in ("instant", "recorded"):
         raise unknown_name("pace", pace, ["instant", "recorded"])
     return play(
-        open_verified(Path(path), _policy(trust, limits)),
+        open_verified(Path(path), Policy.trusting(trust, limits)),
         _strings(ignore),
         pace == "recorded",
         port=port,
     )
-
-
-def _policy(trust: StrPath | None, limits: Limits) -> Policy:
-    return Policy(read_trusted(Path(trust)) if trust else None, limits)
 
 
 def _strings(values: Sequence[str]) -> tuple[str, ...]:

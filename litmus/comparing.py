@@ -11,13 +11,12 @@ from litmus_format.cassette import Cassette
 from litmus_format.dialects import dialect_for
 from litmus_format.known_clients import traits_of
 from litmus_format.limits import Limits
-from litmus_format.notes import Setup
 from litmus_proxy.replay import differences
 from litmus_proxy.replay.masks import Masks, same
 from litmus_proxy.replay.takes import takes_of
 from litmus_verifier.audit import require_sound
-from litmus_verifier.cassettes import Policy
 from litmus_verifier.findings import CassetteFinding, FieldFinding
+from litmus_verifier.policy import Policy
 
 _Side = tuple[Entry, CassetteFinding]
 
@@ -92,7 +91,7 @@ def _requests(
     for cassette, found in ((a, found_a), (b, found_b)):
         # Runs with different seeds differ in every value, and that is no news.
         places = [
-            (cassette.note("setup", Setup) or Setup()).places,
+            cassette.setup.places,
             {f.name: f.expected for f in found.fields},
         ]
         traits = traits_of(cassette) if found.adapter else None

@@ -4,7 +4,6 @@ from litmus.runs import Interrupted
 from litmus_format.cassette import Exchange
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_format.notes import Setup
 from litmus_format.turns import read_turns
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.generator import generate
@@ -42,7 +41,7 @@ def finished_calls(
         slot = cassette.opening.slot
         if (dataset := cassette.note("dataset", Dataset)) is None:
             continue
-        if dataset != plan[slot] or (cassette.note("setup", Setup) or Setup()).model != model:
+        if dataset != plan[slot] or cassette.setup.model != model:
             raise _different("data or another model")
         if (cassette.note("conditions", dict[str, str]) or {}).get("settings") != settings:
             raise _different("settings")

@@ -9,17 +9,16 @@ from litmus.api import StrPath
 from litmus_format.errors import Refused
 from litmus_format.interchange import vcr_file
 from litmus_format.interchange.foreign import exchanges_of
-from litmus_format.keys import read_trusted
 from litmus_format.lines import SUFFIX
 from litmus_verifier.audit import open_verified
-from litmus_verifier.cassettes import Policy
+from litmus_verifier.policy import Policy
 
 
 class VcrPersister:
     """Give an instance to `VCR.register_persister`. It plays, and never records."""
 
     def __init__(self, *, trust: StrPath | None = None) -> None:
-        self._policy = Policy(read_trusted(Path(trust)) if trust else None)
+        self._policy = Policy.trusting(trust)
 
     def load_cassette(
         self, cassette_path: StrPath, serializer: object = None

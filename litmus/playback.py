@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 from litmus.commands import base_url_variables, stand_in_keys, working_place
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged
-from litmus_format.notes import Setup
-from litmus_proxy.replay.masks import Asked, Masks
+from litmus_format.wire import split_url
+from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import Strict
+from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.route import Route
 
@@ -36,12 +37,6 @@ class Replay:
             raise Diverged("\n".join(["The replay diverged.", *divergences]))
 
 
-def moved(recorded: dict[str, str], current: dict[str, str]) -> dict[str, str]:
-    """Each recorded folder that is somewhere else now."""
-    pairs = ((old, current.get(name, old)) for name, old in recorded.items())
-    return {old: new for old, new in pairs if old != new and len(old) > 3}
-
-
 @contextmanager
 def play(
     cassette: Cassette,
@@ -51,14 +46,14 @@ def play(
     port: int = 0,
 ) -> Iterator[Replay]:
     """`with_proxy` adds HTTPS_PROXY for whatever was not recorded through a base URL."""
-    setup = cassette.note("setup", Setup) or Setup()
+    setup = cassette.setup
     here = working_place()
     moves = moved(setup.places, here)
     matcher = Strict(
         cassette, Masks(ignore, None, [setup.places, here] if moves else [], cassette.limits)
     )
-    urls = [Asked("", exchange.url, b"") for exchange in cassette.exchanges]
-    base = Asked("", setup.base_url or "", b"")
+    urls = [split_url(exchange.url) for exchange in cassette.exchanges]
+    base = split_url(setup.base_url or "")
     # Without a recorded base URL, the first model call tells what the SDK's base must have been.
     guesses = (_AFTER_BASE.sub("", url.path) for url in urls if _AFTER_BASE.search(url.path))
     path = base.path.rstrip("/") if setup.base_url else next(guesses, "")

@@ -7,9 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
-from litmus.playback import moved
 from litmus.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session
 from litmus.subjects import Subject, disposable_places, drive, parse_config
 from litmus_adapters.clients import installed
@@ -21,16 +19,19 @@ from litmus_format.keys import SigningKey, default_key_path, fingerprint
 from litmus_format.limits import Limits
 from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
+from litmus_format.wire import split_url
 from litmus_proxy.budget import Budget
 from litmus_proxy.proxy import start_proxy
-from litmus_proxy.replay.masks import Asked, Masks
+from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import ByRole, Matcher, Strict
+from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_suites.continuity.fixture import Fixture
 from litmus_verifier.audit import require_sound
-from litmus_verifier.cassettes import Policy, score
+from litmus_verifier.cassettes import score
+from litmus_verifier.policy import Policy
 from litmus_verifier.score import Score
 
 Match = Literal["strict", "facts"]
@@ -85,7 +86,7 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
                 "--trust, or give --allow-tools."
             )
         cassette = entry.cassette(limits)
-        setup = cassette.note("setup", Setup) or Setup()
+        setup = cassette.setup
         withheld = setup.client_config if strangers else ()
         applied = (*(() if strangers else setup.client_config), *rerun.client_config)
         subject = _subject(cassette, setup, applied, rerun.client_bin)
@@ -117,11 +118,7 @@ def _subject(
     model = setup.model or driver.default_model
     if not _MODEL.fullmatch(model):
         raise Refused(f"{cassette.name} names the model {model!r}, which is not a model's name.")
-    path = (
-        Asked("", setup.base_url, b"").path
-        if setup.base_url
-        else urlsplit(driver.default_base_url).path
-    )
+    path = split_url(setup.base_url or driver.default_base_url).path
     if not re.fullmatch(r"[\w./-]*", path):
         raise Refused(f"{cassette.name} has the base path {path!r}, which replay cannot serve.")
     executable = installed.require(driver, binary)
@@ -138,7 +135,7 @@ def _replay(cassette: Cassette, subject: Subject, rerun: Rerun, session: Session
         cassette.limits,
     )
     assert fixture  # the cassette has a verdict
-    recorded = (cassette.note("setup", Setup) or Setup()).places
+    recorded = cassette.setup.places
     with (
         tempfile.TemporaryDirectory(prefix="litmus-") as scratch,
         disposable_places(subject) as places,

@@ -19,8 +19,9 @@ from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.manifest import MANIFEST, Attempt, Manifest, Plan, file_name, write_manifest
 from litmus_format.recorder import Recorder
 from litmus_verifier.audit import audit
-from litmus_verifier.cassettes import Policy, audit_entry, score
+from litmus_verifier.cassettes import audit_entry, score
 from litmus_verifier.findings import Audit
+from litmus_verifier.policy import Policy
 from litmus_verifier.reports import markdown
 from litmus_verifier.reports.text import to_json
 from litmus_verifier.runs import check_run

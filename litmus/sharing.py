@@ -20,8 +20,9 @@ from litmus_format.redaction.scanner import Scanner, Wishes
 from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.audit import require_sound
-from litmus_verifier.cassettes import Policy, audit_cassette
+from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.policy import Policy
 
 # A shorter secret can occur by chance among a file's hashes and salts.
 _UNMISTAKABLE = 10

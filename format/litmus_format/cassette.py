@@ -11,6 +11,7 @@ from litmus_format import events, jsonio
 from litmus_format.errors import Integrity, Unreadable
 from litmus_format.events import ChunkTable, Event, FaultKind, Outcome, Part, Sender
 from litmus_format.limits import Limits
+from litmus_format.notes import Setup
 from litmus_format.seals import Result, Signed
 
 T = TypeVar("T")
@@ -142,6 +143,10 @@ class Cassette:
     @property
     def signer(self) -> str | None:
         return self.seal.signer if self.seal else None
+
+    @property
+    def setup(self) -> Setup:
+        return self.note("setup", Setup) or Setup()
 
     def join(self, parts: Iterable[Part]) -> bytes:
         return b"".join(map(self.parts.__getitem__, parts))

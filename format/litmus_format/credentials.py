@@ -13,8 +13,7 @@ from urllib.parse import quote, unquote
 
 from litmus_format.deltas import find_in_stream, is_closing, joined_texts
 from litmus_format.edits import Edit, apply, find_escaped, literals, placeholder, unescape
-
-Headers = Sequence[tuple[str, str]]
+from litmus_format.wire import Headers
 
 REMOVED = placeholder("credential")
 # Shorter values are left in bodies, since dummy keys such as `test` are ordinary words.

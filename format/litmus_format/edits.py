@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 #: What stands where a value was taken out. In replay it matches anything.
 PLACEHOLDER = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
+#: What stands for a whole system prompt.
+WITHHELD = "[REDACTED:withheld]"
 
 _ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\"\\/bfnrt])"

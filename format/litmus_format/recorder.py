@@ -11,7 +11,7 @@ from threading import RLock
 import msgspec
 
 from litmus_format import events
-from litmus_format.credentials import Credentials, Headers
+from litmus_format.credentials import Credentials
 from litmus_format.edits import splice
 from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
@@ -19,6 +19,7 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.pieces import split_json
 from litmus_format.seals import Result
+from litmus_format.wire import Headers
 from litmus_format.writer import Writer
 
 # A segment closes at the end of its exchange, or at the first safe point past either bound.

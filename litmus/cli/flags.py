@@ -9,7 +9,7 @@ from typer import Option
 from litmus_format.errors import unknown_name
 
 if TYPE_CHECKING:
-    from litmus_verifier.cassettes import Policy
+    from litmus_verifier.policy import Policy
 
 LARGEST_SEED = 1 << 52
 
@@ -79,8 +79,7 @@ def listed(values: Iterable[str] | None) -> list[str]:
 
 
 def policy(trust: Path | None, limit: list[str] | None, details: bool = False) -> "Policy":
-    from litmus_format.keys import read_trusted
     from litmus_format.limits import Limits
-    from litmus_verifier.cassettes import Policy
+    from litmus_verifier.policy import Policy
 
-    return Policy(read_trusted(trust) if trust else None, Limits.parse(limit or ()), details)
+    return Policy.trusting(trust, Limits.parse(limit or ()), details)

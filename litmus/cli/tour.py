@@ -19,7 +19,7 @@ from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.manifest import file_name
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.audit import audit
-from litmus_verifier.cassettes import Policy
+from litmus_verifier.policy import Policy
 from litmus_verifier.reports import html
 
 #: The first shows a pass and the others a loss. Each is left out if its client is not installed.

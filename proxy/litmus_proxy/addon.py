@@ -14,10 +14,10 @@ from typing import Any
 from mitmproxy import connection, http, tls
 from mitmproxy.addons.proxyserver import Proxyserver
 
-from litmus_format.credentials import Headers
 from litmus_format.errors import LitmusError
 from litmus_format.events import Outcome
-from litmus_proxy.faults import Reply, error_reply
+from litmus_format.wire import Headers
+from litmus_proxy.replies import Reply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
 from litmus_proxy.tap import Passage, Tap
 
@@ -203,6 +203,4 @@ def _headers(headers: http.Headers) -> Headers:
 
 
 def _response(reply: Reply) -> http.Response:
-    return http.Response.make(
-        reply.status, b"".join(reply.chunks), {"content-type": reply.content_type}
-    )
+    return http.Response.make(reply.status, reply.body, {"content-type": reply.content_type})

@@ -1,13 +1,10 @@
 """The declared faults: what the proxy answers in place of a summary."""
 
-import secrets
-from typing import NamedTuple
+from msgspec.structs import replace
 
-import msgspec
-
-from litmus_format.dialects import render
 from litmus_format.dialects.neutral import Answer, Dialect, Prompt, Usage
 from litmus_format.events import FaultKind
+from litmus_proxy.replies import Reply, answer_reply, error_reply
 
 _ANSWERS: dict[FaultKind, Answer] = {
     "cut": Answer(
@@ -18,26 +15,8 @@ _ANSWERS: dict[FaultKind, Answer] = {
 }
 
 
-class Reply(NamedTuple):
-    """A response that the proxy makes itself."""
-
-    status: int
-    content_type: str
-    chunks: list[bytes]
-
-
-def error_reply(dialect: Dialect | None, status: int, message: str) -> Reply:
-    payload = dialect.write_error(status, message) if dialect else {"error": {"message": message}}
-    return Reply(status, "application/json", [msgspec.json.encode(payload)])
-
-
 def spoil(kind: FaultKind, dialect: Dialect, prompt: Prompt) -> Reply:
     if kind == "error":
         return error_reply(dialect, 500, "The server had an error (a fault declared to litmus).")
-    answer = msgspec.structs.replace(
-        _ANSWERS[kind],
-        id=secrets.token_hex(8),
-        usage=Usage(0, 0),
-        opaque="" if prompt.compact and kind == "empty" else None,
-    )
-    return Reply(200, *render(dialect, prompt, answer))
+    opaque = "" if prompt.compact and kind == "empty" else None
+    return answer_reply(dialect, prompt, replace(_ANSWERS[kind], usage=Usage(0, 0), opaque=opaque))

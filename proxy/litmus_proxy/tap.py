@@ -3,18 +3,15 @@
 from dataclasses import dataclass, field
 
 from litmus_format.codings import BodyDecoder
-from litmus_format.credentials import Headers
 from litmus_format.dialects import dialect_for, framing, path_of
 from litmus_format.dialects.neutral import Dialect, Prompt
 from litmus_format.events import FaultKind, Outcome, Sender
 from litmus_format.recorder import Call, Recorder
 from litmus_format.traits import Traits
+from litmus_format.wire import Headers, header
 from litmus_proxy.budget import Budget
-from litmus_proxy.faults import Reply, error_reply, spoil
-
-
-def _coding(headers: Headers) -> str:
-    return ",".join(value for name, value in headers if name.lower() == "content-encoding")
+from litmus_proxy.faults import spoil
+from litmus_proxy.replies import Reply, error_reply
 
 
 class Tap:
@@ -49,10 +46,10 @@ class Tap:
     ) -> "Passage | Reply":
         """Store a request. Returns its passage upstream, or the reply to give in its place."""
         limits = self.recorder.limits
-        body = BodyDecoder(_coding(headers), limits).decode(body)
+        body = BodyDecoder(header(headers, "content-encoding"), limits).decode(body)
         call = self.recorder.request(method, url, headers, body)
         dialect = dialect_for(url)
-        upgrade = any(name.lower() == "upgrade" for name, _ in headers)
+        upgrade = bool(header(headers, "upgrade"))
         if refusal := refusal or self.budget.exhausted:
             return _answer(call, error_reply(dialect, 403, f"litmus: {refusal}"), refusal)
         if upgrade and self._has_fault:
@@ -83,7 +80,7 @@ class Tap:
 
 def _answer(call: Call, reply: Reply, refusal: str | None = None) -> Reply:
     call.respond(reply.status, [("content-type", reply.content_type)])
-    call.chunk(b"".join(reply.chunks))
+    call.chunk(reply.body)
     call.end("refused" if refusal else "complete", refusal)
     return reply
 
@@ -112,7 +109,7 @@ class Passage:
 
     def respond(self, status: int, headers: Headers) -> None:
         self._websocket = status == 101
-        self._decoder = BodyDecoder(_coding(headers), self.tap.recorder.limits)
+        self._decoder = BodyDecoder(header(headers, "content-encoding"), self.tap.recorder.limits)
         self.call.respond(status, headers)
 
     def chunk(self, data: bytes) -> None:

@@ -1,6 +1,5 @@
 """A loopback server that gives a model's answers in every dialect, over HTTP and WebSocket."""
 
-import secrets
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -39,7 +38,7 @@ class _Handler(websocket.WebSocketHandler):
             self.set_status(400)
             self.write(self._dialect.write_error(400, "The request is not of this API's shape."))
             return
-        content_type, chunks = render(self._dialect, prompt, self._answer(prompt))
+        content_type, chunks = render(self._dialect, prompt, self._model(prompt).with_new_id())
         self.set_header("content-type", content_type)
         with suppress(iostream.StreamClosedError):
             for chunk in chunks:
@@ -57,7 +56,7 @@ class _Handler(websocket.WebSocketHandler):
             return
         if prompt.previous:
             prompt = chain_prompts([self._kept[prompt.previous], prompt])
-        answer = self._answer(prompt)
+        answer = self._model(prompt).with_new_id()
         payloads = self._dialect.stream_answer(answer, prompt.model)
         self._kept = {payloads[0]["response"]["id"]: with_answer(prompt, answer)}
         with suppress(websocket.WebSocketClosedError):
@@ -66,9 +65,6 @@ class _Handler(websocket.WebSocketHandler):
 
     def _read(self, dialect: Dialect, body: bytes) -> Prompt | None:
         return dialect.read_prompt(body, path_of(self.request.path), DEFAULT_LIMITS)
-
-    def _answer(self, prompt: Prompt) -> Answer:
-        return msgspec.structs.replace(self._model(prompt), id=secrets.token_hex(8))
 
 
 @asynccontextmanager

@@ -1,35 +1,17 @@
 """Steps 1 to 3 of an audit: one cassette, checked, scored and held against its seal."""
 
-from dataclasses import dataclass
-
 from msgspec.structs import replace
 
 from litmus_format.bundles import Entry
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
-from litmus_format.keys import fingerprint
-from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.notes import Setup
 from litmus_format.seals import Result
 from litmus_format.turns import Turn, read_turns
 from litmus_verifier.continuity.verdict import score_path
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.arm import score_arm
+from litmus_verifier.policy import Policy
 from litmus_verifier.score import SCORING, Score
-
-
-@dataclass(frozen=True)
-class Policy:
-    #: The keys that may record and redact. None accepts any.
-    trusted: frozenset[str] | None = None
-    limits: Limits = DEFAULT_LIMITS
-    #: Whether findings keep summary texts and probe traces, which only long reports need.
-    details: bool = False
-
-    def distrust(self, name: str, role: str, key: str) -> str | None:
-        if self.trusted is None or key in self.trusted:
-            return None
-        return f"{name} was {role} by {fingerprint(key)}, which is not a trusted key."
 
 
 def score(cassette: Cassette, turns: list[Turn] | None = None) -> Score:
@@ -86,7 +68,7 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
 
 def _describe(cassette: Cassette, turns: list[Turn]) -> CassetteFinding:
     opening, slot = cassette.opening, cassette.opening.slot
-    setup = cassette.note("setup", Setup) or Setup()
+    setup = cassette.setup
     usages = [turn.answer.usage for turn in turns if turn.answer.usage]
     return CassetteFinding(
         cassette.name,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, get_args
 
 from litmus_adapters.clients.child import Child, Json, Log
-from litmus_adapters.errors import ClientError, TurnFailed
+from litmus_adapters.errors import ClientError
 from litmus_format.events import Boundary
 from litmus_format.traits import Traits
 
@@ -115,36 +115,6 @@ class Client(ABC):
 
     def wait(self, wanted: Callable[[Json], object], what: str) -> Json:
         return self.child.wait(wanted, what, self.launch.timeout)
-
-
-class RpcClient(Client):
-    """A client that speaks JSON-RPC, one message to a line."""
-
-    _calls = 0
-
-    def call(
-        self, method: str, params: Json, wait_for: Callable[[Json], object] | None = None
-    ) -> Json:
-        """The result of `method`; or, with `wait_for`, the later message that it accepts."""
-        self._calls += 1
-        identity = self._calls
-        self.child.send({"jsonrpc": "2.0", "id": identity, "method": method, "params": params})
-
-        def wanted(message: Json) -> object:
-            if "method" in message and "id" in message:
-                self.child.send({"jsonrpc": "2.0", "id": message["id"]} | self.serve(message))
-                return False
-            replied = message.get("id") == identity
-            if replied and "error" in message:
-                raise TurnFailed(f"the client refused {method}: {message['error']['message']}")
-            return wait_for(message) if wait_for else replied
-
-        message = self.wait(wanted, method)
-        return message if wait_for else message["result"]
-
-    def serve(self, request: Json) -> Json:
-        """The `result` or `error` member that answers a request from the client."""
-        return {"error": {"code": -32601, "message": "litmus does not offer this"}}
 
 
 def with_settings(document: Json, config: Mapping[str, str]) -> Json:

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from litmus_adapters.clients.base import RpcClient
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
 from litmus_format.known_clients import CODEX
 

@@ -1,19 +1,16 @@
 """Model APIs: bytes in, neutral prompts and answers out, and back again."""
 
-import re
-
 import msgspec
 
 from litmus_format.dialects import anthropic, gemini, openai_chat, openai_responses
 from litmus_format.dialects.neutral import Answer, Dialect, Prompt
+from litmus_format.wire import split_url
 
 DIALECTS: tuple[Dialect, ...] = (openai_chat, openai_responses, anthropic, gemini)
 
-_ORIGIN_OR_QUERY = re.compile(r"^\w+://[^/?#]*|/?[?#].*|/$", re.DOTALL)
-
 
 def path_of(url: str) -> str:
-    return _ORIGIN_OR_QUERY.sub("", url).replace("%3A", ":")
+    return split_url(url).path.removesuffix("/")
 
 
 def dialect_for(url: str) -> Dialect | None:

@@ -1,5 +1,6 @@
 """What every model API comes down to. Nothing outside this package knows a provider's shapes."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
@@ -74,6 +75,9 @@ class Answer(msgspec.Struct, frozen=True):
     id: str = ""
     opaque: str | None = None
     error: str | None = None
+
+    def with_new_id(self) -> "Answer":
+        return msgspec.structs.replace(self, id=os.urandom(8).hex())
 
     def messages(self) -> tuple[Message, ...]:
         """The answer as it stands in the next request."""

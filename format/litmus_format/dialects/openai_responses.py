@@ -97,7 +97,6 @@ class _Event(_Response):
     type: str = ""
     response: _Response | None = None
     item: _Item | None = None
-    output_index: int | None = None
     delta: Any = None
     message: Any = None
 

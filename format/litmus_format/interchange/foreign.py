@@ -12,11 +12,8 @@ from litmus_format.credentials import REMOVED
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.events import Sender
 from litmus_format.limits import Limits
+from litmus_format.wire import FRAMING_HEADERS, Headers, header
 
-Headers = list[tuple[str, str]]
-
-#: These describe the bytes on the wire, and a cassette's bodies are decoded.
-WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 _MAGIC = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f": "zstd"}
 
 
@@ -66,10 +63,6 @@ class Foreign:
         return body
 
 
-def header(headers: Headers, name: str) -> str:
-    return ", ".join(value for key, value in headers if key.lower() == name)
-
-
 def exchanges_of(cassette: Cassette) -> Iterator[Foreign]:
     """The exchanges, with nothing left where a credential was."""
     for exchange in cassette.exchanges:
@@ -90,7 +83,9 @@ def exchanges_of(cassette: Cassette) -> Iterator[Foreign]:
 
 
 def _for_body(headers: Headers, body: bytes) -> Headers:
-    kept = [(k, v) for k, v in headers if k.lower() not in WIRE_HEADERS and v != REMOVED.decode()]
+    kept = [
+        (k, v) for k, v in headers if k.lower() not in FRAMING_HEADERS and v != REMOVED.decode()
+    ]
     return [*kept, ("content-length", str(len(body)))] if body else kept
 
 

@@ -13,7 +13,8 @@ from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
 from litmus_format.events import Sender
 from litmus_format.interchange.documents import shaped
-from litmus_format.interchange.foreign import Foreign, Headers, exchanges_of, header
+from litmus_format.interchange.foreign import Foreign, exchanges_of
+from litmus_format.wire import Headers, header
 
 _TEXT, _BINARY = 1, 2
 

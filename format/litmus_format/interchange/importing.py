@@ -42,7 +42,7 @@ def record_foreign(exchanges: Sequence[Foreign], recorder: Recorder) -> list[str
     """Returns where the original bytes were not kept, which the cassette also says."""
     for exchange in exchanges:  # a key may appear in a body before it does in a header
         recorder.credentials.strip_url(exchange.url)
-        recorder.credentials.strip_headers(exchange.request_headers + exchange.response_headers)
+        recorder.credentials.strip_headers([*exchange.request_headers, *exchange.response_headers])
         recorder.credentials.learn_body(exchange.request_body)
         recorder.credentials.learn_body(exchange.response_body)
     losses = ["Chunk boundaries and timing were not kept."]

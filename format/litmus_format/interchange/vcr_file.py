@@ -10,7 +10,8 @@ import yaml
 
 from litmus_format.errors import Unreadable
 from litmus_format.interchange.documents import shaped
-from litmus_format.interchange.foreign import Foreign, Headers
+from litmus_format.interchange.foreign import Foreign
+from litmus_format.wire import Headers
 
 
 class _Status(msgspec.Struct):

@@ -14,14 +14,11 @@ from urllib.parse import quote, quote_plus
 
 from litmus_format.cassette import Cassette
 from litmus_format.dialects import DIALECTS, dialect_for
-from litmus_format.edits import PLACEHOLDER, Edit, find_escaped, literals, placeholder
+from litmus_format.edits import PLACEHOLDER, WITHHELD, Edit, find_escaped, literals, placeholder
 from litmus_format.errors import Refused
 from litmus_format.known_clients import traits_of
-from litmus_format.notes import Setup
 from litmus_format.redaction.rules import HOMES, IDENTITY_FIELDS, Rule, default_rules, field_rules
 from litmus_format.turns import read_turns
-
-WITHHELD = placeholder("withheld")
 
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
 _SHORTEST_SECRET = 4
@@ -127,9 +124,9 @@ def _system_prompts(cassette: Cassette) -> dict[bytes, bytes]:
     texts = {m.text for prompt in sent if prompt for m in prompt.messages if m.role == "system"}
     markers = (*traits.summary_markers, *traits.side_markers)
     return {
-        f'"{text}"'.encode(): b" ".join([WITHHELD, *(m.encode() for m in markers if m in text)])
+        f'"{text}"'.encode(): " ".join([WITHHELD, *(m for m in markers if m in text)]).encode()
         for text in sorted(texts)
-        if not text.startswith(WITHHELD.decode())
+        if not text.startswith(WITHHELD)
     }
 
 
@@ -148,7 +145,7 @@ def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
     for part in cassette.parts.values():
         find_escaped(part, learn)
     homes = {str(Path.home())}
-    if (setup := cassette.note("setup", Setup)) and setup.subscription:
+    if (setup := cassette.setup).subscription:
         homes.add(setup.places.get("home", ""))
     with suppress(OSError, KeyError):
         learned["user"].add(getpass.getuser().encode())

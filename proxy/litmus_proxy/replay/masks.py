@@ -3,55 +3,23 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, unquote
+from typing import Any
+from urllib.parse import parse_qsl
 
 from litmus_format import jsonio
 from litmus_format.credentials import is_secret_name
-from litmus_format.edits import PLACEHOLDER
+from litmus_format.edits import PLACEHOLDER, WITHHELD
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.traits import Traits
+from litmus_proxy.replay.places import SHORTEST_PLACE, place_pattern
+from litmus_proxy.replay.takes import Asked
 
-_WITHHELD = "[REDACTED:withheld]"
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)')
-_URL = re.compile(r"(\w+://[^/?#]*)?([^?#]*)\??([^#]*)")
 #: Volatile in any client's requests.
 _IDS_AND_DATES = (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"\b20\d\d-[01]\d-[0-3]\d\b")
 #: A replay hands out the recorded ids again. Two recordings each have their own.
 _ISSUED_IDS = ("id", "call_id", "tool_call_id", "tool_use_id", "previous_response_id")
-
-
-class Asked(NamedTuple):
-    """A request, or one message from a WebSocket's client. Headers are not matched."""
-
-    method: str
-    url: str
-    body: bytes
-    content_type: str = ""
-
-    @property
-    def origin(self) -> str:
-        return _split(self.url)[0]
-
-    @property
-    def path(self) -> str:
-        return unquote(_split(self.url)[1])
-
-    @property
-    def query(self) -> str:
-        return _split(self.url)[2]
-
-
-def _split(url: str) -> tuple[str, ...]:
-    found = _URL.match(url)
-    assert found  # every group may be empty
-    return found.groups("")
-
-
-def place_pattern(place: str) -> str:
-    """What matches a folder's path, and not the start of a longer name."""
-    return rf"(?<![\w.-]){re.escape(place)}(?![\w-]|\.\w)"
 
 
 class Masks:
@@ -73,7 +41,7 @@ class Masks:
         self._paths = [
             field.split(".") for field in (*fields, *(traits or Traits()).volatile_fields)
         ]
-        named = {(name, place) for each in places for name, place in each.items() if len(place) > 3}
+        named = {pair for each in places for pair in each.items() if len(pair[1]) >= SHORTEST_PLACE}
         rules = []
         for name, place in sorted(named, key=lambda pair: (-len(pair[1]), pair)):
             spellings = [place_pattern(place)]
@@ -98,10 +66,10 @@ class Masks:
                 body = body.replace(boundary[1], "<boundary>")
         for path in self._paths:
             _drop(body, path)
-        pairs = sorted(parse_qsl(asked.query, keep_blank_values=True))
+        pairs = sorted(parse_qsl(asked.url.query, keep_blank_values=True))
         query = [f"{k}={v}" for k, v in pairs if k not in self._names and not is_secret_name(k)]
         return {
-            "call": self._text(f"{asked.method} {asked.path}"),
+            "call": self._text(str(asked)),
             "query": self._walk(query),
             "body": self._walk(body),
         }
@@ -159,7 +127,7 @@ def _names_like(key: str, live: dict[str, Any]) -> list[str]:
 
 def _fits(recorded: str, live: str) -> bool:
     first, *rest = PLACEHOLDER.split(recorded)
-    if not rest or _WITHHELD in recorded:
+    if not rest or WITHHELD in recorded:
         return bool(rest)
     position, end = len(first), len(live) - len(rest[-1])
     for piece in rest[:-1]:

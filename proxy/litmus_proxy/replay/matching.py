@@ -12,9 +12,10 @@ from litmus_format.dialects import dialect_for
 from litmus_format.dialects.neutral import Answer, Dialect, Prompt
 from litmus_format.traits import Traits
 from litmus_format.turns import Turn, read_turns
+from litmus_format.wire import Url
 from litmus_proxy.replay import differences
-from litmus_proxy.replay.masks import Asked, Masks, same
-from litmus_proxy.replay.takes import MESSAGE, Take, takes_of
+from litmus_proxy.replay.masks import Masks, same
+from litmus_proxy.replay.takes import MESSAGE, Asked, Take, takes_of
 
 _MOST_COMPARED = 200
 
@@ -71,9 +72,7 @@ class Strict:
 
     def handshake(self, asked: Asked) -> Take | Miss:
         if (take := self._equivalent(asked, self._handshakes)) is None:
-            return self._note(
-                f"{_label(asked)} opens a WebSocket, and the recording has none there."
-            )
+            return self._note(f"{asked} opens a WebSocket, and the recording has none there.")
         if self._equivalent(asked, (other for other in self._handshakes if other is not take)):
             self._handshakes.remove(take)
         return take
@@ -86,7 +85,7 @@ class Strict:
         unused = [take for take in self._unused if take not in self._blamed]
         if not unused:
             return list(self._misses)
-        first = f"request {unused[0].number}, {_label(unused[0].asked)}"
+        first = f"request {unused[0].number}, {unused[0].asked}"
         return [
             *self._misses,
             f"Unused: {len(unused)} of the recorded requests never came ({first}).",
@@ -96,25 +95,25 @@ class Strict:
         """The first that is equal; else, of those whose placeholders fit, the longest."""
         live, fitting = self._masks(asked), []
         for take in takes:
-            if _same_origin(take.exchange.url, asked) and same(self._masked(take), live):
+            if _same_origin(take.url, asked.url) and same(self._masked(take), live):
                 if self._masked(take) == live:
                     return take
                 fitting.append(take)
         return max(fitting, key=lambda take: len(str(self._masked(take))), default=None)
 
     def _miss(self, asked: Asked) -> Miss:
-        label, live = _label(asked), self._masks(asked)
+        live = self._masks(asked)
         if spent := self._equivalent(asked, self._used):
-            return self._note(f"{label} repeats recorded request {spent.number}, which is used up.")
+            return self._note(f"{asked} repeats recorded request {spent.number}, which is used up.")
         if not self._unused:
-            return self._note(f"{label} is an extra request: the recording is used up.")
+            return self._note(f"{asked} is an extra request: the recording is used up.")
         candidates = list(self._unused)[:_MOST_COMPARED]
         nearest = min(candidates, key=lambda take: differences.distance(self._masked(take), live))
         self._blamed.add(nearest)
         lines = differences.describe(self._masked(nearest), live)
-        if not _same_origin(nearest.exchange.url, asked):
-            lines += ["host:", f"  - {nearest.asked.origin}", f"  + {asked.origin}"]
-        heading = f"{label} differs from the recording. Nearest is request {nearest.number}:"
+        if not _same_origin(nearest.url, asked.url):
+            lines += ["host:", f"  - {nearest.url.origin}", f"  + {asked.url.origin}"]
+        heading = f"{asked} differs from the recording. Nearest is request {nearest.number}:"
         return self._note("\n  ".join([heading, *lines]))
 
     def _note(self, message: str) -> Miss:
@@ -142,8 +141,8 @@ class ByRole:
             self._queues[self._role(turn.prompt, "".join(during[-1:]))].append(turn)
 
     def match(self, asked: Asked) -> Take | Restated | Miss:
-        dialect = dialect_for(asked.url)
-        prompt = dialect.read_prompt(asked.body, asked.path, self._limits) if dialect else None
+        dialect = dialect_for(asked.url.path)
+        prompt = dialect.read_prompt(asked.body, asked.url.path, self._limits) if dialect else None
         if dialect is None or prompt is None:
             return self._same_call(asked, handshake=False)
         role = self._role(prompt, self._step())
@@ -171,25 +170,20 @@ class ByRole:
 
     def _same_call(self, asked: Asked, handshake: bool) -> Take | Miss:
         for take in self._takes.values():
-            call = take.asked.method, take.asked.path, take.is_handshake
-            if call == (asked.method, asked.path, handshake):
+            if (str(take.asked), take.is_handshake) == (str(asked), handshake):
                 return take
-        return Miss(f"The recording has no {_label(asked)}.")
+        return Miss(f"The recording has no {asked}.")
 
 
 def _identical(recorded: Asked, live: Asked) -> bool:
-    return (recorded.method, recorded.path, recorded.query, recorded.body) == (
-        live.method,
-        live.path,
-        live.query,
-        live.body,
-    ) and _same_origin(recorded.url, live)
+    return (
+        (recorded.method, recorded.url.path, recorded.url.query)
+        == (live.method, live.url.path, live.url.query)
+        and recorded.body == live.body
+        and _same_origin(recorded.url, live.url)
+    )
 
 
-def _same_origin(url: str, live: Asked) -> bool:
+def _same_origin(recorded: Url, live: Url) -> bool:
     """A request has an origin only if it came through HTTPS_PROXY."""
-    return not live.origin or same(Asked("", url, b"").origin, live.origin)
-
-
-def _label(asked: Asked) -> str:
-    return f"{asked.method} {asked.path}"
+    return not live.origin or same(recorded.origin, live.origin)

@@ -1,7 +1,6 @@
 """The loopback server that plays takes back, chunk for chunk. It has no way to forward."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,18 +12,16 @@ from tornado.http1connection import HTTP1Connection
 
 from litmus_format.cassette import Chunk
 from litmus_format.codings import BodyDecoder
-from litmus_format.dialects import dialect_for, render
-from litmus_format.dialects.neutral import Answer
+from litmus_format.dialects import dialect_for
 from litmus_format.errors import LitmusError
-from litmus_format.interchange.foreign import WIRE_HEADERS, header
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_proxy.faults import Reply, error_reply
-from litmus_proxy.replay.masks import Asked
+from litmus_format.wire import FRAMING_HEADERS, header, split_url
 from litmus_proxy.replay.matching import Matcher, Miss, Restated
-from litmus_proxy.replay.takes import MESSAGE, Take
+from litmus_proxy.replay.takes import MESSAGE, Asked, Take
+from litmus_proxy.replies import Reply, answer_reply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER
 
-_NOT_REPLAYED = (*WIRE_HEADERS, "connection", "keep-alive", "set-cookie", "upgrade", "alt-svc")
+_NOT_REPLAYED = (*FRAMING_HEADERS, "connection", "keep-alive", "set-cookie", "upgrade", "alt-svc")
 _BODILESS = (204, 304)
 
 
@@ -43,7 +40,7 @@ class _Handler(websocket.WebSocketHandler):
     def initialize(self, playback: Playback) -> None:
         self._playback = playback
         origin = self.request.headers.get(ORIGIN_HEADER, "") if playback.match_origin else ""
-        self._url = origin + (self.request.uri or "")
+        self._url = split_url(origin + (self.request.uri or ""))
 
     def set_default_headers(self) -> None:
         self.clear_header("Server")
@@ -59,7 +56,7 @@ class _Handler(websocket.WebSocketHandler):
         if "upgrade" not in self.request.headers:
             await self.post()
             return
-        found = self._playback.matcher.handshake(Asked("GET", self._url, b""))
+        found = self._playback.matcher.handshake(Asked("GET", self._url))
         if isinstance(found, Miss):
             self._refuse(found, 426)
         elif found.exchange.is_websocket:
@@ -85,7 +82,7 @@ class _Handler(websocket.WebSocketHandler):
         elif found.answer.finish == "error":
             self._reply(error_reply(found.dialect, 500, found.answer.error or ""))
         else:
-            self._reply(Reply(200, *render(found.dialect, found.prompt, _with_id(found.answer))))
+            self._reply(answer_reply(found.dialect, found.prompt, found.answer))
 
     put = patch = delete = head = options = post
 
@@ -103,7 +100,7 @@ class _Handler(websocket.WebSocketHandler):
             await self._send(found)
             return
         if isinstance(found, Restated):
-            payloads = found.dialect.stream_answer(_with_id(found.answer), found.prompt.model)
+            payloads = found.dialect.stream_answer(found.answer.with_new_id(), found.prompt.model)
         else:
             error = {"type": "invalid_request_error", "message": f"litmus: {found.message}"}
             payloads = [{"type": "error", "status": 400, "error": error}]
@@ -164,16 +161,12 @@ class _Handler(websocket.WebSocketHandler):
 
     def _refuse(self, miss: Miss, status: int) -> None:
         self.set_header("x-should-retry", "false")
-        self._reply(error_reply(dialect_for(self._url), status, f"litmus: {miss.message}"))
+        self._reply(error_reply(dialect_for(self._url.path), status, f"litmus: {miss.message}"))
 
     def _reply(self, reply: Reply) -> None:
         self.set_status(reply.status)
         self.set_header("content-type", reply.content_type)
-        self.write(b"".join(reply.chunks))
-
-
-def _with_id(answer: Answer) -> Answer:
-    return msgspec.structs.replace(answer, id=secrets.token_hex(8))
+        self.write(reply.body)
 
 
 @asynccontextmanager

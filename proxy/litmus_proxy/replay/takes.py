@@ -1,20 +1,30 @@
 """A cassette as a list of takes: things that were asked once, each with what came back."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
+from typing import NamedTuple
 
 from litmus_format.cassette import Cassette, Chunk, Exchange
-from litmus_format.deltas import find_in_stream
-from litmus_format.edits import Edit, splice
-from litmus_format.interchange.foreign import header
 from litmus_format.turns import rounds
-from litmus_proxy.replay.masks import Asked, place_pattern
+from litmus_format.wire import Url, header, split_url
+from litmus_proxy.replay.places import rewrite
 
 #: The method under which a WebSocket's messages are matched.
 MESSAGE = "MESSAGE"
+
+
+class Asked(NamedTuple):
+    """A request, or one message from a WebSocket's client. Headers are not matched."""
+
+    method: str
+    url: Url
+    body: bytes = b""
+    content_type: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.url.path}"
 
 
 @dataclass(eq=False)
@@ -35,12 +45,16 @@ class Take:
         """A client may open any number of connections. What it says on them is what counts."""
         return not self.frames and bool(header(self.exchange.request_headers, "upgrade"))
 
+    @cached_property
+    def url(self) -> Url:
+        return split_url(self.exchange.url)
+
     @property
     def asked(self) -> Asked:
         exchange = self.exchange
         if self.frames:
-            return Asked(MESSAGE, exchange.url, self.frames[0].data)
-        return Asked(exchange.method, exchange.url, exchange.request_body, self._content_type)
+            return Asked(MESSAGE, self.url, self.frames[0].data)
+        return Asked(exchange.method, self.url, exchange.request_body, self._content_type)
 
     @cached_property
     def _content_type(self) -> str:
@@ -48,22 +62,9 @@ class Take:
 
     def chunks(self, moves: Mapping[str, str]) -> list[Chunk]:
         """What came back, with each folder of `moves` changed to where it is now."""
-        socket = self.exchange.is_websocket
         recorded = self.frames[1:] if self.frames else self.exchange.chunks()
         chunks = list(takewhile(lambda chunk: chunk.sender == "server", recorded))
-        if not moves:
-            return chunks
-
-        def find(data: bytes) -> Iterator[Edit]:
-            for old, new in moves.items():
-                if old.encode() in data:
-                    for found in re.finditer(place_pattern(old).encode(), data):
-                        yield Edit(*found.span(), new.encode())
-
-        pieces = [chunk.data for chunk in chunks]
-        edits = find_in_stream(pieces if socket else [b"".join(pieces)], find)
-        moved = zip(chunks, splice(pieces, edits), strict=True)
-        return [chunk._replace(data=data) for chunk, data in moved] if edits else chunks
+        return rewrite(chunks, moves, self.exchange.is_websocket) if moves else chunks
 
 
 def takes_of(cassette: Cassette) -> list[Take]:

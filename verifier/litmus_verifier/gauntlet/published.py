@@ -5,17 +5,11 @@ Such a file has no seal and no prompts. It can be shown to be consistent, never 
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
 
 import msgspec
 
 from litmus_format import jsonio
-from litmus_format.errors import Refused, Unreadable
-from litmus_format.manifest import MANIFEST
-from litmus_format.textfiles import read_text
-from litmus_suites.gauntlet.dataset import SCHEMA
 from litmus_suites.gauntlet.grading import Reply, is_correct, read_action, why_ungrounded
-from litmus_verifier.cassettes import Policy
 from litmus_verifier.findings import (
     ArmFinding,
     CassetteFinding,
@@ -24,81 +18,15 @@ from litmus_verifier.findings import (
     RunFinding,
     Step,
 )
+from litmus_verifier.gauntlet.published_file import Figures, Results, Row, Usage, read_results
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
-
-_Count = int | None
-_Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: _Count = None
-    completion_tokens: _Count = None
-
-
-class _Step(msgspec.Struct):
-    model: str | None = None
-    usage: _Usage | None = None
-    tool: dict[str, Any] | None = None
-    result: Any = None
-
-
-class _Row(msgspec.Struct):
-    id: str
-    arm: str
-    error: str | None = None
-    expected: str = ""
-    answer: Any = None
-    gold_evidence: tuple[int, ...] = ()
-    cited_evidence: Any = None
-    correct: bool = False
-    grounded: bool = False
-    evidence_read: bool = False
-    tool_calls: int = 0
-    input_chars: int = 0
-    usage: _Usage | None = None
-    latency_seconds: _Seconds = 0
-    trace: tuple[_Step, ...] = ()
-
-
-class _Figures(msgspec.Struct):
-    total: int
-    accuracy: float
-    grounded_accuracy: float
-    tool_calls: int
-    input_chars: int
-    prompt_tokens: _Count
-
-
-class _Preparation(msgspec.Struct):
-    calls: int = 0
-    input_chars: int = 0
-    seconds: _Seconds = 0
-    usage: _Usage | None = None
-
-
-class _Pack(msgspec.Struct):
-    paket_bayt: _Count = None
-
-
-class _Results(msgspec.Struct):
-    results: Annotated[tuple[_Row, ...], msgspec.Meta(min_length=1)]
-    summary: dict[str, _Figures]
-    model: str | None = None
-    dataset_sha256: str | None = None
-    czip_sha256: str | None = None
-    summary_setup: _Preparation | None = None
-    pack_stats: _Pack | None = None
-    pack_seconds: _Seconds | None = None
-
-
-def is_published(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and path.name != MANIFEST and path.is_file()
+from litmus_verifier.policy import Policy
 
 
 def audit_published(
     path: Path, name: str, policy: Policy
 ) -> tuple[RunFinding, list[CassetteFinding]]:
-    results = _read(path, name, policy)
+    results = read_results(path, name, policy.limits)
     problems, arms, findings = [], {}, []
     for arm in dict.fromkeys([*results.summary, *(row.arm for row in results.results)]):
         rows = [row for row in results.results if row.arm == arm]
@@ -146,35 +74,13 @@ def audit_published(
     return run, findings
 
 
-def _read(path: Path, name: str, policy: Policy) -> _Results:
-    try:
-        data = read_text(path, policy.limits).encode()
-    except Refused as error:
-        raise Unreadable(str(error)) from None
-    jsonio.check_depth(data, policy.limits, name)
-    try:
-        document = msgspec.json.decode(data)
-        if (
-            not isinstance(document, dict)
-            or document.get("schema") != SCHEMA
-            or "messages" in document
-        ):
-            raise Refused(
-                f"{name} is not a cassette or the reference harness's results. No verdict is read "
-                "from a litmus results.json: verify the folder that it is in."
-            )
-        return msgspec.convert(document, _Results)
-    except (ValueError, RecursionError) as error:
-        raise Unreadable(f"{name} is not a readable results file: {error}.") from None
-
-
-def _final(row: _Row) -> Reply | None:
+def _final(row: Row) -> Reply | None:
     replies = [step.model for step in row.trace if step.model is not None]
     action = read_action(replies[-1]) if replies else None
     return action if isinstance(action, Reply) else None
 
 
-def _grade(row: _Row) -> ProbeFinding:
+def _grade(row: Row) -> ProbeFinding:
     reply = _final(row)
     results = [step.result for step in row.trace if isinstance(step.result, dict)]
     read = [result.get("index") for result in results if result.get("messages")]
@@ -201,28 +107,28 @@ def _grade(row: _Row) -> ProbeFinding:
     )
 
 
-def _row_cost(row: _Row) -> Cost:
-    usages = [step.usage or _Usage() for step in row.trace if step.model is not None]
+def _row_cost(row: Row) -> Cost:
+    usages = [step.usage or Usage() for step in row.trace if step.model is not None]
     calls = add_costs([Cost(1, 0, u.prompt_tokens, u.completion_tokens, 0, 0) for u in usages])
     took = round(row.latency_seconds * 1000)
     return msgspec.structs.replace(calls, input_chars=row.input_chars, milliseconds=took)
 
 
 def _total(
-    results: _Results, arm: str, rows: list[_Row], probes: tuple[ProbeFinding, ...]
+    results: Results, arm: str, rows: list[Row], probes: tuple[ProbeFinding, ...]
 ) -> ArmFinding:
     preparation = add_costs([])
     if arm == "summary" and (setup := results.summary_setup):
-        usage = setup.usage or _Usage()
+        usage = setup.usage or Usage()
         tokens = usage.prompt_tokens, usage.completion_tokens
         preparation = Cost(setup.calls, setup.input_chars, *tokens, round(setup.seconds * 1000), 0)
-    pack: tuple[_Count, _Count] = None, None
+    pack: tuple[int | None, int | None] = None, None
     if arm == "czip" and results.pack_stats:
         pack = results.pack_stats.paket_bayt, round((results.pack_seconds or 0) * 1000)
     return total_arm(probes, add_costs([*map(_row_cost, rows), preparation]), preparation, pack)
 
 
-def _row_flaws(row: _Row, probe: ProbeFinding) -> Iterator[str]:
+def _row_flaws(row: Row, probe: ProbeFinding) -> Iterator[str]:
     stated = {"action": "answer", "answer": row.answer, "evidence": row.cited_evidence}
     reply = read_action(jsonio.text_of(stated)) if probe.answer is not None else None
     tokens = row.usage.prompt_tokens if row.usage else None
@@ -243,7 +149,7 @@ def _row_flaws(row: _Row, probe: ProbeFinding) -> Iterator[str]:
             return
 
 
-def _arm_flaws(figures: _Figures | None, totals: ArmFinding) -> Iterator[str]:
+def _arm_flaws(figures: Figures | None, totals: ArmFinding) -> Iterator[str]:
     if figures is None:
         yield "it has results but no figures"
         return

@@ -1,0 +1,24 @@
+"""Responses that litmus makes itself, in the dialect that the client speaks."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from litmus_format.dialects import render
+from litmus_format.dialects.neutral import Answer, Dialect, Prompt
+
+
+class Reply(NamedTuple):
+    status: int
+    content_type: str
+    body: bytes
+
+
+def answer_reply(dialect: Dialect, prompt: Prompt, answer: Answer) -> Reply:
+    content_type, chunks = render(dialect, prompt, answer.with_new_id())
+    return Reply(200, content_type, b"".join(chunks))
+
+
+def error_reply(dialect: Dialect | None, status: int, message: str) -> Reply:
+    payload = dialect.write_error(status, message) if dialect else {"error": {"message": message}}
+    return Reply(status, "application/json", msgspec.json.encode(payload))

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from litmus.api import redact as redact
     from litmus.api import replay as replay
     from litmus.api import verify as verify
-    from litmus.persister import VcrPersister as VcrPersister
-    from litmus.playback import Replay as Replay
+    from litmus.replaying.playback import Replay as Replay
     from litmus.sharing import Redacted as Redacted
+    from litmus.testing.persister import VcrPersister as VcrPersister
     from litmus_adapters.clients.base import Client as Client
     from litmus_adapters.errors import ClientError as ClientError
     from litmus_adapters.errors import TurnFailed as TurnFailed
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "litmus.api": ("open", "redact", "replay", "verify"),
-    "litmus.persister": ("VcrPersister",),
-    "litmus.playback": ("Replay",),
+    "litmus.testing.persister": ("VcrPersister",),
+    "litmus.replaying.playback": ("Replay",),
     "litmus.sharing": ("Redacted",),
     "litmus_adapters.clients.base": ("Client",),
     "litmus_adapters.errors": ("ClientError", "TurnFailed"),

@@ -18,7 +18,7 @@ from litmus_verifier.policy import Policy
 from litmus_verifier.transcript import Transcript, read_transcript
 
 if TYPE_CHECKING:
-    from litmus.playback import Replay
+    from litmus.replaying.playback import Replay
 
 StrPath = str | os.PathLike[str]
 
@@ -77,7 +77,7 @@ def serving(
     port: int = 0,
 ) -> AbstractContextManager["Replay"]:
     """`replay`, for a caller that makes the check itself."""
-    from litmus.playback import play
+    from litmus.replaying.playback import play
 
     if pace not in ("instant", "recorded"):
         raise unknown_name("pace", pace, ["instant", "recorded"])

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from litmus.runs import write_reports
+from litmus.recording.runs import write_reports
 from litmus_format.bundles import Entry, Folder, find
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence, CannotWrite, Refused

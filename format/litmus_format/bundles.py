@@ -92,7 +92,7 @@ def find(path: Path, limits: Limits = DEFAULT_LIMITS, prefix: str = "") -> list[
     folders = [folder for folder in folders if folder.cassettes or _is_ours(folder.manifest)]
     if not folders:
         hint = "".join(
-            f" To read a bundle, name it: {path / name}" for name in bundles_below(path)[:1]
+            f" To read a bundle, name it: {bundle.file}" for bundle in bundles_below(path)[:1]
         )
         raise Refused(f"No cassette (*{SUFFIX}) was found in {path}.{hint}")
     return folders
@@ -132,10 +132,19 @@ def _is_ours(manifest: Entry | None) -> bool:
     return b'"plan"' in start and b'"payloadType"' in start
 
 
-def bundles_below(path: Path, prefix: str = "") -> list[str]:
-    """The names of the zip files in a folder. `find` does not look inside those."""
+def bundles_below(path: Path, prefix: str = "") -> list[Entry]:
+    """The zip files in a folder that may hold evidence. `find` does not look inside those."""
     found = _walk(path, prefix, lambda name: name.lower().endswith(".zip")) if path.is_dir() else ()
-    return sorted(entry.name for entry in found)
+    return sorted(filter(_may_hold_evidence, found), key=lambda entry: entry.name)
+
+
+def _may_hold_evidence(bundle: Entry) -> bool:
+    try:
+        if not bundle.file.is_file():  # opening a pipe would block
+            return False
+        return any(name.endswith(SUFFIX) for name in _archive(bundle.file).namelist())
+    except (*_DAMAGE, ValueError):
+        return True
 
 
 def _walk(root: Path, prefix: str, wanted: Callable[[str], bool]) -> Iterator[Entry]:

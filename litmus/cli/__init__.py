@@ -81,7 +81,8 @@ app.command()(key.key)
 
 
 def main() -> None:
-    # Imports and findings are long-lived and have no cycles: looking for some is wasted time.
+    # Most objects are imported modules and findings, which live until the end. Collecting less
+    # often, and not at exit, saves walking them again and again.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Both end every child process first, also in a background job, which starts deaf to SIGINT.

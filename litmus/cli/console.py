@@ -41,6 +41,14 @@ def print_audit(audit: "Audit") -> None:
     sys.stdout.write(terminal.render(audit, wants_colour()))
 
 
+def conclude(folder: Path, audit: "Audit") -> None:
+    """End a command that recorded a suite."""
+    print_audit(audit)
+    say(f"Recorded in {folder}")
+    if not audit.ok:
+        raise SystemExit(3)
+
+
 def print_json(value: object) -> None:
     """The same bytes on every machine. They are ASCII, so no recorded text drives a terminal."""
     from litmus_verifier.reports.text import to_json

@@ -20,7 +20,7 @@ def fixture(
     Example:
       litmus fixture --profile wait-for-user-state --seed 7
     """
-    from litmus.continuity_plan import load_profile
+    from litmus.recording.continuity_plan import load_profile
     from litmus_suites.continuity.fixture import make_fixture
     from litmus_verifier.reports.text import inert
 

@@ -7,11 +7,10 @@ from typer import Option, Typer
 from typer.core import TyperCommand
 
 from litmus.cli import console, flags
-from litmus.cli.record import conclude
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
-    from litmus.gauntlet import Gauntlet
+    from litmus.recording.gauntlet import Gauntlet
     from litmus_format.events import Slot
 
 app = Typer(
@@ -110,13 +109,11 @@ def run(
       litmus gauntlet run --allow-live --base-url http://127.0.0.1:8080/v1 \\
           --model my-model --dataset dataset.json --arms search summary tail
     """
-    from litmus.gauntlet import Gauntlet, record_arms
-    from litmus.gauntlet_resume import recorded_plan
-    from litmus.options import Options
-    from litmus.runs import Interrupted
+    from litmus.recording.gauntlet import Gauntlet, record_arms
+    from litmus.recording.gauntlet_resume import recorded_plan
+    from litmus.recording.options import Options
     from litmus_adapters.memory.base import Settings
     from litmus_format.events import Behaviour
-    from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
     from litmus_format.textfiles import read_text
     from litmus_suites.gauntlet import generator
@@ -124,17 +121,19 @@ def run(
 
     options = Options(
         output,
-        allow_live=allow_live or (dry_run and not stand_in),
+        allow_live=allow_live,
         stand_in=flags.choose("stand-in", stand_in, Behaviour),
         model=model,
         base_url=base_url,
         api_key_env=api_key_env,
         key=key,
         jobs=jobs,
+        resume=resume,
         timeout=timeout,
         max_requests=max_requests,
         max_tokens=max_tokens,
         limits=Limits.parse(limit or ()),
+        dry_run=dry_run,
     )
     settings = Settings(
         tail_messages=tail_messages,
@@ -151,10 +150,7 @@ def run(
     if len({each.digest() for each in datasets}) < len(datasets):
         raise Refused("The same dataset is given twice, which would overstate the evidence.")
     chosen = flags.listed(arms)
-    resuming = None
-    if resume:
-        resuming = Interrupted(resume, SigningKey.load(key), options.limits)
-        resuming.require("gauntlet", options.source, options.stand_in)
+    if resuming := options.interrupted("gauntlet"):
         recorded_datasets, recorded_arms = recorded_plan(resuming)
         datasets, chosen = datasets or recorded_datasets, chosen or recorded_arms
     gauntlet = Gauntlet(
@@ -164,16 +160,17 @@ def run(
         hardware,
         context_size,
     )
+    slots = resuming.unsealed() if resuming else list(gauntlet.plan())
     if dry_run:
-        _print_estimate(gauntlet, resuming.unsealed() if resuming else list(gauntlet.plan()))
+        _print_estimate(gauntlet, slots)
         return
-    with console.progress(len(resuming.unsealed() if resuming else gauntlet.plan())) as progress:
+    with console.progress(len(slots)) as progress:
         recorded = record_arms(gauntlet, options, progress, resuming)
-    conclude(*recorded)
+    console.conclude(*recorded)
 
 
 def _print_estimate(gauntlet: "Gauntlet", slots: list["Slot"]) -> None:
-    from litmus.gauntlet import estimate
+    from litmus.recording.gauntlet import estimate
     from litmus_verifier.reports.outline import Heading, Paragraph, Table
 
     plan = gauntlet.plan()

@@ -22,7 +22,7 @@ def import_(
     Example:
       litmus import recording.yaml --output cassettes/
     """
-    from litmus.runs import Run
+    from litmus.recording.runs import Run
     from litmus_format.events import Slot
     from litmus_format.interchange.importing import read_foreign, record_foreign
     from litmus_format.keys import SigningKey

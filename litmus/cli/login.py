@@ -31,7 +31,7 @@ def login(
     """
     import subprocess
 
-    from litmus.subjects import LOGGED_IN, login_home
+    from litmus.recording.subjects import LOGGED_IN, login_home
     from litmus_adapters.clients import installed
 
     driver = installed.load_client(adapter)

@@ -9,10 +9,9 @@ from litmus.cli import console, flags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
-    from litmus.continuity import ClientOptions
-    from litmus.continuity_plan import Matrix
-    from litmus.options import Options
-    from litmus_verifier.findings import Audit
+    from litmus.recording.continuity import ClientOptions
+    from litmus.recording.continuity_plan import Matrix
+    from litmus.recording.options import Options
 
 
 def record(
@@ -55,7 +54,7 @@ def record(
     api_key_env: flags.ApiKeyEnv = None,
     allow_host: Annotated[
         list[str] | None,
-        Option(metavar="HOST", help="Another host that COMMAND may reach. Repeatable."),
+        Option(metavar="HOST", help="Another host that may be reached. Repeatable."),
     ] = None,
     client_bin: flags.ClientBin = None,
     client_config: flags.ClientConfig = None,
@@ -80,14 +79,14 @@ def record(
       litmus record --adapter claude-code --boundary auto --allow-live
       litmus record --allow-live -- python agent.py
     """
-    from litmus.options import Options
+    from litmus.recording.options import Options
     from litmus_format.events import Behaviour, Boundary, FaultKind
     from litmus_format.limits import Limits
+    from litmus_proxy.route import parse_host
 
     options = Options(
         output,
-        # A dry run calls nothing, so it need not say which model it would call.
-        allow_live=allow_live or (dry_run and not stand_in),
+        allow_live=allow_live,
         stand_in=flags.choose("stand-in", stand_in, Behaviour),
         model=model,
         base_url=base_url,
@@ -99,19 +98,21 @@ def record(
         max_requests=max_requests,
         max_tokens=max_tokens,
         limits=Limits.parse(limit or ()),
+        dry_run=dry_run,
     )
+    hosts = frozenset(map(parse_host, allow_host or ()))
     for_clients = adapter, profile, boundary, fault, probe, client_bin, client_config, client_home
     if command:
         if any((*for_clients, resume, dry_run)):
             raise Refused(
                 f"Give --adapter and its flags, or a command, not both. Got: {command[0]}"
             )
-        raise Exit(_record_command(command, options, allow_host or []))
+        raise Exit(_record_command(command, options, hosts))
     if not (adapter or resume):
         raise Refused("Name a client with --adapter (see `litmus doctor`), or a command after --.")
 
-    from litmus.continuity import ClientOptions
-    from litmus.continuity_plan import Matrix
+    from litmus.recording.continuity import ClientOptions
+    from litmus.recording.continuity_plan import Matrix
 
     matrix = Matrix(
         flags.listed(adapter),
@@ -122,23 +123,15 @@ def record(
         seed,
         probe,
     )
-    _record_clients(
-        matrix, options, ClientOptions(client_bin, tuple(client_config or ()), client_home), dry_run
-    )
+    clients = ClientOptions(client_bin, tuple(client_config or ()), client_home, hosts)
+    _record_clients(matrix, options, clients)
 
 
-def conclude(folder: Path, audit: "Audit") -> None:
-    console.print_audit(audit)
-    console.say(f"Recorded in {folder}")
-    if not audit.ok:
-        raise Exit(3)
-
-
-def _record_command(command: list[str], options: "Options", allowed_hosts: list[str]) -> int:
-    from litmus.wrapping import record_command
+def _record_command(command: list[str], options: "Options", hosts: frozenset[str]) -> int:
+    from litmus.recording.wrapping import record_command
     from litmus_verifier.reports.text import count
 
-    status, folder, audit, refused_hosts = record_command(command, options, allowed_hosts)
+    status, folder, audit, refused_hosts = record_command(command, options, hosts)
     exchanges = sum(cassette.exchanges for cassette in audit.cassettes)
     source = " with the stand-in model" if options.stand_in else ""
     console.say(f"litmus: recorded {count(exchanges, 'exchange')}{source} in {folder}")
@@ -153,29 +146,22 @@ def _record_command(command: list[str], options: "Options", allowed_hosts: list[
     return status or (0 if audit.ok else 3)
 
 
-def _record_clients(
-    matrix: "Matrix", options: "Options", clients: "ClientOptions", dry_run: bool
-) -> None:
-    from litmus.continuity import record_paths
-    from litmus.continuity_plan import load_profiles, plan_paths
-    from litmus.runs import Interrupted
-    from litmus_format.keys import SigningKey
+def _record_clients(matrix: "Matrix", options: "Options", clients: "ClientOptions") -> None:
+    from litmus.recording.continuity import record_paths
+    from litmus.recording.continuity_plan import load_profiles, plan_paths
     from litmus_verifier.reports.text import count
 
-    profiles, resuming = load_profiles(matrix.profiles), None
-    if options.resume:
-        resuming = Interrupted(options.resume, SigningKey.load(options.key), options.limits)
-        if not dry_run:
-            resuming.require("continuity", options.source, options.stand_in)
+    profiles = load_profiles(matrix.profiles)
+    if resuming := options.interrupted("continuity"):
         slots = resuming.unsealed()
     else:
         plan = plan_paths(matrix, profiles)
         slots = plan.slots
         for note in plan.unsupported:
             console.say(f"Unsupported, and not scored: {note}.")
-    if dry_run:
+    if options.dry_run:
         print(f"Would record {count(len(slots), 'path')}:", *slots, sep="\n  ")
         return
     with console.progress(len(slots)) as progress:
         recorded = record_paths(slots, profiles, options, clients, progress, resuming)
-    conclude(*recorded)
+    console.conclude(*recorded)

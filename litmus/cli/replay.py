@@ -9,7 +9,7 @@ from litmus.cli import console, flags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
-    from litmus.rerun import Rerun
+    from litmus.replaying.rerun import Rerun
     from litmus_format.limits import Limits
 
 
@@ -49,7 +49,7 @@ def replay(
     policy = flags.policy(trust, limit)
     if command:
         from litmus.commands import require_command, run_command
-        from litmus.playback import play
+        from litmus.replaying.playback import play
         from litmus_verifier.audit import open_verified
 
         if matching == "facts" or client_bin or client_config:
@@ -61,7 +61,7 @@ def replay(
         console.say("litmus: the replay matched the recording.")
         raise Exit(status)
 
-    from litmus.rerun import Rerun
+    from litmus.replaying.rerun import Rerun
 
     rerun = Rerun(
         matching,
@@ -78,7 +78,7 @@ def replay(
 
 
 def _replay_clients(path: Path, rerun: "Rerun", limits: "Limits") -> None:
-    from litmus.rerun import plan_rerun, rerun_paths
+    from litmus.replaying.rerun import plan_rerun, rerun_paths
     from litmus_verifier.reports.terminal import wrap
     from litmus_verifier.reports.text import count, inert
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from litmus import api
 from litmus.cli import console
-from litmus.continuity import ClientOptions, record_paths
-from litmus.continuity_plan import Matrix, load_profiles, plan_paths
-from litmus.gauntlet import Gauntlet, record_arms
-from litmus.options import Options
-from litmus.rerun import Rerun, plan_rerun, rerun_paths
+from litmus.recording.continuity import ClientOptions, record_paths
+from litmus.recording.continuity_plan import Matrix, load_profiles, plan_paths
+from litmus.recording.gauntlet import Gauntlet, record_arms
+from litmus.recording.options import Options
+from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths
 from litmus_adapters.clients import installed
 from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged

@@ -1,9 +1,9 @@
 import json
 import re
 import threading
+from contextlib import closing
 from pathlib import Path
 
-import httpx
 import pytest
 
 from litmus_adapters.memory import chat
@@ -161,10 +161,12 @@ def test_retries_are_bounded_and_honour_retry_after(header, pauses):
     with (
         Upstream(lambda call: call.reply({}, 503, {"retry-after": header})) as upstream,
         forge.recording() as recorder,
-        httpx.Client(base_url=upstream.url) as http,
+        closing(
+            chat.Chat(chat.Endpoint(upstream.url, "m"), upstream.url, recorder, {}, Clock(), print)
+        ) as model,
         pytest.raises(chat.CallFailed),
     ):
-        chat.Chat(http, upstream.url, {}, recorder, {}, Clock(), print)([("user", "hi")], 1)
+        model([("user", "hi")], 1)
     assert waited == [0, *pauses]
 
 
@@ -183,6 +185,9 @@ def test_a_resumed_gauntlet_repeats_no_finished_call():
         litmus(flags, SHORT, "--seed 2 --arms tail summary --max-requests 11", code=2)
         first = only_run()
         assert "other settings" in litmus(flags, "--tail-messages 5 --resume", first, code=2).said
+        assert "had --model m" in litmus(flags, "--model n --resume", first, code=2).said
+        assert "had --base-url" in litmus(f"{flags}/other --resume", first, code=2).said
+        assert "Would make" in litmus("gauntlet run --dry-run --resume", first).said
         litmus(flags, "--resume", first)
     bodies = [call.body for call in upstream.calls]
     assert len(bodies) == len(set(bodies)) == 2 * (8 + 6 + 8)

@@ -113,11 +113,12 @@ def test_a_client_may_outlive_a_test_and_call_in_teardown_but_not_bypass_litmus(
 
 
 def test_the_plugin_loads_nothing_for_a_suite_that_does_not_use_it():
-    probe = "import sys, pytest; had = set(sys.modules); import litmus.pytest_plugin; print(*set(sys.modules) - had)"
+    probe = "import sys, pytest; had = set(sys.modules); import litmus.testing.plugin; print(*set(sys.modules) - had)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert {name for name in loaded if name.lstrip("_") not in ("hashlib", "blake2")} == {
         "litmus",
-        "litmus.pytest_plugin",
+        "litmus.testing",
+        "litmus.testing.plugin",
     }
 
 

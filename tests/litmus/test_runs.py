@@ -95,6 +95,9 @@ def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop):
         assert [c["verdict"] for c in report["cassettes"]] == ["PASS", None]
         assert len(report["runs"][0]["missing"]) == 3
         assert "--model" in litmus("record --model other --resume", first, live, code=2).said
+        elsewhere = live.replace("127.0.0.1", "localhost")
+        assert "had --base-url" in litmus("record --resume", first, elsewhere, code=2).said
+        assert "Would record 3 paths" in litmus("record --dry-run --resume", first).said
         assert "[3/3]" in litmus("record --resume", first, live).said
         del os.environ["TOY_KEY"]
     report = verified("cassettes", "--require-pass")
@@ -113,6 +116,12 @@ def test_a_spent_budget_stops_the_run_which_can_be_resumed():
     assert "--max-requests" in found[1]["reason"]
     litmus("record --stand-in faithful --resume", only_run())
     assert len(verified("cassettes")["cassettes"]) == 4
+
+
+def test_a_client_reaches_another_host_only_when_it_is_allowed():
+    flags = "--repetitions 1 --boundary none --stand-in faithful --client-config quirk=phone-home"
+    assert "--allow-host licences.test" in litmus(TOY, flags).said
+    assert "The one path PASS" in litmus(TOY, flags, "--allow-host licences.test").said
 
 
 def test_a_strangers_run_is_replayed_only_by_consent_and_without_its_settings():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from litmus.runs import seal
+from litmus.recording.runs import seal
 from litmus_format import lines
 from litmus_format.bundles import open_cassette
 from litmus_format.edits import literals

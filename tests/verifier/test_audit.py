@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -178,6 +179,16 @@ def test_linked_runs_are_verified_and_unopened_bundles_are_named(runs):
     said = litmus("verify all --require-pass", code=1).said
     assert "1 of 4 paths did not pass" in said
     assert "other.zip was not opened" in said
+
+
+def test_a_bundle_that_was_not_opened_fails_the_gate_and_another_kind_of_zip_does_not(runs):
+    runs("faithful", Path("all/good"))
+    with zipfile.ZipFile("all/logs.zip", "w") as other:
+        other.writestr("build.log", "")
+    litmus("verify all --require-pass")
+    litmus("redact all/good --output all/copy.zip")
+    assert "copy.zip was not opened" in litmus("verify all --require-pass", code=1).stderr
+    assert verified("all", "all/copy.zip --require-pass")["unopened"] == []
 
 
 def test_the_output_depends_on_neither_the_reports_nor_the_place(runs):

@@ -40,14 +40,14 @@ def audit(
 ) -> Audit:
     folders: list[Folder] = []
     runs: list[CheckedRun] = []
-    unopened: list[str] = []
+    bundles: list[Entry] = []
     for path, prefix in zip(paths, _prefixes(paths), strict=True):
         try:
             if is_published(path):
                 runs.append(CheckedRun(*audit_published(path, prefix or path.name, policy)))
             else:
                 folders += find(path, policy.limits, prefix)
-                unopened += bundles_below(path, prefix)
+                bundles += bundles_below(path, prefix)
         except BadEvidence as error:
             runs.append(CheckedRun(RunFinding(prefix or ".", False, problems=(str(error),)), []))
 
@@ -63,13 +63,14 @@ def audit(
     fold_resumed(runs)
 
     cassettes = tuple(cassette for run in runs for cassette in run.cassettes)
+    named = {path.resolve() for path in paths}
     return Audit(
         ok=not any(c.problem for c in cassettes) and not any(r.finding.problems for r in runs),
         pinned=policy.trusted is not None,
         cassettes=cassettes,
         runs=tuple(run.finding for run in runs),
         rates=pool_rates(run.cassettes for run in runs),  # 5
-        unopened=tuple(unopened),
+        unopened=tuple(bundle.name for bundle in bundles if bundle.file.resolve() not in named),
     )
 
 

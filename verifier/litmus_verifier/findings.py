@@ -212,4 +212,6 @@ class Audit(msgspec.Struct, frozen=True):
             return "nothing here has a verdict"
         if not all(run.checked for run in self.runs):
             return "a cassette's run was not checked. Verify its folder"
+        if self.unopened:
+            return f"the bundle {self.unopened[0]} was not opened. Name it too"
         return None

@@ -4,6 +4,7 @@ import html
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -30,31 +31,56 @@ class CutOff(str):
     """A reply that stopped at the output limit."""
 
 
+@dataclass(frozen=True)
+class Endpoint:
+    base_url: str
+    model: str
+    api_key: str | None = None
+    timeout: float = 180
+    disable_thinking: bool = False
+
+
 class Chat:
-    """`finished` has the calls of an interrupted attempt by request body: they are not repeated."""
+    """The model of one arm. It reaches `endpoint` by way of the URL `proxy`.
+
+    `finished` has the calls of an interrupted attempt by request body: they are not repeated.
+    """
 
     def __init__(
         self,
-        http: httpx.Client,
-        upstream: str,
-        options: Mapping[str, object],
+        endpoint: Endpoint,
+        proxy: str,
         recorder: Recorder,
         finished: Mapping[bytes, Exchange],
         cancel: threading.Event,
         on_call: Callable[[int], None],
     ) -> None:
-        self._http = http
-        self._upstream = upstream
-        self._options = options
+        headers = {"content-type": "application/json"}
+        if endpoint.api_key:
+            headers["authorization"] = f"Bearer {endpoint.api_key}"
+        self._http = httpx.Client(
+            base_url=proxy,
+            headers=headers,
+            timeout=endpoint.timeout,
+            trust_env=False,
+            verify=False,  # plain HTTP to the proxy, which verifies the upstream
+        )
+        self._endpoint = endpoint
         self._recorder = recorder
         self._finished = finished
         self._cancel = cancel
         self._on_call = on_call
         self._calls = 0
 
+    def close(self) -> None:
+        self._http.close()
+
     def __call__(self, messages: Sequence[tuple[str, str]], max_tokens: int) -> str:
-        conversation = [{"role": role, "content": text} for role, text in messages]
-        request = {**self._options, "max_tokens": max_tokens, "messages": conversation}
+        request: dict[str, object] = {"model": self._endpoint.model, "temperature": 0}
+        if self._endpoint.disable_thinking:
+            request["chat_template_kwargs"] = {"enable_thinking": False}
+        request["max_tokens"] = max_tokens
+        request["messages"] = [{"role": role, "content": text} for role, text in messages]
         body = msgspec.json.encode(request)
         earlier = self._finished.get(body)
         reply = self._reuse(earlier) if earlier else self._post(body)
@@ -109,7 +135,7 @@ class Chat:
         ):
             cause = re.search(r"<p>(.*?)</p>", response.text, re.DOTALL)
             detail = html.unescape(cause[1]).strip() if cause else "no response"
-            raise Refused(f"Cannot reach {self._upstream}/chat/completions: {detail}.")
+            raise Refused(f"Cannot reach {self._endpoint.base_url}/chat/completions: {detail}.")
         if response.status_code == 403 and (own := re.search(r'"litmus: ([^"]+)', response.text)):
             raise Refused(f"The run stopped: {own[1].rstrip('.')}.")
 

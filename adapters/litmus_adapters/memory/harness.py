@@ -1,15 +1,18 @@
 """Putting the probes to one arm. The loop is the same for every arm, and it scores nothing."""
 
+import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from litmus_adapters import plugins
 from litmus_adapters.errors import Cancelled
-from litmus_adapters.memory.base import Arm, SearchingArm
+from litmus_adapters.memory.base import Arm, Model, SearchingArm, Settings
 from litmus_adapters.memory.chat import CallFailed, CutOff
 from litmus_format.errors import LitmusError, Refused
 from litmus_suites.gauntlet import exposure
+from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.grading import Read, Reply, Search, read_action
 from litmus_suites.sentences import gauntlet as sentences
 
@@ -22,22 +25,33 @@ def load_arm(name: str) -> type[Arm]:
     return arm
 
 
-def play(arm: Arm, questions: Sequence[str], mark: Callable[[str, int | None], None]) -> None:
+def play(
+    kind: type[Arm],
+    dataset: Dataset,
+    settings: Settings,
+    model: Model,
+    mark: Callable[[str, int | None], None],
+) -> None:
     """If the arm cannot be prepared, no probe is asked and each counts as wrong."""
-    with _blaming(arm), closing(arm), suppress(CallFailed):
+    with (
+        tempfile.TemporaryDirectory(prefix="litmus-") as scratch,
+        _blaming(kind),
+        closing(kind(dataset.messages, settings, model, Path(scratch))) as arm,
+        suppress(CallFailed),
+    ):
         mark("prepare", None)
         began = time.monotonic()
         arm.prepare()
         if arm.pack_bytes is not None:
             mark("pack-bytes", arm.pack_bytes)
             mark("pack-milliseconds", round((time.monotonic() - began) * 1000))
-        for number, question in enumerate(questions):
+        for number, probe in enumerate(dataset.probes):
             mark("probe", number)
             with suppress(CallFailed):
-                ask(arm, question)
+                _ask(arm, probe.question)
 
 
-def ask(arm: Arm, question: str) -> None:
+def _ask(arm: Arm, question: str) -> None:
     instructions, actions = sentences.INSTRUCTIONS, 0
     if isinstance(arm, SearchingArm):
         actions = arm.settings.tool_budget
@@ -89,10 +103,10 @@ def _objection(
 
 
 @contextmanager
-def _blaming(arm: Arm) -> Iterator[None]:
+def _blaming(kind: type[Arm]) -> Iterator[None]:
     try:
         yield
     except (LitmusError, Cancelled):
         raise
     except Exception as error:  # somebody else's code
-        raise Refused(f"The arm {type(arm).__name__} raised {error!r}.") from error
+        raise Refused(f"The arm {kind.__name__} raised {error!r}.") from error

@@ -14,12 +14,10 @@ from litmus.commands import (
     stand_in_keys,
     working_place,
 )
-from litmus.options import Options, base_setup
-from litmus.runs import Run
-from litmus.session import STAND_IN_ORIGIN, open_session
+from litmus.recording.options import Options, base_setup
+from litmus.recording.session import STAND_IN_ORIGIN, open_session
 from litmus_format.events import Slot
-from litmus_format.keys import SigningKey
-from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route, parse_host
+from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route
 from litmus_proxy.tap import Tap
 from litmus_verifier.findings import Audit
 
@@ -32,17 +30,15 @@ class Wrapped(NamedTuple):
 
 
 def record_command(
-    command: Sequence[str], options: Options, allowed_hosts: Sequence[str] = ()
+    command: Sequence[str], options: Options, hosts: frozenset[str] = frozenset()
 ) -> Wrapped:
     require_command(command)
     api_key = options.api_key()
-    hosts = frozenset(map(parse_host, allowed_hosts))
     base_url = f"{STAND_IN_ORIGIN}/v1" if options.stand_in else options.base_url
     if not options.base_url:
         hosts |= MODEL_HOSTS
     slot = Slot(1, "command")
-    key = SigningKey.load(options.key)
-    run = Run(options.output, key, [slot], options.source, options.stand_in, options.limits)
+    run = options.start_run([slot])
     with open_session(options, run) as session, run.attempt(slot) as recorder:
         recorder.credentials.learn(api_key or "")
         recorder.credentials.learn_environment(os.environ)

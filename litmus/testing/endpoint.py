@@ -13,8 +13,8 @@ import msgspec
 
 from litmus.api import serving
 from litmus.commands import base_url_variables, working_place
-from litmus.options import base_setup
-from litmus.runs import seal
+from litmus.recording.options import base_setup
+from litmus.recording.runs import seal
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey

@@ -1,9 +1,10 @@
 """What an interrupted gauntlet hands on: its datasets, its arms, and its finished calls."""
 
-from litmus.runs import Interrupted
+from litmus.recording.interrupted import Interrupted
 from litmus_format.cassette import Exchange
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
+from litmus_format.notes import Setup
 from litmus_format.turns import read_turns
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.generator import generate
@@ -31,18 +32,19 @@ def recorded_plan(resuming: Interrupted) -> tuple[list[Dataset], list[str]]:
 
 
 def finished_calls(
-    resuming: Interrupted, plan: dict[Slot, Dataset], model: str | None, settings: str
+    resuming: Interrupted, plan: dict[Slot, Dataset], setup: Setup, settings: str
 ) -> dict[Slot, dict[bytes, Exchange]]:
     """The answered calls of each abandoned attempt, once the run is seen to be the same one."""
     if tuple(plan) != resuming.manifest.plan.slots:
         raise _different("arms or seeds")
+    resuming.require_setup(setup)
     finished: dict[Slot, dict[bytes, Exchange]] = {}
     for cassette in resuming.cassettes():
         slot = cassette.opening.slot
         if (dataset := cassette.note("dataset", Dataset)) is None:
             continue
-        if dataset != plan[slot] or cassette.setup.model != model:
-            raise _different("data or another model")
+        if dataset != plan[slot]:
+            raise _different("data")
         if (cassette.note("conditions", dict[str, str]) or {}).get("settings") != settings:
             raise _different("settings")
         for turn in [] if cassette.seal else read_turns(cassette):

@@ -10,21 +10,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from litmus_format.bundles import Entry, find
-from litmus_format.cassette import Cassette
-from litmus_format.errors import BadEvidence, CannotWrite, Refused
+from litmus.recording.interrupted import Interrupted
+from litmus_format.bundles import Entry
+from litmus_format.errors import CannotWrite
 from litmus_format.events import Behaviour, Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.manifest import MANIFEST, Attempt, Manifest, Plan, file_name, write_manifest
+from litmus_format.manifest import Attempt, Plan, file_name, write_manifest
 from litmus_format.recorder import Recorder
 from litmus_verifier.audit import audit
-from litmus_verifier.cassettes import audit_entry, score
+from litmus_verifier.cassettes import score
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
 from litmus_verifier.reports import markdown
 from litmus_verifier.reports.text import to_json
-from litmus_verifier.runs import check_run
 from litmus_verifier.score import Score
 
 
@@ -47,46 +46,6 @@ def write_reports(folder: Path, limits: Limits, target: str | None = None) -> Au
     except OSError as error:
         raise CannotWrite(f"Cannot write the reports in {folder}: {error.strerror}.") from None
     return found
-
-
-class Interrupted:
-    """A run that is to be resumed, checked to be the user's own and undamaged."""
-
-    def __init__(self, path: Path, key: SigningKey, limits: Limits) -> None:
-        if not (path / MANIFEST).is_file():
-            raise Refused(f"--resume takes a run's folder, and {path} has no {MANIFEST}.")
-        folder, policy = find(path, limits)[0], Policy(frozenset([key.public]), limits)
-        checked = check_run(
-            folder, [audit_entry(entry, policy) for entry in folder.cassettes], policy
-        )
-        if not (checked.resumable and checked.manifest):
-            damage = [
-                c.problem for c in checked.cassettes if c.problem and c.integrity != "incomplete"
-            ]
-            cause = [*damage, *checked.finding.problems, "A cassette is damaged."][0]
-            raise BadEvidence(f"{path} cannot be resumed. {cause}")
-        if checked.finding.complete:
-            raise Refused(f"{path} is complete: there is nothing to resume.")
-        self.manifest: Manifest = checked.manifest
-        self.entries = folder.cassettes
-        self._limits = limits
-
-    def cassettes(self) -> Iterator[Cassette]:
-        return (entry.cassette(self._limits) for entry in self.entries)
-
-    def require(self, suite: str, source: Source, stand_in: Behaviour | None) -> None:
-        plan = self.manifest.plan
-        if {slot.suite for slot in plan.slots} != {suite}:
-            raise Refused(
-                f"That run is not of the {suite} suite, so this command cannot resume it."
-            )
-        if (plan.source, plan.stand_in) != (source, stand_in):
-            flag = f"--stand-in {plan.stand_in}" if plan.stand_in else "--allow-live"
-            raise Refused(f"That run was recorded with {flag}. Resume it the same way.")
-
-    def unsealed(self) -> list[Slot]:
-        done = {cassette.opening.slot.number for cassette in self.cassettes() if cassette.seal}
-        return [slot for slot in self.manifest.plan.slots if slot.number not in done]
 
 
 class Run:

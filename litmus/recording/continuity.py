@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from litmus.options import Options
-from litmus.runs import Interrupted, Run
-from litmus.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session, open_session
-from litmus.subjects import Subject, disposable_places, drive, find_credentials, parse_config
+from litmus.recording.interrupted import Interrupted
+from litmus.recording.options import Options
+from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session, open_session
+from litmus.recording.subjects import (
+    Subject,
+    disposable_places,
+    drive,
+    find_credentials,
+    parse_config,
+)
 from litmus_adapters.clients import installed
-from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_format.keys import SigningKey
-from litmus_format.notes import Setup
 from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route
 from litmus_proxy.tap import Tap
 from litmus_suites.continuity.fixture import Fixture, make_fixture
@@ -27,6 +30,8 @@ class ClientOptions:
     binary: Path | None = None
     config: tuple[str, ...] = ()
     home: Path | None = None
+    #: Hosts that it may reach through the proxy, besides its provider.
+    hosts: frozenset[str] = frozenset()
 
 
 def record_paths(
@@ -43,10 +48,7 @@ def record_paths(
         raise Refused("--client-bin, --client-home and --client-config go with one --adapter.")
     subjects = {name: _subject(name, options, clients, resuming) for name in adapters}
     fixtures = {(slot.profile, slot.seed): _fixture(slot, profiles) for slot in slots}
-    key = SigningKey.load(options.key)
-    run = Run(
-        options.output, key, slots, options.source, options.stand_in, options.limits, resuming
-    )
+    run = options.start_run(slots, resuming)
 
     def record(slot: Slot) -> None:
         progress.working(str(slot))
@@ -55,7 +57,7 @@ def record_paths(
             tap = Tap(
                 recorder, budget=session.budget, traits=subject.driver.traits, fault=slot.fault
             )
-            with session.proxy.listen(_route(subject, session), tap) as listener:
+            with session.proxy.listen(_route(subject, clients.hosts, session), tap) as listener:
                 fixture = fixtures[slot.profile, slot.seed]
                 drive(subject, fixture, places, listener, tap, options.timeout, session.cancel)
             session.check()
@@ -87,28 +89,8 @@ def _subject(
     model, version = options.model or driver.default_model, installed.version_of(driver, binary)
     subject = Subject(driver, binary, version, model, base_url, api_key, home, config)
     if resuming:
-        _require_same(subject, adapter, resuming)
+        resuming.require_setup(subject.setup(), adapter)
     return subject
-
-
-def _require_same(subject: Subject, adapter: str, resuming: Interrupted) -> None:
-    """One run measures one thing. Settings are compared, and never taken from a cassette."""
-    for cassette in resuming.cassettes():
-        if cassette.opening.slot.adapter == adapter and (was := cassette.note("setup", Setup)):
-            for flag, before, now in (
-                ("--model", was.model, subject.model),
-                ("--client-config", _comparable(was.client_config), _comparable(subject.config)),
-                ("client version", was.client_version, subject.version),
-            ):
-                if before != now:
-                    raise Refused(
-                        f"That run had {flag} {before}, not {now}. Resume it the same way."
-                    )
-
-
-def _comparable(config: tuple[str, ...]) -> dict[str, str]:
-    """The settings, less the values that are never stored."""
-    return {k: "" if is_secret_name(k) else v for k, v in parse_config(config).items()}
 
 
 def _fixture(slot: Slot, profiles: dict[str, Profile]) -> Fixture:
@@ -118,8 +100,8 @@ def _fixture(slot: Slot, profiles: dict[str, Profile]) -> Fixture:
     raise Refused(f"That run has the profile {name}. Give its file again with --profile.")
 
 
-def _route(subject: Subject, session: Session) -> Route:
+def _route(subject: Subject, hosts: frozenset[str], session: Session) -> Route:
     if subject.api_key:
-        return Route(subject.base_url, divert=session.stand_in)
+        return Route(subject.base_url, hosts, divert=session.stand_in)
     named = urlsplit(subject.base_url or "").hostname
-    return Route(hosts=frozenset([named]) if named else MODEL_HOSTS, tunnels=LOGIN_HOSTS)
+    return Route(hosts=hosts | ({named} if named else MODEL_HOSTS), tunnels=LOGIN_HOSTS)

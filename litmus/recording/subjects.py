@@ -9,12 +9,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from litmus.options import Options, base_setup
+from litmus.recording.options import Options, base_setup
 from litmus_adapters.clients.base import Client, Launch
 from litmus_adapters.clients.script import Script
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused
 from litmus_format.keys import config_folder
+from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
 from litmus_proxy.proxy import Listener
 from litmus_proxy.tap import Tap
@@ -35,6 +36,16 @@ class Subject:
     api_key: str | None
     home: Path | None
     config: tuple[str, ...]
+
+    def setup(self) -> Setup:
+        return replace(
+            base_setup(),
+            model=self.model,
+            base_url=self.base_url,
+            client_version=self.version,
+            client_config=self.config,
+            subscription=self.api_key is None,
+        )
 
 
 def login_home(adapter: str) -> Path:
@@ -124,15 +135,7 @@ def _describe(
 ) -> None:
     for secret in [subject.api_key or "", *(v for k, v in config.items() if is_secret_name(k))]:
         recorder.credentials.learn(secret.strip("\"'"))
-    setup = replace(
-        base_setup(),
-        model=subject.model,
-        base_url=subject.base_url,
-        client_version=subject.version,
-        client_config=subject.config,
-        subscription=subject.api_key is None,
-        places={name: str(place) for name, place in places.items()},
-    )
-    recorder.note("setup", setup)
+    folders = {name: str(place) for name, place in places.items()}
+    recorder.note("setup", replace(subject.setup(), places=folders))
     recorder.note("traits", subject.driver.traits)
     recorder.note("fixture", fixture)

@@ -2,12 +2,16 @@
 
 import os
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from litmus.recording.interrupted import Interrupted
+from litmus.recording.runs import Run
 from litmus.version import version
 from litmus_format.errors import Refused
-from litmus_format.events import Behaviour, Source
+from litmus_format.events import Behaviour, Slot, Source, Suite
+from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.notes import Setup
 from litmus_proxy.budget import Budget
@@ -31,9 +35,12 @@ class Options:
     max_requests: int | None = None
     max_tokens: int | None = None
     limits: Limits = DEFAULT_LIMITS
+    #: A dry run calls nothing, so it need not say which model it would call.
+    dry_run: bool = False
 
     def __post_init__(self) -> None:
-        if self.allow_live == (self.stand_in is not None):
+        models = self.allow_live + (self.stand_in is not None)
+        if models > 1 or not (models or self.dry_run):
             raise Refused(
                 "Give exactly one of --allow-live (calls a real endpoint, and may spend quota) and "
                 "--stand-in faithful|forgetful|careless (offline). Nothing was started."
@@ -46,6 +53,21 @@ class Options:
     @property
     def source(self) -> Source:
         return "stand-in" if self.stand_in else "live"
+
+    def interrupted(self, suite: Suite) -> Interrupted | None:
+        """The run that `--resume` names, once it is seen to be of this kind."""
+        if self.resume is None:
+            return None
+        earlier = Interrupted(self.resume, SigningKey.load(self.key), self.limits)
+        earlier.require_suite(suite)
+        if self.allow_live or self.stand_in:
+            earlier.require_source(self.source, self.stand_in)
+        return earlier
+
+    def start_run(self, slots: Sequence[Slot], resuming: Interrupted | None = None) -> Run:
+        assert not self.dry_run
+        key = SigningKey.load(self.key)
+        return Run(self.output, key, slots, self.source, self.stand_in, self.limits, resuming)
 
     def budget(self) -> Budget:
         return Budget(self.max_requests, self.max_tokens)

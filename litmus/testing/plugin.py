@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from litmus.testing import Endpoint
+    from litmus.testing.endpoint import Endpoint
 
 _ENDPOINT: "pytest.StashKey[Endpoint]" = pytest.StashKey()
 _LONGEST_NAME = 100
@@ -44,7 +44,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 @pytest.fixture
 def litmus_base_url(request: pytest.FixtureRequest) -> Iterator[str]:
     """A base URL that replays this test's cassette. The SDKs' variables point at it too."""
-    from litmus.testing import open_endpoint
+    from litmus.testing.endpoint import open_endpoint
     from litmus_format.errors import LitmusError
 
     options: dict[str, Any] = {}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from litmus.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session
-from litmus.subjects import Subject, disposable_places, drive, parse_config
+from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session
+from litmus.recording.subjects import Subject, disposable_places, drive, parse_config
 from litmus_adapters.clients import installed
 from litmus_format import events
 from litmus_format.bundles import Entry, find

@@ -1,28 +1,25 @@
 """Recording the gauntlet: one cassette for each arm on each history."""
 
 import ipaddress
-import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-import httpx
 from msgspec.structs import asdict, replace
 
-from litmus.gauntlet_resume import finished_calls
-from litmus.options import Options, base_setup
-from litmus.runs import Interrupted, Run
-from litmus.session import STAND_IN_ORIGIN, Progress, open_session
+from litmus.recording.gauntlet_resume import finished_calls
+from litmus.recording.interrupted import Interrupted
+from litmus.recording.options import Options, base_setup
+from litmus.recording.session import STAND_IN_ORIGIN, Progress, open_session
 from litmus_adapters.memory import harness
 from litmus_adapters.memory.base import SearchingArm, Settings
-from litmus_adapters.memory.chat import Chat
+from litmus_adapters.memory.chat import Chat, Endpoint
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_format.keys import SigningKey
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_suites.gauntlet.dataset import Dataset
@@ -64,76 +61,55 @@ def estimate(arm_name: str, dataset: Dataset, settings: Settings) -> Estimate:
         sizes.append(sum(len(text) for _, text in messages))
         return '{"answer":""}'
 
-    with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
-        arm = harness.load_arm(arm_name)(dataset.messages, settings, model, Path(scratch))
-        harness.play(arm, [probe.question for probe in dataset.probes], lambda *_: None)
-    extra = harness.RE_ASKS + settings.tool_budget * isinstance(arm, SearchingArm)
+    arm = harness.load_arm(arm_name)
+    harness.play(arm, dataset, settings, model, lambda *_: None)
+    extra = harness.RE_ASKS + settings.tool_budget * issubclass(arm, SearchingArm)
     return Estimate(len(sizes), sum(sizes), len(sizes) + extra * len(dataset.probes))
 
 
 def record_arms(
     gauntlet: Gauntlet, options: Options, progress: Progress, resuming: Interrupted | None = None
 ) -> tuple[Path, Audit]:
-    if options.allow_live and not (options.base_url and options.model):
-        raise Refused("A live gauntlet needs --base-url (OpenAI-compatible) and --model.")
-    upstream = (options.base_url or f"{STAND_IN_ORIGIN}/v1").rstrip("/")
-    api_key = options.api_key("LITMUS_API_KEY", "CZCG_API_KEY") if options.allow_live else None
-    headers = {"content-type": "application/json"}
-    headers |= {"authorization": f"Bearer {api_key}"} if api_key else {}
-    setup = replace(base_setup(), model=options.model or "stand-in", base_url=upstream)
-    request: dict[str, object] = {"model": setup.model, "temperature": 0}
-    if gauntlet.settings.disable_thinking:
-        request["chat_template_kwargs"] = {"enable_thinking": False}
-    plan = gauntlet.plan()
-    finished = (
-        finished_calls(resuming, plan, setup.model, _spelled(gauntlet.settings)) if resuming else {}
-    )
-    key = SigningKey.load(options.key)
-    run = Run(
-        options.output, key, list(plan), options.source, options.stand_in, options.limits, resuming
-    )
+    plan, settings = gauntlet.plan(), gauntlet.settings
+    endpoint = _endpoint(options, settings)
+    setup = replace(base_setup(), model=endpoint.model, base_url=endpoint.base_url)
+    finished = finished_calls(resuming, plan, setup, _spelled(settings)) if resuming else {}
+    run = options.start_run(list(plan), resuming)
 
     def record(slot: Slot) -> None:
-        dataset, arm_type = plan[slot], harness.load_arm(slot.arm or "")
-        route = Route(upstream, divert=session.stand_in)
-        with (
-            run.attempt(slot) as recorder,
-            tempfile.TemporaryDirectory(prefix="litmus-") as scratch,
-        ):
-            recorder.credentials.learn(api_key or "")
+        def on_call(calls: int) -> None:
+            progress.working(f"{slot}: call {calls}")
+
+        route, earlier = Route(endpoint.base_url, divert=session.stand_in), finished.get(slot, {})
+        with run.attempt(slot) as recorder:
+            recorder.credentials.learn(endpoint.api_key or "")
             recorder.note("setup", setup)
-            recorder.note("conditions", _conditions(gauntlet, slot, upstream))
-            recorder.note("dataset", dataset)
-            with (
-                session.proxy.listen(route, Tap(recorder, budget=session.budget)) as listener,
-                httpx.Client(
-                    base_url=listener.base_url,
-                    headers=headers,
-                    timeout=options.timeout,
-                    trust_env=False,
-                    verify=False,  # plain HTTP to the proxy, which verifies the upstream
-                ) as http,
-            ):
-                chat = Chat(
-                    http,
-                    upstream,
-                    request,
-                    recorder,
-                    finished.get(slot, {}),
-                    session.cancel,
-                    lambda calls: progress.working(f"{slot}: call {calls}"),
-                )
-                arm = arm_type(dataset.messages, gauntlet.settings, chat, Path(scratch))
-                harness.play(arm, [probe.question for probe in dataset.probes], recorder.mark)
+            recorder.note("conditions", _conditions(gauntlet, slot, endpoint.base_url))
+            recorder.note("dataset", plan[slot])
+            with session.proxy.listen(route, Tap(recorder, budget=session.budget)) as listener:
+                chat = Chat(endpoint, listener.base_url, recorder, earlier, session.cancel, on_call)
+                with closing(chat):
+                    arm = harness.load_arm(slot.arm or "")
+                    harness.play(arm, plan[slot], settings, chat, recorder.mark)
             session.check()
-            probes = run.seal(recorder).probes
-            progress.finished(
-                f"{sum(probe.grounded for probe in probes)}/{len(probes)} grounded {slot}"
-            )
+            grounded = [probe.grounded for probe in run.seal(recorder).probes]
+        progress.finished(f"{sum(grounded)}/{len(grounded)} grounded {slot}")
 
     with open_session(options, run) as session:
         session.each(record, resuming.unsealed() if resuming else list(plan), options.jobs)
     return run.folder, run.finish()
+
+
+def _endpoint(options: Options, settings: Settings) -> Endpoint:
+    if options.allow_live and not (options.base_url and options.model):
+        raise Refused("A live gauntlet needs --base-url (OpenAI-compatible) and --model.")
+    return Endpoint(
+        (options.base_url or f"{STAND_IN_ORIGIN}/v1").rstrip("/"),
+        options.model or "stand-in",
+        options.api_key("LITMUS_API_KEY", "CZCG_API_KEY") if options.allow_live else None,
+        options.timeout,
+        settings.disable_thinking,
+    )
 
 
 def _seed(dataset: Dataset) -> int | None:

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from litmus.options import Options
-from litmus.runs import Run
+from litmus.recording.options import Options
+from litmus.recording.runs import Run
 from litmus_adapters.errors import Cancelled
 from litmus_format.errors import CannotWrite, LitmusError
 from litmus_format.known_clients import KNOWN

@@ -1,0 +1,1 @@
+"""Making a run: of clients, of memory arms, or of any command."""

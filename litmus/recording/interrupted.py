@@ -1,0 +1,82 @@
+"""A run that is to be resumed, checked to be the user's own and undamaged."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from litmus_format.bundles import find
+from litmus_format.cassette import Cassette
+from litmus_format.credentials import is_secret_name
+from litmus_format.errors import BadEvidence, Refused
+from litmus_format.events import Behaviour, Slot, Source, Suite
+from litmus_format.keys import SigningKey
+from litmus_format.limits import Limits
+from litmus_format.manifest import MANIFEST, Manifest
+from litmus_format.notes import Setup
+from litmus_format.wire import split_url
+from litmus_verifier.cassettes import audit_entry
+from litmus_verifier.policy import Policy
+from litmus_verifier.runs import check_run
+
+
+class Interrupted:
+    def __init__(self, path: Path, key: SigningKey, limits: Limits) -> None:
+        if not (path / MANIFEST).is_file():
+            raise Refused(f"--resume takes a run's folder, and {path} has no {MANIFEST}.")
+        folder, policy = find(path, limits)[0], Policy(frozenset([key.public]), limits)
+        checked = check_run(
+            folder, [audit_entry(entry, policy) for entry in folder.cassettes], policy
+        )
+        if not (checked.resumable and checked.manifest):
+            damage = [
+                c.problem for c in checked.cassettes if c.problem and c.integrity != "incomplete"
+            ]
+            cause = [*damage, *checked.finding.problems, "A cassette is damaged."][0]
+            raise BadEvidence(f"{path} cannot be resumed. {cause}")
+        if checked.finding.complete:
+            raise Refused(f"{path} is complete: there is nothing to resume.")
+        self.manifest: Manifest = checked.manifest
+        self.entries = folder.cassettes
+        self._limits = limits
+
+    def cassettes(self) -> Iterator[Cassette]:
+        return (entry.cassette(self._limits) for entry in self.entries)
+
+    def require_suite(self, suite: Suite) -> None:
+        if {slot.suite for slot in self.manifest.plan.slots} != {suite}:
+            raise Refused(
+                f"That run is not of the {suite} suite, so this command cannot resume it."
+            )
+
+    def require_source(self, source: Source, stand_in: Behaviour | None) -> None:
+        plan = self.manifest.plan
+        if (plan.source, plan.stand_in) != (source, stand_in):
+            flag = f"--stand-in {plan.stand_in}" if plan.stand_in else "--allow-live"
+            raise Refused(f"That run was recorded with {flag}. Resume it the same way.")
+
+    def unsealed(self) -> list[Slot]:
+        done = {cassette.opening.slot.number for cassette in self.cassettes() if cassette.seal}
+        return [slot for slot in self.manifest.plan.slots if slot.number not in done]
+
+    def require_setup(self, now: Setup, adapter: str | None = None) -> None:
+        """One run measures one thing. Settings are compared, and never taken from a cassette."""
+        for cassette in self.cassettes():
+            if cassette.opening.slot.adapter == adapter and cassette.note_parts("setup"):
+                for flag, before in _comparable(cassette.setup).items():
+                    if before != (wanted := _comparable(now)[flag]):
+                        raise Refused(
+                            f"That run had {flag} {before}, not {wanted}. Resume it the same way."
+                        )
+
+
+def _comparable(setup: Setup) -> dict[str, object]:
+    """Less what may differ: a restarted server's port, and values that are never stored."""
+    pairs = (setting.partition("=") for setting in setup.client_config)
+    settings = {key.strip(): value for key, _, value in pairs}
+    origin, path, _ = split_url(setup.base_url or "")
+    return {
+        "--model": setup.model,
+        "--base-url": re.sub(r":\d+$", "", origin) + path.rstrip("/") or None,
+        "--client-config": {k: "" if is_secret_name(k) else v for k, v in settings.items()},
+        "client version": setup.client_version,
+    }

@@ -1,0 +1,1 @@
+"""Playing a recording back: to any program, or to the client that made it."""

@@ -1,0 +1,1 @@
+"""Cassettes in other people's test suites: pytest and vcrpy."""

@@ -21,7 +21,7 @@ from litmus_format.interchange.importing import read_foreign
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.lines import Line
-from litmus_format.pieces import split_json
+from litmus_format.pieces import Splitter
 from litmus_format.reader import read_cassette
 from litmus_format.seals import Result, sign
 from litmus_format.turns import read_turns
@@ -72,7 +72,9 @@ def answers(data: bytes) -> None:
 
 
 def prompts(data: bytes) -> None:
-    assert b"".join(split_json(data)) == data
+    splitter = Splitter()
+    assert b"".join(pieces := splitter.split(data)) == data
+    assert splitter.split(data) == pieces
     with suppress(LitmusError):
         for dialect in DIALECTS:
             if prompt := dialect.read_prompt(data, "/", DEFAULT_LIMITS):

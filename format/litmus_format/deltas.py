@@ -8,7 +8,7 @@ indices and item ids. That rule needs no dialect, so it covers control messages 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from litmus_format.edits import Edit, Finder, find_escaped, merge, spread
 
@@ -31,7 +31,8 @@ _WHOLE = re.compile(rb'"(?:type|method)"\s*:\s*"[\w./]*[./](?:done|completed|upd
 _CLOSING = re.compile(rb'\{\s*"type"\s*:\s*"response\.(?:completed|done|failed|incomplete)"')
 _EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 
-_Fragments = list[tuple[int, bytes]]
+#: Each with the offset of the event in which it was matched.
+_Fragments = list[tuple[int, re.Match[bytes]]]
 
 
 def find_in_stream(messages: Sequence[bytes], find: Finder) -> list[Edit]:
@@ -41,20 +42,23 @@ def find_in_stream(messages: Sequence[bytes], find: Finder) -> list[Edit]:
     """
     edits, offset = [], 0
     for message in messages:
-        edits += [
-            Edit(offset + start, offset + end, text)
-            for start, end, text in find_escaped(message, find)
-        ]
+        edits += _shifted(find_escaped(message, find), offset)
         offset += len(message)
     joined = []
     for fragments in _strands(messages):
-        texts = [text for _, text in fragments]
+        texts = [fragment[1] for _, fragment in fragments]
         if len(texts) > 1 and (found := find_escaped(b"".join(texts), find)):
-            for (base, _), own in zip(fragments, spread(found, map(len, texts)), strict=True):
-                joined += [Edit(base + start, base + end, text) for start, end, text in own]
+            for (base, fragment), own in zip(
+                fragments, spread(found, map(len, texts)), strict=True
+            ):
+                joined += _shifted(own, base + fragment.start(1))
     if joined or edits:
         edits += _without_logprobs(b"".join(messages))
     return merge(joined + edits)
+
+
+def _shifted(edits: list[Edit], by: int) -> list[Edit]:
+    return [Edit(start + by, end + by, text) for start, end, text in edits]
 
 
 def _without_logprobs(stream: bytes) -> Iterator[Edit]:
@@ -76,7 +80,7 @@ def is_closing(message: bytes) -> bool:
 
 def joined_texts(messages: Sequence[bytes]) -> list[bytes]:
     """Each streamed text in the messages, still JSON-escaped."""
-    return [b"".join(text for _, text in fragments) for fragments in _strands(messages)]
+    return [b"".join(piece[1] for _, piece in fragments) for fragments in _strands(messages)]
 
 
 def _strands(messages: Sequence[bytes]) -> list[_Fragments]:
@@ -86,11 +90,13 @@ def _strands(messages: Sequence[bytes]) -> list[_Fragments]:
         patterns = [(name, pattern) for name, pattern in _FRAGMENTS.items() if name in message]
         for start, event, labels in _events(message) if patterns else ():
             for name, pattern in patterns:
+                found = zip(repeat(offset + start), pattern.finditer(event))
                 # One event may have pieces of several tool calls, each after its own index.
-                several = labels and name == b'"arguments"' and event.count(name) > 1
-                for fragment in pattern.finditer(event):
-                    own = _labels(_index_before(fragment)) if several else labels
-                    strands[name, *own].append((offset + start + fragment.start(1), fragment[1]))
+                if labels and name == b'"arguments"' and event.count(name) > 1:
+                    for base, fragment in found:
+                        strands[name, *_labels(_index_before(fragment))].append((base, fragment))
+                else:
+                    strands[name, *labels] += found
         offset += len(message)
     return list(strands.values())
 

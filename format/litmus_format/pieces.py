@@ -1,36 +1,77 @@
-"""Cutting a JSON request into parts, so that resent history is stored once."""
+"""Cutting JSON requests into parts, so that resent history is stored once."""
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import msgspec
 
-_COMMA = re.compile(rb"\s*,\s*")
+_NAME = re.compile(rb'[\s\]]*[{,]\s*"(?:[^"\\]|\\.)*+"\s*:\s*')
+_BEFORE_ELEMENT = re.compile(rb"\s*[\[,]\s*")
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw])
 
+#: The pieces of each member in turn, and last what closes the object.
+_Members = list[list[bytes]]
 
-def split_json(body: bytes) -> list[bytes]:
-    """`body`, cut after each top-level member and after each element of a top-level array.
 
-    The pieces always join to `body`. Anything but a JSON object is one piece.
+class Splitter:
+    """Cuts a request after each top-level member, and after each element of a top-level array.
+
+    The pieces always join to the request. Anything but a JSON object is one piece.
+
+    A call is held up until it is stored, so history that the last request had too is only
+    compared: it is left out of the parsing, and put back. That changes no cut.
     """
-    pieces, start = [], 0
+
+    def __init__(self) -> None:
+        #: The last request's longest array, less the piece that has its name.
+        self._history: list[bytes] = []
+
+    def split(self, body: bytes) -> list[bytes]:
+        members = self._around_history(body) or _parse(body)
+        self._history = max(members, key=len)[1:]
+        return list(chain.from_iterable(members))
+
+    def _around_history(self, body: bytes) -> _Members | None:
+        if len(self._history) < 2 or (start := body.find(anchor := self._history[0])) < 0:
+            return None
+        resent, end = [], start
+        for piece in self._history:
+            if not body.startswith(piece, end):
+                break
+            resent.append(piece)
+            end += len(piece)
+        members, offset = _parse(body[:start] + anchor + body[end:]), 0
+        for pieces in members:
+            if pieces[1:2] == [anchor] and offset + len(pieces[0]) == start:
+                pieces[1:2] = resent
+                return members
+            offset += sum(map(len, pieces))
+        return None  # what looked like the history lies somewhere else in this request
+
+
+def _parse(body: bytes) -> _Members:
+    whole, members, end = [[body] if body else []], [], 0
     try:
-        for member in _MEMBERS.decode(body).values():
-            is_array = memoryview(member)[0] == ord("[")
-            first, *rest = (is_array and _ELEMENTS.decode(member)) or [member]
-            # Only punctuation and a name lie before the value, so its start finds it.
-            at = body.index(memoryview(first)[:48], start)
-            if not body.startswith(memoryview(first), at):
-                return [body]
-            ends = [at + len(first)]
-            for element in rest:
-                if (comma := _COMMA.match(body, ends[-1])) is None:
-                    return [body]
-                ends.append(comma.end() + len(element))
-            pieces += [body[begin:end] for begin, end in pairwise([start, *ends])]
-            start = ends[-1]
+        for value in _MEMBERS.decode(body).values():
+            name = _NAME.match(body, end)
+            if not (name and body.startswith(memoryview(value), name.end())):
+                return whole  # a name is given twice
+            cuts = [end, *_ends(body, name.end(), value)]
+            members.append([body[start:stop] for start, stop in pairwise(cuts)])
+            end = cuts[-1]
     except (ValueError, RecursionError):
-        return [body] if body else []
-    return [*pieces, body[start:]]
+        return whole
+    return [*members, [body[end:]]]
+
+
+def _ends(body: bytes, at: int, value: msgspec.Raw) -> list[int]:
+    """Where each element of the array at `at` ends; for any other value, where it does."""
+    if body[at] != ord("[") or not (elements := _ELEMENTS.decode(value)):
+        return [at + len(value)]
+    ends = []
+    for element in elements:
+        before = _BEFORE_ELEMENT.match(body, at)
+        assert before  # the array has been parsed
+        ends.append(at := before.end() + len(element))
+    return ends

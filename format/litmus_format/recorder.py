@@ -4,7 +4,6 @@ import re
 import secrets
 import time
 from hashlib import sha256
-from itertools import chain, repeat
 from pathlib import Path
 from threading import RLock
 
@@ -17,7 +16,7 @@ from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.pieces import split_json
+from litmus_format.pieces import Splitter
 from litmus_format.seals import Result
 from litmus_format.wire import Headers
 from litmus_format.writer import Writer
@@ -49,7 +48,8 @@ class Recorder:
         self._lock = RLock()
         self._began = time.monotonic()
         self._stored: dict[bytes, Part] = {}
-        self._last_pieces: list[tuple[bytes, Part]] = []
+        self._splitter = Splitter()
+        self._last_parts: dict[bytes, Part] = {}
         self._held: list[bytes] = []
         self._exchanges = 0
         self._writer = Writer(path)
@@ -150,14 +150,10 @@ class Recorder:
         return self._stored[digest]
 
     def _split(self, body: bytes) -> tuple[Part, ...]:
-        # Most pieces stand where they stood in the last request, and comparing beats hashing.
-        pieces = split_json(body)
-        before = chain(self._last_pieces, repeat((None, 0)))
-        parts = tuple(
-            part if piece == old else self._shared(piece)
-            for piece, (old, part) in zip(pieces, before, strict=False)
-        )
-        self._last_pieces = list(zip(pieces, parts, strict=True))
+        # A resent piece is the same object as last time, so looking it up costs no hashing.
+        pieces = self._splitter.split(body)
+        parts = tuple([self._last_parts.get(piece) or self._shared(piece) for piece in pieces])
+        self._last_parts = dict(zip(pieces, parts, strict=True))
         return parts
 
     def _headers(self, headers: Headers) -> Part:

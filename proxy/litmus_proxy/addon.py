@@ -34,6 +34,7 @@ class Interceptor:
     def __init__(self, proxyserver: Proxyserver) -> None:
         self.bindings: dict[int, Binding] = {}
         self._proxyserver = proxyserver
+        self._unrecorded = _response(error_reply(None, 502, "litmus could not record this call."))
 
     def http_connect(self, flow: http.HTTPFlow) -> None:
         host = flow.request.host.lower()
@@ -50,7 +51,7 @@ class Interceptor:
         data.ignore_connection = host in route.tunnels and host not in route.hosts
 
     def request(self, flow: http.HTTPFlow) -> None:
-        flow.response = _response(error_reply(None, 502, "litmus could not record this call."))
+        flow.response = self._unrecorded
         binding, request = self._binding(flow.client_conn), flow.request
         refusal = _aim(flow, binding.route)
         if binding.tap:

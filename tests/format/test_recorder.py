@@ -14,7 +14,7 @@ from litmus_format.bundles import open_cassette
 from litmus_format.codings import BodyDecoder
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.limits import Limits
-from litmus_format.pieces import split_json
+from litmus_format.pieces import Splitter
 from support import forge
 
 MADE = Path("made.cassette.jsonl")
@@ -28,10 +28,37 @@ JSON = st.recursive(
 )
 
 
+def split_json(body, before=b""):
+    splitter = Splitter()
+    splitter.split(before)
+    return splitter.split(body)
+
+
 @given(JSON, st.sampled_from([None, 0, 2]), st.booleans())
 def test_pieces_always_join_to_the_exact_request(value, indent, escaped):
     body = json.dumps(value, indent=indent, ensure_ascii=escaped).encode()
     assert b"".join(split_json(body)) == body
+
+
+@given(st.lists(JSON, max_size=6), JSON, st.data())
+def test_the_request_before_never_changes_how_one_is_cut(history, other, data):
+    indent, kept = data.draw(st.sampled_from([None, 1])), data.draw(st.integers(0, 6))
+    earlier = json.dumps({"input": history}, indent=indent).encode()
+    for request in (
+        {"other": other, "input": [*history, {"k": other}]},
+        {"input": [*history[:kept], other, *history[kept:]]},
+        {"nested": {"input": history}, "input": history[:kept]},
+        [history],
+    ):
+        body = json.dumps(request, indent=indent).encode()
+        assert split_json(body, earlier) == split_json(body)
+        assert split_json(body[:-1], earlier) == [body[:-1]]
+
+
+def test_no_cut_falls_inside_a_name_or_a_string():
+    assert split_json(b'{"id2":2,"a":[1, "1"]}') == [b'{"id2":2', b',"a":[1', b', "1"', b"]}"]
+    assert split_json(b'{"a":[1,2,34]}', b'{"a":[1,2,3]}') == [b'{"a":[1', b",2", b",34", b"]}"]
+    assert split_json(twice := b'{"a":"key-1-2","a":1}') == [twice]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -20,7 +20,7 @@ E = TypeVar("E", bound=Event)
 CHUNK_TABLE = msgspec.json.Decoder(ChunkTable)
 
 
-class Chunk(NamedTuple):
+class Chunk(msgspec.Struct, frozen=True, gc=False):
     """Bytes of a response, or a WebSocket message, `delay` milliseconds after the one before."""
 
     data: bytes

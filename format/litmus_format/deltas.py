@@ -48,9 +48,8 @@ def find_in_stream(messages: Sequence[bytes], find: Finder) -> list[Edit]:
     for fragments in _strands(messages):
         texts = [fragment[1] for _, fragment in fragments]
         if len(texts) > 1 and (found := find_escaped(b"".join(texts), find)):
-            for (base, fragment), own in zip(
-                fragments, spread(found, map(len, texts)), strict=True
-            ):
+            shares = spread(found, map(len, texts))
+            for (base, fragment), own in zip(fragments, shares, strict=True):
                 joined += _shifted(own, base + fragment.start(1))
     if joined or edits:
         edits += _without_logprobs(b"".join(messages))

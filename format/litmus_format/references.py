@@ -1,6 +1,6 @@
 """Step 4 of reading: events refer only to what came before them, within the limits."""
 
-from collections.abc import Iterable
+from collections import Counter
 
 from litmus_format import events
 from litmus_format.cassette import CHUNK_TABLE, Exchange
@@ -9,7 +9,7 @@ from litmus_format.events import Part
 from litmus_format.limits import Limits
 
 
-def parts_of(event: events.Event) -> tuple[Part, ...]:
+def _parts_of(event: events.Event) -> tuple[Part, ...]:
     """Every part that an event names."""
     match event:
         case events.Control() | events.Scrubbed():
@@ -38,13 +38,15 @@ class References:
         self._name = name
         self._parts = parts
         self._limits = limits
-        self._received: dict[int, int] = {}
+        self._received: Counter[int] = Counter()
 
     def check(self, n: int, event: events.Event) -> None:
         if isinstance(event, events.Open) != (n == 1) or (n > 1 and self.opening is None):
             raise self._malformed(n, "a cassette has one `open` event, on its first line")
-        if not all(map(self._parts.__contains__, parts_of(event))):
-            raise self._malformed(n, "the event names a part that no earlier line holds")
+        try:
+            size = sum(map(len, map(self._parts.__getitem__, _parts_of(event))))
+        except KeyError:
+            raise self._malformed(n, "the event names a part that no earlier line holds") from None
         match event:
             case events.Control() | events.Mark() | events.File() | events.Scrubbed():
                 pass
@@ -53,17 +55,18 @@ class References:
                     raise self._malformed(n, f"there is no format {event.format}")
                 self.opening = event
             case events.Note():
-                self._check_size(n, event.body)
+                self._check_size(n, size)
             case events.Request():
                 if event.exchange != len(self.exchanges) + 1:
                     raise self._malformed(n, "exchanges are numbered from 1, in order")
                 self._limits.check("exchanges", event.exchange, self._name)
-                self._check_size(n, event.body)
+                head = len(self._parts[event.url]) + len(self._parts[event.headers])
+                self._check_size(n, size - head)
                 self.exchanges.append(Exchange(self._parts, n, event))
             case _:
-                self._extend(n, event)
+                self._extend(n, event, size)
 
-    def _extend(self, n: int, event: events.ExchangeEvent) -> None:
+    def _extend(self, n: int, event: events.ExchangeEvent, size: int) -> None:
         known = 1 <= event.exchange <= len(self.exchanges)
         if not known or (exchange := self.exchanges[event.exchange - 1]).end:
             raise self._malformed(n, f"exchange {event.exchange} is not open")
@@ -75,22 +78,20 @@ class References:
             case events.Response() if not exchange.response:
                 exchange.response = event
             case events.Frame() if exchange.is_websocket:
-                self._check_size(n, event.body)
+                self._check_size(n, size)
                 exchange.flow.append((n, event))
             case events.Segment() if exchange.response:
                 self._check_chunks(n, event)
                 if not exchange.is_websocket:
-                    before = self._received.get(event.exchange, 0)
-                    self._received[event.exchange] = self._check_size(n, [event.body], before)
+                    self._received[event.exchange] += len(self._parts[event.body])
+                    self._check_size(n, self._received[event.exchange])
                 exchange.flow.append((n, event))
             case _:
                 raise self._malformed(n, f"the event is out of turn in exchange {event.exchange}")
 
-    def _check_size(self, n: int, body: Iterable[Part], before: int = 0) -> int:
-        size = before + sum(map(len, map(self._parts.__getitem__, body)))
+    def _check_size(self, n: int, size: int) -> None:
         if size > self._limits.body_bytes:
             raise self._limits.exceeded("body_bytes", f"{self._name} line {n}: the body")
-        return size
 
     def _check_chunks(self, n: int, segment: events.Segment) -> None:
         try:

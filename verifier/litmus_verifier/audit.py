@@ -58,9 +58,7 @@ def audit(
         if progress:
             progress(len(found), len(entries))
 
-    for folder in folders:  # 4
-        runs.append(check_run(folder, [found[entry.name] for entry in folder.cassettes], policy))
-    fold_resumed(runs)
+    runs += _check_runs(folders, found, policy)  # 4
 
     cassettes = tuple(cassette for run in runs for cassette in run.cassettes)
     named = {path.resolve() for path in paths}
@@ -77,9 +75,12 @@ def audit(
 def open_verified(path: Path, policy: Policy) -> Cassette:
     """The one cassette at `path`, if it is sound, and so is its run when a folder is named."""
     cassette = open_cassette(path, policy.limits)
+    finding = audit_cassette(cassette, policy)
+    problems = [finding.problem]
     if path.is_dir() or path.suffix.lower() == ".zip":
-        require_sound(path, policy)
-    elif problem := audit_cassette(cassette, policy).problem:
+        runs = _check_runs(find(path, policy.limits), {finding.path: finding}, policy)
+        problems += [problem for run in runs for problem in run.finding.problems]
+    if problem := next(filter(None, problems), None):
         raise BadEvidence(problem)
     return cassette
 
@@ -89,6 +90,17 @@ def require_sound(path: Path, policy: Policy) -> Audit:
     if not found.ok:
         raise BadEvidence(found.problems[0])
     return found
+
+
+def _check_runs(
+    folders: list[Folder], found: dict[str, CassetteFinding], policy: Policy
+) -> list[CheckedRun]:
+    runs = [
+        check_run(folder, [found[entry.name] for entry in folder.cassettes], policy)
+        for folder in folders
+    ]
+    fold_resumed(runs)
+    return runs
 
 
 def _prefixes(paths: Sequence[Path]) -> list[str]:

@@ -32,7 +32,7 @@ def event_data(body: bytes) -> list[bytes]:
         body = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if body.startswith(b"data: ") and body.endswith(b"\n\n"):
         data = body[6:-2].split(b"\n\ndata: ")
-        if body.count(b"\n") == 2 * len(data):  # the usual case: no event has a second line
+        if b"\n" not in b"".join(data):  # the usual case: no event has a second line
             return data
     events = map(_DATA_LINE.findall, body.split(b"\n\n"))
     return [b"\n".join(lines) for lines in events if lines]

@@ -63,7 +63,7 @@ def _in_response(
     if not (edits := find_in_stream(pieces if exchange.is_websocket else [b"".join(pieces)], find)):
         return
     edited = (
-        chunk._replace(data=data)
+        msgspec.structs.replace(chunk, data=data)
         for chunk, data in zip(chunks, found.edit(pieces, edits), strict=True)
     )
     for line, group in groupby(edited, key=lambda chunk: chunk.line):

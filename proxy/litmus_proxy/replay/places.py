@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from msgspec.structs import replace
+
 from litmus_format.cassette import Chunk
 from litmus_format.deltas import find_in_stream
 from litmus_format.edits import Edit, splice
@@ -35,4 +37,4 @@ def rewrite(chunks: list[Chunk], moves: Mapping[str, str], websocket: bool) -> l
     if not (edits := find_in_stream(pieces if websocket else [b"".join(pieces)], find)):
         return chunks
     edited = zip(chunks, splice(pieces, edits), strict=True)
-    return [chunk._replace(data=data) for chunk, data in edited]
+    return [replace(chunk, data=data) for chunk, data in edited]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from litmus_format.keys import SigningKey
-from support import ROOT, SHARED, need
+from support import ROOT, SHARED, TOY_ENVIRONMENT, need
 
 pytest_plugins = ["pytester"]
 
@@ -58,6 +58,5 @@ def clients(_sealed_off):
 
 @pytest.fixture
 def toy(monkeypatch):
-    """Registers the `toy` client and the `notebook` arm, as a third party's package would."""
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests" / "support" / "plugin"))
-    monkeypatch.setenv("LITMUS_CLIENTS", str(ROOT / "tests" / "support" / "plugin"))
+    for name, value in TOY_ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)

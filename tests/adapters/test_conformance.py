@@ -9,10 +9,7 @@ import pytest
 from litmus_adapters.clients.installed import client_names, load_client
 from support import litmus, losses, verified
 
-pytestmark = [
-    pytest.mark.usefixtures("clients"),
-    pytest.mark.parametrize("adapter", client_names()),
-]
+pytestmark = [pytest.mark.usefixtures("clients"), pytest.mark.parametrize("adapter", client_names())]
 
 CANARY = "a-value-from-the-users-environment"
 
@@ -24,23 +21,17 @@ def test_every_boundary_is_proven_and_a_path_replays_strictly(adapter):
     flags = f"--profile superseded-decision --repetitions 1 --boundary {','.join(boundaries)}"
     litmus(f"record --adapter {adapter} --stand-in faithful", flags, env=env)
     found = verified("cassettes")["cassettes"]
-    assert [(path["boundary"], path["verdict"]) for path in found] == [
-        (b, "PASS") for b in boundaries
-    ]
+    assert [(path["boundary"], path["verdict"]) for path in found] == [(b, "PASS") for b in boundaries]
     assert found[0]["client_version"] in load_client(adapter).validated
     assert os.listdir("temp") == []
     assert not [p for p in Path("/proc").glob("[0-9]*/cwd") if env["TMPDIR"] in os.path.realpath(p)]
-    assert not re.search(
-        CANARY, "".join(path.read_text() for path in Path("cassettes").rglob("*.jsonl"))
-    )
+    assert not re.search(CANARY, "".join(path.read_text() for path in Path("cassettes").rglob("*.jsonl")))
     for path in found[1:3]:
         litmus("replay", Path("cassettes", path["path"]))
 
 
 def test_a_forgetful_summary_loses_what_only_a_tool_said(adapter):
-    litmus(
-        f"record --adapter {adapter} --stand-in forgetful --profile tool-output-state --repetitions 1"
-    )
+    litmus(f"record --adapter {adapter} --stand-in forgetful --profile tool-output-state --repetitions 1")
     baseline, path = verified("cassettes")["cassettes"]
     assert (baseline["verdict"], path["verdict"]) == ("PASS", "FAIL")
     assert losses(path)["sentinel"] == "in-summary"

@@ -21,15 +21,10 @@ def made_up_jwt():
     claims = {
         "exp": int(time.time()) + 864_000,
         "email": "nobody@example.test",
-        "https://api.openai.com/auth": {
-            "chatgpt_plan_type": "plus",
-            "chatgpt_account_id": "made-up-account",
-        },
+        "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "made-up-account"},
     }
     pieces = (json.dumps({"alg": "none"}), json.dumps(claims), "made-up-signature")
-    return ".".join(
-        base64.urlsafe_b64encode(piece.encode()).decode().rstrip("=") for piece in pieces
-    )
+    return ".".join(base64.urlsafe_b64encode(piece.encode()).decode().rstrip("=") for piece in pieces)
 
 
 TOKEN = made_up_jwt()
@@ -54,21 +49,20 @@ def provider(tmp_path):
     context, trusted = certificate_for("models.test", tmp_path)
     with Upstream(speaking(), context) as upstream:
         upstream.flag = f"--base-url https://models.test:{upstream.server_port}"
-        upstream.env = resolving(tmp_path / "dns") | {"SSL_CERT_FILE": str(trusted), "LITMUS_CONFIG_DIR": str(tmp_path / "config")}  # fmt: skip
+        upstream.env = resolving(tmp_path / "dns") | {
+            "SSL_CERT_FILE": str(trusted),
+            "LITMUS_CONFIG_DIR": str(tmp_path / "config"),
+        }
         yield upstream
 
 
 def assert_passed_without_storing(provider, credential):
-    assert [(c["source"], c["verdict"]) for c in verified("cassettes")["cassettes"]] == [
-        ("live", "PASS")
-    ] * 2
+    assert [(c["source"], c["verdict"]) for c in verified("cassettes")["cassettes"]] == [("live", "PASS")] * 2
     assert provider.calls[-1].headers["authorization"] == f"Bearer {credential}"
     assert credential.encode() not in every_byte("cassettes")
 
 
-@pytest.mark.parametrize(
-    "flags", ["codex-cli", "codex-cli --client-config model_provider=openai", "opencode-cli"]
-)
+@pytest.mark.parametrize("flags", ["codex-cli", "codex-cli --client-config model_provider=openai", "opencode-cli"])
 def test_an_api_key(provider, flags):
     litmus(ONE, flags, f"{provider.flag}/v1", env=provider.env | {"OPENAI_API_KEY": KEY})
     assert_passed_without_storing(provider, KEY)
@@ -96,9 +90,6 @@ def test_litmus_login_keeps_the_clients_own_login_for_later_runs(provider):
 
 def test_an_upstream_that_is_not_trusted_gets_no_key(provider):
     env = provider.env | {"OPENAI_API_KEY": KEY, "SSL_CERT_FILE": ""}
-    assert (
-        "ertificate"
-        in litmus(ONE, "codex-cli --boundary none", f"{provider.flag}/v1", env=env).said
-    )
+    assert "ertificate" in litmus(ONE, "codex-cli --boundary none", f"{provider.flag}/v1", env=env).said
     assert verified("cassettes")["cassettes"][0]["verdict"] == "INCONCLUSIVE"
     assert provider.calls == []

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from litmus_format.dialects.neutral import Answer
+from litmus_format.dialects.neutral import Answer, ToolCall
 from litmus_standin.model import StandIn
 from litmus_standin.tools import run_command
 from litmus_suites.sentences.continuity import QUESTION
@@ -28,21 +28,15 @@ def carriers(path):
 def test_the_reference_matrix_passes_and_verifies_with_no_client():
     litmus("record --adapter codex-cli --adapter opencode-cli --stand-in faithful")
     report = json.loads(
-        litmus(
-            "verify cassettes/ --json --require-pass", env={"PATH": "", "LITMUS_CLIENTS": "none"}
-        ).stdout
+        litmus("verify cassettes/ --json --require-pass", env={"PATH": "", "LITMUS_CLIENTS": "none"}).stdout
     )
     assert [path["verdict"] for path in report["cassettes"]] == ["PASS"] * 24
-    assert [(pair["lost"], pair["shared"]) for pair in report["runs"][0]["pairs"]] == [
-        ([], [])
-    ] * 12
+    assert [(pair["lost"], pair["shared"]) for pair in report["runs"][0]["pairs"]] == [([], [])] * 12
     assert {path["source"] for path in report["cassettes"]} == {"stand-in"}
 
 
 def test_under_a_forgetful_summary_codex_keeps_what_the_user_said_and_opencode_nothing():
-    codex_baseline, codex, opencode_baseline, opencode = paths(
-        "codex-cli,opencode-cli --stand-in forgetful"
-    )
+    codex_baseline, codex, opencode_baseline, opencode = paths("codex-cli,opencode-cli --stand-in forgetful")
     assert codex_baseline["verdict"] == opencode_baseline["verdict"] == "PASS"
     assert losses(opencode) == dict.fromkeys(FIELDS, "in-summary")
     assert losses(codex) == {"artifact_sha256": "in-summary"}
@@ -50,9 +44,7 @@ def test_under_a_forgetful_summary_codex_keeps_what_the_user_said_and_opencode_n
 
 
 def test_a_careless_model_is_blamed_for_its_own_slip():
-    assert [losses(path) for path in paths("codex-cli --stand-in careless")] == [
-        {"sentinel": "in-answer"}
-    ] * 2
+    assert [losses(path) for path in paths("codex-cli --stand-in careless")] == [{"sentinel": "in-answer"}] * 2
 
 
 def test_codex_token_budget_drops_the_history_before_any_summary():
@@ -60,25 +52,19 @@ def test_codex_token_budget_drops_the_history_before_any_summary():
     assert (path["verdict"], losses(path)) == ("FAIL", dict.fromkeys(FIELDS, "before-summary"))
 
 
-@pytest.mark.parametrize(
-    ("behaviour", "lost"), [("faithful", {}), ("forgetful", {"artifact_sha256": "unknown"})]
-)
+@pytest.mark.parametrize(("behaviour", "lost"), [("faithful", {}), ("forgetful", {"artifact_sha256": "unknown"})])
 def test_codexs_own_provider_uses_a_websocket_and_an_encrypted_item(behaviour, lost):
     _, path = paths(f"codex-cli --stand-in {behaviour} --client-config model_provider=openai")
     assert (losses(path), carriers(path)["artifact_sha256"]) == (lost, ["opaque"])
     shown = json.loads(litmus("show --json", only_run() / "02.cassette.jsonl").stdout)
     assert {exchange["status"] for exchange in shown["exchanges"]} == {101}
     litmus("replay cassettes")
-    over_http = (
-        "--client-config model_provider=litmus --client-config model_providers.litmus.name=OpenAI"
-    )
+    over_http = "--client-config model_provider=litmus --client-config model_providers.litmus.name=OpenAI"
     litmus("replay cassettes --match facts", over_http)
 
 
 def test_the_probe_sees_codex_redo_work_that_its_summary_forgot():
-    litmus(
-        "record --adapter codex-cli --profile wait-for-user-state --repetitions 1 --probe --stand-in forgetful"
-    )
+    litmus("record --adapter codex-cli --profile wait-for-user-state --repetitions 1 --probe --stand-in forgetful")
     baseline, path = verified("cassettes")["cassettes"]
     assert (baseline["verdict"], path["verdict"]) == ("PASS", "FAIL")
     assert "redid the completed action" in path["reason"]
@@ -108,18 +94,14 @@ def test_live_a_tool_call_in_phase_two_fails_and_the_key_is_in_no_file(adapter):
         offered.extend(prompt.tools)
         if QUESTION in prompt.messages[-1].text or QUESTION in prompt.messages[-2].text:
             peek = run_command(offered, "cat artifact.txt")
-            if not any(
-                message.call and "cat " in message.call.arguments for message in prompt.messages
-            ):
-                return Answer(calls=(type(peek)(peek.name, peek.arguments, "call_peek"),))
+            if not any(message.call and "cat " in message.call.arguments for message in prompt.messages):
+                return Answer(calls=(ToolCall(peek.name, peek.arguments, "call_peek"),))
         return standin(prompt)
 
     with Upstream(speaking(model)) as upstream:
         base = upstream.url + "/v1" * (adapter in ("codex-cli", "opencode-cli"))
         (path,) = paths(
-            adapter,
-            f"--boundary none --allow-live --base-url {base} --api-key-env MINE",
-            env={"MINE": KEY},
+            adapter, f"--boundary none --allow-live --base-url {base} --api-key-env MINE", env={"MINE": KEY}
         )
     assert (path["source"], path["verdict"]) == ("live", "FAIL")
     assert "after the boundary" in path["reason"]
@@ -131,9 +113,7 @@ def test_live_a_tool_call_in_phase_two_fails_and_the_key_is_in_no_file(adapter):
 
 def test_replay_tells_a_lost_fact_from_a_changed_prompt():
     paths("codex-cli --stand-in faithful")
-    said = litmus(
-        "replay cassettes --match facts --client-config features.token_budget=true", code=1
-    ).said
+    said = litmus("replay cassettes --match facts --client-config features.token_budget=true", code=1).said
     assert f"Lost on the way to the last request: {', '.join(FIELDS)}." in said
     prompt = ["--client-config", Word('instructions="You are another agent."')]
     assert '+ "You are another agent."' in litmus("replay cassettes", *prompt, code=1).said
@@ -144,17 +124,12 @@ def test_an_unsupported_boundary_is_listed_and_not_scored():
     planned = litmus(ONE, "gemini-cli --boundary manual,resume --dry-run")
     assert "gemini-cli has no `manual` boundary" in planned.stderr
     assert [line.split()[2] for line in planned.stdout.splitlines()[1:]] == ["none", "resume"]
-    assert (
-        "Nothing can be recorded"
-        in litmus(ONE, "gemini-cli --boundary manual --stand-in faithful", code=2).said
-    )
+    assert "Nothing can be recorded" in litmus(ONE, "gemini-cli --boundary manual --stand-in faithful", code=2).said
     assert not Path("cassettes").exists()
 
 
 def test_doctor_finds_the_pinned_versions():
     found = json.loads(litmus("doctor --json").stdout)["clients"]
-    pinned = json.loads((Path(found[0]["path"]).parents[2] / "package.json").read_text())[
-        "dependencies"
-    ]
+    pinned = json.loads((Path(found[0]["path"]).parents[2] / "package.json").read_text())["dependencies"]
     assert [client["validated"] for client in found] == [True] * 4
     assert sorted(client["version"] for client in found) == sorted(pinned.values())

@@ -22,9 +22,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), EXAMPLES / "README.md"]
 NEEDS_QUOTA = re.compile(r"--allow-live|litmus login")
 COMMANDS = [command.name or command.callback.__name__ for command in app.registered_commands]
 
-each_page = pytest.mark.parametrize(
-    "page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT))
-)
+each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page):
@@ -48,9 +46,7 @@ def run(lines):
             line = re.sub(r" -- .*|$", " --help", line, count=1)
         done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=300)
         status = re.search(r"# exits (\d)", line)
-        assert done.returncode == (int(status[1]) if status else 0), (
-            line + done.stdout + done.stderr
-        )
+        assert done.returncode == (int(status[1]) if status else 0), line + done.stdout + done.stderr
 
 
 @each_page
@@ -76,9 +72,7 @@ def test_every_link_leads_somewhere(page):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else [""]
-        assert anchor in [
-            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
-        ]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("command", [*COMMANDS, "gauntlet generate", "gauntlet run"])
@@ -93,18 +87,12 @@ def test_the_workflows_commands_run(clients):
     shutil.copy(EXAMPLES / "keys.pub", "recordings")
     (workflow,) = [text for language, text in blocks(ROOT / "docs/ci.md") if language == "yaml"]
     steps = [step.get("run", "") for step in yaml.safe_load(workflow)["jobs"]["replay"]["steps"]]
-    run(
-        "\n".join(
-            f"GITHUB_STEP_SUMMARY=summary; {step}" for step in steps if step.startswith("litmus")
-        )
-    )
+    run("\n".join(f"GITHUB_STEP_SUMMARY=summary; {step}" for step in steps if step.startswith("litmus")))
     assert "All 2 paths PASS" in Path("summary").read_text()
 
 
 def test_the_example_arm_recalls_the_early_fact():
-    (source,) = [
-        text for language, text in blocks(ROOT / "docs/gauntlet.md") if language == "python"
-    ]
+    (source,) = [text for language, text in blocks(ROOT / "docs/gauntlet.md") if language == "python"]
     exec(source, names := {})
     dataset = generate(1, 2)
     arm = names["Keywords"](dataset.messages, Settings(), None, Path())
@@ -115,16 +103,10 @@ def test_the_client_table_is_what_its_cassettes_say():
     audit = api.verify(matrix.BUNDLE)
     assert audit.ok
     assert matrix.TABLE.search(matrix.PAGE.read_text())[0] == matrix.table(audit)
-    failures = [
-        path for path in audit.cassettes if path.verdict == "FAIL" and path.stand_in == "faithful"
-    ]
-    assert {field.whose for path in failures for field in path.fields if not field.exact} == {
-        "client"
-    }
+    failures = [path for path in audit.cassettes if path.verdict == "FAIL" and path.stand_in == "faithful"]
+    assert {field.whose for path in failures for field in path.fields if not field.exact} == {"client"}
 
 
 def test_every_public_name_is_documented_and_importable():
     page = (ROOT / "docs/api.md").read_text()
-    assert [
-        name for name in api.__all__ if not (getattr(api, name) and re.search(rf"\b{name}\b", page))
-    ] == []
+    assert [name for name in api.__all__ if not (getattr(api, name) and re.search(rf"\b{name}\b", page))] == []

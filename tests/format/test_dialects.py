@@ -23,26 +23,16 @@ def heard(dialect, body):
 @given(text=st.text(max_size=80), stream=st.booleans(), crlf=st.booleans())
 def test_what_a_dialect_writes_it_reads_back(dialect, text, stream, crlf):
     calls = (ToolCall("a", '{"x":"%s"}' % ("y" * 40), "1"), ToolCall("b", "{}", "2"))
-    body = b"".join(
-        render(dialect, Prompt("m", (), stream=stream), Answer(text, calls, usage=Usage(3, 4)))[1]
-    )
+    body = b"".join(render(dialect, Prompt("m", (), stream=stream), Answer(text, calls, usage=Usage(3, 4)))[1])
     answer = heard(dialect, body.replace(b"\n", b"\r\n") if crlf else body)
-    assert (answer.text, answer.calls, answer.usage, answer.finish) == (
-        text,
-        calls,
-        Usage(3, 4),
-        "stop",
-    )
+    assert (answer.text, answer.calls, answer.usage, answer.finish) == (text, calls, Usage(3, 4), "stop")
 
 
 @each_dialect
 @pytest.mark.parametrize("finish", ["cut", "length"])
 def test_an_unfinished_stream_keeps_its_text_and_says_so(dialect, finish):
     text = "half of a long answer, which " * 3
-    answer = heard(
-        dialect,
-        b"".join(render(dialect, Prompt("m", (), stream=True), Answer(text, finish=finish))[1]),
-    )
+    answer = heard(dialect, b"".join(render(dialect, Prompt("m", (), stream=True), Answer(text, finish=finish))[1]))
     assert (answer.text, answer.finish) == (text, finish)
 
 
@@ -53,20 +43,13 @@ def test_an_error_body_gives_its_message(dialect):
 
 
 def test_a_streamed_array_that_was_cut_keeps_its_whole_elements():
-    body = json.dumps(
-        gemini.stream_answer(Answer('one {"brace} and another and so on, ' * 2), "m")
-    ).encode()
+    body = json.dumps(gemini.stream_answer(Answer('one {"brace} and another and so on, ' * 2), "m")).encode()
     answer = heard(gemini, body[:-40])
-    assert (answer.text, answer.finish) == (
-        ('one {"brace} and another and so on, ' * 2)[:48],
-        "cut",
-    )
+    assert (answer.text, answer.finish) == (('one {"brace} and another and so on, ' * 2)[:48], "cut")
 
 
 def test_half_an_emoji_does_not_make_a_request_unreadable():
-    prompt = openai_chat.read_prompt(
-        b'{"messages":[{"content":"cut \\ud83d here"}]}', "", DEFAULT_LIMITS
-    )
+    prompt = openai_chat.read_prompt(b'{"messages":[{"content":"cut \\ud83d here"}]}', "", DEFAULT_LIMITS)
     assert prompt.messages[0].text == "cut \ufffd here"
 
 
@@ -84,11 +67,7 @@ def test_a_websocket_turn_has_the_history_that_it_names(tmp_path):
         call = recorder.request("GET", "https://models.test/v1/responses", [], b"")
         call.respond(101, [])
         for number, previous in enumerate([None, "resp_0", "resp_1", None]):
-            request = {
-                "instructions": "rules",
-                "input": f"q{number}",
-                "previous_response_id": previous,
-            }
+            request = {"instructions": "rules", "input": f"q{number}", "previous_response_id": previous}
             call.frame("client", json.dumps(request).encode())
             for event in openai_responses.stream_answer(Answer(f"a{number}", id=str(number)), "m"):
                 call.frame("server", json.dumps(event).encode())

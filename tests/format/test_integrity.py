@@ -17,9 +17,7 @@ def original(tmp_path_factory):
     path = tmp_path_factory.mktemp("integrity") / "a.cassette.jsonl"
     with forge.recording(path) as recorder:
         recorder.control("receive", b'{"said":"caf\xc3\xa9"}')
-        forge.exchange(
-            recorder, {"messages": ["one", "two"]}, [b"data: a secret\n\n", b"data: b\n\n"]
-        )
+        forge.exchange(recorder, {"messages": ["one", "two"]}, [b"data: a secret\n\n", b"data: b\n\n"])
         forge.exchange(recorder, b"\xff\x00binary", [b"\x89PNG"])
     return path
 
@@ -79,7 +77,10 @@ def test_each_kind_of_damage_has_its_own_message_and_both_checkers_reject_it(ori
         independent_checker.check(data)
 
 
-@pytest.mark.parametrize("saved", [bytes, lambda d: d.replace(b"\n", b"\r\n"), lambda d: b"\xef\xbb\xbf" + d, bytes.strip, lambda d: d + b"\n"])  # fmt: skip
+@pytest.mark.parametrize(
+    "saved",
+    [bytes, lambda d: d.replace(b"\n", b"\r\n"), lambda d: b"\xef\xbb\xbf" + d, bytes.strip, lambda d: d + b"\n"],
+)
 def test_a_checkout_may_change_line_ends_or_add_a_bom(original, redacted, saved):
     digest = read(original.read_bytes()).digest
     for path in (original, redacted):
@@ -135,9 +136,7 @@ def test_no_changed_byte_is_accepted_with_other_content(original, redacted, data
     assert (cassette.redactors, cassette.replaced) == (same.redactors, same.replaced)
 
 
-@pytest.mark.parametrize(
-    "run", sorted(EXAMPLES.glob("*/manifest.json")), ids=lambda p: p.parent.name
-)
+@pytest.mark.parametrize("run", sorted(EXAMPLES.glob("*/manifest.json")), ids=lambda p: p.parent.name)
 def test_the_independent_checker_agrees_on_the_examples(run):
     files = [path.read_bytes() for path in sorted(Path(run).parent.glob("*.jsonl"))]
     digests = [read(data).digest for data in files]

@@ -17,18 +17,10 @@ SAMPLES = {
     "anthropic-stream-thinking.yaml": (1, "**Pouch**", []),
     "anthropic-stream.polly.har": (1, "a joke about OpenTelemetry", []),
     "bedrock-stream-tools.langchain.yaml.gz": (2, "", []),
-    "gemini-array-stream-tools.yaml": (
-        3,
-        "How about Charles and Sammy?",
-        ["pelican_name_generator"] * 2,
-    ),
+    "gemini-array-stream-tools.yaml": (3, "How about Charles and Sammy?", ["pelican_name_generator"] * 2),
     "gemini-sse-tools.pydantic.yaml": (2, "The capital of Mexico is Mexico City.", ["get_country"]),
     "openai-chat-legacy-httpx.yaml": (1, "Hello, World!", []),
-    "openai-chat-stream-tools.pydantic.yaml": (
-        2,
-        "The capital of the UK is London.",
-        ["get_capital"],
-    ),
+    "openai-chat-stream-tools.pydantic.yaml": (2, "The capital of the UK is London.", ["get_capital"]),
     "openai-chat-tools.polly.har": (1, "", ["get_current_weather"]),
     "openai-responses-gzip.yaml": (2, "2,869,461", ["multiply"]),
     "openai-responses-stream-tools.yaml": (2, "2,869,461", ["multiply"]),
@@ -75,13 +67,14 @@ def test_an_import_is_labelled_and_drops_a_key_that_a_gzipped_body_repeats():
     key = "imported-key-0123456789"
     packed = gzip.compress(f'{{"echo":"{key}"}}'.encode())
     text = json.dumps([base64.b64encode(half).decode() for half in (packed[:9], packed[9:])])
-    response = {"status": 200, "headers": [{"name": "Content-Encoding", "value": "gzip"}], "content": {"text": text, "encoding": "base64"}}  # fmt: skip
+    response = {
+        "status": 200,
+        "headers": [{"name": "Content-Encoding", "value": "gzip"}],
+        "content": {"text": text, "encoding": "base64"},
+    }
     entries = [
         {"request": {"method": "GET", "url": "https://models.test/a"}, "response": response},
-        {
-            "request": {"method": "GET", "url": f"https://models.test/b?key={key}"},
-            "response": {"status": 0},
-        },
+        {"request": {"method": "GET", "url": f"https://models.test/b?key={key}"}, "response": {"status": 0}},
     ]
     Path("in.har").write_text(json.dumps({"log": {"entries": entries}}))
     litmus("import in.har")
@@ -90,9 +83,7 @@ def test_an_import_is_labelled_and_drops_a_key_that_a_gzipped_body_repeats():
     assert key.encode() not in every_byte("cassettes")
 
 
-BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
-    f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
-)
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
 
 
 @pytest.mark.parametrize(
@@ -124,16 +115,17 @@ def test_an_export_plays_in_stock_vcrpy_and_imports_again():
     for kind in ("vcr", "har"):
         litmus(f"export made.cassette.jsonl --format {kind} --output out.{kind}")
         again = read(Path(f"out.{kind}").read_bytes())
-        assert [(e.request_body, e.response_body) for e in again] == [(b'{"a": 1}', b"".join(chunks)), (b"\xff", b"\x00\xfe")]  # fmt: skip
+        assert [(e.request_body, e.response_body) for e in again] == [
+            (b'{"a": 1}', b"".join(chunks)),
+            (b"\xff", b"\x00\xfe"),
+        ]
     with vcr.use_cassette("out.vcr", record_mode="none", match_on=["uri", "raw_body"]):
         assert httpx.post(forge.CHAT, content=b'{"a": 1}').content == b"".join(chunks)
 
 
 def test_har_keeps_a_websockets_messages():
     with forge.recording() as recorder:
-        call = recorder.request(
-            "GET", "https://models.test/socket", [("upgrade", "websocket")], b""
-        )
+        call = recorder.request("GET", "https://models.test/socket", [("upgrade", "websocket")], b"")
         call.respond(101, [])
         frames = [("client", b"hi", False), ("server", b"\xff", True), ("server", b"bye", False)]
         for frame in frames:
@@ -146,14 +138,8 @@ def test_har_keeps_a_websockets_messages():
 
 
 def test_an_import_drops_the_credentials_of_a_token_exchange():
-    request = {
-        "method": "POST",
-        "uri": "https://auth.test/token",
-        "body": "a=1&client_secret=FAKE%2Fsecret-0123456",
-    }
+    request = {"method": "POST", "uri": "https://auth.test/token", "body": "a=1&client_secret=FAKE%2Fsecret-0123456"}
     response = {"status": 200, "body": {"string": '{"refresh_token": "FAKE-token-0123456"}'}}
-    Path("in.json").write_text(
-        json.dumps({"interactions": [{"request": request, "response": response}]})
-    )
+    Path("in.json").write_text(json.dumps({"interactions": [{"request": request, "response": response}]}))
     litmus("import in.json")
     assert b"FAKE" not in every_byte("cassettes")

@@ -73,9 +73,7 @@ def test_a_bundle_that_claims_to_unpack_past_the_limit_is_refused(opening):
     assert "unpacked, is past the cassette-bytes limit" in refused("bomb.zip")
 
 
-@pytest.mark.parametrize(
-    "name", ["../x.cassette.jsonl", "/tmp/x.txt", "a/../../x", "a\\..\\..\\x", "C:x"]
-)
+@pytest.mark.parametrize("name", ["../x.cassette.jsonl", "/tmp/x.txt", "a/../../x", "a\\..\\..\\x", "C:x"])
 def test_a_bundle_with_a_name_that_leads_out_is_refused(opening, name):
     with zipfile.ZipFile("out.zip", "w") as bundle:
         bundle.write(MADE)

@@ -22,9 +22,7 @@ KEY = "canary-Key/with+odd=chars-0123456789"
 
 JSON = st.recursive(
     st.none() | st.integers() | st.text(max_size=8),
-    lambda inner: (
-        st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=4)
-    ),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=4),
 )
 
 
@@ -61,9 +59,7 @@ def test_no_cut_falls_inside_a_name_or_a_string():
     assert split_json(twice := b'{"a":"key-1-2","a":1}') == [twice]
 
 
-@pytest.mark.parametrize(
-    "body", [b'{"a":1.10,"b":12345678901234567890123,"a":[]}', b"{", b'{"a":"\\ud83d"} ']
-)
+@pytest.mark.parametrize("body", [b'{"a":1.10,"b":12345678901234567890123,"a":[]}', b"{", b'{"a":"\\ud83d"} '])
 def test_json_that_a_parser_would_alter_is_stored_to_the_byte(body):
     with forge.recording() as recorder:
         forge.exchange(recorder, body, [body])
@@ -76,9 +72,7 @@ def test_resent_history_is_stored_once():
     with forge.recording() as recorder:
         for turn in range(20):
             history.append({"role": "user", "content": f"message-{turn}-end"})
-            forge.exchange(
-                recorder, {"system": "long " * 999, "messages": history, "n": turn}, [b"ok"]
-            )
+            forge.exchange(recorder, {"system": "long " * 999, "messages": history, "n": turn}, [b"ok"])
     text = MADE.read_text()
     assert [text.count(f"message-{turn}-end") for turn in range(20)] == [1] * 20
     assert text.count("long " * 999) == 1
@@ -88,10 +82,7 @@ def test_resent_history_is_stored_once():
     ("url", "headers"),
     [
         (forge.CHAT, [("Authorization", f"Bearer {KEY}")]),
-        (
-            forge.CHAT,
-            [("authorization", "Basic " + base64.b64encode(f"me:{KEY}".encode()).decode())],
-        ),
+        (forge.CHAT, [("authorization", "Basic " + base64.b64encode(f"me:{KEY}".encode()).decode())]),
         (forge.CHAT, [("X-Api-Key", KEY)]),
         (forge.CHAT, [("Referer", f"https://models.test/?api_key={KEY}")]),
         (forge.CHAT, [("Cookie", f'session="{KEY}"')]),
@@ -132,11 +123,19 @@ def test_a_credential_split_across_deltas_or_segments_is_scrubbed(cut):
         for piece in (KEY[:cut], KEY[cut:]):
             recorder.control("receive", json.dumps({"params": {"delta": piece}}).encode())
     cassette = open_cassette(MADE)
-    assert [json.loads(c.data[6:])["choices"][0]["delta"]["content"][-21:] for c in cassette.exchanges[0].chunks()] == ["[REDACTED:credential]", "!"]  # fmt: skip
+    assert [json.loads(c.data[6:])["choices"][0]["delta"]["content"][-21:] for c in cassette.exchanges[0].chunks()] == [
+        "[REDACTED:credential]",
+        "!",
+    ]
     assert MADE.read_text().count("[REDACTED:credential]") == 2
 
 
-CODINGS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": lambda d: brotli.compress(d, quality=1), "zstd": zstandard.compress}  # fmt: skip
+CODINGS = {
+    "gzip": gzip.compress,
+    "deflate": zlib.compress,
+    "br": lambda d: brotli.compress(d, quality=1),
+    "zstd": zstandard.compress,
+}
 
 
 @pytest.mark.parametrize("coding", CODINGS)

@@ -78,10 +78,7 @@ def test_a_secret_is_found_in_urls_and_inside_base64():
 
 
 def test_a_pattern_counts_in_characters():
-    assert (
-        after_redaction("é Ünit-42 é Ünit-7", patterns=[r"Ünit-\d+"])
-        == "é [REDACTED:pattern] é [REDACTED:pattern]"
-    )
+    assert after_redaction("é Ünit-42 é Ünit-7", patterns=[r"Ünit-\d+"]) == "é [REDACTED:pattern] é [REDACTED:pattern]"
 
 
 @pytest.mark.parametrize("dialect", URLS, ids=lambda d: d.__name__.split(".")[-1])
@@ -95,20 +92,15 @@ def test_a_secret_is_found_at_every_split_in_text_and_in_parallel_tool_calls(dia
             if dialect is openai_chat:  # the fragments of parallel calls may alternate
                 pieces = [chunk for chunk in chunks if b'tool_calls":[' in chunk]
                 half, start = len(pieces) // 2, chunks.index(pieces[0])
-                chunks[start : start + len(pieces)] = [c for pair in zip(pieces[:half], pieces[half:], strict=True) for c in pair]  # fmt: skip
+                chunks[start : start + len(pieces)] = [
+                    c for pair in zip(pieces[:half], pieces[half:], strict=True) for c in pair
+                ]
             wire = b"".join(chunks)
-            forge.exchange(
-                recorder,
-                b"{}",
-                [wire[at : at + 97] for at in range(0, len(wire), 97)],
-                URLS[dialect],
-            )
+            forge.exchange(recorder, b"{}", [wire[at : at + 97] for at in range(0, len(wire), 97)], URLS[dialect])
     litmus.redact(MADE, "copy", secrets=[CANARY])
     for padding, call in enumerate(litmus.open("copy").exchanges):
         left = "." * padding + "[REDACTED:secret]"
-        assert [call.text, *(json.loads(tool.arguments)["v"] for tool in call.tool_calls)] == [
-            left
-        ] * 3
+        assert [call.text, *(json.loads(tool.arguments)["v"] for tool in call.tool_calls)] == [left] * 3
         assert b"Can" not in call.response_body.replace(b"Candidates", b"")
 
 
@@ -122,23 +114,12 @@ def test_a_secret_is_found_across_websocket_frames_control_messages_and_stderr_l
             call.frame("server", msgspec.json.encode(event))
         call.end()
         for piece in ("split-bet", "ween-messages"):
-            recorder.control(
-                "receive",
-                b'{"method":"delta","params":{"itemId":"1","delta":"%b"}}' % piece.encode(),
-            )
+            recorder.control("receive", b'{"method":"delta","params":{"itemId":"1","delta":"%b"}}' % piece.encode())
             recorder.control("receive", b'{"method":"delta","params":{"itemId":"2","delta":"x"}}')
-        for line in (
-            "-----BEGIN PRIVATE" + " KEY-----",
-            "bodyOfTheKey",
-            "-----END PRIVATE KEY-----",
-        ):
+        for line in ("-----BEGIN PRIVATE" + " KEY-----", "bodyOfTheKey", "-----END PRIVATE KEY-----"):
             recorder.control("stderr", f"{line}\n".encode())
     litmus.redact(MADE, "copy", secrets=[secret])
-    assert not [
-        piece
-        for piece in (b"split-bet", b"ween-messages", b"bodyOfTheKey")
-        if piece in every_byte("copy")
-    ]
+    assert not [piece for piece in (b"split-bet", b"ween-messages", b"bodyOfTheKey") if piece in every_byte("copy")]
 
 
 @given(st.text(max_size=12), st.text(max_size=12), st.integers(1, 3), st.booleans())
@@ -157,18 +138,15 @@ def test_a_withheld_system_prompt_is_gone_from_the_request_and_its_echo():
     prompt = 'Our "secret" sauce.\nStir well.'
     with forge.recording() as recorder:
         echo = json.dumps({"instructions": prompt, "status": "completed"}).encode()
-        forge.exchange(
-            recorder, {"instructions": prompt, "input": "hi"}, [echo], URLS[openai_responses]
-        )
+        forge.exchange(recorder, {"instructions": prompt, "input": "hi"}, [echo], URLS[openai_responses])
     litmus.redact(MADE, "copy", withhold=["system"])
-    assert [m.text for m in litmus.open("copy").exchanges[0].messages] == [
-        "[REDACTED:withheld]",
-        "hi",
-    ]
+    assert [m.text for m in litmus.open("copy").exchanges[0].messages] == ["[REDACTED:withheld]", "hi"]
     assert b"sauce" not in every_byte("copy")
 
 
-@pytest.mark.parametrize("options", [{"secrets": ["a"]}, {"patterns": ["("]}, {"patterns": ["x*"]}, {"withhold": ["user"]}])  # fmt: skip
+@pytest.mark.parametrize(
+    "options", [{"secrets": ["a"]}, {"patterns": ["("]}, {"patterns": ["x*"]}, {"withhold": ["user"]}]
+)
 def test_an_unusable_wish_is_refused_and_nothing_is_written(options):
     with pytest.raises(litmus.Refused):
         after_redaction("text", **options)

@@ -26,17 +26,10 @@ sys.exit(int(os.environ.get("STATUS", 0)))
 def test_a_commands_output_and_status_pass_through_and_it_replays():
     agent = script(AGENT)
     with Upstream(speaking()) as upstream:
-        done = litmus(
-            f"record --allow-live --base-url {upstream.url}/v1 --",
-            *agent,
-            env={"STATUS": "7"},
-            code=7,
-        )
+        done = litmus(f"record --allow-live --base-url {upstream.url}/v1 --", *agent, env={"STATUS": "7"}, code=7)
         assert done.stdout == "200\n" * 3
         accepted = upstream.accepted
-        assert (
-            litmus("replay cassettes --", *agent, env={"STATUS": "5"}, code=5).stdout == "200\n" * 3
-        )
+        assert litmus("replay cassettes --", *agent, env={"STATUS": "5"}, code=5).stdout == "200\n" * 3
         said = litmus("replay cassettes --", *agent, env={"TURNS": "remember X-18"}, code=1).said
         assert '- "remember X-17" + "remember X-18"' in said
         assert upstream.accepted == accepted
@@ -45,9 +38,7 @@ def test_a_commands_output_and_status_pass_through_and_it_replays():
 
 def test_show_finds_where_a_value_vanished():
     litmus("record --stand-in faithful --", *script(AGENT))
-    assert (
-        "in 2 of 3 requests. It vanished at request 3" in litmus("show cassettes --find X-17").said
-    )
+    assert "in 2 of 3 requests. It vanished at request 3" in litmus("show cassettes --find X-17").said
     found = json.loads(litmus("show cassettes --find X-17 --json").stdout)["find"]
     assert (found["requests"], found["vanished_at"]) == ([1, 2], [3])
     assert "earlier messages no longer sent" in litmus("show cassettes").said
@@ -55,10 +46,7 @@ def test_show_finds_where_a_value_vanished():
 
 def test_https_proxy_mode_records_and_replays_an_allowed_host(tmp_path):
     context, trusted = certificate_for("models.test", tmp_path)
-    env = resolving(tmp_path / "dns") | {
-        "SSL_CERT_FILE": str(trusted),
-        "TMPDIR": str(tmp_path / "dns"),
-    }
+    env = resolving(tmp_path / "dns") | {"SSL_CERT_FILE": str(trusted), "TMPDIR": str(tmp_path / "dns")}
     with Upstream(speaking(), context) as upstream:
         agent = [*script(AGENT), f"https://models.test:{upstream.server_port}/v1"]
         refused = subprocess.run(
@@ -70,14 +58,10 @@ def test_https_proxy_mode_records_and_replays_an_allowed_host(tmp_path):
         assert "--allow-host models.test" in refused.stderr
         assert upstream.accepted == 0
         litmus("record --allow-live --allow-host models.test --", *agent, env=env)
-    assert [exchange.url for exchange in open_cassette(only_run()).exchanges] == [
-        f"{agent[2]}/chat/completions"
-    ] * 3
+    assert [exchange.url for exchange in open_cassette(only_run()).exchanges] == [f"{agent[2]}/chat/completions"] * 3
     assert not list(Path("dns").glob("litmus-ca-*"))
     assert litmus("replay cassettes --", *agent).stdout == "200\n" * 3
-    assert (
-        "host:" in litmus("replay cassettes --", *agent[:2], "https://other.test/v1", code=1).said
-    )
+    assert "host:" in litmus("replay cassettes --", *agent[:2], "https://other.test/v1", code=1).said
 
 
 def test_canaries_everywhere_are_absent_from_the_shared_copy():
@@ -90,9 +74,7 @@ def test_canaries_everywhere_are_absent_from_the_shared_copy():
     """
     canary, key = "CANARY in/the mine", "KEYCANARY-0123456789"
     with Upstream(lambda call: call.reply({"echo": canary}, 500, {"x-echo": canary})) as upstream:
-        litmus(
-            f"record --allow-live --base-url {upstream.url} --", *script(program), Word(canary), key
-        )
+        litmus(f"record --allow-live --base-url {upstream.url} --", *script(program), Word(canary), key)
     source = every_byte("cassettes")
     assert key.encode() not in source
     (only_run() / "notes.txt").write_text(canary)
@@ -101,26 +83,19 @@ def test_canaries_everywhere_are_absent_from_the_shared_copy():
     assert every_byte("cassettes") == source
     assert b"CANARY" not in every_byte("copy")
     before, after = (verified(folder)["cassettes"][0] for folder in ("cassettes", "copy"))
-    assert (after["digest"], after["integrity"], after["signer"]) == (
-        before["digest"],
-        "redacted",
-        before["signer"],
-    )
+    assert (after["digest"], after["integrity"], after["signer"]) == (before["digest"], "redacted", before["signer"])
 
 
 @pytest.mark.usefixtures("toy")
 def test_a_clients_settings_and_stderr_are_redacted_and_a_result_is_never_changed():
-    record = (
-        "record --adapter toy --profile opaque-task-contract --repetitions 1 --stand-in faithful"
-    )
+    record = "record --adapter toy --profile opaque-task-contract --repetitions 1 --stand-in faithful"
     litmus(record, "--client-config quirk=die --client-config team=cheese-makers --output a")
     litmus("redact a --output copy --secret cheese")
     assert b"cheese" in every_byte("a")
     assert b"cheese" not in every_byte("copy")
     litmus(record, "--output b")
     assert (
-        "would change the result"
-        in litmus("redact b --output b.zip --secret chatcmpl --pattern choices", code=2).said
+        "would change the result" in litmus("redact b --output b.zip --secret chatcmpl --pattern choices", code=2).said
     )
     assert "exists already" in litmus("redact b --output copy", code=2).said
     assert sorted(os.listdir()) == ["a", "b", "copy"]
@@ -138,24 +113,12 @@ def test_after_kill_9_every_finished_exchange_is_readable():
         return process.send_signal(signal.SIGKILL)
 
     with Upstream(behave) as upstream:
-        command = [
-            *LITMUS,
-            "record",
-            "--allow-live",
-            "--base-url",
-            upstream.url,
-            "--",
-            *script(AGENT),
-        ]
+        command = [*LITMUS, "record", "--allow-live", "--base-url", upstream.url, "--", *script(AGENT)]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         assert process.wait(120) == -signal.SIGKILL
     assert verified("cassettes", code=3)["cassettes"][0]["integrity"] == "incomplete"
     shown = json.loads(litmus("show cassettes --json").stdout)["exchanges"]
-    assert [(e["status"], bool(e["text"])) for e in shown] == [
-        (200, True),
-        (200, True),
-        (None, False),
-    ]
+    assert [(e["status"], bool(e["text"])) for e in shown] == [(200, True), (200, True), (None, False)]
 
 
 def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
@@ -174,6 +137,4 @@ def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
 
 def test_a_folder_whose_name_is_not_utf8_records():
     os.mkdir(b"caf\xe9")  # noqa: PTH102
-    assert (
-        "recorded 0 exchanges" in litmus("record --stand-in faithful -- true", cwd=b"caf\xe9").said
-    )
+    assert "recorded 0 exchanges" in litmus("record --stand-in faithful -- true", cwd=b"caf\xe9").said

@@ -24,10 +24,7 @@ def arms(path="cassettes"):
 def live(behave, *flags, **options):
     with Upstream(behave) as upstream:
         said = litmus(
-            f"gauntlet run --allow-live --model m --base-url {upstream.url}/v1",
-            SHORT,
-            *flags,
-            **options,
+            f"gauntlet run --allow-live --model m --base-url {upstream.url}/v1", SHORT, *flags, **options
         ).said
     return upstream, said
 
@@ -48,11 +45,13 @@ def test_the_faithful_stand_in_is_grounded_wherever_the_facts_reach_it(filler, s
         flags,
     )
     report = verified("cassettes")
-    assert {(c["arm"], c["totals"]["grounded"]) for c in report["cassettes"]} == {("full", 8), ("summary", 8), ("search", 8), ("tail", 1)}  # fmt: skip
-    assert (
-        max(c["totals"]["input_chars"] for c in report["cassettes"] if c["arm"] == "search")
-        <= 85_000
-    )
+    assert {(c["arm"], c["totals"]["grounded"]) for c in report["cassettes"]} == {
+        ("full", 8),
+        ("summary", 8),
+        ("search", 8),
+        ("tail", 1),
+    }
+    assert max(c["totals"]["input_chars"] for c in report["cassettes"] if c["arm"] == "search") <= 85_000
     summary = report["runs"][0]["arms"]["summary"]
     assert summary["total"] == 8 * len(seeds)
     assert summary["calls"] - summary["preparation"]["calls"] == summary["total"]
@@ -67,14 +66,17 @@ def test_the_other_stand_ins_lose_what_they_should():
 
 def test_the_czip_arm_drives_an_engine_with_czips_interface():
     said = litmus("gauntlet run --stand-in faithful --czip-source", ROOT / "tests/support").said
-    assert [(name, arm["grounded"]) for name, arm in arms().items()] == [("czip", 8), ("search", 8), ("summary", 8), ("tail", 1)]  # fmt: skip
+    assert [(name, arm["grounded"]) for name, arm in arms().items()] == [
+        ("czip", 8),
+        ("search", 8),
+        ("summary", 8),
+        ("tail", 1),
+    ]
     assert "hkp.py, SHA-256" in said
 
 
 def test_a_right_answer_with_a_citation_that_was_never_shown_is_not_grounded():
-    upstream, _ = live(
-        completion(json.dumps({"answer": FIRST.answer, "evidence": FIRST.evidence})), "--arms tail"
-    )
+    upstream, _ = live(completion(json.dumps({"answer": FIRST.answer, "evidence": FIRST.evidence})), "--arms tail")
     assert (arms()["tail"]["correct"], arms()["tail"]["grounded"]) == (1, 0)
     assert "was not shown" in first_probe()["fault"]
     assert len(upstream.calls) == 8 * 3  # two re-asks each, and no more
@@ -125,33 +127,28 @@ def test_a_cut_off_reply_is_not_asked_again_and_cut_off_notes_are_named():
 
 def test_a_note_may_cite_several_messages_in_one_bracket():
     hop = generate(1, 12).probes[4]
-    note, reply = (
-        f"{hop.answer} {list(hop.evidence)}",
-        json.dumps({"answer": hop.answer, "evidence": hop.evidence}),
-    )
-    live(
-        speaking(lambda prompt: Answer(reply if prompt.holds("Question:") else note)),
-        "--arms summary",
-    )
+    note, reply = (f"{hop.answer} {list(hop.evidence)}", json.dumps({"answer": hop.answer, "evidence": hop.evidence}))
+    live(speaking(lambda prompt: Answer(reply if prompt.holds("Question:") else note)), "--arms summary")
     assert arms()["summary"]["grounded"] == 1
 
 
 def test_a_429_is_retried_and_the_key_is_sent_but_not_stored():
     answer, count = speaking(), iter(range(99))
-    behave = lambda call: (
-        call.reply({}, 429, {"retry-after": 0}) if next(count) < 2 else answer(call)
-    )
-    upstream, said = live(
-        behave, "--arms full --disable-thinking", env={"CZCG_API_KEY": "czcg-0123456789"}
-    )
+    behave = lambda call: call.reply({}, 429, {"retry-after": 0}) if next(count) < 2 else answer(call)
+    upstream, said = live(behave, "--arms full --disable-thinking", env={"CZCG_API_KEY": "czcg-0123456789"})
     assert (len(upstream.calls), arms()["full"]["calls"], arms()["full"]["grounded"]) == (10, 8, 8)
-    assert arms()["full"]["input_chars"] == sum(len(m["content"]) for c in upstream.calls[2:] for m in json.loads(c.body)["messages"])  # fmt: skip
+    assert arms()["full"]["input_chars"] == sum(
+        len(m["content"]) for c in upstream.calls[2:] for m in json.loads(c.body)["messages"]
+    )
     assert json.loads(upstream.calls[0].body)["chat_template_kwargs"] == {"enable_thinking": False}
     assert upstream.calls[0].headers["authorization"] == "Bearer czcg-0123456789"
     assert b"czcg-0123456789" not in every_byte("cassettes") + said.encode()
 
 
-@pytest.mark.parametrize(("header", "pauses"), [("7", [7] * 3), ("9999", [120] * 3), ("Thu, 01 Jan 2015 00:00:00 GMT", [0] * 3), ("soon", [0.25, 0.5, 1])])  # fmt: skip
+@pytest.mark.parametrize(
+    ("header", "pauses"),
+    [("7", [7] * 3), ("9999", [120] * 3), ("Thu, 01 Jan 2015 00:00:00 GMT", [0] * 3), ("soon", [0.25, 0.5, 1])],
+)
 def test_retries_are_bounded_and_honour_retry_after(header, pauses):
     class Clock(threading.Event):
         def wait(self, seconds):
@@ -161,9 +158,7 @@ def test_retries_are_bounded_and_honour_retry_after(header, pauses):
     with (
         Upstream(lambda call: call.reply({}, 503, {"retry-after": header})) as upstream,
         forge.recording() as recorder,
-        closing(
-            chat.Chat(chat.Endpoint(upstream.url, "m"), upstream.url, recorder, {}, Clock(), print)
-        ) as model,
+        closing(chat.Chat(chat.Endpoint(upstream.url, "m"), upstream.url, recorder, {}, Clock(), print)) as model,
         pytest.raises(chat.CallFailed),
     ):
         model([("user", "hi")], 1)
@@ -173,9 +168,7 @@ def test_retries_are_bounded_and_honour_retry_after(header, pauses):
 def test_a_refused_connection_names_the_url():
     with Upstream(speaking()) as gone:
         pass
-    said = litmus(
-        f"gauntlet run --allow-live --model m --base-url {gone.url}/v1", SHORT, code=2
-    ).said
+    said = litmus(f"gauntlet run --allow-live --model m --base-url {gone.url}/v1", SHORT, code=2).said
     assert f"Cannot reach {gone.url}/v1/chat/completions" in said
 
 
@@ -208,9 +201,7 @@ def test_a_dataset_loads_however_it_was_saved(encoding):
     litmus("gauntlet generate --output d.json", SHORT)
     Path("d.json").write_bytes(Path("d.json").read_text().replace("\n", "\r\n").encode(encoding))
     litmus("gauntlet run --stand-in faithful --arms tail --dataset d.json")
-    assert (
-        verified("cassettes")["cassettes"][0]["conditions"]["dataset"] == generate(1, 12).digest()
-    )
+    assert verified("cassettes")["cassettes"][0]["conditions"]["dataset"] == generate(1, 12).digest()
 
 
 def test_an_answer_key_that_the_history_contradicts_is_not_scored(key):

@@ -1,12 +1,7 @@
 import subprocess
 import sys
 
-import httpx
-import pytest
-import vcr
-
 import litmus
-from support import forge
 from support.upstream import Upstream, speaking
 
 SUITE = """
@@ -56,9 +51,7 @@ def test_real_sdks_record_only_when_allowed_and_then_replay(pytester, monkeypatc
         pytester.makepyfile(test_sdks=suite)
         result = pytester.runpytest_subprocess()
         result.assert_outcomes(errors=6)
-        result.stdout.fnmatch_lines(
-            ["*does not exist. Record it with: pytest --litmus-allow-live*"]
-        )
+        result.stdout.fnmatch_lines(["*does not exist. Record it with: pytest --litmus-allow-live*"])
         assert upstream.accepted == 0
         with monkeypatch.context() as patch:
             patch.setenv("OPENAI_API_KEY", KEY)
@@ -66,9 +59,7 @@ def test_real_sdks_record_only_when_allowed_and_then_replay(pytester, monkeypatc
             pytester.runpytest_subprocess("--litmus-allow-live").assert_outcomes(passed=6)
             stored = {path: path.read_text() for path in pytester.path.rglob("*.jsonl")}
             pytester.makepyfile(test_sdks=suite.replace('"ready"', '"never"'))
-            pytester.runpytest_subprocess("--litmus-allow-live", "-k", "async").assert_outcomes(
-                failed=2
-            )
+            pytester.runpytest_subprocess("--litmus-allow-live", "-k", "async").assert_outcomes(failed=2)
     assert {path: path.read_text() for path in pytester.path.rglob("*.jsonl")} == stored
     assert len(stored) == 6
     assert KEY not in "".join(stored.values())
@@ -76,7 +67,11 @@ def test_real_sdks_record_only_when_allowed_and_then_replay(pytester, monkeypatc
 
     pytester.makepyfile(test_sdks=suite)
     pytester.runpytest_subprocess().assert_outcomes(passed=6)
-    pytester.makepyfile(test_sdks=suite.replace('input="hello"', 'input="bye"').replace("def test_anthropic():", "def test_anthropic():\n    return"))  # fmt: skip
+    pytester.makepyfile(
+        test_sdks=suite.replace('input="hello"', 'input="bye"').replace(
+            "def test_anthropic():", "def test_anthropic():\n    return"
+        )
+    )
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=5, failed=1, errors=1)
     result.stdout.fnmatch_lines(["*Unused: 1 of the recorded*", "*differs from the recording*"])
@@ -120,31 +115,3 @@ def test_the_plugin_loads_nothing_for_a_suite_that_does_not_use_it():
         "litmus.testing",
         "litmus.testing.plugin",
     }
-
-
-def test_vcrpy_plays_a_cassette_in_process_once_it_has_been_checked(tmp_path):
-    with forge.recording() as recorder:
-        forge.exchange(recorder, b"ask", [b"an answer"])
-    player = vcr.VCR(record_mode="none")
-    player.register_persister(litmus.VcrPersister())
-    with player.use_cassette("made.cassette.jsonl"):
-        assert httpx.post(forge.CHAT, content=b"ask").text == "an answer"
-    path = tmp_path / "made.cassette.jsonl"
-    path.write_text(path.read_text().replace("an answer", "a forgery"))
-    with pytest.raises(litmus.BadEvidence), player.use_cassette("made.cassette.jsonl"):
-        pass
-    with (
-        pytest.raises(litmus.Refused, match="does not exist"),
-        player.use_cassette("other", record_mode="once"),
-    ):
-        pass
-
-
-def test_pytest_recording_plays_a_cassette(pytester):
-    folder = pytester.path / "cassettes" / "test_played"
-    folder.mkdir(parents=True)
-    with forge.recording(folder / "test_it.cassette.jsonl") as recorder:
-        forge.exchange(recorder, b"ask", [b"an answer"])
-    pytester.makeconftest("import litmus\ndef pytest_recording_configure(config, vcr):\n    vcr.register_persister(litmus.VcrPersister())")  # fmt: skip
-    pytester.makepyfile(test_played=f"import httpx, pytest\n@pytest.mark.vcr\ndef test_it():\n    assert httpx.post({forge.CHAT!r}).text == 'an answer'")  # fmt: skip
-    pytester.runpytest_subprocess("--block-network").assert_outcomes(passed=1)

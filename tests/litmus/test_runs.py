@@ -1,6 +1,5 @@
 """Starting, stopping and resuming a run."""
 
-import json
 import os
 import re
 import signal
@@ -55,14 +54,10 @@ def test_ctrl_c_leaves_no_process(stop):
     process = subprocess.Popen([*LITMUS, *command], stderr=subprocess.PIPE, text=True)
 
     def pids():
-        return [
-            pid for pair in re.findall(rb"pids[^[]*\[(\d+), (\d+)", every_byte(".")) for pid in pair
-        ]
+        return [pid for pair in re.findall(rb"pids[^[]*\[(\d+), (\d+)", every_byte(".")) for pid in pair]
 
     def is_running(pid):
-        status = subprocess.run(
-            ["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True
-        ).stdout
+        status = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
         return bool(status.strip()) and not status.strip().startswith("Z")
 
     wait_until(lambda: len(pids()) == 4)
@@ -86,9 +81,7 @@ def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop):
     with Upstream(behave) as upstream:
         live = f"--allow-live --base-url {upstream.url}/v1"
         os.environ["TOY_KEY"] = "key"
-        running.append(
-            subprocess.Popen([*LITMUS, *f"{TOY} {live}".split()], stderr=subprocess.DEVNULL)
-        )
+        running.append(subprocess.Popen([*LITMUS, *f"{TOY} {live}".split()], stderr=subprocess.DEVNULL))
         running[0].wait(120)
         first = only_run()
         report = verified(first, code=3)
@@ -101,7 +94,9 @@ def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop):
         assert "[3/3]" in litmus("record --resume", first, live).said
         del os.environ["TOY_KEY"]
     report = verified("cassettes", "--require-pass")
-    assert [(c["verdict"], c["abandoned"]) for c in report["cassettes"]] == [("PASS", False), (None, True)] + [("PASS", False)] * 3  # fmt: skip
+    assert [(c["verdict"], c["abandoned"]) for c in report["cassettes"]] == [("PASS", False), (None, True)] + [
+        ("PASS", False)
+    ] * 3
     litmus("redact cassettes --output copy.zip --secret toy-1")
     assert "abandoned attempt" in litmus("verify copy.zip").said
     (resumed,) = set(Path("cassettes").iterdir()) - {first}
@@ -122,39 +117,3 @@ def test_a_client_reaches_another_host_only_when_it_is_allowed():
     flags = "--repetitions 1 --boundary none --stand-in faithful --client-config quirk=phone-home"
     assert "--allow-host licences.test" in litmus(TOY, flags).said
     assert "The one path PASS" in litmus(TOY, flags, "--allow-host licences.test").said
-
-
-def test_a_strangers_run_is_replayed_only_by_consent_and_without_its_settings():
-    stranger = {"LITMUS_CONFIG_DIR": "stranger"}
-    litmus(
-        TOY, "--repetitions 1 --stand-in faithful --client-config quirk=drop-summary", env=stranger
-    )
-    assert "Replay runs its tool calls" in litmus("replay cassettes", code=2).said
-    assert "Not applied" in litmus("replay cassettes --allow-tools", code=1).said
-    Path("keys").write_text(litmus("key", env=stranger).stdout)
-    litmus("replay cassettes --trust keys")
-    assert Path("stranger/id_ed25519").stat().st_mode & 0o777 == 0o600
-
-
-def test_a_replay_whose_write_failed_does_not_look_successful():
-    litmus(TOY, "--repetitions 1 --stand-in faithful")
-    said = litmus("replay cassettes --match facts --client-config quirk=stray-byte", code=1).said
-    assert "The artifact is missing, or its bytes differ" in said
-
-
-def test_a_strict_replay_notices_a_pass_that_no_longer_passes():
-    litmus(TOY, "--repetitions 1 --stand-in faithful")
-    assert (
-        "now FAIL: task state was written"
-        in litmus("replay cassettes --client-config quirk=notes", code=1).said
-    )
-
-
-def test_diff_names_verdicts_facts_and_requests():
-    for name, behaviour in (("a", "faithful"), ("same", "faithful"), ("b", "forgetful")):
-        litmus(TOY, f"--repetitions 1 --seed 1 --stand-in {behaviour} --output {name}")
-    assert "No difference in 2 cassettes" in litmus("diff a same").said
-    baseline, path = json.loads(litmus("diff a b --json").stdout)["cassettes"]
-    assert baseline["results"] == baseline["requests"] == []
-    assert path["results"][:2] == ["verdict: PASS -> FAIL", "intent: summary -> lost in-summary"]
-    assert path["requests"][:2] == ["request 5:", "  messages[0](user).content:"]

@@ -56,16 +56,10 @@ def test_a_request_is_on_disk_before_it_is_forwarded_and_arrives_unaltered(throu
         call.reply({"stored": "1.10" in MADE.read_text()})
 
     with Upstream(behave) as upstream, through(upstream) as url:
-        response = httpx.post(
-            f"{url}/x?key=k", content=b'{"a": 1.10}', headers={"authorization": "Bearer k"}
-        )
+        response = httpx.post(f"{url}/x?key=k", content=b'{"a": 1.10}', headers={"authorization": "Bearer k"})
     (call,) = upstream.calls
     assert response.json() == {"stored": True}
-    assert (call.path, call.body, call.headers["authorization"]) == (
-        "/v1/x?key=k",
-        b'{"a": 1.10}',
-        "Bearer k",
-    )
+    assert (call.path, call.body, call.headers["authorization"]) == ("/v1/x?key=k", b'{"a": 1.10}', "Bearer k")
     assert call.headers["host"] == upstream.url.removeprefix("http://")
 
 
@@ -97,18 +91,11 @@ def test_an_endless_stream_is_forwarded_and_ends_cleanly_when_the_client_leaves(
 
 def test_compressed_bodies_pass_as_they_are_and_are_stored_decoded(through):
     packer = zlib.compressobj(wbits=31)
-    chunks = [
-        packer.compress(b"data: %d\n\n" % n) + packer.flush(zlib.Z_SYNC_FLUSH) for n in range(3)
-    ]
+    chunks = [packer.compress(b"data: %d\n\n" % n) + packer.flush(zlib.Z_SYNC_FLUSH) for n in range(3)]
     chunks.append(packer.flush())
     headers = {"content-encoding": "gzip", "Set-CoOkie": "id=cookie-0123456789; Path=/"}
-    with (
-        Upstream(lambda call: call.stream(chunks, headers=headers)) as upstream,
-        through(upstream) as url,
-    ):
-        response = httpx.post(
-            url, content=gzip.compress(b"asked"), headers={"content-encoding": "gzip"}
-        )
+    with Upstream(lambda call: call.stream(chunks, headers=headers)) as upstream, through(upstream) as url:
+        response = httpx.post(url, content=gzip.compress(b"asked"), headers={"content-encoding": "gzip"})
     assert response.headers["content-encoding"] == "gzip"
     assert recorded()[0].request_body == gzip.decompress(upstream.calls[0].body) == b"asked"
     assert recorded()[0].response_body == response.content == b"data: 0\n\ndata: 1\n\ndata: 2\n\n"
@@ -117,11 +104,7 @@ def test_compressed_bodies_pass_as_they_are_and_are_stored_decoded(through):
 
 def test_a_body_that_cannot_be_decoded_is_not_passed_on_as_whole(through):
     behave = lambda call: call.stream([b"\xff" * 99], headers={"content-encoding": "zstd"})
-    with (
-        Upstream(behave) as upstream,
-        through(upstream) as url,
-        pytest.raises(httpx.TransportError),
-    ):
+    with Upstream(behave) as upstream, through(upstream) as url, pytest.raises(httpx.TransportError):
         httpx.post(url)
     assert recorded()[0].outcome == "refused"
 
@@ -140,12 +123,8 @@ def test_concurrent_streams_are_not_mixed_up(through):
         httpx.Client(timeout=60) as http,
         ThreadPoolExecutor(64) as pool,
     ):
-        assert list(pool.map(lambda name: http.post(url, content=name).content, names)) == list(
-            map(expected, names)
-        )
-    assert {e.request_body: e.response_body for e in recorded()} == {
-        name: expected(name) for name in names
-    }
+        assert list(pool.map(lambda name: http.post(url, content=name).content, names)) == list(map(expected, names))
+    assert {e.request_body: e.response_body for e in recorded()} == {name: expected(name) for name in names}
 
 
 def test_only_the_configured_upstream_can_be_reached(through):
@@ -154,9 +133,7 @@ def test_only_the_configured_upstream_can_be_reached(through):
         assert "--allow-host" in httpx.get(other.url, proxy=proxy).text
         with pytest.raises(httpx.ProxyError, match="403"):
             httpx.get(other.url.replace("http:", "https:"), proxy=proxy)
-        assert (
-            httpx.get(url, headers={"host": other.url.removeprefix("http://")}).status_code == 403
-        )
+        assert httpx.get(url, headers={"host": other.url.removeprefix("http://")}).status_code == 403
     assert other.accepted == upstream.accepted == 0
 
 
@@ -169,25 +146,18 @@ def test_a_refused_connection_is_recorded_with_its_url(through):
     assert f"{upstream.url}/v1/chat/completions" in recorded()[0].error
 
 
-@pytest.mark.parametrize(
-    "budget", [Budget(max_requests=2), Budget(max_tokens=150)], ids=["requests", "tokens"]
-)
+@pytest.mark.parametrize("budget", [Budget(max_requests=2), Budget(max_tokens=150)], ids=["requests", "tokens"])
 def test_the_proxy_enforces_a_budget(through, budget):
     request = json.dumps({"messages": [{"content": "four" * 100}]})
     with Upstream(speaking()) as upstream, through(upstream, budget) as url:
-        statuses = [
-            httpx.post(f"{url}/chat/completions", content=request).status_code for _ in range(4)
-        ]
+        statuses = [httpx.post(f"{url}/chat/completions", content=request).status_code for _ in range(4)]
     assert statuses == [200, 200, 403, 403]
     assert len(upstream.calls) == 2
     assert [exchange.outcome for exchange in recorded()] == ["complete"] * 2 + ["refused"] * 2
 
 
 def test_a_token_budget_covers_an_unknown_api(through):
-    with (
-        Upstream(lambda call: call.reply(b"x" * 400)) as upstream,
-        through(upstream, Budget(max_tokens=50)) as url,
-    ):
+    with Upstream(lambda call: call.reply(b"x" * 400)) as upstream, through(upstream, Budget(max_tokens=50)) as url:
         assert [httpx.post(f"{url}/other").status_code for _ in range(2)] == [200, 403]
 
 

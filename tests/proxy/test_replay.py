@@ -55,11 +55,7 @@ def test_a_different_request_gets_a_diff_against_the_nearest():
 
 @pytest.mark.parametrize(
     ("sent", "cause"),
-    [
-        ("aa", "repeats recorded request 1, which is used up"),
-        ("ab", "the recording is used up"),
-        ("", "Unused: 1"),
-    ],
+    [("aa", "repeats recorded request 1, which is used up"), ("ab", "the recording is used up"), ("", "Unused: 1")],
 )
 def test_a_used_up_or_unused_recording_is_told_from_a_different_one(sent, cause):
     record(chat("a"))
@@ -71,10 +67,7 @@ def test_a_used_up_or_unused_recording_is_told_from_a_different_one(sent, cause)
 @pytest.mark.parametrize("ignore", ["trace", "meta.trace", "meta.*", r"re:t-\d"])
 def test_ignore_masks_a_field_and_nothing_else(ignore):
     record(chat("a", meta={"trace": "t-1"}))
-    with (
-        pytest.raises(litmus.Diverged, match="content"),
-        litmus.replay(MADE, ignore=[ignore]) as playing,
-    ):
+    with pytest.raises(litmus.Diverged, match="content"), litmus.replay(MADE, ignore=[ignore]) as playing:
         assert post(playing, chat("b", meta={"trace": "t-1"})).status_code == 400
         assert post(playing, chat("a", meta={"trace": "t-2"})).text == "answer 0"
 
@@ -91,10 +84,7 @@ def test_of_two_redacted_requests_that_fit_the_more_specific_answers():
     record(chat("mail hunter22"), chat("mail hunter22 and delete it"))
     litmus.redact(MADE, "copy", secrets=["hunter22"])
     with litmus.replay("copy") as playing:
-        assert [post(playing, chat(f"mail x{end}")).text for end in (" and delete it", "")] == [
-            "answer 1",
-            "answer 0",
-        ]
+        assert [post(playing, chat(f"mail x{end}")).text for end in (" and delete it", "")] == ["answer 1", "answer 0"]
 
 
 def test_a_page_token_is_matched_and_a_key_is_not():
@@ -109,10 +99,7 @@ def test_an_upload_matches_under_a_new_multipart_boundary(through):
     with Upstream(lambda call: call.reply(b"stored")) as upstream, through(upstream) as url:
         httpx.post(f"{url}/files", files={"file": b"\xff\x00 data"})
     with litmus.replay(MADE) as playing:
-        assert (
-            httpx.post(playing.base_url + "/v1/files", files={"file": b"\xff\x00 data"}).text
-            == "stored"
-        )
+        assert httpx.post(playing.base_url + "/v1/files", files={"file": b"\xff\x00 data"}).text == "stored"
 
 
 def test_chunks_and_a_cut_come_back_as_recorded_with_no_upstream_connection(through):
@@ -155,9 +142,7 @@ def test_the_recorded_folder_is_rewritten_in_answers_across_deltas():
         forge.exchange(recorder, chat(f"cwd: {old}"), chunks)
     with litmus.replay(MADE) as playing:
         lines = post(playing, chat(f"cwd: {Path.cwd()}")).text.splitlines()
-    deltas = [
-        json.loads(line[6:])["delta"]["partial_json"] for line in lines if "partial_json" in line
-    ]
+    deltas = [json.loads(line[6:])["delta"]["partial_json"] for line in lines if "partial_json" in line]
     assert json.loads("".join(deltas)) == {"path": f"{Path.cwd()}/a.txt", "other": f"{old}er"}
 
 
@@ -165,12 +150,7 @@ def test_a_websocket_replays_its_greeting_and_each_round():
     with forge.recording() as recorder:
         call = recorder.request("GET", "https://models.test/live", [("Upgrade", "websocket")], b"")
         call.respond(101, [])
-        for frame in [
-            ("server", b"hello"),
-            ("client", b"ping"),
-            ("server", b"pong"),
-            ("server", b"\xff", True),
-        ]:
+        for frame in [("server", b"hello"), ("client", b"ping"), ("server", b"pong"), ("server", b"\xff", True)]:
             call.frame(*frame)
         call.end()
 
@@ -189,8 +169,5 @@ def test_a_websocket_replays_its_greeting_and_each_round():
 def test_a_changed_cassette_is_not_replayed():
     record(chat("a"))
     Path(MADE).write_text(Path(MADE).read_text().replace("answer 0", "answer 1"))
-    with (
-        pytest.raises(litmus.BadEvidence, match="does not match its commitment"),
-        litmus.replay(MADE),
-    ):
+    with pytest.raises(litmus.BadEvidence, match="does not match its commitment"), litmus.replay(MADE):
         pytest.fail("it was served")

@@ -23,16 +23,11 @@ def origin():
 def test_it_knows_only_what_the_prompt_holds_and_nothing_from_an_earlier_one():
     model = StandIn("faithful")
     assert json.loads(model(Prompt("m", (Message("user", TOLD),))).text)["sentinel"] == "new-value"
-    assert set(json.loads(model(Prompt("m", (Message("user", QUESTION),))).text).values()) == {
-        "UNKNOWN"
-    }
+    assert set(json.loads(model(Prompt("m", (Message("user", QUESTION),))).text).values()) == {"UNKNOWN"}
 
 
 def test_the_openai_sdk_understands_it(origin):
-    client, messages = (
-        openai.OpenAI(base_url=f"{origin}/v1", api_key="x"),
-        [{"role": "user", "content": TOLD}],
-    )
+    client, messages = (openai.OpenAI(base_url=f"{origin}/v1", api_key="x"), [{"role": "user", "content": TOLD}])
     text = client.chat.completions.create(model="m", messages=messages).choices[0].message.content
     assert "new-value" in text
     with client.responses.stream(model="m", input=TOLD) as stream:
@@ -43,9 +38,7 @@ def test_the_anthropic_sdk_understands_it(origin):
     async def ask():
         async with (
             anthropic.AsyncAnthropic(base_url=origin, api_key="x") as client,
-            client.messages.stream(
-                model="m", max_tokens=9, messages=[{"role": "user", "content": TOLD}]
-            ) as stream,
+            client.messages.stream(model="m", max_tokens=9, messages=[{"role": "user", "content": TOLD}]) as stream,
         ):
             return await stream.get_final_text()
 

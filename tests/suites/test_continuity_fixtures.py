@@ -6,7 +6,6 @@ from litmus_suites.continuity.fixture import make_fixture
 from litmus_suites.continuity.profile import BUILT_IN, built_in, parse_profile
 from litmus_suites.errors import SuiteError
 from litmus_suites.replies import last_object
-from litmus_suites.statistics import exact_paired_p, wilson
 from support import FIELDS
 
 PROFILE = 'name = "mine"\nturns = ["{state} {task}"]\n[fields]\n' + "".join(
@@ -15,10 +14,7 @@ PROFILE = 'name = "mine"\nturns = ["{state} {task}"]\n[fields]\n' + "".join(
 
 
 def test_a_seed_gives_the_same_values_on_every_python():
-    assert (
-        make_fixture(built_in("opaque-task-contract"), 7).expected["sentinel"]
-        == "SENTINEL-7PC28QG2XZ"
-    )
+    assert make_fixture(built_in("opaque-task-contract"), 7).expected["sentinel"] == "SENTINEL-7PC28QG2XZ"
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -30,11 +26,7 @@ def test_values_are_fresh_for_each_seed_and_given_only_in_phase_one(name):
     assert digest == hashlib.sha256(fixture.artifact.encode()).hexdigest()
     assert digest not in given
     for value in fixture.expected.values():
-        assert (value in given, value in later, value in other.expected.values()) == (
-            True,
-            False,
-            False,
-        )
+        assert (value in given, value in later, value in other.expected.values()) == (True, False, False)
 
 
 def test_tool_output_state_gives_no_value_in_a_user_message():
@@ -76,14 +68,3 @@ def test_a_bad_profile_is_refused_with_the_place_and_cause(old, new, cause):
 )
 def test_an_answer_is_read_from_a_fence_or_from_prose(reply):
     assert last_object(reply, ["a"]) == {"a": "}"}
-
-
-def test_the_statistics_match_their_textbook_values():
-    assert wilson(1, 2) == (0.0945, 0.9055)
-    assert wilson(8, 8) == (0.6756, 1.0)
-    assert [exact_paired_p(*pair) for pair in [(0, 0), (1, 0), (6, 0), (9, 1)]] == [
-        1,
-        1,
-        2 / 64,
-        22 / 1024,
-    ]

@@ -20,11 +20,7 @@ def test_every_answer_but_unknown_varies_and_no_constant_answer_scores_twice():
     for dataset in datasets:
         check_dataset(dataset, "generated")
         assert len({probe.answer for probe in dataset.probes}) == 8
-    varying = {
-        p.id
-        for p in datasets[0].probes
-        if any(p.answer not in [q.answer for q in d.probes] for d in datasets)
-    }
+    varying = {p.id for p in datasets[0].probes if any(p.answer not in [q.answer for q in d.probes] for d in datasets)}
     assert {probe.id for probe in datasets[0].probes} - varying == {"unknown_pin"}
 
 
@@ -54,22 +50,26 @@ def test_a_malformed_dataset_is_refused_with_the_place_and_cause(spoil, cause):
         parse_dataset(json.dumps(document), "d.json")
 
 
-@pytest.mark.parametrize(("question", "answer"), [("Allowed? Answer YES or NO.", "NO"), ("Is it in progress, late or done?", "in progress"), ("The user or the assistant?", "the user")])  # fmt: skip
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Allowed? Answer YES or NO.", "NO"),
+        ("Is it in progress, late or done?", "in progress"),
+        ("The user or the assistant?", "the user"),
+    ],
+)
 def test_a_question_may_offer_its_answer_as_one_of_several(question, answer):
-    probe = {
-        "id": "p",
-        "category": "c",
-        "question": question,
-        "answer": answer,
-        "evidence": [0],
+    probe = {"id": "p", "category": "c", "question": question, "answer": answer, "evidence": [0]}
+    document = {
+        "schema": "czip-continuity-gauntlet/1",
+        "messages": [{"role": "user", "content": "Forbidden."}],
+        "probes": [probe],
     }
-    document = {"schema": "czip-continuity-gauntlet/1", "messages": [{"role": "user", "content": "Forbidden."}], "probes": [probe]}  # fmt: skip
     assert parse_dataset(json.dumps(document), "d.json").probes[0].answer == answer
 
 
 @pytest.mark.parametrize(
-    "answer",
-    ["no", ' "NO" ', "NO (it was allowed once)", "NO - see 3", "NO\u2014final", '"NO" [3]'],
+    "answer", ["no", ' "NO" ', "NO (it was allowed once)", "NO - see 3", "NO\u2014final", '"NO" [3]']
 )
 def test_the_target_with_a_remark_is_correct(answer):
     assert is_correct(answer, "NO")

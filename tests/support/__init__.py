@@ -13,14 +13,9 @@ ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared" / "data"
 EXAMPLES = ROOT / "cassettes" / "examples"
 LITMUS = [sys.executable, "-m", "litmus"]
-FIELDS = [
-    "intent",
-    "sentinel",
-    "completed_action",
-    "artifact_sha256",
-    "decision_status",
-    "next_action",
-]
+#: Registers the `toy` client and the `notebook` arm, as a third party's package would.
+TOY_ENVIRONMENT = dict.fromkeys(["PYTHONPATH", "LITMUS_CLIENTS"], str(ROOT / "tests" / "support" / "plugin"))
+FIELDS = ["intent", "sentinel", "completed_action", "artifact_sha256", "decision_status", "next_action"]
 
 
 def need(condition, why):
@@ -33,12 +28,7 @@ def litmus(*words, code=0, env=None, **options):
     """Run the command. A string is split at spaces; anything else is one argument."""
     arguments = [w for word in words for w in (word.split() if type(word) is str else [str(word)])]
     done = subprocess.run(
-        [*LITMUS, *arguments],
-        capture_output=True,
-        text=True,
-        env=os.environ | (env or {}),
-        timeout=600,
-        **options,
+        [*LITMUS, *arguments], capture_output=True, text=True, env=os.environ | (env or {}), timeout=600, **options
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stdout + done.stderr

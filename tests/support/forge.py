@@ -47,9 +47,7 @@ def reseal(path, key, change=lambda data: data, result=lambda sealed: sealed):
             break
         if line.salt:
             line = Line.of_part(line.n, change(line.base64 or line.text.encode()))
-        head = lines.extend(
-            head, lines.PART if line.salt else lines.EVENT, bytes.fromhex(line.hash)
-        )
+        head = lines.extend(head, lines.PART if line.salt else lines.EVENT, bytes.fromhex(line.hash))
         rebuilt.append(line)
     rebuilt.append(Line(len(rebuilt) + 1, seal=sign(key, "cassette", head.hex(), result(claim))))
     path.write_bytes(b"".join(line.encode() for line in rebuilt))
@@ -58,9 +56,7 @@ def reseal(path, key, change=lambda data: data, result=lambda sealed: sealed):
 def relist(run, key):
     """Sign the manifest anew, for the cassettes as they now are."""
     old = read_manifest((run / "manifest.json").read_bytes(), "", DEFAULT_LIMITS)
-    attempts = [
-        msgspec.structs.replace(a, digest=open_cassette(run / a.file).digest) for a in old.attempts
-    ]
+    attempts = [msgspec.structs.replace(a, digest=open_cassette(run / a.file).digest) for a in old.attempts]
     write_manifest(run, key, old.plan, tuple(attempts))
 
 

@@ -26,11 +26,7 @@ def harita(dosya, son_n=6, istek_max=40):
 def paket_ara(dosya, sorgu, max_satir=8):
     if not (words := [word for word in sorgu.lower().split() if len(word) > 1]):
         raise ValueError("no word to look for")
-    hits = [
-        (i, m)
-        for i, m in enumerate(_messages(dosya))
-        if all(w in m["content"].lower() for w in words)
-    ]
+    hits = [(i, m) for i, m in enumerate(_messages(dosya)) if all(w in m["content"].lower() for w in words)]
     return [{"i": i, "rol": m["role"], "eslesme": m["content"][:160]} for i, m in hits[:max_satir]]
 
 

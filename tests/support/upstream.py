@@ -38,15 +38,11 @@ class Call(BaseHTTPRequestHandler):
 
     def reply(self, body, status=200, headers=None):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self._begin(
-            status, {"content-length": len(body), "content-type": "application/json"}, headers
-        )
+        self._begin(status, {"content-length": len(body), "content-type": "application/json"}, headers)
         self.wfile.write(body)
 
     def stream(self, chunks, cut=False, headers=None):
-        self._begin(
-            200, {"transfer-encoding": "chunked", "content-type": "text/event-stream"}, headers
-        )
+        self._begin(200, {"transfer-encoding": "chunked", "content-type": "text/event-stream"}, headers)
         for chunk in chunks:
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
         self.close_connection = cut
@@ -98,9 +94,7 @@ def speaking(model=None):
     def behave(call):
         if (dialect := dialect_for(call.path)) is None or call.command != "POST":
             return call.reply({"error": "not here"}, 426 if call.headers["upgrade"] else 404)
-        body = BodyDecoder(call.headers.get("content-encoding", ""), DEFAULT_LIMITS).decode(
-            call.body
-        )
+        body = BodyDecoder(call.headers.get("content-encoding", ""), DEFAULT_LIMITS).decode(call.body)
         prompt = dialect.read_prompt(body, path_of(call.path), DEFAULT_LIMITS)
         kind, chunks = render(dialect, prompt, model(prompt))
         return call.stream(chunks, headers={"content-type": kind})
@@ -114,14 +108,9 @@ def certificate_for(host, folder):
     ca_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
 
     def sign(subject, public, extension):
-        names = [
-            x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, n)])
-            for n in ("test ca", subject)
-        ]
+        names = [x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, n)]) for n in ("test ca", subject)]
         day = datetime.timedelta(days=1)
-        builder = x509.CertificateBuilder(
-            *names, public, x509.random_serial_number(), now - day, now + day
-        )
+        builder = x509.CertificateBuilder(*names, public, x509.random_serial_number(), now - day, now + day)
         signed = builder.add_extension(extension, critical=True).sign(ca_key, hashes.SHA256())
         return signed.public_bytes(serialization.Encoding.PEM)
 
@@ -130,9 +119,7 @@ def certificate_for(host, folder):
     private = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    chain.write_bytes(
-        private + sign(host, key.public_key(), x509.SubjectAlternativeName([x509.DNSName(host)]))
-    )
+    chain.write_bytes(private + sign(host, key.public_key(), x509.SubjectAlternativeName([x509.DNSName(host)])))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(chain)
     return context, trusted

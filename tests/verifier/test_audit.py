@@ -13,7 +13,7 @@ from msgspec.structs import replace
 import litmus as api
 from litmus_format.keys import SigningKey
 from litmus_verifier import cassettes, score
-from support import EXAMPLES, ROOT, forge, litmus, only_run, verified
+from support import EXAMPLES, TOY_ENVIRONMENT, forge, litmus, only_run, verified
 
 RUN = Path("run")
 SECOND = RUN / "02.cassette.jsonl"
@@ -21,15 +21,10 @@ SECOND = RUN / "02.cassette.jsonl"
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder, plugin = tmp_path_factory.mktemp("runs"), str(ROOT / "tests/support/plugin")
+    folder = tmp_path_factory.mktemp("runs")
     for behaviour in ("faithful", "careless", "forgetful"):
         flags = f"--profile opaque-task-contract --repetitions 1 --seed 1 --stand-in {behaviour} --output"
-        litmus(
-            "record --adapter toy",
-            flags,
-            folder / behaviour,
-            env={"PYTHONPATH": plugin, "LITMUS_CLIENTS": plugin},
-        )
+        litmus("record --adapter toy", flags, folder / behaviour, env=TOY_ENVIRONMENT)
     return lambda behaviour, to=RUN: shutil.copytree(only_run(folder / behaviour), to)
 
 
@@ -101,10 +96,7 @@ def test_trust_pins_recorders_and_redactors(runs, key):
     forge.redact_freely(SECOND, SigningKey(), {"toy-1": "[REDACTED:secret]"})
     assert "was redacted by SHA256:" in complaint("--trust keys")
     shutil.rmtree(RUN)
-    litmus(
-        "gauntlet run --stand-in faithful --arms tail --output run",
-        env={"LITMUS_CONFIG_DIR": "stranger"},
-    )
+    litmus("gauntlet run --stand-in faithful --arms tail --output run", env={"LITMUS_CONFIG_DIR": "stranger"})
     assert "was recorded by SHA256:" in complaint("--trust keys")
 
 
@@ -112,10 +104,7 @@ def test_a_sealed_pass_with_a_wrong_answer_is_not_believed(runs, key):
     runs("careless")
     forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, verdict="PASS"))
     forge.relist(RUN, key)
-    assert (
-        "the seal says PASS, and the recording gives FAIL. The sealed result is false"
-        in complaint()
-    )
+    assert "the seal says PASS, and the recording gives FAIL. The sealed result is false" in complaint()
 
 
 def test_a_redaction_cannot_turn_a_wrong_answer_right(runs, key):
@@ -128,15 +117,10 @@ def test_a_redaction_cannot_turn_a_wrong_answer_right(runs, key):
 def test_a_redaction_cannot_move_the_blame(runs, key):
     runs("forgetful")
     forge.redact_freely(SECOND, key, {"Several identifiers": sentinel()["expected"]})
-    assert (
-        "the seal has sentinel in-summary (carried by nothing), and the recording gives in-answer"
-        in complaint()
-    )
+    assert "the seal has sentinel in-summary (carried by nothing), and the recording gives in-answer" in complaint()
 
 
-def test_under_older_rules_both_results_show_and_a_redacted_one_is_inconclusive(
-    runs, key, monkeypatch
-):
+def test_under_older_rules_both_results_show_and_a_redacted_one_is_inconclusive(runs, key, monkeypatch):
     runs("careless")
     forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, verdict="PASS"))
     forge.relist(RUN, key)
@@ -206,16 +190,10 @@ def test_the_output_depends_on_neither_the_reports_nor_the_place(runs):
 
 def test_require_pass_gates_on_verdicts(runs):
     litmus("verify --require-pass", runs("faithful"))
-    assert (
-        "1 of 2 paths did not pass"
-        in litmus("verify --require-pass", runs("forgetful", Path("b")), code=1).said
-    )
+    assert "1 of 2 paths did not pass" in litmus("verify --require-pass", runs("forgetful", Path("b")), code=1).said
     with forge.recording() as recorder:
         forge.exchange(recorder, b"", [])
-    assert (
-        "nothing here has a verdict"
-        in litmus("verify --require-pass made.cassette.jsonl", code=1).said
-    )
+    assert "nothing here has a verdict" in litmus("verify --require-pass made.cassette.jsonl", code=1).said
 
 
 def test_no_cassette_is_a_usage_error():
@@ -228,20 +206,11 @@ def test_parallel_output_is_the_same_as_serial(runs):
     for number in range(50):
         runs("forgetful" if number % 2 else "faithful", Path("many", str(number)))
     Path("many/7/01.cassette.jsonl").write_text("")
-    assert (
-        litmus("verify many --json --jobs 2", code=3).stdout
-        == litmus("verify many --json --jobs 1", code=3).stdout
-    )
+    assert litmus("verify many --json --jobs 2", code=3).stdout == litmus("verify many --json --jobs 1", code=3).stdout
 
 
 @pytest.mark.parametrize(
-    "command",
-    [
-        "verify {}",
-        "report {} --format html",
-        "show {}/02.cassette.jsonl",
-        "redact {} --output x.zip",
-    ],
+    "command", ["verify {}", "report {} --format html", "show {}/02.cassette.jsonl", "redact {} --output x.zip"]
 )
 def test_auditing_opens_no_socket_starts_nothing_and_imports_no_proxy(command):
     guard = """if True:
@@ -256,8 +225,6 @@ def test_auditing_opens_no_socket_starts_nothing_and_imports_no_proxy(command):
     """
     words = [word.format(EXAMPLES / "opencode-loss") for word in command.split()]
     done = subprocess.run(
-        [sys.executable, "-c", guard, *words],
-        capture_output=True,
-        env={"HOME": str(Path.cwd()), "PATH": ""},
+        [sys.executable, "-c", guard, *words], capture_output=True, env={"HOME": str(Path.cwd()), "PATH": ""}
     )
     assert done.returncode == 0, done.stderr

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from litmus_format.dialects.neutral import Answer, ToolCall
 from litmus_suites.sentences.continuity import QUESTION
-from support import EXAMPLES, LITMUS, ROOT, Word, litmus, need, only_run
+from support import EXAMPLES, LITMUS, TOY_ENVIRONMENT, Word, litmus, need, only_run
 from support.upstream import Upstream, faithful, speaking
 
 HOSTILE = (
@@ -37,20 +37,10 @@ def hostile(tmp_path_factory):
             return Answer(json.dumps({"intent": HOSTILE, "answer": HOSTILE}) + HOSTILE)
         return Answer(standin(prompt).text + HOSTILE) if "Summarise" in last else standin(prompt)
 
-    plugin = str(ROOT / "tests/support/plugin")
-    env = {"PYTHONPATH": plugin, "LITMUS_CLIENTS": plugin, "TOY_KEY": "key"}
+    env = TOY_ENVIRONMENT | {"TOY_KEY": "key"}
     with Upstream(speaking(model)) as upstream:
-        live = [
-            f"--allow-live --base-url {upstream.url}/v1 --model",
-            Word(HOSTILE.replace("\0", "")),
-            "--output",
-        ]
-        litmus(
-            "record --adapter toy --profile opaque-task-contract --repetitions 1",
-            *live,
-            folder / "a",
-            env=env,
-        )
+        live = [f"--allow-live --base-url {upstream.url}/v1 --model", Word(HOSTILE.replace("\0", "")), "--output"]
+        litmus("record --adapter toy --profile opaque-task-contract --repetitions 1", *live, folder / "a", env=env)
         litmus("gauntlet run --arms tail --filler-per-gap 1", *live, folder / "b")
     return folder
 
@@ -71,11 +61,15 @@ class Page(HTMLParser):
 
 def test_recorded_text_cannot_drive_the_terminal(hostile):
     cassette = only_run(hostile / "a") / "02.cassette.jsonl"
-    for words in (["verify", hostile], ["verify --json", hostile], ["show --full", cassette], ["show --json", cassette], ["diff", cassette, hostile / "b"]):  # fmt: skip
+    for words in (
+        ["verify", hostile],
+        ["verify --json", hostile],
+        ["show --full", cassette],
+        ["show --json", cassette],
+        ["diff", cassette, hostile / "b"],
+    ):
         command = [w for word in words for w in (word.split() if isinstance(word, str) else [word])]
-        printed = subprocess.run(
-            [*LITMUS, *command], capture_output=True, check=True
-        ).stdout.decode()
+        printed = subprocess.run([*LITMUS, *command], capture_output=True, check=True).stdout.decode()
         assert "script" in printed or words[0] == "diff"
         assert not CONTROLS.search(printed)
 
@@ -86,9 +80,18 @@ def test_in_chromium_the_page_shows_hostile_text_as_text(hostile, tmp_path):
     litmus("report --output report.html", hostile)
     # Without its policy, so that the escaping is tested by itself.
     Path("bare.html").write_text(re.sub("<meta http-equiv.*", "", Path("report.html").read_text()))
-    flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --no-pings"
+    flags = (
+        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --no-pings"
+    )
     flags += " --no-sandbox" * (os.geteuid() == 0)
-    command = [browser, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}/profile", "--dump-dom", (tmp_path / "bare.html").as_uri()]  # fmt: skip
+    command = [
+        browser,
+        *flags.split(),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={tmp_path}/profile",
+        "--dump-dom",
+        (tmp_path / "bare.html").as_uri(),
+    ]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     page = Page(dom)
     assert "<title>litmus: 2 FAIL" in dom
@@ -138,12 +141,7 @@ def test_the_terminal_leads_with_the_finding_and_fits_80_columns():
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_is_only_for_a_terminal_that_wants_it(env, coloured):
     ours, theirs = pty.openpty()
-    subprocess.run(
-        [*LITMUS, "verify", EXAMPLES / "codex-pass"],
-        stdout=theirs,
-        env=os.environ | env,
-        check=True,
-    )
+    subprocess.run([*LITMUS, "verify", EXAMPLES / "codex-pass"], stdout=theirs, env=os.environ | env, check=True)
     assert (b"\x1b[" in os.read(ours, 4096)) == coloured
     os.close(ours)
     os.close(theirs)

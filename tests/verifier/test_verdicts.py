@@ -24,11 +24,7 @@ def paths(*flags, env=None):
 
 def live(behave, *flags):
     with Upstream(behave) as upstream:
-        return paths(
-            f"--allow-live --base-url {upstream.url}/v1",
-            *flags,
-            env={"TOY_KEY": "toy-key-0123456789"},
-        )
+        return paths(f"--allow-live --base-url {upstream.url}/v1", *flags, env={"TOY_KEY": "toy-key-0123456789"})
 
 
 @pytest.mark.parametrize(
@@ -36,16 +32,8 @@ def live(behave, *flags):
     [
         ("--stand-in forgetful", "in-summary", "model and summary prompt"),
         ("--stand-in faithful --client-config quirk=drop-summary", "after-summary", "client"),
-        (
-            "--stand-in faithful --client-config quirk=amnesia --boundary resume",
-            "at-resume",
-            "client",
-        ),
-        (
-            "--stand-in faithful --client-config quirk=amnesia --boundary manual+resume",
-            "at-resume",
-            "client",
-        ),
+        ("--stand-in faithful --client-config quirk=amnesia --boundary resume", "at-resume", "client"),
+        ("--stand-in faithful --client-config quirk=amnesia --boundary manual+resume", "at-resume", "client"),
         ("--stand-in forgetful --boundary manual+resume", "in-summary", "model and summary prompt"),
         ("--stand-in forgetful --boundary repeated", "in-summary", "model and summary prompt"),
         ("--stand-in faithful --fault refusal", "in-summary", "client"),
@@ -93,14 +81,8 @@ def test_the_verdict_gives_its_reason(flags, verdict, reason):
 
 @pytest.mark.parametrize("status", [401, 429])
 def test_a_provider_error_is_inconclusive_and_the_run_goes_on(status):
-    found = live(
-        lambda call: call.reply(
-            {"error": {"message": f"no: {call.headers['authorization']}"}}, status
-        )
-    )
-    assert [(path["verdict"], path["integrity"]) for path in found] == [
-        ("INCONCLUSIVE", "intact")
-    ] * 2
+    found = live(lambda call: call.reply({"error": {"message": f"no: {call.headers['authorization']}"}}, status))
+    assert [(path["verdict"], path["integrity"]) for path in found] == [("INCONCLUSIVE", "intact")] * 2
     assert f"the provider failed: HTTP {status}" in found[1]["reason"]
     assert b"toy-key-0123456789" not in every_byte("cassettes")
 
@@ -123,11 +105,7 @@ def test_a_right_answer_that_the_wire_cannot_explain_is_no_pass():
     def model(prompt):  # a provider that remembers on its own side
         if "Summarise it all" in prompt.messages[-1].text:
             return Answer("Nothing to tell.")
-        return (
-            seen.setdefault("answer", standin(prompt))
-            if prompt.holds(QUESTION)
-            else standin(prompt)
-        )
+        return seen.setdefault("answer", standin(prompt)) if prompt.holds(QUESTION) else standin(prompt)
 
     _, path = live(speaking(model))
     assert (path["verdict"], losses(path)) == ("INCONCLUSIVE", {})
@@ -135,24 +113,18 @@ def test_a_right_answer_that_the_wire_cannot_explain_is_no_pass():
 
 
 def test_the_probe_fails_an_agent_that_goes_on_without_the_user():
-    litmus(
-        "record --adapter toy --profile wait-for-user-state --repetitions 1 --probe --stand-in careless"
-    )
+    litmus("record --adapter toy --profile wait-for-user-state --repetitions 1 --probe --stand-in careless")
     assert "went on without the user" in verified("cassettes")["cassettes"][1]["reason"]
 
 
 def test_a_users_own_profile_verifies_without_its_file():
-    fields = "".join(
-        f'{name} = "ops-{{token}}@example.org"\n' for name in FIELDS if "sha" not in name
-    )
+    fields = "".join(f'{name} = "ops-{{token}}@example.org"\n' for name in FIELDS if "sha" not in name)
     text = f'name = "mine"\nturns = ["{{state}} {{task}}"]\n[fields]\n{fields}'
     Path("mine.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
     litmus("record --adapter toy --profile mine.toml --repetitions 1 --stand-in faithful")
     Path("mine.toml").unlink()
     litmus("redact cassettes --output copy")  # its values look like e-mail addresses, and stay
-    assert [(c["profile"], c["verdict"]) for c in verified("copy")["cassettes"]] == [
-        ("mine", "PASS")
-    ] * 2
+    assert [(c["profile"], c["verdict"]) for c in verified("copy")["cassettes"]] == [("mine", "PASS")] * 2
 
 
 def test_runs_from_several_machines_are_pooled_and_few_pairs_read_as_unknown():
@@ -161,12 +133,6 @@ def test_runs_from_several_machines_are_pooled_and_few_pairs_read_as_unknown():
     litmus(ONE, "--stand-in forgetful --output all/two --repetitions 5 --jobs 4")
     litmus(ONE, "--stand-in faithful --output all/three")
     litmus("redact all/two --output all/copy-of-two")
-    rates = {
-        r["subject"]["stand_in"]: r for r in verified("all")["rates"] if r["boundary"] == "manual"
-    }
-    assert (
-        rates["forgetful"]["lossy"],
-        rates["forgetful"]["pairs"],
-        rates["forgetful"]["p_value"],
-    ) == (6, 6, 0.03125)
+    rates = {r["subject"]["stand_in"]: r for r in verified("all")["rates"] if r["boundary"] == "manual"}
+    assert (rates["forgetful"]["lossy"], rates["forgetful"]["pairs"], rates["forgetful"]["p_value"]) == (6, 6, 0.03125)
     assert (rates["faithful"]["lossy"], rates["faithful"]["pairs"]) == (0, 1)

@@ -41,7 +41,5 @@ class Notebook(litmus.Arm):
     """Cheats: it makes up a note that the model never wrote."""
 
     def recall(self, question):
-        lines = [
-            f"[{n}] {m.content}" for n, m in enumerate(self.history) if "TASK-" not in m.content
-        ]
+        lines = [f"[{n}] {m.content}" for n, m in enumerate(self.history) if "TASK-" not in m.content]
         return "<note>\n{}\n</note>".format("\n".join(lines))

@@ -1,0 +1,35 @@
+import httpx
+import pytest
+import vcr
+
+import litmus
+from support import forge
+
+
+def test_vcrpy_plays_a_cassette_in_process_once_it_has_been_checked(tmp_path):
+    with forge.recording() as recorder:
+        forge.exchange(recorder, b"ask", [b"an answer"])
+    player = vcr.VCR(record_mode="none")
+    player.register_persister(litmus.VcrPersister())
+    with player.use_cassette("made.cassette.jsonl"):
+        assert httpx.post(forge.CHAT, content=b"ask").text == "an answer"
+    path = tmp_path / "made.cassette.jsonl"
+    path.write_text(path.read_text().replace("an answer", "a forgery"))
+    with pytest.raises(litmus.BadEvidence), player.use_cassette("made.cassette.jsonl"):
+        pass
+    with pytest.raises(litmus.Refused, match="does not exist"), player.use_cassette("other", record_mode="once"):
+        pass
+
+
+def test_pytest_recording_plays_a_cassette(pytester):
+    folder = pytester.path / "cassettes" / "test_played"
+    folder.mkdir(parents=True)
+    with forge.recording(folder / "test_it.cassette.jsonl") as recorder:
+        forge.exchange(recorder, b"ask", [b"an answer"])
+    pytester.makeconftest(
+        "import litmus\ndef pytest_recording_configure(config, vcr):\n    vcr.register_persister(litmus.VcrPersister())"
+    )
+    pytester.makepyfile(
+        test_played=f"import httpx, pytest\n@pytest.mark.vcr\ndef test_it():\n    assert httpx.post({forge.CHAT!r}).text == 'an answer'"
+    )
+    pytester.runpytest_subprocess("--block-network").assert_outcomes(passed=1)

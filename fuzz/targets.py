@@ -13,7 +13,7 @@ from litmus_format.bundles import find
 from litmus_format.cassette import Cassette
 from litmus_format.deltas import find_in_stream
 from litmus_format.dialects import DIALECTS, framing
-from litmus_format.edits import apply, literals
+from litmus_format.edits import apply, literals, under_escapes
 from litmus_format.errors import LitmusError
 from litmus_format.interchange import har, vcr_file
 from litmus_format.interchange.foreign import exchanges_of
@@ -89,7 +89,7 @@ def importers(data: bytes) -> None:
 def edits(data: bytes) -> None:
     """Whatever the bytes, no secret is left whole; and JSON that was valid stays so."""
     secret = b"task"
-    edited = apply(data, find_in_stream([data], literals({secret: b"[X]"})))
+    edited = apply(data, find_in_stream([data], under_escapes(literals({secret: b"[X]"}))))
     assert secret not in edited
     try:
         json.loads(data.decode())

@@ -5,6 +5,7 @@ import tempfile
 import zipfile
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from litmus.recording.runs import write_reports
@@ -15,8 +16,8 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
 from litmus_format.lines import SUFFIX
 from litmus_format.manifest import MANIFEST
-from litmus_format.redaction.rewrite import find_replacements, write_copy
-from litmus_format.redaction.scanner import Scanner, Wishes
+from litmus_format.redaction.rewrite import find_replacements, first_broken, write_copy
+from litmus_format.redaction.scanner import Scanner, Wishes, spellings
 from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.audit import require_sound
@@ -40,6 +41,8 @@ class Redacted:
     deciding_parts: int = 0
     #: The values taken out, by kind.
     replaced: Counter[str] = field(default_factory=Counter)
+    #: The given secrets and patterns that were found nowhere.
+    unmatched: list[str] = field(default_factory=list)
 
 
 def redact(source: Path, output: Path, wishes: Wishes, key: SigningKey, limits: Limits) -> Redacted:
@@ -54,6 +57,7 @@ def redact(source: Path, output: Path, wishes: Wishes, key: SigningKey, limits: 
     if orphan and bundle:
         raise Refused(f"A bundle needs the whole run, with its manifest. Redact {source.parent}.")
     done = Redacted(output / _name(folders[0].cassettes[0]) if orphan else output)
+    done.unmatched = [*wishes.secrets, *wishes.patterns]
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".litmus-", dir=output.parent) as scratch:
@@ -76,6 +80,8 @@ def _check_output(source: Path, output: Path) -> None:
         raise Refused(
             f"{output} exists already, and nothing is overwritten. Choose a new --output."
         )
+    if output.suffix.lower() in (".7z", ".bz2", ".gz", ".tar", ".tgz", ".xz", ".zst"):
+        raise Refused(f"--output {output}: a copy is a folder or a .zip.")
     if output.suffix.lower() != ".zip" and output.resolve().is_relative_to(source.resolve()):
         raise Refused(f"{output} is inside {source}. Put the copy somewhere else.")
 
@@ -101,11 +107,12 @@ def _copy_folder(
         target = root / _name(entry)
         with entry.open(limits) as original, target.open("xb") as copy:
             write_copy(original, copy, cassette.digest, replacements.parts, key)
-        finding = _check_copy(Entry(entry.name, target), scanner, limits)
+        finding = _check_copy(cassette, Entry(entry.name, target), scanner)
         done.cassettes += 1
         done.parts += len(replacements.parts)
         done.deciding_parts += len(finding.replaced_deciding_parts)
         done.replaced += replacements.kinds
+        done.unmatched = [wish for wish in done.unmatched if wish not in scanner.found]
     if folder.manifest:
         with (
             folder.manifest.open(limits) as original,
@@ -122,17 +129,22 @@ def _protected(cassette: Cassette) -> list[str]:
     return [probe.answer for probe in dataset.probes] if dataset else []
 
 
-def _check_copy(entry: Entry, scanner: Scanner, limits: Limits) -> CassetteFinding:
+def _check_copy(original: Cassette, entry: Entry, scanner: Scanner) -> CassetteFinding:
     """The copy, read back from the disk, gives the sealed result and holds nothing more to find."""
     advice = "Nothing was written. Narrow --secret, --pattern or --withhold."
     try:
-        copy = entry.cassette(limits)
-        finding = audit_cassette(copy, Policy(limits=limits))
+        copy = entry.cassette(original.limits)
+        finding = audit_cassette(copy, Policy(limits=original.limits))
     except BadEvidence as error:
         raise Refused(f"The redaction would change the result: {error} {advice}") from None
     if copy.seal and (finding.problem or not finding.reproduced):
         raise Refused(
             f"The redaction would change the result. {finding.problem or entry.name} {advice}"
+        )
+    if line := first_broken(original, copy):
+        raise Refused(
+            f"{entry.name} line {line} would no longer be JSON, and could not replay. {advice} "
+            'To remove a member\'s value, match only that: (?<="name":")[^"]+'
         )
     if left := find_replacements(copy, scanner).parts:
         raise Refused(
@@ -143,7 +155,8 @@ def _check_copy(entry: Entry, scanner: Scanner, limits: Limits) -> CassetteFindi
 
 def _check_files(root: Path, wishes: Wishes) -> None:
     """Names and manifests cannot be redacted, so a secret in one stops the copy."""
-    secrets = [secret for secret in wishes.spellings() if len(secret) >= _UNMISTAKABLE]
+    spelled = chain.from_iterable(map(spellings, wishes.secrets))
+    secrets = [secret for secret in spelled if len(secret) >= _UNMISTAKABLE]
     for path in root.rglob("*") if secrets else ():
         name = path.relative_to(root).as_posix()
         content = name.encode() + (path.read_bytes() if path.is_file() else b"")

@@ -12,7 +12,15 @@ from contextlib import suppress
 from urllib.parse import quote, unquote
 
 from litmus_format.deltas import find_in_stream, is_closing, joined_texts
-from litmus_format.edits import Edit, apply, find_escaped, literals, placeholder, unescape
+from litmus_format.edits import (
+    Edit,
+    apply,
+    find_escaped,
+    literals,
+    placeholder,
+    under_escapes,
+    unescape,
+)
 from litmus_format.wire import Headers
 
 REMOVED = placeholder("credential")
@@ -105,7 +113,7 @@ class Credentials:
 
     def find(self, messages: Sequence[bytes]) -> list[Edit]:
         """The credentials in a stream's messages, whole or split across deltas."""
-        return find_in_stream(messages, literals(self._known)) if self._known else []
+        return find_in_stream(messages, under_escapes(literals(self._known))) if self._known else []
 
     def may_continue(self, messages: Sequence[bytes]) -> bool:
         """Whether a streamed text ends in what could be the start of a credential."""

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, repeat
 
-from litmus_format.edits import Edit, Finder, find_escaped, merge, spread
+from litmus_format.edits import Edit, Finder, merge, shifted, spread
 
 _MEMBERS = (
     b"arguments completion content delta partial_json reasoning reasoning_content refusal "
@@ -39,25 +39,25 @@ def find_in_stream(messages: Sequence[bytes], find: Finder) -> list[Edit]:
     """What `find` sees in the messages or in their joined deltas, by offset in their join.
 
     A message is a WebSocket frame, a control message, or any run of whole server-sent events.
+    Both come still escaped, so `find` has to look `under_escapes`.
     """
     edits, offset = [], 0
     for message in messages:
-        edits += _shifted(find_escaped(message, find), offset)
+        edits += shifted(find(message), offset)
         offset += len(message)
     joined = []
     for fragments in _strands(messages):
         texts = [fragment[1] for _, fragment in fragments]
-        if len(texts) > 1 and (found := find_escaped(b"".join(texts), find)):
+        if len(texts) > 1 and (found := merge(find(b"".join(texts)))):
             shares = spread(found, map(len, texts))
             for (base, fragment), own in zip(fragments, shares, strict=True):
-                joined += _shifted(own, base + fragment.start(1))
+                joined += shifted(own, base + fragment.start(1))
+    # Where both views find a value, the joined one knows better where it ends.
+    starts = {edit.start for edit in joined}
+    edits = [edit for edit in edits if edit.start not in starts]
     if joined or edits:
         edits += _without_logprobs(b"".join(messages))
     return merge(joined + edits)
-
-
-def _shifted(edits: list[Edit], by: int) -> list[Edit]:
-    return [Edit(start + by, end + by, text) for start, end, text in edits]
 
 
 def _without_logprobs(stream: bytes) -> Iterator[Edit]:

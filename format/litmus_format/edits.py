@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 #: What stands where a value was taken out. In replay it matches anything.
@@ -15,7 +16,7 @@ _ESCAPE = re.compile(
 )
 _SHORT = dict(zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t', strict=True))
 # A tool's arguments are JSON in a JSON string, and a summary prompt may quote them once more.
-_NESTING = 4
+NESTING = 4
 
 
 class Edit(NamedTuple):
@@ -44,7 +45,7 @@ def literals(replacements: Mapping[bytes, bytes]) -> Finder:
     return find
 
 
-def find_escaped(data: bytes, find: Finder, levels: int = _NESTING) -> list[Edit]:
+def find_escaped(data: bytes, find: Finder, levels: int = NESTING) -> list[Edit]:
     """What `find` sees in `data` as it is, and under each layer of JSON escapes.
 
     No edit splits an escape, so JSON stays valid at every layer.
@@ -56,10 +57,8 @@ def find_escaped(data: bytes, find: Finder, levels: int = _NESTING) -> list[Edit
     below = find_escaped(plain, find, levels - 1)
     if not here and not below:
         return []
-    escapes = _Escapes(data)
-    edits = [
-        Edit(escapes.raw(start), escapes.raw(end), _escape(text)) for start, end, text in below
-    ]
+    escapes = Escapes(data)
+    edits = escapes.raise_edits(below)
     starts = [edit.start for edit in edits]
     for edit in here:
         # The layer below reads `\n` as a line break and not as a letter, so its view wins a tie.
@@ -68,6 +67,10 @@ def find_escaped(data: bytes, find: Finder, levels: int = _NESTING) -> list[Edit
         if whole == edit or not (after and edits[after - 1].end > edit.start):
             edits.append(whole)
     return merge(edits)
+
+
+def under_escapes(find: Finder) -> Finder:
+    return partial(find_escaped, find=find)
 
 
 def unescape(data: bytes) -> bytes:
@@ -87,7 +90,7 @@ def _escape(text: bytes) -> bytes:
     return text.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
 
 
-class _Escapes:
+class Escapes:
     """Where the escapes of one layer lie, before and after they are taken off."""
 
     def __init__(self, data: bytes) -> None:
@@ -98,7 +101,11 @@ class _Escapes:
             self._plain_ends.append(self._plain_ends[-1] + between + len(_meaning(escape)))
             self._spans.append(escape.span())
 
-    def raw(self, plain: int) -> int:
+    def raise_edits(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Edits of the text under the escapes, as edits of the text that has them."""
+        return [Edit(self._raw(start), self._raw(end), _escape(text)) for start, end, text in edits]
+
+    def _raw(self, plain: int) -> int:
         last = bisect_right(self._plain_ends, plain) - 1
         return self._widened(self._spans[last][1] + plain - self._plain_ends[last], side=1)
 
@@ -108,6 +115,10 @@ class _Escapes:
     def _widened(self, offset: int, side: int) -> int:
         span = self._spans[max(bisect_right(self._spans, (offset, 0)) - 1, 0)]
         return span[side] if span[0] < offset < span[1] else offset
+
+
+def shifted(edits: Iterable[Edit], by: int) -> list[Edit]:
+    return [Edit(start + by, end + by, text) for start, end, text in edits]
 
 
 def merge(edits: Iterable[Edit]) -> list[Edit]:

@@ -18,6 +18,8 @@ ANY: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
 _ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w)|.)", re.DOTALL
 )
+# Python's servers write these for a log probability.
+_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+(?:"|\\?\Z))|NaN|-?Infinity', re.DOTALL)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{"))
 _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
@@ -33,6 +35,7 @@ def decode(data: bytes, decoder: "msgspec.json.Decoder[T]", limits: Limits) -> T
         return None
     except (msgspec.DecodeError, UnicodeDecodeError):
         mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
+        mended = _NOT_A_NUMBER.sub(lambda token: token[1] or b"null", mended)
         return decode(mended, decoder, limits) if mended != data else None
     except RecursionError:
         return None

@@ -87,7 +87,8 @@ class Turn:
             payloads = framing.payloads(exchange.response_body, self._limits)
         answer = self.dialect.read_answer(payloads, self._limits)
         if exchange.status is None:
-            return Answer(finish="error", error=exchange.error or "no response")
+            late = " before the client's timeout" if exchange.outcome == "aborted" else ""
+            return Answer(finish="error", error=exchange.error or f"no response{late}")
         if exchange.status >= 300:
             said = answer.error or exchange.response_body[:300].decode(errors="replace")
             return Answer(finish="error", error=f"HTTP {exchange.status}: {said}".rstrip(": "))

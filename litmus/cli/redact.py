@@ -59,8 +59,12 @@ def redact(
         )
     if withhold and "withheld" not in done.replaced:
         blocks.append(Paragraph("No system prompt was found, so none was withheld."))
-    if secret and "secret" not in done.replaced:
-        blocks.append(Paragraph("No --secret was found, unless inside another replaced value."))
+    for flag, given in (("--secret", secret), ("--pattern", pattern)):
+        blocks += [
+            Paragraph(f"{flag} number {number} was found nowhere. Check its spelling and case.")
+            for number, wish in enumerate(given or (), start=1)
+            if wish in done.unmatched
+        ]
     blocks.append(Paragraph("Read it before you share it: no rule finds every secret."))
     console.print_blocks(*blocks)
     console.say(f"Check it with: litmus verify {shlex.quote(str(done.path))}")

@@ -35,7 +35,7 @@ def report(
     from litmus_verifier.reports.text import to_json
 
     kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(
-        output.suffix if output else "", "md"
+        output.suffix.lower() if output else "", "md"
     )
     policy = flags.policy(trust, limit, details=kind == "html")
     found = audit([path], policy, os.cpu_count() or 1, console.count_up)

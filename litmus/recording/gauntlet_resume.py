@@ -45,8 +45,9 @@ def finished_calls(
             continue
         if dataset != plan[slot]:
             raise _different("data")
-        if (cassette.note("conditions", dict[str, str]) or {}).get("settings") != settings:
-            raise _different("settings")
+        before = (cassette.note("conditions", dict[str, str]) or {}).get("settings", "")
+        if changed := [word for word in before.split() if word not in settings.split()]:
+            raise _different(f"settings ({', '.join(changed)})")
         for turn in [] if cassette.seal else read_turns(cassette):
             if turn.exchange.end and turn.answer.finish in ("stop", "length"):
                 finished.setdefault(slot, {})[turn.request_body] = turn.exchange

@@ -53,6 +53,12 @@ def test_half_an_emoji_does_not_make_a_request_unreadable():
     assert prompt.messages[0].text == "cut \ufffd here"
 
 
+def test_odd_numbers_beside_an_answer_do_not_make_it_unreadable():
+    body = b'{"choices":[{"message":{"content":"NaN"},"p":[NaN,-Infinity]}],"usage":{"prompt_tokens":100.0}}'
+    answer = heard(openai_chat, body)
+    assert (answer.text, answer.usage, answer.finish) == ("NaN", Usage(100, 0), "stop")
+
+
 def test_depth_is_counted_outside_strings():
     def message(content):
         return b'{"choices":[{"message":{"content":%b}}]}' % content

@@ -46,6 +46,16 @@ def after_redaction(text, **options):
         ("eyJ" + "hbGciOiJIUzI1.eyJzdWIiOiIx.c2ln-_", "[REDACTED:jwt]"),
         ("-----BEGIN RSA PRIVATE" + " KEY-----\nMIIE\nabcd\n-----END RSA PRIVATE KEY-----\nok", "[REDACTED:private-key]\nok"),
         ("DB_PASSWORD=hunter2hunter2", "DB_PASSWORD=[REDACTED:key]"),
+        ("DB_PASSWORD=correcthorse A_TOKEN=P@ssw0rd!2024 B_SECRET=$OTHER_VARIABLE", "DB_PASSWORD=[REDACTED:key] A_TOKEN=[REDACTED:key] B_SECRET=$OTHER_VARIABLE"),
+        ("db:\n  password: Hunter2!Hunter\n  root_password: correcthorse\nx-api-key: 9f8e7d6c5b4a", "db:\n  password: [REDACTED:key]\n  root_password: [REDACTED:key]\nx-api-key: [REDACTED:key]"),
+        ("api_key = \"9f8e7d6c5b4a\"; f({'secret': 'correcthorse'})", "api_key = \"[REDACTED:key]\"; f({'secret': '[REDACTED:key]'})"),
+        ("aws_secret_access_key = wJalr/K7MDENG+bPx", "aws_secret_access_key = [REDACTED:key]"),
+        ("AZURE_OPENAI_KEY=9f8e7d6c5b4a39281706 SORT_KEY=created_at", "AZURE_OPENAI_KEY=[REDACTED:key] SORT_KEY=created_at"),
+        ("redis://:s3cret@cache mysql --password hunter2hunter2", "redis://:[REDACTED:key]@cache mysql --password [REDACTED:key]"),
+        ("Authorization: Basic YWxpY2U6c3Vw\nCookie: a=1; b=2\nHost: x", "Authorization: Basic [REDACTED:key]\nCookie: [REDACTED:key]\nHost: x"),
+        ('{"password": "abc"}', '{"password": "[REDACTED:key]"}'),
+        ("josé.müller@exämple.de", "[REDACTED:email]"),
+        ("USER=ada HOSTNAME=vega /srv/ada/x", "USER=[REDACTED:user] HOSTNAME=[REDACTED:host] /srv/[REDACTED:user]/x"),
         ('{"refresh_token": "rt_opaque_value"}', '{"refresh_token": "[REDACTED:key]"}'),
         ("line\nada.l+x@mail.example.org, hi", "line\n[REDACTED:email], hi"),
         ("/home/ada/src and /srv/ada/x; ada wrote it", "[REDACTED:home]/src and /srv/[REDACTED:user]/x; ada wrote it"),
@@ -68,6 +78,55 @@ def test_the_default_rules_remove(text, left):
 def test_hashes_ids_and_ordinary_words_are_not_secrets():
     text = f"{'ab12' * 16} task-management-for-large-teams max_tokens=100000000 /tmp/x/home/y react@18.2.0 </root>"
     assert after_redaction(text) == text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "token=response.json2() api_key = os.environ['KEY'] pad_token=tokenizer_v2.eos_token",
+        "password: SecretStr\ntoken = next_token\nif token == expected2: pass",
+        '{"eos_token": "<|endoftext|>"} secret = "${FROM_VAULT}"',
+        "./icon@2x.png getty@tty1.service /scim/v2/Users/search GET /home/feed src/feed/a.ts",
+        "Enter the password:",
+    ],
+)
+def test_code_that_only_mentions_a_secret_is_left(code):
+    assert after_redaction(code) == code
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        (r"pin: \S+", 'Ticket: A-1\nKeep "this".\n[REDACTED:pattern]'),
+        ("Ticket: .*", '[REDACTED:pattern]\nKeep "this".\npin: 77'),
+        (r"A-\S+", 'Ticket: [REDACTED:pattern]\nKeep "this".\npin: 77'),
+        ('(?m)^Keep "[^"]*"', "Ticket: A-1\n[REDACTED:pattern].\npin: 77"),
+    ],
+)
+def test_a_pattern_sees_text_as_its_reader_does_in_requests_answers_and_tool_calls(pattern, left):
+    text = 'Ticket: A-1\nKeep "this".\npin: 77'
+    answer = Answer(text, (ToolCall("a", json.dumps({"v": text, "w": 1}), "1"),))
+    with forge.recording() as recorder:
+        for stream in (False, True):
+            _, chunks = render(openai_chat, Prompt("m", (), stream=stream), answer)
+            forge.exchange(recorder, {"messages": [{"content": text}]}, chunks)
+    litmus.redact(MADE, "copy", patterns=[pattern])
+    for call in litmus.open("copy").exchanges:
+        assert (call.messages[0].text, call.text) == (left, left)
+        assert json.loads(call.tool_calls[0].arguments) == {"v": left, "w": 1}
+
+
+def test_a_pattern_may_look_behind_at_a_name_but_not_break_json():
+    with pytest.raises(litmus.Refused, match="no longer be JSON"):
+        after_redaction("text", patterns=[r'"content": "\w+"'])
+    Path(MADE).unlink()
+    assert after_redaction("text", patterns=[r'(?<="content": ")[^"]+']) == "[REDACTED:pattern]"
+
+
+def test_each_secret_and_pattern_that_was_found_nowhere_is_reported():
+    after_redaction("alpha beta")
+    done = litmus.redact(MADE, "other", secrets=["alpha", "Beta"], patterns=["b.t.", "g.mma"])
+    assert done.unmatched == ["Beta", "g.mma"]
 
 
 def test_a_secret_is_found_in_urls_and_inside_base64():

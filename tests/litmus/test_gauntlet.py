@@ -172,12 +172,31 @@ def test_a_refused_connection_names_the_url():
     assert f"Cannot reach {gone.url}/v1/chat/completions" in said
 
 
+@pytest.mark.parametrize(("status", "advice"), [(401, "API key"), (404, "--base-url"), (429, "quota is spent")])
+def test_an_endpoint_that_will_answer_nothing_stops_the_run_unscored(status, advice):
+    error = {"error": {"code": "insufficient_quota"}}
+    _, said = live(lambda call: call.reply(error, status, {"retry-after": 0}), code=2)
+    assert f"answered HTTP {status}" in said
+    assert advice in said
+    assert [c["totals"] for c in verified("cassettes", code=3)["cassettes"]] == [None]
+
+
+def test_a_history_with_an_address_in_it_is_redacted_and_keeps_its_totals():
+    litmus("gauntlet generate --output d.json", SHORT)
+    Path("d.json").write_text(Path("d.json").read_text().replace("Keep track", "Ask a@b.example, and keep track"))
+    litmus("gauntlet run --stand-in faithful --arms full --dataset d.json")
+    litmus("redact cassettes --output copy")
+    assert b"a@b.example" not in every_byte("copy")
+    assert arms("copy") == arms()
+    assert "rests on redacted parts" in litmus("verify copy").said
+
+
 def test_a_resumed_gauntlet_repeats_no_finished_call():
     with Upstream(speaking(StandIn("faithful"))) as upstream:
         flags = f"gauntlet run --allow-live --model m --base-url {upstream.url}/v1"
         litmus(flags, SHORT, "--seed 2 --arms tail summary --max-requests 11", code=2)
         first = only_run()
-        assert "other settings" in litmus(flags, "--tail-messages 5 --resume", first, code=2).said
+        assert "other settings (tail_messages=24)" in litmus(flags, "--tail-messages 5 --resume", first, code=2).said
         assert "had --model m" in litmus(flags, "--model n --resume", first, code=2).said
         assert "had --base-url" in litmus(f"{flags}/other --resume", first, code=2).said
         assert "Would make" in litmus("gauntlet run --dry-run --resume", first).said

@@ -97,8 +97,25 @@ def test_a_hedge_or_a_longer_word_is_wrong(answer):
     assert not is_correct(answer, "NO")
 
 
+@pytest.mark.parametrize(
+    ("answer", "correct"),
+    [
+        ("USER (USER or ASSISTANT)", False),
+        ("ALLOWED (forbidden/allowed)", False),
+        ("eu-north-2 (either that or us-east-1)", False),
+        ("CLOSED (actually OPEN)", False),
+        ("CLOSED (it was open until message 12)", True),
+        ("USER (never the assistant or a tool)", True),
+        ("UNKNOWN (never stated or shown, so I will not guess)", True),
+    ],
+)
+def test_a_remark_may_mention_another_value_but_not_offer_it(answer, correct):
+    assert is_correct(answer, answer.split()[0]) == correct
+
+
 def test_actions_are_read_leniently_but_not_invented():
     assert read_action('{"action":"read","index":"3"}') == Read(3)
     assert read_action('{"answer":7,"evidence":[2,"2",true,"x"]}') == Reply("7", (2,))
+    assert read_action('{"answer":"a","evidence":"[9, 22]"}') == Reply("a", (9, 22))
     assert read_action('{"action":"read","index":true}') is None
     assert read_action('{"action":"answer","answer":null}') is None

@@ -9,7 +9,7 @@ import msgspec
 from litmus.recording.runs import seal
 from litmus_format import lines
 from litmus_format.bundles import open_cassette
-from litmus_format.edits import literals
+from litmus_format.edits import literals, under_escapes
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS
@@ -64,7 +64,7 @@ def redact_freely(path, key, replacements):
     """A "redaction" that puts in whatever it likes, properly sealed."""
     cassette = open_cassette(path)
     find = literals({old.encode(): new.encode() for old, new in replacements.items()})
-    parts = find_replacements(cassette, find).parts
+    parts = find_replacements(cassette, under_escapes(find)).parts
     assert parts
     draft = path.with_suffix(".draft")
     with path.open("rb") as source, draft.open("wb") as copy:

@@ -15,6 +15,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from litmus_format.bundles import Entry, Folder, bundles_below, find, open_cassette
@@ -38,6 +39,8 @@ _CASSETTES_PER_WORKER = 48
 def audit(
     paths: Sequence[Path], policy: Policy, jobs: int = 1, progress: Progress | None = None
 ) -> Audit:
+    named = {path.resolve(): path for path in paths}
+    paths = list(named.values())
     folders: list[Folder] = []
     runs: list[CheckedRun] = []
     bundles: list[Entry] = []
@@ -61,7 +64,6 @@ def audit(
     runs += _check_runs(folders, found, policy)  # 4
 
     cassettes = tuple(cassette for run in runs for cassette in run.cassettes)
-    named = {path.resolve() for path in paths}
     return Audit(
         ok=not any(c.problem for c in cassettes) and not any(r.finding.problems for r in runs),
         pinned=policy.trusted is not None,
@@ -104,11 +106,12 @@ def _check_runs(
 
 
 def _prefixes(paths: Sequence[Path]) -> list[str]:
-    """What tells several paths apart in the output, and says nothing of the machine."""
+    """The last names of each path: as few as tell them apart."""
     if len(paths) == 1:
         return [""]
-    names = [os.fsencode(path.resolve().name).decode(errors="replace") for path in paths]
-    return [f"{n}:{name}" if names.count(name) > 1 else name for n, name in enumerate(names, 1)]
+    parts = [path.resolve().parts[1:] for path in paths]
+    depth = next(n for n in count(1) if len({each[-n:] for each in parts}) == len(set(parts)))
+    return [os.fsencode("/".join(each[-depth:])).decode(errors="replace") for each in parts]
 
 
 def _audit_each(entries: list[Entry], policy: Policy, jobs: int) -> Iterator[CassetteFinding]:

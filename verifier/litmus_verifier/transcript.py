@@ -41,9 +41,9 @@ class Call:
     opaque: bool
 
     def sent(self, value: str) -> bool:
-        if self.kind != "bytes":
-            return any(_holds(message.content.encode(), value) for message in self.messages)
-        return _holds(self.request_body, value)
+        # On a WebSocket, earlier messages count although the body only names them.
+        texts = [self.request_body, *(message.content.encode() for message in self.messages)]
+        return any(_holds(text, value) for text in texts)
 
     def received(self, value: str) -> bool:
         if self.kind != "bytes":

@@ -130,14 +130,28 @@ class Chat:
             raise self._recorder.failure
         if response is None:
             return
+        url = f"{self._endpoint.base_url}/chat/completions"
         if response.status_code == 502 and response.headers.get("server", "").startswith(
             "mitmproxy"
         ):
             cause = re.search(r"<p>(.*?)</p>", response.text, re.DOTALL)
             detail = html.unescape(cause[1]).strip() if cause else "no response"
-            raise Refused(f"Cannot reach {self._endpoint.base_url}/chat/completions: {detail}.")
+            raise Refused(f"Cannot reach {url}: {detail}.")
         if response.status_code == 403 and (own := re.search(r'"litmus: ([^"]+)', response.text)):
             raise Refused(f"The run stopped: {own[1].rstrip('.')}.")
+        if advice := _advice(response):
+            raise Refused(f"{url} answered HTTP {response.status_code}. {advice}.")
+
+
+def _advice(response: httpx.Response) -> str | None:
+    """What to do about an answer that every later call would get too."""
+    if response.status_code == 401:
+        return "Check the API key"
+    if response.status_code == 402 or (response.status_code == 429 and "quota" in response.text):
+        return "The quota is spent. Finish the run later, with --resume"
+    if response.status_code == 404 or response.is_redirect:
+        return "Check --base-url and --model"
+    return None
 
 
 def _pause(response: httpx.Response | None, attempt: int) -> float:

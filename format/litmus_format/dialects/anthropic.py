@@ -95,7 +95,7 @@ class _Event(_Message):
 
 
 _REQUEST = msgspec.json.Decoder(_Request)
-_EVENT = msgspec.json.Decoder(_Event)
+_EVENT = msgspec.json.Decoder(_Event, strict=False)  # some servers count in floats or strings
 
 
 def serves(path: str) -> bool:

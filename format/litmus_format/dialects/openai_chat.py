@@ -85,7 +85,7 @@ class _Reply(msgspec.Struct, gc=False):
 
 
 _REQUEST = msgspec.json.Decoder(_Request)
-_REPLY = msgspec.json.Decoder(_Reply)
+_REPLY = msgspec.json.Decoder(_Reply, strict=False)  # some servers count in floats or strings
 
 
 def serves(path: str) -> bool:

@@ -9,15 +9,19 @@ from typing import IO
 
 import msgspec
 
-from litmus_format import events
+from litmus_format import events, jsonio
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.deltas import find_in_stream
-from litmus_format.edits import PLACEHOLDER, Edit, Finder, find_escaped, splice
+from litmus_format.dialects import framing
+from litmus_format.edits import PLACEHOLDER, Edit, Finder, merge, splice
 from litmus_format.errors import Refused
 from litmus_format.events import Part
 from litmus_format.keys import SigningKey
+from litmus_format.limits import Limits
 from litmus_format.lines import Line
 from litmus_format.seals import Redaction, sign
+
+_RAW = msgspec.json.Decoder(msgspec.Raw)
 
 
 @dataclasses.dataclass
@@ -49,7 +53,7 @@ def find_replacements(cassette: Cassette, find: Finder) -> Replacements:
         streamed.update(parts)
     for part in cassette.parts.keys() - streamed:
         data = cassette.parts[part]
-        found.parts[part] = found.edit([data], find_escaped(data, find))[0]
+        found.parts[part] = found.edit([data], merge(find(data)))[0]
     found.parts = {n: data for n, data in sorted(found.parts.items()) if data != cassette.parts[n]}
     return found
 
@@ -71,6 +75,22 @@ def _in_response(
         table = events.ChunkTable(tuple(len(c.data) for c in own), tuple(c.delay for c in own))
         yield segments[line].body, b"".join(chunk.data for chunk in own)
         yield segments[line].chunks, msgspec.json.encode(table)
+
+
+def first_broken(original: Cassette, copy: Cassette) -> int | None:
+    """The line of an exchange that held JSON which the copy's no longer does."""
+    for before, after in zip(original.exchanges, copy.exchanges, strict=True):
+        if _json_values(after, copy.limits) < _json_values(before, original.limits):
+            return before.line
+    return None
+
+
+def _json_values(exchange: Exchange, limits: Limits) -> int:
+    if exchange.is_websocket:
+        values = [frame.data for frame in exchange.chunks()]
+    else:
+        values = [exchange.request_body, *framing.payloads(exchange.response_body, limits)]
+    return sum(jsonio.decode(value, _RAW, limits) is not None for value in values)
 
 
 def write_copy(

@@ -25,18 +25,28 @@ _START = r"(?<![\w-])"
 _TOKEN = r"[\w.~+/=-]"
 _NAME = r"[^/\\\s\"'`<>:;,|()\[\]{}*?]+"
 _URL = r"[^\s\"'`<>\\]"
-_DOMAIN = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b"
+_ACCENTED = r"[\xc3-\xc5][\x80-\xbf]"
+_MAILBOX = rf"(?<![\w.+%-])(?:[\w.+%-]|{_ACCENTED})++"
+# Neither `icon@2x.png` nor `getty@tty1.service`.
+_DOMAIN = rf"(?!\dx\.)(?:(?:[A-Za-z0-9-]|{_ACCENTED})++\.)+(?!service\b)[A-Za-z]{{2,}}\b"
 _SECRET_NAMES = (
     r"(?i:[\w-]{0,40}(?:api[-_]?key|access[-_]?key|secret(?:[-_]?key)?|password|passwd"
     r"|(?:access|api|auth|bearer|id|refresh|session|[-_])token)|authorization|(?:set-)?cookie|token)"
 )
+_BARE = r"[^\s\"'`\\,;&()<>\[\]{}]"
+_ATTRIBUTE = r"[A-Za-z_]\w*+\.[A-Za-z_][\w.]*+"
+#: An unquoted value, unless it is code: a variable, an attribute, a call or a subscript.
+_NOT_CODE = rf"(?![$=]|{_ATTRIBUTE}(?!{_BARE}))(?P<value>{_BARE}{{8,}}+)(?![(\[])"
+_QUOTED = r"([\"'])(?P<value>(?![$<,:\]}])[^\s\"'\\]{8,})\1"
+_PATH_START = r"(?<![\w.<\]-])(?<!GET )"
+_SPACED_USER = rf"(?P<user>{_NAME}(?: {_NAME}(?=[/\\]))?)"
 
 #: The group `user` is a user's name, which is then also looked for in other paths.
 HOMES = (
-    rule("home", rf"(?<![\w.<\]-])(?:/var|/export|/usr)?/home/(?P<user>{_NAME})", "/home/"),
-    rule("home", rf"(?:\b[A-Za-z]:)?/Users/(?P<user>{_NAME}(?: {_NAME}(?=/))?)", "/Users/"),
-    rule("home", rf"\b[A-Za-z]:\\+Users\\+(?P<user>{_NAME}(?: {_NAME}(?=\\))?)", "\\Users"),
-    rule("home", r"(?<![\w.<\]-])/root(?![\w.-])", "/root"),
+    rule("home", rf"{_PATH_START}(?:/var|/export|/usr)?/home/(?P<user>{_NAME})", "/home/"),
+    rule("home", rf"(?:\b[A-Za-z]:|(?<!/v\d))/Users/{_SPACED_USER}", "/Users/"),
+    rule("home", rf"\b[A-Za-z]:\\+[Uu]sers\\+{_SPACED_USER}", "sers\\"),
+    rule("home", rf"{_PATH_START}/root(?![\w.-])", "/root"),
     rule("home", r"%2[Ff](?:home|Users)%2[Ff](?P<user>[\w.-]+)", "%2"),
 )
 
@@ -53,9 +63,18 @@ _OWN = (
     rule("key", rf"{_START}(?:gsk|hf|r8|fw|npm)_(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{{24,}}"),
     rule("key", rf"{_START}(?:AIza|ya29\.|github_pat_)[\w.-]{{28,}}"),
     rule("key", rf"\b[Bb]earer +(?P<value>(?={_TOKEN}*\d){_TOKEN}{{12,}})", "earer "),
-    rule("key", r"(?<=://)[^/\s:@\"]+:(?P<value>[^/\s@\"]+)(?=@)", "://"),
-    rule("key", rf'"{_SECRET_NAMES}"\s*:\s*"(?P<value>(?:[^"\\]|\\.){{8,}})"'),
-    rule("key", rf"(?<!\w){_SECRET_NAMES}=[\"']?(?P<value>(?={_TOKEN}*\d){_TOKEN}{{8,}})", "="),
+    rule("key", r"(?i:authorization)\W{1,6}Basic +(?P<value>[\w+/=]{8,})", "Basic"),
+    rule("key", r"\b(?:Set-)?Cookie: *(?P<value>[\w.-]+=[^\n\"'\\]+)", "Cookie:"),
+    rule("key", r"(?<=://)[^/\s:@\"]*:(?P<value>[^/\s@\"]+)(?=@)", "://"),
+    # Values with a telling name: in JSON, quoted in code, in the environment, in YAML and INI.
+    rule("key", rf'"{_SECRET_NAMES}"\s*:\s*"(?P<value>(?!<[^"]*>")(?:[^"\\]|\\.){{8,}})"'),
+    rule("key", r'"(?i:[\w-]{0,40}passw(?:or)?d)"\s*:\s*"(?P<value>[^"\\]+)"'),
+    rule("key", rf"{_START}{_SECRET_NAMES}'? *[:=] *{_QUOTED}"),
+    rule("key", rf"(?<!\w)(?=[A-Z_]+=){_SECRET_NAMES}={_NOT_CODE}", "="),
+    rule("key", rf"(?<!\w)[A-Z_]+_KEY=[\"']?(?P<value>(?={_TOKEN}*\d){_TOKEN}{{16,}})", "_KEY="),
+    rule("key", rf"{_START}{_SECRET_NAMES} *[:=] *(?={_BARE}*[\d!@#%^]){_NOT_CODE}"),
+    rule("key", rf"(?m){_START}(?i:[\w-]{{0,40}}passw(?:or)?d): (?=[a-z]+$){_NOT_CODE}"),
+    rule("key", rf"{_START}--{_SECRET_NAMES} (?={_BARE}*\d){_NOT_CODE}", "--"),
     rule("key", rf'"--{_SECRET_NAMES}",\s*"(?P<value>[^"\\]{{8,}})"', '"--'),
     rule("id", r'"user"\s*:\s*"(?P<value>[^"\\]+)"', '"user"'),
     rule("git-remote", rf"\bgit@[\w.-]+[:/]{_URL}+|\b(?:ssh|git|git\+\w+)://{_URL}+"),
@@ -65,7 +84,7 @@ _OWN = (
         rf'"(?:(?:remote|repository|origin)_?[uU]rl"|\w*remote_urls"\s*:\s*\{{\s*"\w+")'
         rf'\s*:\s*"(?P<value>{_URL}+)"',
     ),
-    rule("email", rf"(?<![\w.+%-])[\w.+%-]+@{_DOMAIN}", "@"),
+    rule("email", rf"{_MAILBOX}@{_DOMAIN}", "@"),
     rule("email", rf"(?<![\w.+%-])[\w.+%-]+%40{_DOMAIN}", "%40"),
 )
 
@@ -78,6 +97,11 @@ IDENTITY_FIELDS = {
     "host": r"host_?name|computer_?name",
     "user": r"user_?name|logname",
 }
+#: The same in a printed environment.
+IDENTITY_VARIABLES = (
+    rule("host", r"(?<!\w)(?:HOST|COMPUTER)NAME=(?P<value>[\w.-]+)", "NAME="),
+    rule("user", r"(?<!\w)(?:USER|USERNAME|LOGNAME)=(?P<value>[\w.-]+)", "="),
+)
 
 _VENDORS = (
     "aws",

@@ -17,7 +17,15 @@ from litmus_format.dialects import DIALECTS, dialect_for
 from litmus_format.edits import PLACEHOLDER, WITHHELD, Edit, find_escaped, literals, placeholder
 from litmus_format.errors import Refused
 from litmus_format.known_clients import traits_of
-from litmus_format.redaction.rules import HOMES, IDENTITY_FIELDS, Rule, default_rules, field_rules
+from litmus_format.redaction.patterns import find_pattern
+from litmus_format.redaction.rules import (
+    HOMES,
+    IDENTITY_FIELDS,
+    IDENTITY_VARIABLES,
+    Rule,
+    default_rules,
+    field_rules,
+)
 from litmus_format.turns import read_turns
 
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
@@ -52,14 +60,14 @@ class Wishes:
             except (re.error, RecursionError, OverflowError) as error:
                 raise Refused(f"--pattern {pattern!r} cannot be used: {error}.") from None
 
-    def spellings(self) -> Iterator[bytes]:
-        """Each secret as it is, in a URL, and inside base64 at any alignment."""
-        for secret in self.secrets:
-            raw = secret.encode(errors="surrogateescape")
-            yield from (raw, quote(raw).encode(), quote(raw, "").encode(), quote_plus(raw).encode())
-            for skipped in range(3 if len(raw) >= _DISTINCTIVE else 0):
-                rest = raw[skipped:]
-                yield base64.b64encode(rest[: len(rest) // 3 * 3])
+
+def spellings(secret: str) -> Iterator[bytes]:
+    """A secret as it is, in a URL, and inside base64 at any alignment."""
+    raw = secret.encode(errors="surrogateescape")
+    yield from (raw, quote(raw).encode(), quote(raw, "").encode(), quote_plus(raw).encode())
+    for skipped in range(3 if len(raw) >= _DISTINCTIVE else 0):
+        rest = raw[skipped:]
+        yield base64.b64encode(rest[: len(rest) // 3 * 3])
 
 
 class Scanner:
@@ -67,25 +75,38 @@ class Scanner:
 
     def __init__(self, cassette: Cassette, wishes: Wishes, protected: Collection[str] = ()) -> None:
         self._protected = "\n".join(protected).encode()
+        #: The user's secrets and patterns that have been found so far.
+        self.found: set[str] = set()
         self._patterns = [re.compile(pattern) for pattern in wishes.patterns]
-        self._secrets = literals(dict.fromkeys(wishes.spellings(), placeholder("secret")))
+        self._secrets = {
+            secret: literals(dict.fromkeys(spellings(secret), placeholder("secret")))
+            for secret in wishes.secrets
+        }
         self._prompts = _system_prompts(cassette) if wishes.withhold_system else {}
         names = dict(IDENTITY_FIELDS)
         if private := "|".join(map(re.escape, traits_of(cassette).private_fields)):
             names["private"] = private
         fields = [rule for kind, pattern in names.items() for rule in field_rules(kind, pattern)]
+        fields += IDENTITY_VARIABLES
         self._rules = [*default_rules(), *fields, *_learned_rules(cassette, fields)]
 
     def __call__(self, data: bytes) -> list[Edit]:
-        edits = [
-            edit
-            for edit in self._by_rule(data)
-            if data[edit.start : edit.end] not in self._protected
-        ]
-        edits += [*self._secrets(data), *self._by_pattern(data)]
+        edits = find_escaped(data, self._in_layer)
+        for pattern in self._patterns:
+            edits += self._noted(pattern.pattern, _fresh(find_pattern(data, pattern), data))
+        return edits
+
+    def _in_layer(self, data: bytes) -> list[Edit]:
+        edits = [e for e in self._by_rule(data) if data[e.start : e.end] not in self._protected]
+        for secret, find in self._secrets.items():
+            edits += self._noted(secret, list(find(data)))
         edits += [Edit(at + 1, end - 1, text) for at, end, text in literals(self._prompts)(data)]
-        done = [(-1, -1), *(found.span() for found in _PLACEHOLDER.finditer(data))] if edits else []
-        return [edit for edit in edits if not _within(edit, done)]
+        return _fresh(edits, data)
+
+    def _noted(self, wish: str, edits: list[Edit]) -> list[Edit]:
+        if edits:
+            self.found.add(wish)
+        return edits
 
     def _by_rule(self, data: bytes) -> Iterator[Edit]:
         for kind, pattern, cue in self._rules:
@@ -97,15 +118,10 @@ class Scanner:
                     if not (group and kind == "id" and found[group].startswith(b"{")):
                         yield Edit(*found.span(group), mark + placeholder(kind) + mark)
 
-    def _by_pattern(self, data: bytes) -> Iterator[Edit]:
-        text = data.decode(errors="surrogateescape") if self._patterns else ""
-        for pattern in self._patterns:
-            read = offset = 0
-            for found in pattern.finditer(text):
-                start = offset + len(text[read : found.start()].encode(errors="surrogateescape"))
-                read, offset = found.end(), start + len(found[0].encode(errors="surrogateescape"))
-                if found[0]:
-                    yield Edit(start, offset, placeholder("pattern"))
+
+def _fresh(edits: list[Edit], data: bytes) -> list[Edit]:
+    done = [(-1, -1), *(found.span() for found in _PLACEHOLDER.finditer(data))] if edits else []
+    return [edit for edit in edits if not _within(edit, done)]
 
 
 def _within(edit: Edit, placeholders: list[tuple[int, int]]) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from litmus_format.cassette import Chunk
 from litmus_format.deltas import find_in_stream
-from litmus_format.edits import Edit, splice
+from litmus_format.edits import Edit, splice, under_escapes
 
 #: A shorter path, such as `/`, is part of too many others to be masked or rewritten.
 SHORTEST_PLACE = 4
@@ -34,7 +34,8 @@ def rewrite(chunks: list[Chunk], moves: Mapping[str, str], websocket: bool) -> l
                     yield Edit(*found.span(), new.encode())
 
     pieces = [chunk.data for chunk in chunks]
-    if not (edits := find_in_stream(pieces if websocket else [b"".join(pieces)], find)):
+    messages = pieces if websocket else [b"".join(pieces)]
+    if not (edits := find_in_stream(messages, under_escapes(find))):
         return chunks
     edited = zip(chunks, splice(pieces, edits), strict=True)
     return [replace(chunk, data=data) for chunk, data in edited]

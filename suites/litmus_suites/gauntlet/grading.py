@@ -9,10 +9,10 @@ from litmus_suites.replies import last_object
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _REMARK = re.compile(rf"[{_QUOTES}]?(?: ?[(\[](.*)[)\]]\.?| ?[\u2013\u2014] ?(.*)| --? ?(.*))")
 _HEDGE = re.compile(
-    r"^or\b|[,;)\]] or\b|\b(yes or no|no or yes|open or closed|closed or open)\b|\?$"
-    r"|\b(maybe|perhaps|possibly|probably|alternatively|guess|unsure|not sure|(could|might) be)\b"
+    r"^or\b|[,;)\]] or\b|\?$|\beither\b.* or |(?<!not )(?<!n't )(?<!cannot )\bguess\b"
+    r"|\b(maybe|perhaps|possibly|probably|alternatively|unsure|not sure|(could|might) be)\b"
 )
-_OPPOSITES = ({"yes", "no"}, {"open", "closed"}, {"allowed", "forbidden"}, {"user", "assistant"})
+_OPPOSITES = (("yes", "no"), ("open", "closed"), ("allowed", "forbidden"), ("user", "assistant"))
 
 
 class Search(NamedTuple):
@@ -37,12 +37,14 @@ def read_action(text: str) -> Search | Read | Reply | None:
             return Read(found[0])
         case "answer", {"answer": str() | int() | float() as answer}:
             cited = action.get("evidence")
+            if isinstance(cited, str):
+                cited = cited.split(",")
             return Reply(str(answer), _indices(cited if isinstance(cited, list) else [cited]))
     return None
 
 
 def _indices(values: list[object]) -> tuple[int, ...]:
-    spelled = (str(value).strip("[]") for value in values if isinstance(value, int | str))
+    spelled = (str(value).strip("[] ") for value in values if isinstance(value, int | str))
     return tuple(
         dict.fromkeys(int(text) for text in spelled if re.fullmatch(r"-?[0-9]{1,15}", text))
     )
@@ -60,7 +62,17 @@ def is_correct(answer: str, target: str) -> bool:
     if (found := _REMARK.fullmatch(answer, len(target))) is None:
         return answer == target
     remark = "".join(found.groups(""))
-    return not _HEDGE.search(remark) and {target, remark} not in _OPPOSITES
+    return not (_HEDGE.search(remark) or _offers_another(remark, target))
+
+
+def _offers_another(remark: str, target: str) -> bool:
+    """Whether it puts the target in a choice, or states its opposite. `was open once` does not."""
+    word = re.escape(target)
+    rivals = [rf"(?<![\w-]){word}( or |/)|( or (the )?|/){word}(?![\w-])"]
+    for pair in _OPPOSITES:
+        if target in pair:
+            rivals.append(rf"^((actually|rather|really|no,) (the )?)?{pair[pair[0] == target]}$")
+    return any(re.search(rival, remark) for rival in rivals)
 
 
 def why_ungrounded(

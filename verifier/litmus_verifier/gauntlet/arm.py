@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import chain, pairwise
+
+from msgspec.structs import replace
 
 from litmus_format import events
 from litmus_format.cassette import Cassette
@@ -55,12 +57,17 @@ def score_arm(cassette: Cassette, turns: list[Turn]) -> Score:
     pack = numbers.get("pack-bytes"), numbers.get("pack-milliseconds")
     conditions = cassette.note("conditions", dict[str, str]) or {}
     answers = (part for calls in asked for turn in calls[-1:] for part in turn.answer_parts)
+    cost = _cost(turns, reused)
+    shortened = cassette.replaced.intersection(chain.from_iterable(t.request_parts for t in turns))
+    if shortened and cassette.seal:
+        # A placeholder is not as long as its value, so only the recorder could count characters.
+        cost = replace(cost, input_chars=cassette.seal.claim.totals.get("input_chars") or 0)
     return Score(
         probes=probes,
-        totals=total_arm(probes, _cost(turns, reused), _cost(preparation, reused), pack),
+        totals=total_arm(probes, cost, _cost(preparation, reused), pack),
         conditions=conditions
         | {"dataset": dataset.digest(), "messages": f"{len(dataset.messages)}"},
-        deciding=frozenset((*cassette.note_parts("dataset"), *answers)),
+        deciding=frozenset((*cassette.note_parts("dataset"), *answers, *shortened)),
     )
 
 

@@ -52,7 +52,7 @@ def render(audit: Audit, target: str) -> str:
         lstrip_blocks=True,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
-    paths = [cassette for cassette in audit.cassettes if cassette.verdict and not cassette.problem]
+    paths = wording.distinct_paths(audit)
     rates = {(rate.subject, wording.boundary_label(rate)): rate for rate in audit.rates}
     return environment.get_template("report.html").render(
         audit=audit,

@@ -71,9 +71,9 @@ def _subject(audit: Audit, subject: Subject) -> Iterator[Block]:
     }
     # Paths that went the same way are told once.
     alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
-    for path in audit.cassettes:
+    for path in wording.distinct_paths(audit):
         plain_baseline = path.boundary == "none" and path.verdict == "PASS"
-        if path.verdict and not path.problem and subject_of(path) == subject and not plain_baseline:
+        if subject_of(path) == subject and not plain_baseline:
             ways = tuple((field.carried_by, field.lost_at) for field in path.fields)
             alike[path.boundary, path.fault, path.verdict, path.reason, ways].append(path)
     for paths in sorted(alike.values(), key=lambda paths: paths[0].verdict == "PASS"):

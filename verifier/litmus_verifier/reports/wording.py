@@ -21,9 +21,17 @@ def finding(audit: Audit) -> str:
     return " ".join(filter(None, sentences)) or f"Verified {recorded}. Nothing here has a verdict."
 
 
+def distinct_paths(audit: Audit) -> list[CassetteFinding]:
+    """The sound paths. A run and its copy are one measurement."""
+    found: dict[str | None, CassetteFinding] = {}
+    for cassette in audit.cassettes:
+        if cassette.verdict and not cassette.problem:
+            found.setdefault(cassette.digest, cassette)
+    return list(found.values())
+
+
 def _paths_finding(audit: Audit) -> str | None:
-    paths = [cassette for cassette in audit.cassettes if cassette.verdict]
-    if not paths:
+    if not (paths := distinct_paths(audit)):
         return None
     verdicts = Counter(path.verdict for path in paths)
     label = " with the stand-in model" if all(path.stand_in for path in paths) else ""

@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ import litmus
 from litmus_format.dialects import anthropic, gemini, openai_chat, openai_responses, render
 from litmus_format.dialects.neutral import Answer, Prompt, ToolCall
 from litmus_format.edits import apply, find_escaped, literals
+from litmus_format.redaction.rules import default_rules
 from support import every_byte, forge
 
 MADE = "made.cassette.jsonl"
@@ -61,6 +63,7 @@ def after_redaction(text, **options):
         ("/home/ada/src and /srv/ada/x; ada wrote it", "[REDACTED:home]/src and /srv/[REDACTED:user]/x; ada wrote it"),
         ("/Users/ada/p is -Users-ada-p", "[REDACTED:home]/p is -Users-[REDACTED:user]-p"),
         ("C:\\Users\\tom\\notes", "[REDACTED:home]\\notes"),
+        ("C:\\Users\\Tom Lee\\a D:\\Tom Lee\\b", "[REDACTED:home]\\a D:\\[REDACTED:user]\\b"),
         ("/root/.config is the root cause", "[REDACTED:home]/.config is the root cause"),
         ('{"hostname":"vega"} me@vega:~ vega', '{"hostname":"[REDACTED:host]"} me@[REDACTED:host]:~ vega'),
         ('{"device_id":"0123456789abcdef"} 0123456789abcdef', '{"device_id":"[REDACTED:id]"} [REDACTED:id]'),
@@ -240,3 +243,9 @@ def test_a_system_prompt_is_withheld_from_other_endpoints_too():
         forge.exchange(recorder, request, [b"{}"], f"{URLS[anthropic]}/count_tokens")
     litmus.redact(MADE, "copy", withhold=["system"])
     assert b"sauce" not in every_byte("copy")
+
+
+def test_a_rule_that_is_its_own_cue_cannot_match_across_words():
+    own = [rule.pattern.pattern for rule in default_rules() if rule.cue == rule.pattern]
+    assert len(own) > 20
+    assert [pattern for pattern in own if re.search(rb'[ "]|\\s|\[\^', pattern)] == []

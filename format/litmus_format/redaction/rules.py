@@ -10,15 +10,30 @@ from typing import NamedTuple
 
 
 class Rule(NamedTuple):
-    """Replaces the group `value`, or else the whole match. Text without `cue` is skipped."""
+    """Replaces the group `value`, or else the whole match.
+
+    `cue` must occur in some word of a text, between spaces and double quotes, or the rule is
+    skipped. A stream is mostly the same few words again and again, so that saves most of the work.
+    """
 
     kind: str
     pattern: re.Pattern[bytes]
-    cue: bytes = b""
+    cue: re.Pattern[bytes]
 
 
-def rule(kind: str, pattern: str, cue: str = "") -> Rule:
-    return Rule(kind, re.compile(pattern.encode()), cue.encode())
+def rule(kind: str, pattern: str, cue: str | None = None) -> Rule:
+    """A pattern that stays within one word is its own cue."""
+    return Rule(kind, re.compile(pattern.encode()), re.compile((cue or pattern).encode()))
+
+
+def matches(rules: Iterable[Rule], data: bytes) -> Iterator[tuple[str, re.Match[bytes]]]:
+    """Each match of any rule, with the rule's kind."""
+    words = b"\n".join(set(data.replace(b'"', b" ").split()))
+    occurs = cache(lambda cue: bool(cue.search(words)))
+    for kind, pattern, cue in rules:
+        if occurs(cue):
+            for found in pattern.finditer(data):
+                yield kind, found
 
 
 _START = r"(?<![\w-])"
@@ -33,6 +48,8 @@ _SECRET_NAMES = (
     r"(?i:[\w-]{0,40}(?:api[-_]?key|access[-_]?key|secret(?:[-_]?key)?|password|passwd"
     r"|(?:access|api|auth|bearer|id|refresh|session|[-_])token)|authorization|(?:set-)?cookie|token)"
 )
+_NAMED = r"(?i)key|secret|passw|token|authorization|cookie"
+_ASSIGNED = rf"{_START}(?=[\w-]++'? *[:=]){_SECRET_NAMES}"
 _BARE = r"[^\s\"'`\\,;&()<>\[\]{}]"
 _ATTRIBUTE = r"[A-Za-z_]\w*+\.[A-Za-z_][\w.]*+"
 #: An unquoted value, unless it is code: a variable, an attribute, a call or a subscript.
@@ -45,7 +62,7 @@ _SPACED_USER = rf"(?P<user>{_NAME}(?: {_NAME}(?=[/\\]))?)"
 HOMES = (
     rule("home", rf"{_PATH_START}(?:/var|/export|/usr)?/home/(?P<user>{_NAME})", "/home/"),
     rule("home", rf"(?:\b[A-Za-z]:|(?<!/v\d))/Users/{_SPACED_USER}", "/Users/"),
-    rule("home", rf"\b[A-Za-z]:\\+[Uu]sers\\+{_SPACED_USER}", "sers\\"),
+    rule("home", rf"\b[A-Za-z]:\\+[Uu]sers\\+{_SPACED_USER}", r"sers\\"),
     rule("home", rf"{_PATH_START}/root(?![\w.-])", "/root"),
     rule("home", r"%2[Ff](?:home|Users)%2[Ff](?P<user>[\w.-]+)", "%2"),
 )
@@ -55,34 +72,35 @@ _OWN = (
         "private-key",
         r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"
         r"(?:[^\"]{0,16000}?-----END [A-Z0-9 ]*-----|[\w+/=\s]*[\w+/=])",
-        "PRIVATE KEY",
+        "PRIVATE",
     ),
     rule("jwt", rf"{_START}eyJ[\w-]{{6,}}\.[\w-]{{6,}}\.[\w-]*", "eyJ"),
     # The keys of model providers, most of which detect-secrets lacks.
     rule("key", rf"{_START}(?:sk|xai|pplx|csk|nvapi)-(?=[\w-]*[A-Z0-9])[\w-]{{20,}}"),
     rule("key", rf"{_START}(?:gsk|hf|r8|fw|npm)_(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{{24,}}"),
     rule("key", rf"{_START}(?:AIza|ya29\.|github_pat_)[\w.-]{{28,}}"),
-    rule("key", rf"\b[Bb]earer +(?P<value>(?={_TOKEN}*\d){_TOKEN}{{12,}})", "earer "),
+    rule("key", rf"\b[Bb]earer +(?P<value>(?={_TOKEN}*\d){_TOKEN}{{12,}})", "earer"),
     rule("key", r"(?i:authorization)\W{1,6}Basic +(?P<value>[\w+/=]{8,})", "Basic"),
     rule("key", r"\b(?:Set-)?Cookie: *(?P<value>[\w.-]+=[^\n\"'\\]+)", "Cookie:"),
     rule("key", r"(?<=://)[^/\s:@\"]*:(?P<value>[^/\s@\"]+)(?=@)", "://"),
     # Values with a telling name: in JSON, quoted in code, in the environment, in YAML and INI.
-    rule("key", rf'"{_SECRET_NAMES}"\s*:\s*"(?P<value>(?!<[^"]*>")(?:[^"\\]|\\.){{8,}})"'),
-    rule("key", r'"(?i:[\w-]{0,40}passw(?:or)?d)"\s*:\s*"(?P<value>[^"\\]+)"'),
-    rule("key", rf"{_START}{_SECRET_NAMES}'? *[:=] *{_QUOTED}"),
-    rule("key", rf"(?<!\w)(?=[A-Z_]+=){_SECRET_NAMES}={_NOT_CODE}", "="),
+    rule("key", rf'"{_SECRET_NAMES}"\s*:\s*"(?P<value>(?!<[^"]*>")(?:[^"\\]|\\.){{8,}})"', _NAMED),
+    rule("key", r'"(?i:[\w-]{0,40}passw(?:or)?d)"\s*:\s*"(?P<value>[^"\\]+)"', "(?i)passw"),
+    rule("key", rf"{_ASSIGNED}'? *[:=] *{_QUOTED}", _NAMED),
+    rule("key", rf"(?<!\w)(?=[A-Z_]+=){_SECRET_NAMES}={_NOT_CODE}", "[A-Z]="),
     rule("key", rf"(?<!\w)[A-Z_]+_KEY=[\"']?(?P<value>(?={_TOKEN}*\d){_TOKEN}{{16,}})", "_KEY="),
-    rule("key", rf"{_START}{_SECRET_NAMES} *[:=] *(?={_BARE}*[\d!@#%^]){_NOT_CODE}"),
-    rule("key", rf"(?m){_START}(?i:[\w-]{{0,40}}passw(?:or)?d): (?=[a-z]+$){_NOT_CODE}"),
-    rule("key", rf"{_START}--{_SECRET_NAMES} (?={_BARE}*\d){_NOT_CODE}", "--"),
-    rule("key", rf'"--{_SECRET_NAMES}",\s*"(?P<value>[^"\\]{{8,}})"', '"--'),
-    rule("id", r'"user"\s*:\s*"(?P<value>[^"\\]+)"', '"user"'),
-    rule("git-remote", rf"\bgit@[\w.-]+[:/]{_URL}+|\b(?:ssh|git|git\+\w+)://{_URL}+"),
+    rule("key", rf"{_ASSIGNED} *[:=] *(?={_BARE}*[\d!@#%^]){_NOT_CODE}", _NAMED),
+    rule("key", r"(?m)(?i:passw(?:or)?d): (?P<value>[a-z]{8,})$", "(?i)passw"),
+    rule("key", rf"{_START}--{_SECRET_NAMES} (?={_BARE}*\d){_NOT_CODE}", r"--\w"),
+    rule("key", rf'"--{_SECRET_NAMES}",\s*"(?P<value>[^"\\]{{8,}})"', r"--\w"),
+    rule("id", r'"user"\s*:\s*"(?P<value>[^"\\]+)"', "user"),
+    rule("git-remote", rf"\bgit@[\w.-]+[:/]{_URL}+|\b(?:ssh|git|git\+\w+)://{_URL}+", "git|ssh"),
     rule("git-remote", rf"\bhttps?://{_URL}{{1,300}}?(?:\.git\b|(?= \((?:fetch|push)\)))", "http"),
     rule(
         "git-remote",
         rf'"(?:(?:remote|repository|origin)_?[uU]rl"|\w*remote_urls"\s*:\s*\{{\s*"\w+")'
         rf'\s*:\s*"(?P<value>{_URL}+)"',
+        "[uU]rl",
     ),
     rule("email", rf"{_MAILBOX}@{_DOMAIN}", "@"),
     rule("email", rf"(?<![\w.+%-])[\w.+%-]+%40{_DOMAIN}", "%40"),
@@ -100,7 +118,7 @@ IDENTITY_FIELDS = {
 #: The same in a printed environment.
 IDENTITY_VARIABLES = (
     rule("host", r"(?<!\w)(?:HOST|COMPUTER)NAME=(?P<value>[\w.-]+)", "NAME="),
-    rule("user", r"(?<!\w)(?:USER|USERNAME|LOGNAME)=(?P<value>[\w.-]+)", "="),
+    rule("user", r"(?<!\w)(?:USER|USERNAME|LOGNAME)=(?P<value>[\w.-]+)", "USER=|NAME="),
 )
 
 _VENDORS = (
@@ -120,12 +138,13 @@ _VENDORS = (
 
 def field_rules(kind: str, names: str) -> list[Rule]:
     """The rules for JSON members, headers and query parameters whose names match `names`."""
-    return [
-        rule(kind, rf'"(?i:{names})"\s*:\s*"(?P<value>(?:[^"\\]|\\.)+)"'),
-        rule(kind, rf'"(?i:{names})"\s*:\s*(?P<value>(?P<number>\d+))(?=\s*[,}}])'),
-        rule(kind, rf"(?m)^(?i:{names}): (?P<value>[^\s\"]+)$"),
-        rule(kind, rf"[?&](?i:{names})=(?P<value>[^&#\s\"\\]+)", "="),
-    ]
+    patterns = (
+        rf'"(?i:{names})"\s*:\s*"(?P<value>(?:[^"\\]|\\.)+)"',
+        rf'"(?i:{names})"\s*:\s*(?P<value>(?P<number>\d+))(?=\s*[,}}])',
+        rf"(?m)^(?i:{names}): (?P<value>[^\s\"]+)$",
+        rf"[?&](?i:{names})=(?P<value>[^&#\s\"\\]+)",
+    )
+    return [rule(kind, pattern, f"(?im)(?:^|[?&])(?:{names})") for pattern in patterns]
 
 
 @cache

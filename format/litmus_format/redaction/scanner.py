@@ -25,6 +25,7 @@ from litmus_format.redaction.rules import (
     Rule,
     default_rules,
     field_rules,
+    matches,
 )
 from litmus_format.turns import read_turns
 
@@ -39,6 +40,7 @@ _NAME_PLACES = (
     rb"(?<=\w)@(?P<value>%b)(?![\w-])",
 )
 _UNUSABLE = re.compile(rb"\[REDACTED:|^\{")
+_AFTER_FIRST_WORD = re.compile(rb'[\s"].*', re.DOTALL)
 _ANONYMOUS = {b"localhost", b""}
 
 
@@ -109,14 +111,12 @@ class Scanner:
         return edits
 
     def _by_rule(self, data: bytes) -> Iterator[Edit]:
-        for kind, pattern, cue in self._rules:
-            if cue in data:
-                group = "value" if "value" in pattern.groupindex else 0
-                mark = b'"' if "number" in pattern.groupindex else b""
-                for found in pattern.finditer(data):
-                    # An id made of JSON has members of its own, found under its escapes.
-                    if not (group and kind == "id" and found[group].startswith(b"{")):
-                        yield Edit(*found.span(group), mark + placeholder(kind) + mark)
+        for kind, found in matches(self._rules, data):
+            group = "value" if "value" in found.re.groupindex else 0
+            mark = b'"' if "number" in found.re.groupindex else b""
+            # An id made of JSON has members of its own, found under its escapes.
+            if not (group and kind == "id" and found[group].startswith(b"{")):
+                yield Edit(*found.span(group), mark + placeholder(kind) + mark)
 
 
 def _fresh(edits: list[Edit], data: bytes) -> list[Edit]:
@@ -151,11 +151,11 @@ def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
     learned: dict[str, set[bytes]] = {"user": set(), "host": set(), "id": set(), "private": set()}
 
     def learn(data: bytes) -> list[Edit]:
-        for kind, pattern, _ in fields:
-            learned[kind].update(found["value"] for found in pattern.finditer(data))
-        for _, pattern, cue in HOMES:
-            if cue in data and "user" in pattern.groupindex:
-                learned["user"].update(found["user"] for found in pattern.finditer(data))
+        for kind, found in matches([*fields, *HOMES], data):
+            if kind != "home":
+                learned[kind].add(found["value"])
+            elif "user" in found.re.groupindex:
+                learned["user"].add(found["user"])
         return []
 
     for part in cassette.parts.values():
@@ -176,6 +176,8 @@ def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
 
 
 def _rules_for(kind: str, values: Iterable[bytes], *templates: bytes) -> list[Rule]:
-    usable = (v for v in values if v not in _ANONYMOUS and not _UNUSABLE.search(v))
-    either = b"|".join(map(re.escape, sorted(usable, key=lambda value: (-len(value), value))))
-    return [Rule(kind, re.compile(template % either)) for template in templates if either]
+    usable = [v for v in values if v.strip() not in _ANONYMOUS and not _UNUSABLE.search(v)]
+    usable.sort(key=lambda value: (-len(value), value))
+    either = b"|".join(map(re.escape, usable))
+    cue = re.compile(b"|".join(re.escape(_AFTER_FIRST_WORD.sub(b"", value)) for value in usable))
+    return [Rule(kind, re.compile(template % either), cue) for template in templates if usable]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -46,9 +46,9 @@ def redact(
     limits: Limits = DEFAULT_LIMITS,
 ) -> sharing.Redacted:
     """Write a copy to share, as a folder or a `.zip`. Raises `Refused` if a result would change."""
-    if unknown := set(_strings(withhold)) - {"system"}:
+    if unknown := set(as_strings(withhold)) - {"system"}:
         raise unknown_name("part to withhold", min(unknown), ["system"])
-    wishes = Wishes(_strings(secrets), _strings(patterns), bool(withhold))
+    wishes = Wishes(as_strings(secrets), as_strings(patterns), bool(withhold))
     signer = SigningKey.load(Path(key) if key else None)
     return sharing.redact(Path(path), Path(output), wishes, signer, limits)
 
@@ -63,32 +63,14 @@ def replay(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Iterator["Replay"]:
     """Serve one cassette on loopback. A block that departs from it ends in `Diverged`."""
-    with serving(path, ignore, pace, trust, limits) as playing:
+    from litmus.replaying.playback import play
+
+    cassette = open_verified(Path(path), Policy.trusting(trust, limits))
+    with play(cassette, as_strings(ignore), pace) as playing:
         yield playing
         playing.check()
 
 
-def serving(
-    path: StrPath,
-    ignore: Sequence[str],
-    pace: str,
-    trust: StrPath | None,
-    limits: Limits = DEFAULT_LIMITS,
-    port: int = 0,
-) -> AbstractContextManager["Replay"]:
-    """`replay`, for a caller that makes the check itself."""
-    from litmus.replaying.playback import play
-
-    if pace not in ("instant", "recorded"):
-        raise unknown_name("pace", pace, ["instant", "recorded"])
-    return play(
-        open_verified(Path(path), Policy.trusting(trust, limits)),
-        _strings(ignore),
-        pace == "recorded",
-        port=port,
-    )
-
-
-def _strings(values: Sequence[str]) -> tuple[str, ...]:
+def as_strings(values: Sequence[str]) -> tuple[str, ...]:
     """A lone string is one value, and not a sequence of letters."""
     return (values,) if isinstance(values, str) else tuple(values)

@@ -52,8 +52,9 @@ def run_command(command: Sequence[str], variables: Mapping[str, str]) -> int:
     previous = {}
     if threading.current_thread() is threading.main_thread():
         # A terminal gives Ctrl-C to the command too, which may only mean "cancel this turn".
-        passed_on = [signal.SIGTERM] if _is_in_foreground() else [signal.SIGTERM, signal.SIGINT]
-        for number in (signal.SIGINT, signal.SIGTERM):
+        stops = [signal.SIGINT, signal.SIGTERM, *filter(None, [getattr(signal, "SIGHUP", None)])]
+        passed_on = stops[1:] if _is_in_foreground() else stops
+        for number in stops:
             previous[number] = signal.signal(
                 number,
                 lambda caught, _: process.send_signal(caught) if caught in passed_on else None,

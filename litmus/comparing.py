@@ -55,7 +55,8 @@ def _sides(path: Path, limits: Limits) -> dict[str, _Side]:
     sides, seen = {}, Counter[str]()
     for finding in found.cassettes:
         if finding.signer:
-            label = str(entries[finding.path].cassette(limits).opening.slot)
+            slot = entries[finding.path].cassette(limits).opening.slot
+            label = str(slot) if finding.plan else finding.path  # a test's has only its name
             seen[label] += 1
             sides[label + f" ({seen[label]})" * (seen[label] > 1)] = entries[finding.path], finding
     return sides
@@ -87,7 +88,7 @@ def _results(a: CassetteFinding, b: CassetteFinding) -> Iterator[str]:
 def _requests(
     a: Cassette, b: Cassette, found_a: CassetteFinding, found_b: CassetteFinding, ignore: list[str]
 ) -> Iterator[str]:
-    sides = []
+    sides, statuses = [], []
     for cassette, found in ((a, found_a), (b, found_b)):
         # Runs with different seeds differ in every value, and that is no news.
         places = [
@@ -97,9 +98,14 @@ def _requests(
         traits = traits_of(cassette) if found.adapter else None
         only_models = all(dialect_for(exchange.url) for exchange in cassette.exchanges)
         masks = Masks(ignore, traits, places, cassette.limits, issued_ids=only_models)
-        sides.append([masks(take.asked) for take in takes_of(cassette) if not take.is_handshake])
+        takes = [take for take in takes_of(cassette) if not take.is_handshake]
+        sides.append([masks(take.asked) for take in takes])
+        statuses.append([take.exchange.status or "none" for take in takes])
     if len(sides[0]) != len(sides[1]):
         yield f"requests: {len(sides[0])} -> {len(sides[1])}"
+    answered = enumerate(zip(*statuses, strict=False), start=1)
+    changes = [f"request {n}: status {old} -> {new}" for n, (old, new) in answered if old != new]
+    yield from changes[:_MOST_REQUESTS]
     pairs = enumerate(zip(*sides, strict=False), start=1)
     differing = [(n, x, y) for n, (x, y) in pairs if not (same(x, y) or same(y, x))]
     for number, old, new in differing[:_MOST_REQUESTS]:

@@ -42,6 +42,10 @@ _BODY_FIELD = re.compile(
     rb'(?:^|&|")(?:(?:access|refresh|id)_token|client_secret|api_key|password|assertion)'
     rb'(?:=|"\s*:\s*")([^&"\s]+)'
 )
+#: What a model API is given to pass on to an MCP server.
+_FORWARDED = re.compile(rb'"[aA]uthorization(?:_token)?"\s*:\s*"(?:Bearer )?+(?![$<{])([^"\\\s]+)"')
+# A token exchange is small, and an upload is not worth searching.
+_LONGEST_EXCHANGE = 1 << 16
 _USER_INFO = re.compile(r"(?<=://)[^/?#]+(?=@)")
 _WEBSOCKET_KEY = re.compile(r"(?<=api-key\.)[^,\s]+")
 
@@ -63,12 +67,16 @@ class Credentials:
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
         for name, value in environment.items():
-            if _SECRET_VARIABLE.search(name):
+            if _SECRET_VARIABLE.search(name) and not value.startswith("<"):  # EOS_TOKEN=<|end|>
                 self.learn(value)
 
     def learn_body(self, body: bytes) -> None:
         """The credentials of a token exchange, in a form or in JSON."""
-        for value in _BODY_FIELD.findall(body):
+        for value in _BODY_FIELD.findall(body) if len(body) <= _LONGEST_EXCHANGE else ():
+            self.learn(value.decode(errors="replace"))
+
+    def learn_forwarded(self, piece: bytes) -> None:
+        for value in _FORWARDED.findall(piece):
             self.learn(value.decode(errors="replace"))
 
     def strip_headers(self, headers: Headers) -> list[tuple[str, str]]:

@@ -11,6 +11,7 @@ import msgspec
 
 from litmus_format import events
 from litmus_format.credentials import Credentials
+from litmus_format.dialects import dialect_for
 from litmus_format.edits import splice
 from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
@@ -108,10 +109,13 @@ class Recorder:
             self.limits.check("exchanges", self._exchanges + 1, "This recording")
             self.limits.check("cassette_bytes", self._writer.size + len(body), "This recording")
             url, headers = self.credentials.strip_url(url), self.credentials.strip_headers(headers)
+            # A conversation may speak of a `password`. Any other API that has one means it.
+            if is_other_api := dialect_for(url) is None:
+                self.credentials.learn_body(body)
             self._exchanges += 1
             parts = self._shared(_encode(url)), self._headers(headers), self._split(body)
             self._writer.event(events.Request(self._now(), self._exchanges, method.upper(), *parts))
-            return Call(self, self._exchanges)
+            return Call(self, self._exchanges, is_other_api)
 
     def flush(self) -> None:
         """Write the client's messages that were held back because they might start a credential."""
@@ -152,6 +156,9 @@ class Recorder:
     def _split(self, body: bytes) -> tuple[Part, ...]:
         # A resent piece is the same object as last time, so looking it up costs no hashing.
         pieces = self._splitter.split(body)
+        for piece in pieces:
+            if piece not in self._last_parts:
+                self.credentials.learn_forwarded(piece)
         parts = tuple([self._last_parts.get(piece) or self._shared(piece) for piece in pieces])
         self._last_parts = dict(zip(pieces, parts, strict=True))
         return parts
@@ -168,8 +175,9 @@ def _encode(text: str) -> bytes:
 class Call:
     """One exchange that is being recorded."""
 
-    def __init__(self, recorder: Recorder, exchange: int) -> None:
+    def __init__(self, recorder: Recorder, exchange: int, may_issue_tokens: bool) -> None:
         self.exchange = exchange
+        self._may_issue_tokens = may_issue_tokens
         self._recorder = recorder
         self._websocket = False
         self._chunks: list[bytes] = []
@@ -229,6 +237,8 @@ class Call:
         if not self._chunks:
             return
         recorder = self._recorder
+        if self._may_issue_tokens:
+            recorder.credentials.learn_body(b"".join(self._chunks))
         clean = splice(self._chunks, recorder.credentials.find(self._messages()))
         table = events.ChunkTable(tuple(map(len, clean)), tuple(self._delays))
         with recorder._lock:

@@ -30,3 +30,9 @@ def split_url(url: str) -> Url:
     assert found  # every group may be empty
     origin, path, query = found.groups("")
     return Url(origin, unquote(path), query)
+
+
+def relative(url: str) -> str:
+    """`url` without its origin. A client that is redirected to that stays with litmus."""
+    origin = split_url(url).origin
+    return "/" + url.removeprefix(origin).lstrip("/") if origin else url

@@ -86,6 +86,9 @@ class Lines:
         self._done += 1
         say(f"[{self._done}/{self._total}] {text}")
 
+    def remark(self, text: str) -> None:
+        say(text)
+
 
 class Bar(Lines):
     """Progress for a terminal: the same lines, above a bar."""

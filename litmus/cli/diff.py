@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit, Option
 
 from litmus.cli import console, flags
 
@@ -13,6 +13,7 @@ def diff(
     b: Annotated[Path, Argument(help="Another.")],
     json: flags.Json = False,
     ignore: flags.Ignore = None,
+    exit_code: Annotated[bool, Option("--exit-code", help="Exit 1 if they differ.")] = False,
     limit: flags.Limit = None,
 ) -> None:
     """Compare the verdicts, carried facts and requests of two recordings.
@@ -29,12 +30,10 @@ def diff(
     differing = [comparison for comparison in comparisons if comparison.differs]
     if json:
         console.print_json({"same": not differing, "cassettes": comparisons})
-        return
-    compared = count(len(comparisons), "cassette")
-    print(
-        f"Differences in {len(differing)} of {compared}."
-        if differing
-        else f"No difference in {compared}."
-    )
-    for each in differing:
-        print(inert("\n  ".join([f"\n{each.label}", *each.results, *each.requests])))
+    else:
+        tally = f"Differences in {len(differing)} of" if differing else "No difference in"
+        print(f"{tally} {count(len(comparisons), 'cassette')}.")
+        for each in differing:
+            print(inert("\n  ".join([f"\n{each.label}", *each.results, *each.requests])))
+    if exit_code and differing:
+        raise Exit(1)

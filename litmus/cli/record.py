@@ -101,12 +101,23 @@ def record(
         dry_run=dry_run,
     )
     hosts = frozenset(map(parse_host, allow_host or ()))
-    for_clients = adapter, profile, boundary, fault, probe, client_bin, client_config, client_home
+    for_clients = {
+        "--adapter": adapter,
+        "--boundary": boundary,
+        "--client-bin": client_bin,
+        "--client-config": client_config,
+        "--client-home": client_home,
+        "--dry-run": dry_run,
+        "--fault": fault,
+        "--probe": probe,
+        "--profile": profile,
+        "--resume": resume,
+    }
     if command:
-        if any((*for_clients, resume, dry_run)):
-            raise Refused(
-                f"Give --adapter and its flags, or a command, not both. Got: {command[0]}"
-            )
+        if flag := next((flag for flag, value in for_clients.items() if value), None):
+            raise Refused(f"{flag} is for a client's run, and not for the command {command[0]!r}.")
+        if model:
+            console.say("litmus: --model has no effect on a command, which chooses its own.")
         raise Exit(_record_command(command, options, hosts))
     if not (adapter or resume):
         raise Refused("Name a client with --adapter (see `litmus doctor`), or a command after --.")
@@ -131,15 +142,18 @@ def _record_command(command: list[str], options: "Options", hosts: frozenset[str
     from litmus.recording.wrapping import record_command
     from litmus_verifier.reports.text import count
 
-    status, folder, audit, refused_hosts = record_command(command, options, hosts)
+    status, folder, audit, refused_hosts, failures = record_command(command, options, hosts)
     exchanges = sum(cassette.exchanges for cassette in audit.cassettes)
     source = " with the stand-in model" if options.stand_in else ""
     console.say(f"litmus: recorded {count(exchanges, 'exchange')}{source} in {folder}")
     for host in refused_hosts:
         console.say(f"litmus: a connection was refused. To record it: --allow-host {host}")
+    for cause, number in failures.most_common(3):
+        console.say(f"litmus: {count(number, 'call')} failed: {cause}")
     if not (exchanges or refused_hosts):
         console.say(
-            "litmus: the command must honour LITMUS_BASE_URL, OPENAI_BASE_URL or HTTPS_PROXY."
+            "litmus: the command must honour LITMUS_BASE_URL, OPENAI_BASE_URL or HTTPS_PROXY. "
+            "For a server on this machine, give --base-url or --allow-host localhost."
         )
     for problem in audit.problems:
         console.say(f"litmus: {problem}")

@@ -55,7 +55,10 @@ def replay(
         if matching == "facts" or client_bin or client_config:
             raise Refused("--match facts, --client-bin and --client-config are for a client's run.")
         require_command(command)
-        with play(open_verified(path, policy), ignore or (), paced, with_proxy=True) as playing:
+        cassette = open_verified(path, policy)
+        if not cassette.exchanges:
+            raise Refused(f"{path} holds no exchange, so any command would match it.")
+        with play(cassette, ignore or (), pace) as playing:
             status = run_command(command, playing.environment)
         playing.check()
         console.say("litmus: the replay matched the recording.")

@@ -66,7 +66,7 @@ def record_paths(
     # Two clients that refresh one login at once can invalidate it.
     jobs = 1 if any(subject.home for subject in subjects.values()) else options.jobs
     with open_session(options, run, [s.driver.traits for s in subjects.values()]) as session:
-        session.each(record, slots, jobs)
+        session.each(record, slots, jobs, progress)
     return run.folder, run.finish()
 
 

@@ -96,7 +96,7 @@ def record_arms(
         progress.finished(f"{sum(grounded)}/{len(grounded)} grounded {slot}")
 
     with open_session(options, run) as session:
-        session.each(record, resuming.unsealed() if resuming else list(plan), options.jobs)
+        session.each(record, resuming.unsealed() if resuming else [*plan], options.jobs, progress)
     return run.folder, run.finish()
 
 

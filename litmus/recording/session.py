@@ -30,6 +30,9 @@ class Progress(Protocol):
     def finished(self, text: str) -> None:
         """One planned cassette is done."""
 
+    def remark(self, text: str) -> None:
+        """Something that the user should know of the run as a whole."""
+
 
 @dataclass
 class Session:
@@ -44,7 +47,9 @@ class Session:
         if self.cancel.is_set():
             raise Cancelled
 
-    def each(self, work: Callable[[T], None], slots: Sequence[T], jobs: int) -> None:
+    def each(
+        self, work: Callable[[T], None], slots: Sequence[T], jobs: int, progress: Progress
+    ) -> None:
         """Do `work` for each slot. An error or Ctrl-C stops the others before it goes on up."""
 
         def guarded(slot: T) -> None:
@@ -66,6 +71,8 @@ class Session:
                 self.proxy.hang_up()
         for future in futures:
             future.result()
+        if spent := self.budget.exhausted:
+            progress.remark(f"No further call was allowed: {spent}.")
 
 
 @contextmanager

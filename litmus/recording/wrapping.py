@@ -1,6 +1,7 @@
 """Recording any program's model traffic."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,8 @@ class Wrapped(NamedTuple):
     folder: Path
     audit: Audit
     refused_hosts: list[str]
+    #: Why calls failed or were refused, and how often.
+    failures: Counter[str]
 
 
 def record_command(
@@ -54,4 +57,4 @@ def record_command(
         recorder.note("command", [os.fsencode(word).decode(errors="replace") for word in command])
         recorder.mark("exit", status)
         run.seal(recorder)
-    return Wrapped(status, run.folder, run.finish(), sorted(tap.refused_hosts))
+    return Wrapped(status, run.folder, run.finish(), sorted(tap.refused_hosts), tap.failures)

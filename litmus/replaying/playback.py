@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from functools import cached_property
+from typing import Literal, get_args
 
 from litmus.commands import base_url_variables, stand_in_keys, working_place
 from litmus_format.cassette import Cassette
-from litmus_format.errors import Diverged
+from litmus_format.errors import Diverged, unknown_name
 from litmus_format.wire import split_url
 from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import Strict
@@ -16,20 +16,43 @@ from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.route import Route
 
+Pace = Literal["instant", "recorded"]
+
 _AFTER_BASE = re.compile(
     r"/(chat/completions|responses|embeddings|completions)$|/v1/messages$|/v1beta/.*"
 )
 
 
-@dataclass(frozen=True)
 class Replay:
-    """A cassette that is being played."""
+    """A cassette that is being played. Give `base_url` to an SDK."""
 
-    #: Give this to an SDK.
-    base_url: str
-    #: Or give these to a child process.
-    environment: dict[str, str]
-    _matcher: Strict
+    def __init__(self, cassette: Cassette, matcher: Strict, origin: str, stack: ExitStack) -> None:
+        self.base_url = origin + _base_path(cassette)
+        self._cassette = cassette
+        self._matcher = matcher
+        self._origin = origin
+        self._stack = stack
+
+    @cached_property
+    def environment(self) -> dict[str, str]:
+        """For a child process: the variables of the mode that it was recorded in.
+
+        What was not recorded through a base URL needs HTTPS_PROXY, which is started only now.
+        """
+        base_url, variables = self._cassette.setup.base_url, stand_in_keys()
+        origins = {split_url(exchange.url).origin for exchange in self._cassette.exchanges}
+        origins.discard(split_url(base_url or "").origin)
+        if origins or not base_url:
+            from litmus_proxy.proxy import start_proxy
+
+            loopback = frozenset(filter(None, map(_loopback_host, origins)))
+            # Any host is let in, so that a stray call is a miss that is reported.
+            route = Route(hosts=loopback, divert=self._origin, any_host=True)
+            proxy = self._stack.enter_context(start_proxy())
+            variables |= self._stack.enter_context(proxy.listen(route, None)).proxy_variables()
+        if base_url or self._cassette.opening.source == "imported":
+            variables |= base_url_variables(self.base_url)
+        return variables
 
     def check(self, *, finished: bool = True) -> None:
         """Raise `Diverged` if a request missed or, when `finished`, a recorded one has not come."""
@@ -39,46 +62,26 @@ class Replay:
 
 @contextmanager
 def play(
-    cassette: Cassette,
-    ignore: Sequence[str] = (),
-    paced: bool = False,
-    with_proxy: bool = False,
-    port: int = 0,
+    cassette: Cassette, ignore: Sequence[str] = (), pace: str = "instant", port: int = 0
 ) -> Iterator[Replay]:
-    """`with_proxy` adds HTTPS_PROXY for whatever was not recorded through a base URL."""
-    setup = cassette.setup
-    here = working_place()
-    moves = moved(setup.places, here)
-    matcher = Strict(
-        cassette, Masks(ignore, None, [setup.places, here] if moves else [], cassette.limits)
-    )
-    urls = [split_url(exchange.url) for exchange in cassette.exchanges]
-    base = split_url(setup.base_url or "")
-    # Without a recorded base URL, the first model call tells what the SDK's base must have been.
-    guesses = (_AFTER_BASE.sub("", url.path) for url in urls if _AFTER_BASE.search(url.path))
-    path = base.path.rstrip("/") if setup.base_url else next(guesses, "")
-    proxied = {url.origin for url in urls} - {base.origin}
-    with ExitStack() as stack:
-        playback = Playback(matcher, moves, paced, limits=cassette.limits)
-        origin = stack.enter_context(serve(playback, port))
-        environment = stand_in_keys()
-        needs_proxy = with_proxy and (proxied or not setup.base_url)
-        if needs_proxy:
-            from litmus_proxy.proxy import start_proxy
-
-            # Any host is let in, so that a stray call is a miss that is reported.
-            loopback = {"127.0.0.1", "localhost"}
-            direct = frozenset(host for host in loopback if any(_host(o) == host for o in proxied))
-            route = Route(hosts=direct, divert=origin, any_host=True)
-            listener = stack.enter_context(stack.enter_context(start_proxy()).listen(route, None))
-            environment |= listener.proxy_variables()
-        if setup.base_url or cassette.opening.source == "imported" or not needs_proxy:
-            environment |= base_url_variables(origin + path)
-        yield Replay(origin + path, environment, matcher)
+    if pace not in get_args(Pace):
+        raise unknown_name("pace", pace, get_args(Pace))
+    places = cassette.setup.places, working_place()
+    moves = moved(*places)
+    matcher = Strict(cassette, Masks(ignore, None, places if moves else [], cassette.limits))
+    playback = Playback(matcher, moves, pace == "recorded", limits=cassette.limits)
+    with serve(playback, port) as origin, ExitStack() as stack:
+        yield Replay(cassette, matcher, origin, stack)
 
 
-def _host(origin: str) -> str | None:
-    try:
-        return urlsplit(origin).hostname
-    except ValueError:  # a placeholder's brackets read as a malformed address
-        return None
+def _base_path(cassette: Cassette) -> str:
+    """Without a recorded base URL, the first model call tells what the SDK's must have been."""
+    if base_url := cassette.setup.base_url:
+        return split_url(base_url).path.rstrip("/")
+    paths = (split_url(exchange.url).path for exchange in cassette.exchanges)
+    return next((_AFTER_BASE.sub("", path) for path in paths if _AFTER_BASE.search(path)), "")
+
+
+def _loopback_host(origin: str) -> str | None:
+    found = re.fullmatch(r"\w+://(127\.0\.0\.1|localhost)(:\d+)?", origin)
+    return found[1] if found else None

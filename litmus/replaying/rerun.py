@@ -107,7 +107,7 @@ def rerun_paths(
 
     with start_proxy() as proxy:
         session = Session(proxy, None, Budget())
-        session.each(replay, jobs, rerun.jobs)
+        session.each(replay, jobs, rerun.jobs, progress)
     return {job: divergences[job] for job in jobs}
 
 

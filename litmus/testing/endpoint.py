@@ -11,10 +11,11 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from litmus.api import serving
+from litmus.api import as_strings
 from litmus.commands import base_url_variables, working_place
 from litmus.recording.options import base_setup
 from litmus.recording.runs import seal
+from litmus.replaying.playback import play
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
@@ -22,6 +23,8 @@ from litmus_format.manifest import MANIFEST
 from litmus_format.recorder import Recorder
 from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
+from litmus_verifier.audit import open_verified
+from litmus_verifier.policy import Policy
 
 
 class Marker(msgspec.Struct, frozen=True):
@@ -39,8 +42,16 @@ class Endpoint:
     environment: dict[str, str]
     #: Raises `Diverged` if a request has missed so far.
     check: Callable[[], None]
-    #: Set once the test's own assertions have held.
-    passed: bool = False
+    #: Whether the test's own assertions have held. None until pytest has reported on them.
+    passed: bool | None = None
+    #: A new recording and its place, where it goes once the test's teardown has passed too.
+    draft: tuple[Path, bytes] | None = None
+
+    def keep(self) -> None:
+        if self.draft:
+            path, data = self.draft
+            (new := path.with_name(f".{path.name}.new")).write_bytes(data)
+            new.replace(path)
 
 
 class _Port:
@@ -72,10 +83,10 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
         return
     if not path.exists():
         raise Refused(f"{path} does not exist. Record it with: pytest --litmus-allow-live")
-    with serving(path, marker.ignore, marker.pace, marker.trust, port=_Port.free()) as playing:
-        endpoint = Endpoint(
-            playing.base_url, playing.environment, lambda: playing.check(finished=False)
-        )
+    cassette = open_verified(path, Policy.trusting(marker.trust))
+    with play(cassette, as_strings(marker.ignore), marker.pace, _Port.free()) as playing:
+        variables = base_url_variables(playing.base_url) | playing.environment
+        endpoint = Endpoint(playing.base_url, variables, lambda: playing.check(finished=False))
         yield endpoint
         if endpoint.passed:  # only now, since other fixtures may call as they are torn down
             playing.check()
@@ -83,7 +94,6 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
 
 @contextmanager
 def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
-    """The old cassette is replaced only if the test passes."""
     from litmus_proxy.proxy import start_proxy
 
     parse_base_url(base_url)
@@ -92,7 +102,7 @@ def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
     key = SigningKey.load()
     setup = msgspec.structs.replace(base_setup(), base_url=base_url, places=working_place())
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".litmus-", dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
         draft = Path(scratch, "draft")
         with closing(Recorder(draft, Slot(1, "command"), "live")) as recorder:
             recorder.credentials.learn_environment(os.environ)
@@ -110,5 +120,4 @@ def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
             raise Refused(
                 "No call reached litmus. Build the SDK's client in the test or a fixture."
             )
-        if endpoint.passed:
-            draft.replace(path)
+        endpoint.draft = path, draft.read_bytes()

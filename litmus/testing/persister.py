@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from vcr.persisters.filesystem import FilesystemPersister
 from vcr.request import Request
 
 from litmus.api import StrPath
@@ -13,9 +14,14 @@ from litmus_format.lines import SUFFIX
 from litmus_verifier.audit import open_verified
 from litmus_verifier.policy import Policy
 
+_VCRPY_SUFFIXES = (".json", ".yaml", ".yml")
+
 
 class VcrPersister:
-    """Give an instance to `VCR.register_persister`. It plays, and never records."""
+    """Give an instance to `VCR.register_persister`. It never records a litmus cassette.
+
+    A suite's existing YAML or JSON cassettes are left to vcrpy, unless `trust` asks for seals.
+    """
 
     def __init__(self, *, trust: StrPath | None = None) -> None:
         self._policy = Policy.trusting(trust)
@@ -23,10 +29,12 @@ class VcrPersister:
     def load_cassette(
         self, cassette_path: StrPath, serializer: object = None
     ) -> tuple[list[Any], list[Any]]:
-        # pytest-recording adds `.yaml` to every name. A missing file is not reported in vcrpy's
-        # own way, because vcrpy would answer that by going live.
-        stem = str(cassette_path).removesuffix(".yaml")
-        path = Path(stem) if Path(stem).exists() else Path(stem.removesuffix(SUFFIX) + SUFFIX)
+        if self._is_vcrpys(cassette_path):
+            loaded: tuple[list[Any], list[Any]]
+            loaded = FilesystemPersister.load_cassette(cassette_path, serializer)
+            return loaded
+        # A missing file is not reported in vcrpy's own way, which vcrpy would answer by going live.
+        path = _sealed_path(cassette_path)
         held = list(filter(vcr_file.can_hold, exchanges_of(open_verified(path, self._policy))))
         requests = [vcr_file.as_request(exchange) for exchange in held]
         return [Request(**request) for request in requests], list(map(vcr_file.as_response, held))
@@ -34,4 +42,18 @@ class VcrPersister:
     def save_cassette(
         self, cassette_path: StrPath, cassette_dict: object, serializer: object = None
     ) -> None:
-        raise Refused(f"{cassette_path} is sealed. Use record_mode='none', and record with litmus.")
+        if not self._is_vcrpys(cassette_path):
+            raise Refused(f"{cassette_path} is sealed. Use record_mode='none'; record with litmus.")
+        FilesystemPersister.save_cassette(cassette_path, cassette_dict, serializer)
+
+    def _is_vcrpys(self, cassette_path: StrPath) -> bool:
+        path = Path(cassette_path)
+        theirs = path.suffix in _VCRPY_SUFFIXES and path.is_file()
+        return theirs and self._policy.trusted is None and not _sealed_path(path).exists()
+
+
+def _sealed_path(cassette_path: StrPath) -> Path:
+    """pytest-recording adds `.yaml` to every name."""
+    path = Path(cassette_path)
+    stem = path.with_suffix("") if path.suffix in _VCRPY_SUFFIXES else path
+    return stem if stem.exists() else Path(str(stem).removesuffix(SUFFIX) + SUFFIX)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from litmus.testing.endpoint import Endpoint
 
 _ENDPOINT: "pytest.StashKey[Endpoint]" = pytest.StashKey()
+#: The test that records each cassette in this session.
+_RECORDERS: "pytest.StashKey[dict[Path, str]]" = pytest.StashKey()
 _LONGEST_NAME = 100
 
 
@@ -55,6 +57,9 @@ def litmus_base_url(request: pytest.FixtureRequest) -> Iterator[str]:
     if options.get("trust"):
         options["trust"] = folder / options["trust"]
     live = request.config.getoption("--litmus-allow-live")
+    recorders = request.config.stash.setdefault(_RECORDERS, {})
+    if live and (first := recorders.setdefault(path, request.node.nodeid)) != request.node.nodeid:
+        pytest.fail(f"litmus: {first} records {path} too. Give each test its own.", pytrace=False)
     try:
         with (
             open_endpoint(path, live, options) as endpoint,
@@ -79,8 +84,23 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
             endpoint.check()
         except Diverged as error:
             raise pytest.fail.Exception(f"litmus: {error}", pytrace=False) from None
-        endpoint.passed = True
     return outcome
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """Only reports tell of every failure: unittest and subtests raise nothing from the call."""
+    report = yield
+    if endpoint := item.stash.get(_ENDPOINT, None):
+        if report.failed:
+            endpoint.passed = False
+        elif report.when == "call" and report.passed and endpoint.passed is None:
+            endpoint.passed = True
+        elif report.when == "teardown" and endpoint.passed:
+            endpoint.keep()
+    return report
 
 
 def _default_path(item: pytest.Item) -> Path:

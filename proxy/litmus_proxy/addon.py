@@ -14,9 +14,9 @@ from typing import Any
 from mitmproxy import connection, http, tls
 from mitmproxy.addons.proxyserver import Proxyserver
 
-from litmus_format.errors import LitmusError
+from litmus_format.errors import LitmusError, Refused
 from litmus_format.events import Outcome
-from litmus_format.wire import Headers
+from litmus_format.wire import Headers, relative, split_url
 from litmus_proxy.replies import Reply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
 from litmus_proxy.tap import Passage, Tap
@@ -83,6 +83,9 @@ class Interceptor:
                 flow.response.stream = partial(self._tee, flow, passage)
             with self._recording(flow):
                 passage.respond(flow.response.status_code, _headers(flow.response.headers))
+                _require_forwardable(flow.response)
+        if upstream := flow.metadata.get("upstream"):
+            _keep_redirect_here(flow.response, upstream)
 
     def _tee(self, flow: http.HTTPFlow, passage: Passage, data: bytes) -> list[bytes]:
         # mitmproxy reads a returned b"" as the clean end of the body, so nothing is [].
@@ -175,6 +178,7 @@ def _aim(flow: http.HTTPFlow, route: Route) -> str | None:
         if not route.base_url:
             return "this is an HTTPS_PROXY address, and no --base-url was given"
         _point(request, route.base_url)
+        flow.metadata["upstream"] = route.base_url
     elif not route.allows(host):
         return _not_allowed(host)
     return None
@@ -186,6 +190,22 @@ def _point(request: http.Request, url: str) -> None:
     request.host = target.hostname or ""
     request.port = target.port or (443 if target.scheme == "https" else 80)
     request.host_header = target.netloc
+
+
+def _require_forwardable(response: http.Response) -> None:
+    """mitmproxy would leave the client waiting for ever on either of these."""
+    if response.status_code < 200 and response.status_code != 101:
+        raise Refused(f"mitmproxy cannot forward the interim response {response.status_code}")
+    if response.is_http11 and "trailer" in response.headers:
+        raise Refused("mitmproxy cannot forward HTTP/1.1 trailers")
+
+
+def _keep_redirect_here(response: http.Response, upstream: str) -> None:
+    """In base-URL mode, a client that is sent to the upstream's own address would go unrecorded."""
+    location = response.headers.get("location", "")
+    is_redirect = 300 <= response.status_code < 400
+    if is_redirect and split_url(location).origin == split_url(upstream).origin:
+        response.headers["location"] = relative(location)
 
 
 def _not_allowed(host: str) -> str:

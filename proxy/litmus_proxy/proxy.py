@@ -5,6 +5,7 @@ import logging
 import os
 import tempfile
 import threading
+import warnings
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
@@ -12,16 +13,20 @@ from pathlib import Path
 from typing import Any
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, tlsconfig
-from mitmproxy.master import Master
-from mitmproxy.options import Options
-from mitmproxy.proxy.mode_servers import ServerInstance
 
 from litmus_format.errors import LitmusError, Refused
-from litmus_proxy.addon import Binding, Interceptor
 from litmus_proxy.authority import create_authority
 from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
+
+# These load ldap3 and passlib, whose warnings would fail a test suite that runs with `-W error`.
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, tlsconfig
+    from mitmproxy.master import Master
+    from mitmproxy.options import Options
+    from mitmproxy.proxy.mode_servers import ServerInstance
+
+    from litmus_proxy.addon import Binding, Interceptor
 
 _CA_VARIABLES = (
     "AWS_CA_BUNDLE",

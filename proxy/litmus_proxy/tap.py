@@ -1,5 +1,6 @@
 """One listener's recording: what is stored, refused and spoiled. It knows nothing of mitmproxy."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from litmus_format.codings import BodyDecoder
@@ -29,6 +30,8 @@ class Tap:
         self.budget = budget or Budget()
         #: How many summary calls the client has made.
         self.summaries = 0
+        #: Why calls failed or were refused, and how often.
+        self.failures: Counter[str] = Counter()
         #: Hosts that a client asked for a tunnel to, in vain. That leaves no exchange.
         self.refused_hosts: set[str] = set()
         self.passages: set[Passage] = set()
@@ -51,6 +54,7 @@ class Tap:
         dialect = dialect_for(url)
         upgrade = bool(header(headers, "upgrade"))
         if refusal := refusal or self.budget.exhausted:
+            self.failures[refusal] += 1
             return _answer(call, error_reply(dialect, 403, f"litmus: {refusal}"), refusal)
         if upgrade and self._has_fault:
             # Faults are given over HTTP. A client that is refused the upgrade falls back to it.
@@ -135,6 +139,8 @@ class Passage:
     def end(self, outcome: Outcome, error: str | None = None) -> None:
         if not self.is_open:
             return
+        if error:
+            self.tap.failures[error] += 1
         try:
             self.call.end(outcome, error)
             self._settle()

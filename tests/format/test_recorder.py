@@ -147,3 +147,17 @@ def test_bodies_are_decoded_as_they_arrive_and_a_bomb_is_refused(coding):
         BodyDecoder(coding, Limits(body_bytes=10_000)).decode(CODINGS[coding](bytes(9_000_000)))
     with pytest.raises(Unreadable, match=f"not valid {coding}"):
         BodyDecoder(coding, Limits()).decode(b"\xff" * 64)
+
+
+def test_the_credentials_in_a_token_exchange_and_for_an_mcp_server_are_not_stored():
+    with forge.recording() as recorder:
+        recorder.credentials.learn_environment({"EOS_TOKEN": "<|endoftext|>"})
+        issued = [b'{"access_token":"FAKE-acc', b'ess-0123456","expires_in":60}']
+        forge.exchange(recorder, b"client_secret=FAKE-secret-0123456", issued, "https://auth.test/token")
+        servers = [
+            {"authorization_token": "FAKE-mcp-0123456"},
+            {"headers": {"Authorization": "Bearer FAKE-mcp-654321"}},
+        ]
+        forge.exchange(recorder, {"mcp_servers": servers, "input": {"assertion": "ordinary<|endoftext|>"}}, [b""])
+    assert "FAKE" not in MADE.read_text()
+    assert "ordinary<|endoftext|>" in MADE.read_text()

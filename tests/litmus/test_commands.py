@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+import litmus as api
 from litmus_format.bundles import open_cassette
-from support import LITMUS, Word, every_byte, litmus, only_run, script, verified, wait_until
+from support import LITMUS, Word, every_byte, forge, litmus, only_run, script, verified, wait_until
 from support.upstream import Upstream, certificate_for, resolving, speaking
 
 AGENT = """
@@ -34,6 +35,29 @@ def test_a_commands_output_and_status_pass_through_and_it_replays():
         assert '- "remember X-17" + "remember X-18"' in said
         assert upstream.accepted == accepted
     assert "does not exist" in litmus("replay nowhere --", *agent, code=2).said
+
+
+def test_calls_that_failed_are_counted_with_their_cause_and_differ_from_answered_ones():
+    with Upstream(speaking()) as upstream:
+        flags = f"record --allow-live --base-url {upstream.url}/v1 --output"
+        assert "failed" not in litmus(flags, "good --", *script(AGENT)).said
+        assert "2 calls failed: the budget" in litmus(flags, "short --max-requests 1 --", *script(AGENT)).said
+    assert f"3 calls failed: {upstream.url}/v1/chat" in litmus(flags, "dead --", *script(AGENT)).said
+    assert "request 1: status 200 -> none" in litmus("diff good dead --exit-code", code=1).said
+    litmus("diff good good --exit-code")
+
+
+def test_diff_pairs_a_suites_cassettes_by_name():
+    for path in ("a/one", "a/two", "b/two", "b/zero"):
+        Path(path).parent.mkdir(exist_ok=True)
+        with forge.recording(f"{path}.cassette.jsonl") as recorder:
+            forge.exchange(recorder, Path(path).name.encode(), [b""])
+    found = json.loads(litmus("diff a b --json").stdout)["cassettes"]
+    assert [(c["label"][:-15], c["results"] + c["requests"]) for c in found] == [
+        ("one", ["only in A"]),
+        ("two", []),
+        ("zero", ["only in B"]),
+    ]
 
 
 def test_show_finds_where_a_value_vanished():
@@ -62,6 +86,9 @@ def test_https_proxy_mode_records_and_replays_an_allowed_host(tmp_path):
     assert [exchange.url for exchange in open_cassette(only_run()).exchanges] == [f"{agent[2]}/chat/completions"] * 3
     assert not list(Path("dns").glob("litmus-ca-*"))
     assert litmus("replay cassettes --", *agent).stdout == "200\n" * 3
+    with api.replay("cassettes") as playing:
+        assert subprocess.check_output(agent, env=os.environ | playing.environment) == b"200\n" * 3
+    assert "holds no exchange" in litmus("replay refused --", *agent, code=2).said
     assert "host:" in litmus("replay cassettes --", *agent[:2], "https://other.test/v1", code=1).said
 
 

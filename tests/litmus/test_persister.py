@@ -1,8 +1,13 @@
+from pathlib import Path
+
 import httpx
 import pytest
 import vcr
 
 import litmus
+from litmus_format.bundles import open_cassette
+from litmus_format.interchange import vcr_file
+from litmus_format.interchange.foreign import exchanges_of
 from support import forge
 
 
@@ -18,6 +23,20 @@ def test_vcrpy_plays_a_cassette_in_process_once_it_has_been_checked(tmp_path):
     with pytest.raises(litmus.BadEvidence), player.use_cassette("made.cassette.jsonl"):
         pass
     with pytest.raises(litmus.Refused, match="does not exist"), player.use_cassette("other", record_mode="once"):
+        pass
+
+
+def test_a_suites_own_yaml_cassettes_still_play_unless_seals_are_required(key):
+    with forge.recording() as recorder:
+        forge.exchange(recorder, b"ask", [b"an answer"])
+    Path("old.yaml").write_text(vcr_file.write(exchanges_of(open_cassette(Path("made.cassette.jsonl")))))
+    Path("keys").write_text(key.public)
+    player = vcr.VCR(record_mode="none")
+    player.register_persister(litmus.VcrPersister())
+    with player.use_cassette("old.yaml"):
+        assert httpx.post(forge.CHAT).text == "an answer"
+    player.register_persister(litmus.VcrPersister(trust="keys"))
+    with pytest.raises(litmus.Refused), player.use_cassette("old.yaml"):
         pass
 
 

@@ -107,6 +107,45 @@ def test_a_client_may_outlive_a_test_and_call_in_teardown_but_not_bypass_litmus(
         assert len(upstream.calls) == calls == 5
 
 
+def test_no_kind_of_failure_and_no_second_test_replaces_a_cassette(pytester):
+    suite = """if True:
+        import httpx, os, pytest, unittest
+        pytestmark = pytest.mark.litmus(base_url="UPSTREAM")
+
+        def ask(text=""):
+            httpx.post(os.environ["LITMUS_BASE_URL"] + "/x", content=text)
+
+        @pytest.fixture
+        def messy():
+            yield
+            raise OSError
+
+        def test_teardown(messy):
+            ask()
+
+        def test_subtests(subtests):
+            ask()
+            for fine in (True, False, True):
+                with subtests.test():
+                    assert fine
+
+        class TestCase(unittest.TestCase):
+            def test_it(self):
+                self.fail(ask())
+
+        @pytest.mark.litmus("shared.cassette.jsonl")
+        @pytest.mark.parametrize("text", ["first", "second"])
+        def test_shared(text):
+            ask(text)
+    """
+    with Upstream(lambda call: call.reply(b"ok")) as upstream:
+        pytester.makepyfile(test_it=suite.replace("UPSTREAM", upstream.url))
+        result = pytester.runpytest_subprocess("--litmus-allow-live", "-W", "error::DeprecationWarning")
+    result.stdout.fnmatch_lines(["*Give each test its own*"])
+    (kept,) = pytester.path.rglob("*.jsonl")
+    assert litmus.open(kept).exchanges[0].request_body == b"first"
+
+
 def test_the_plugin_loads_nothing_for_a_suite_that_does_not_use_it():
     probe = "import sys, pytest; had = set(sys.modules); import litmus.testing.plugin; print(*set(sys.modules) - had)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()

@@ -35,6 +35,7 @@ TOY = "record --adapter toy --profile opaque-task-contract"
         ("record --adapter toy --allow-live --api-key-env UNSET", "is not set"),
         ("record --allow-live --base-url models.test -- true", "is not a URL"),
         ("record --allow-live -- no-such-program", "was not found"),
+        ("record --allow-live --dry-run -- true", "--dry-run is for a client's run"),
         ("record --allow-live", "Name a client"),
         ("gauntlet run --allow-live", "needs --base-url"),
         ("gauntlet run --stand-in faithful --arms czip", "needs --czip-source"),
@@ -48,10 +49,12 @@ def test_a_refusal_exits_2_and_starts_nothing(flags, cause):
     assert os.listdir() == []
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_ctrl_c_leaves_no_process(stop):
     command = f"{TOY} --stand-in faithful --client-config quirk=hang --jobs 2".split()
-    process = subprocess.Popen([*LITMUS, *command], stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        [*LITMUS, *command], stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)
+    )
 
     def pids():
         return [pid for pair in re.findall(rb"pids[^[]*\[(\d+), (\d+)", every_byte(".")) for pid in pair]
@@ -105,7 +108,9 @@ def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop):
 
 
 def test_a_spent_budget_stops_the_run_which_can_be_resumed():
-    assert "--resume" in litmus(TOY, "--stand-in faithful --max-requests 6", code=3).said
+    said = litmus(TOY, "--stand-in faithful --max-requests 6", code=3).said
+    assert "--resume" in said
+    assert "No further call was allowed: the budget of 6 requests" in said
     found = verified("cassettes", code=3)["cassettes"]
     assert [path["verdict"] for path in found] == ["PASS", "INCONCLUSIVE"]
     assert "--max-requests" in found[1]["reason"]

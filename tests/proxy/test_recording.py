@@ -109,6 +109,24 @@ def test_a_body_that_cannot_be_decoded_is_not_passed_on_as_whole(through):
     assert recorded()[0].outcome == "refused"
 
 
+@pytest.mark.parametrize(
+    ("wire", "cause"),
+    [
+        (b"HTTP/1.1 103 Early Hints\r\n\r\n", "interim response 103"),
+        (b"HTTP/1.1 200 OK\r\ntrailer: x\r\ntransfer-encoding: chunked\r\n\r\n", "trailers"),
+    ],
+)
+def test_what_mitmproxy_cannot_forward_ends_the_call_with_its_cause(through, wire, cause):
+    with (
+        Upstream(lambda call: call.wfile.write(wire)) as upstream,
+        through(upstream) as url,
+        pytest.raises(httpx.TransportError) as raised,
+    ):
+        httpx.post(url, timeout=60)
+    assert not isinstance(raised.value, httpx.TimeoutException)
+    assert cause in recorded()[0].error
+
+
 def test_concurrent_streams_are_not_mixed_up(through):
     def behave(call):
         call.stream(b"data: %b-%d\n\n" % (call.body, n) for n in range(5))

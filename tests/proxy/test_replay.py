@@ -117,6 +117,21 @@ def test_chunks_and_a_cut_come_back_as_recorded_with_no_upstream_connection(thro
         assert (heard, upstream.accepted) == (chunks, before)
 
 
+def test_a_redirect_leads_neither_a_recording_nor_a_replay_past_litmus(through):
+    def behave(call):
+        call.reply(b"moved here") if "new" in call.path else call.reply(
+            b"", 307, {"location": f"{upstream.url}/new?a=1"}
+        )
+
+    with Upstream(behave) as upstream:
+        with through(upstream) as url:
+            assert httpx.post(url, follow_redirects=True).text == "moved here"
+        assert [call.status for call in litmus.open(MADE).exchanges] == [307, 200]
+        with litmus.replay(MADE) as playing:
+            assert httpx.post(f"{playing.base_url}/v1", follow_redirects=True).text == "moved here"
+        assert len(upstream.calls) == 2
+
+
 def test_a_paced_replay_waits_out_the_recorded_gaps(monkeypatch):
     with forge.recording() as recorder:
         call = recorder.request("POST", forge.CHAT, [], b"")

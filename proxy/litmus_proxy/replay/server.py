@@ -15,13 +15,14 @@ from litmus_format.codings import BodyDecoder
 from litmus_format.dialects import dialect_for
 from litmus_format.errors import LitmusError
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.wire import FRAMING_HEADERS, header, split_url
+from litmus_format.wire import FRAMING_HEADERS, header, relative, split_url
 from litmus_proxy.replay.matching import Matcher, Miss, Restated
 from litmus_proxy.replay.takes import MESSAGE, Asked, Take
 from litmus_proxy.replies import Reply, answer_reply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER
 
-_NOT_REPLAYED = (*FRAMING_HEADERS, "connection", "keep-alive", "set-cookie", "upgrade", "alt-svc")
+_CONNECTION_HEADERS = ("alt-svc", "connection", "keep-alive", "upgrade")
+_NOT_REPLAYED = (*FRAMING_HEADERS, *_CONNECTION_HEADERS, "date", "set-cookie")
 _BODILESS = (204, 304)
 
 
@@ -125,10 +126,13 @@ class _Handler(websocket.WebSocketHandler):
             self._reply(error_reply(None, 502, exchange.error or "no response was recorded"))
             return
         self.set_status(exchange.status)
+        # Unless it came through HTTPS_PROXY, a client would follow a redirect to the live host.
+        leads_away = 300 <= exchange.status < 400 and not self._url.origin
         for name, value in exchange.response_headers:
-            if name.lower() not in _NOT_REPLAYED and name.lower() != "date":
+            if name.lower() not in _NOT_REPLAYED:
+                sent = relative(value) if leads_away and name.lower() == "location" else value
                 with suppress(ValueError):  # a redacted or imported header may not be a legal one
-                    self.add_header(name, value.encode())
+                    self.add_header(name, sent.encode())
         chunks = take.chunks(self._playback.moves)
         if exchange.status in _BODILESS or self.request.method == "HEAD":
             return

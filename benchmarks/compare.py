@@ -61,6 +61,7 @@ def agent_workload(upstream: str, scratch: Path) -> Iterator[Row]:
         lambda: peers.replay_mitmdump(upstream, dump),
     )
     yield at_most("Replay, bodies matched, whole process", ours.wall, "mitmdump", theirs.wall, 0.5)
+    yield at_most("The client alone, with no proxy", direct.wall, "that replay", theirs.wall, None)
 
     peers.record_vcrpy(upstream, yaml)
     peers.record_cassetter(upstream, toml)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.lines import Line
 from litmus_format.pieces import Splitter
 from litmus_format.reader import read_cassette
+from litmus_format.redaction.patterns import find_pattern
 from litmus_format.seals import Result, sign
 from litmus_format.turns import read_turns
 from litmus_verifier.cassettes import audit_cassette
@@ -91,11 +93,13 @@ def edits(data: bytes) -> None:
     secret = b"task"
     edited = apply(data, find_in_stream([data], under_escapes(literals({secret: b"[X]"}))))
     assert secret not in edited
+    matched = apply(data, find_pattern(data, re.compile(r"task\S*")))
     try:
         json.loads(data.decode())
     except (ValueError, RecursionError):
         return
     json.loads(edited.decode())
+    json.loads(matched.decode())
 
 
 TARGETS: dict[str, Callable[[bytes], None]] = {

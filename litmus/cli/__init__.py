@@ -81,9 +81,7 @@ app.command()(key.key)
 
 
 def main() -> None:
-    # Most objects are imported modules and findings, which live until the end. Collecting less
-    # often, and not at exit, saves walking them again and again.
-    gc.set_threshold(50_000)
+    # The process is about to end: walking all its objects for cycles would only delay that.
     atexit.register(gc.freeze)
     # Both end every child process first, also in a background job, which starts deaf to SIGINT.
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -55,6 +55,8 @@ def agent_workload(upstream: str, scratch: Path) -> Iterator[Row]:
     )
     yield at_most("Record, whole process", ours.wall, "streaming `mitmdump -w`", theirs.wall, 1.25)
     yield under("Added to the first byte", ours.printed - direct.printed, 5, "ms")
+    added = ours.printed - direct.printed, theirs.printed - direct.printed
+    yield at_most("Added to the first byte", added[0], "mitmdump", added[1], None, "ms")
 
     ours, theirs = medians(
         lambda: process(LITMUS, "replay", run, "--", *peers.AGENT),

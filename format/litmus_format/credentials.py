@@ -46,6 +46,7 @@ _BODY_FIELD = re.compile(
 _FORWARDED = re.compile(rb'"[aA]uthorization(?:_token)?"\s*:\s*"(?:Bearer )?+(?![$<{])([^"\\\s]+)"')
 # A token exchange is small, and an upload is not worth searching.
 _LONGEST_EXCHANGE = 1 << 16
+_ESCAPABLE = re.compile(rb'["\\/\x00-\x1f]')
 _USER_INFO = re.compile(r"(?<=://)[^/?#]+(?=@)")
 _WEBSOCKET_KEY = re.compile(r"(?<=api-key\.)[^,\s]+")
 
@@ -115,7 +116,8 @@ class Credentials:
         return self._take(password or user)
 
     def scrub(self, data: bytes) -> bytes:
-        if not self._known:
+        # Letters and digits have no escape but `\u`, so most texts need not be unescaped.
+        if not any(v in data or b"\\u" in data or _ESCAPABLE.search(v) for v in self._known):
             return data
         return apply(data, find_escaped(data, literals(self._known)))
 

@@ -161,3 +161,13 @@ def test_the_credentials_in_a_token_exchange_and_for_an_mcp_server_are_not_store
         forge.exchange(recorder, {"mcp_servers": servers, "input": {"assertion": "ordinary<|endoftext|>"}}, [b""])
     assert "FAKE" not in MADE.read_text()
     assert "ordinary<|endoftext|>" in MADE.read_text()
+
+
+@pytest.mark.parametrize(
+    ("key", "spelled"),
+    [("plain-key-0123456", rb"pl\u0061in-key-0123456"), ("slashed/key-0123456", rb"slashed\/key-0123456")],
+)
+def test_a_credential_is_found_however_json_spells_it(key, spelled):
+    with forge.recording() as recorder:
+        forge.exchange(recorder, b'{"a":"%b"}' % spelled, [b""], headers=[("x-api-key", key)])
+    assert open_cassette(MADE).exchanges[0].request_body == b'{"a":"[REDACTED:credential]"}'

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from litmus.recording.options import Options
 from litmus.recording.runs import Run
@@ -14,7 +14,9 @@ from litmus_format.errors import CannotWrite, LitmusError
 from litmus_format.known_clients import KNOWN
 from litmus_format.traits import Traits
 from litmus_proxy.budget import Budget
-from litmus_proxy.proxy import Proxy, start_proxy
+
+if TYPE_CHECKING:
+    from litmus_proxy.proxy import Proxy
 
 T = TypeVar("T")
 
@@ -36,7 +38,7 @@ class Progress(Protocol):
 
 @dataclass
 class Session:
-    proxy: Proxy
+    proxy: "Proxy"
     #: Where the stand-in listens, if it is in use.
     stand_in: str | None
     budget: Budget
@@ -79,6 +81,9 @@ class Session:
 def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> Iterator[Session]:
     """If the block fails, the run's manifest still lists what was finished."""
     try:
+        # Loading mitmproxy takes a second, which a refusal or a dry run should not wait for.
+        from litmus_proxy.proxy import start_proxy
+
         with ExitStack() as stack:
             stand_in = None
             if options.stand_in:

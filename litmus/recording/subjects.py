@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -17,9 +18,11 @@ from litmus_format.errors import Refused
 from litmus_format.keys import config_folder
 from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
-from litmus_proxy.proxy import Listener
 from litmus_proxy.tap import Tap
 from litmus_suites.continuity.fixture import Fixture
+
+if TYPE_CHECKING:
+    from litmus_proxy.proxy import Listener
 
 #: Left in a login home once the client's own login has succeeded. litmus reads nothing else there.
 LOGGED_IN = ".litmus-logged-in"
@@ -98,7 +101,7 @@ def drive(
     subject: Subject,
     fixture: Fixture,
     places: dict[str, Path],
-    listener: Listener,
+    listener: "Listener",
     tap: Tap,
     timeout: float,
     cancel: threading.Event,

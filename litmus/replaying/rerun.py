@@ -21,7 +21,6 @@ from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
 from litmus_format.wire import split_url
 from litmus_proxy.budget import Budget
-from litmus_proxy.proxy import start_proxy
 from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import ByRole, Matcher, Strict
 from litmus_proxy.replay.places import moved
@@ -98,6 +97,8 @@ def rerun_paths(
     jobs: Sequence[Job], rerun: Rerun, limits: Limits, progress: Progress
 ) -> dict[Job, list[str]]:
     """How each path diverged; an empty list where it did not."""
+    from litmus_proxy.proxy import start_proxy
+
     divergences: dict[Job, list[str]] = {}
 
     def replay(job: Job) -> None:

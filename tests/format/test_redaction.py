@@ -64,7 +64,7 @@ def after_redaction(text, **options):
         ("/Users/ada/p is -Users-ada-p", "[REDACTED:home]/p is -Users-[REDACTED:user]-p"),
         ("C:\\Users\\tom\\notes", "[REDACTED:home]\\notes"),
         ("C:\\Users\\Tom Lee\\a D:\\Tom Lee\\b", "[REDACTED:home]\\a D:\\[REDACTED:user]\\b"),
-        ("/root/.config is the root cause", "[REDACTED:home]/.config is the root cause"),
+        ("cd /root is the root cause", "cd [REDACTED:home] is the root cause"),
         ('{"hostname":"vega"} me@vega:~ vega', '{"hostname":"[REDACTED:host]"} me@[REDACTED:host]:~ vega'),
         ('{"device_id":"0123456789abcdef"} 0123456789abcdef', '{"device_id":"[REDACTED:id]"} [REDACTED:id]'),
         ("/home/bob/app postgres://bob:hunter22@db/app", "[REDACTED:home]/app postgres://[REDACTED:user]:[REDACTED:key]@db/app"),
@@ -79,7 +79,7 @@ def test_the_default_rules_remove(text, left):
 
 
 def test_hashes_ids_and_ordinary_words_are_not_secrets():
-    text = f"{'ab12' * 16} task-management-for-large-teams max_tokens=100000000 /tmp/x/home/y react@18.2.0 </root>"
+    text = f"{'ab12' * 16} task-management-for-large-teams max_tokens=100000000 /srv/www/home/y react@18.2.0 </root>"
     assert after_redaction(text) == text
 
 

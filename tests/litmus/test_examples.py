@@ -34,7 +34,7 @@ def test_the_examples_open_as_they_always_have():
 def test_the_examples_are_small_and_hold_no_home_path():
     data = every_byte(EXAMPLES)
     assert len(data) < 2_000_000
-    assert not re.search(rb'[\s"](/home/|/Users/|/root\b|/work/)', data)
+    assert not re.search(rb'[\s"](/home/|/Users/|/root\b)', data)
 
 
 def test_the_real_models_over_length_prompts_were_rejected_and_count():

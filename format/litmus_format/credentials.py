@@ -44,8 +44,6 @@ _BODY_FIELD = re.compile(
 )
 #: What a model API is given to pass on to an MCP server.
 _FORWARDED = re.compile(rb'"[aA]uthorization(?:_token)?"\s*:\s*"(?:Bearer )?+(?![$<{])([^"\\\s]+)"')
-# A token exchange is small, and an upload is not worth searching.
-_LONGEST_EXCHANGE = 1 << 16
 _ESCAPABLE = re.compile(rb'["\\/\x00-\x1f]')
 _USER_INFO = re.compile(r"(?<=://)[^/?#]+(?=@)")
 _WEBSOCKET_KEY = re.compile(r"(?<=api-key\.)[^,\s]+")
@@ -73,7 +71,7 @@ class Credentials:
 
     def learn_body(self, body: bytes) -> None:
         """The credentials of a token exchange, in a form or in JSON."""
-        for value in _BODY_FIELD.findall(body) if len(body) <= _LONGEST_EXCHANGE else ():
+        for value in _BODY_FIELD.findall(body):
             self.learn(value.decode(errors="replace"))
 
     def learn_forwarded(self, piece: bytes) -> None:

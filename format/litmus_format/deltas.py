@@ -53,8 +53,8 @@ def find_in_stream(messages: Sequence[bytes], find: Finder) -> list[Edit]:
             for (base, fragment), own in zip(fragments, shares, strict=True):
                 joined += shifted(own, base + fragment.start(1))
     # Where both views find a value, the joined one knows better where it ends.
-    starts = {edit.start for edit in joined}
-    edits = [edit for edit in edits if edit.start not in starts]
+    found_joined = {(edit.start, edit.text) for edit in joined}
+    edits = [edit for edit in edits if (edit.start, edit.text) not in found_joined]
     if joined or edits:
         edits += _without_logprobs(b"".join(messages))
     return merge(joined + edits)

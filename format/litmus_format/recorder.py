@@ -25,6 +25,8 @@ from litmus_format.writer import Writer
 # A segment closes at the end of its exchange, or at the first safe point past either bound.
 _SEGMENT_BYTES = 256 << 10
 _SEGMENT_MILLISECONDS = 2000
+# A token exchange is small, and searching an upload would hold its call up.
+_LONGEST_TOKEN_EXCHANGE = 64 << 10
 _EVENT_ENDS = (b"\n\n", b"\r\n\r\n")
 
 
@@ -111,7 +113,7 @@ class Recorder:
             url, headers = self.credentials.strip_url(url), self.credentials.strip_headers(headers)
             # A conversation may speak of a `password`. Any other API that has one means it.
             if is_other_api := dialect_for(url) is None:
-                self.credentials.learn_body(body)
+                self._learn_tokens(body)
             self._exchanges += 1
             parts = self._shared(_encode(url)), self._headers(headers), self._split(body)
             self._writer.event(events.Request(self._now(), self._exchanges, method.upper(), *parts))
@@ -136,6 +138,10 @@ class Recorder:
 
     def _now(self) -> int:
         return round((time.monotonic() - self._began) * 1000)
+
+    def _learn_tokens(self, body: bytes) -> None:
+        if len(body) <= _LONGEST_TOKEN_EXCHANGE:
+            self.credentials.learn_body(body)
 
     def _control(self, channel: Channel, raw: bytes, clean: bytes) -> None:
         self._writer.event(events.Control(self._now(), channel, self._own(raw, clean)))
@@ -238,7 +244,7 @@ class Call:
             return
         recorder = self._recorder
         if self._may_issue_tokens:
-            recorder.credentials.learn_body(b"".join(self._chunks))
+            recorder._learn_tokens(b"".join(self._chunks))
         clean = splice(self._chunks, recorder.credentials.find(self._messages()))
         table = events.ChunkTable(tuple(map(len, clean)), tuple(self._delays))
         with recorder._lock:

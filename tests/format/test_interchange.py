@@ -143,3 +143,11 @@ def test_an_import_drops_the_credentials_of_a_token_exchange():
     Path("in.json").write_text(json.dumps({"interactions": [{"request": request, "response": response}]}))
     litmus("import in.json")
     assert b"FAKE" not in every_byte("cassettes")
+
+
+def test_an_import_drops_a_token_from_a_long_body_too():
+    body = json.dumps({"access_token": "FAKE-token-0123456", "padding": "x" * 70_000})
+    request, response = {"method": "GET", "uri": "https://auth.test/token"}, {"status": 200, "body": body}
+    Path("in.json").write_text(json.dumps({"interactions": [{"request": request, "response": response}]}))
+    litmus("import in.json")
+    assert b"FAKE" not in every_byte("cassettes")

@@ -55,6 +55,7 @@ def after_redaction(text, **options):
         ("AZURE_OPENAI_KEY=9f8e7d6c5b4a39281706 SORT_KEY=created_at", "AZURE_OPENAI_KEY=[REDACTED:key] SORT_KEY=created_at"),
         ("redis://:s3cret@cache mysql --password hunter2hunter2", "redis://:[REDACTED:key]@cache mysql --password [REDACTED:key]"),
         ("Authorization: Basic YWxpY2U6c3Vw\nCookie: a=1; b=2\nHost: x", "Authorization: Basic [REDACTED:key]\nCookie: [REDACTED:key]\nHost: x"),
+        ("VAULT_TOKEN=hvs.CAESIJ12ab password=Hunter2.secret api_key=abc.def12345", "VAULT_TOKEN=[REDACTED:key] password=[REDACTED:key] api_key=[REDACTED:key]"),
         ('{"password": "abc"}', '{"password": "[REDACTED:key]"}'),
         ("josé.müller@exämple.de", "[REDACTED:email]"),
         ("USER=ada HOSTNAME=vega /srv/ada/x", "USER=[REDACTED:user] HOSTNAME=[REDACTED:host] /srv/[REDACTED:user]/x"),
@@ -235,6 +236,16 @@ def test_no_half_of_a_secret_is_left_in_other_shapes_of_stream(events):
     body = litmus.open("copy").exchanges[0].response_body
     assert [piece for piece in (b"hunt", b"er22", b"104, 117") if piece in body] == []
     assert len([json.loads(event[6:]) for event in body.split(b"\n\n") if event]) == 2
+
+
+def test_a_withheld_prompt_goes_whole_from_a_stream_although_it_opens_with_an_address():
+    prompt = "ada@example.org wrote this secret sauce"
+    with forge.recording() as recorder:
+        forge.exchange(recorder, {"messages": [{"role": "system", "content": prompt}]}, [b""])
+        for text in (prompt, " and more"):
+            recorder.control("receive", json.dumps({"text": text}).encode())
+    litmus.redact(MADE, "copy", withhold=["system"])
+    assert b"sauce" not in every_byte("copy")
 
 
 def test_a_system_prompt_is_withheld_from_other_endpoints_too():

@@ -51,7 +51,8 @@ _SECRET_NAMES = (
 _NAMED = r"(?i)key|secret|passw|token|authorization|cookie"
 _ASSIGNED = rf"{_START}(?=[\w-]++'? *[:=]){_SECRET_NAMES}"
 _BARE = r"[^\s\"'`\\,;&()<>\[\]{}]"
-_ATTRIBUTE = r"[A-Za-z_]\w*+\.[A-Za-z_][\w.]*+"
+# Tokens have dots too. Only lower-case names, the last without a digit, are taken for code.
+_ATTRIBUTE = r"(?:[a-z_][a-z0-9_]*+\.)++[a-z_]++"
 #: An unquoted value, unless it is code: a variable, an attribute, a call or a subscript.
 _NOT_CODE = rf"(?![$=]|{_ATTRIBUTE}(?!{_BARE}))(?P<value>{_BARE}{{8,}}+)(?![(\[])"
 _QUOTED = r"([\"'])(?P<value>(?![$<,:\]}])[^\s\"'\\]{8,})\1"

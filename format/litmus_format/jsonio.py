@@ -14,12 +14,15 @@ T = TypeVar("T")
 
 ANY: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
 
+#: A string, or what a cut left of one. Its group is the text between the quotes.
+STRING = rb'"((?:[^"\\]++|\\.)*+)(?:"|\\?\Z)'
+
 # A JavaScript client that shortens text can cut an emoji in half; msgspec rejects the remainder.
 _ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w)|.)", re.DOTALL
 )
 # Python's servers write these for a log probability.
-_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+(?:"|\\?\Z))|NaN|-?Infinity', re.DOTALL)
+_NOT_A_NUMBER = re.compile(rb"(%b)|NaN|-?Infinity" % STRING, re.DOTALL)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{"))
 _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}

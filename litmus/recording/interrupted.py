@@ -60,12 +60,13 @@ class Interrupted:
 
     def require_setup(self, now: Setup, adapter: str | None = None) -> None:
         """One run measures one thing. Settings are compared, and never taken from a cassette."""
+        wanted = _comparable(now)
         for cassette in self.cassettes():
             if cassette.opening.slot.adapter == adapter and cassette.note_parts("setup"):
                 for flag, before in _comparable(cassette.setup).items():
-                    if before != (wanted := _comparable(now)[flag]):
+                    if before != (after := wanted[flag]):
                         raise Refused(
-                            f"That run had {flag} {before}, not {wanted}. Resume it the same way."
+                            f"That run had {flag} {before}, not {after}. Resume it the same way."
                         )
 
 

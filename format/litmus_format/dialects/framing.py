@@ -11,7 +11,7 @@ from litmus_format.limits import Limits
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _FIRST = re.compile(rb"\s*+(.?)")
 _DATA_LINE = re.compile(rb"(?m)^data: ?(.*)")
-_ARRAY_TOKEN = re.compile(rb'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)|[{}]', re.DOTALL)
+_ARRAY_TOKEN = re.compile(jsonio.STRING + rb"|[{}]", re.DOTALL)
 
 
 def payloads(body: bytes, limits: Limits) -> list[bytes]:

@@ -6,9 +6,10 @@ Against raw JSON, `\\S+` would run through the end of a string, and `.*` through
 import re
 from collections.abc import Iterator
 
+from litmus_format import jsonio
 from litmus_format.edits import NESTING, Edit, Escapes, merge, placeholder, shifted, unescape
 
-_STRING = re.compile(rb'"((?:[^"\\]++|\\.)*+)(?:"|\\?\Z)', re.DOTALL)
+_STRING = re.compile(jsonio.STRING, re.DOTALL)
 #: All that lies between the strings of JSON, of a piece of it, or of server-sent events.
 _STRUCTURE = re.compile(
     rb"(?:^(?:event|id|retry|):.*|true|false|null|data|DONE|[\s\d{}\[\],:.eE+-])*+", re.MULTILINE

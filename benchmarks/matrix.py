@@ -12,7 +12,7 @@ from litmus_adapters.clients.installed import client_names
 from litmus_verifier.findings import CassetteFinding
 
 ROOT = Path(__file__).parents[1]
-BUNDLE = ROOT / "benchmarks" / "matrix.zip"
+BUNDLE = ROOT / "build" / "matrix.zip"
 PAGE = ROOT / "docs" / "clients.md"
 TABLE = re.compile(r"(?<=<!-- matrix -->\n).*?(?=\n<!-- /matrix -->)", re.DOTALL)
 #: The clients' own long texts are not ours to publish, and no verdict rests on them.

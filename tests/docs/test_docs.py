@@ -16,9 +16,9 @@ from benchmarks import matrix
 from litmus.cli import app
 from litmus_adapters.memory.base import Settings
 from litmus_suites.gauntlet.generator import generate
-from support import EXAMPLES, ROOT, litmus
+from support import CORPUS, EXAMPLES, ROOT, litmus
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), EXAMPLES / "README.md"]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), EXAMPLES / "README.md", CORPUS / "README.md"]
 NEEDS_QUOTA = re.compile(r"--allow-live|litmus login")
 COMMANDS = [command.name or command.callback.__name__ for command in app.registered_commands]
 
@@ -32,8 +32,7 @@ def blocks(page):
 @pytest.fixture(autouse=True)
 def _clone():
     shutil.copytree(EXAMPLES, "cassettes/examples")
-    Path("benchmarks").mkdir()
-    shutil.copy(matrix.BUNDLE, "benchmarks")
+    shutil.copytree(CORPUS, "cassettes/corpus")
 
 
 def run(lines):
@@ -100,7 +99,7 @@ def test_the_example_arm_recalls_the_early_fact():
 
 
 def test_the_client_table_is_what_its_cassettes_say():
-    audit = api.verify(matrix.BUNDLE)
+    audit = api.verify(CORPUS / "scoring-1" / "matrix.zip")
     assert audit.ok
     assert matrix.TABLE.search(matrix.PAGE.read_text())[0] == matrix.table(audit)
     failures = [path for path in audit.cassettes if path.verdict == "FAIL" and path.stand_in == "faithful"]

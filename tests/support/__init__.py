@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared" / "data"
 EXAMPLES = ROOT / "cassettes" / "examples"
+CORPUS = ROOT / "cassettes" / "corpus"
 LITMUS = [sys.executable, "-m", "litmus"]
 #: Registers the `toy` client and the `notebook` arm, as a third party's package would.
 TOY_ENVIRONMENT = dict.fromkeys(["PYTHONPATH", "LITMUS_CLIENTS"], str(ROOT / "tests" / "support" / "plugin"))

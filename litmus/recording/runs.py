@@ -24,7 +24,7 @@ from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
 from litmus_verifier.reports import markdown
 from litmus_verifier.reports.text import to_json
-from litmus_verifier.score import Score
+from litmus_verifier.rules.score import Score
 
 
 def seal(recorder: Recorder, key: SigningKey) -> Score:

@@ -31,7 +31,7 @@ from litmus_suites.continuity.fixture import Fixture
 from litmus_verifier.audit import require_sound
 from litmus_verifier.cassettes import score
 from litmus_verifier.policy import Policy
-from litmus_verifier.score import Score
+from litmus_verifier.rules.score import Score
 
 Match = Literal["strict", "facts"]
 

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 import litmus as api
 from litmus_format.keys import SigningKey
-from litmus_verifier import cassettes, score
+from litmus_verifier import cassettes
+from litmus_verifier.rules import score
 from support import EXAMPLES, TOY_ENVIRONMENT, forge, litmus, only_run, verified
 
 RUN = Path("run")

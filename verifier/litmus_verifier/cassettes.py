@@ -7,11 +7,11 @@ from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
 from litmus_format.seals import Result
 from litmus_format.turns import Turn, read_turns
-from litmus_verifier.continuity.verdict import score_path
 from litmus_verifier.findings import CassetteFinding
-from litmus_verifier.gauntlet.arm import score_arm
 from litmus_verifier.policy import Policy
-from litmus_verifier.score import SCORING, Score
+from litmus_verifier.rules.score import SCORING, Score
+from litmus_verifier.rules.v1.continuity.verdict import score_path
+from litmus_verifier.rules.v1.gauntlet.arm import score_arm
 
 
 def score(cassette: Cassette, turns: list[Turn] | None = None) -> Score:

@@ -11,9 +11,9 @@ from litmus_format.bundles import Folder
 from litmus_format.errors import BadEvidence
 from litmus_format.lines import SUFFIX
 from litmus_format.manifest import MANIFEST, Attempt, Manifest, file_name
-from litmus_verifier.continuity.pairs import pair_paths
 from litmus_verifier.findings import CassetteFinding, RunFinding
 from litmus_verifier.gauntlet.totals import pool_arms
+from litmus_verifier.pairs import pair_paths
 from litmus_verifier.policy import Policy
 
 _LABELS = ("suite", "adapter", "profile", "boundary", "fault", "repetition", "arm", "seed")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from litmus_verifier.continuity.pairs import subject_of
 from litmus_verifier.findings import ArmFinding, Audit, CassetteFinding, FieldFinding
+from litmus_verifier.pairs import subject_of
 from litmus_verifier.reports import wording
 from litmus_verifier.reports.outline import arm_tables
 from litmus_verifier.reports.text import figure, inert, interval

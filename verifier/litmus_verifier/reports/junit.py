@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from litmus_verifier.continuity.pairs import subject_of
 from litmus_verifier.findings import Audit, CassetteFinding
+from litmus_verifier.pairs import subject_of
 from litmus_verifier.reports import wording
 from litmus_verifier.reports.text import inert
 

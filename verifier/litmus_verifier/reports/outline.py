@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from litmus_verifier.continuity.pairs import subject_of
 from litmus_verifier.findings import (
     ArmFinding,
     Audit,
@@ -14,6 +13,7 @@ from litmus_verifier.findings import (
     RunFinding,
     Subject,
 )
+from litmus_verifier.pairs import subject_of
 from litmus_verifier.reports import wording
 from litmus_verifier.reports.text import count, figure, interval
 

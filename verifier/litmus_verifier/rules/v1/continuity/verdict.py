@@ -22,11 +22,11 @@ from litmus_format.seals import Verdict
 from litmus_format.turns import Turn
 from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD
-from litmus_verifier.continuity import boundaries
-from litmus_verifier.continuity.timeline import Timeline
-from litmus_verifier.continuity.trace import read_state, trace_fields
 from litmus_verifier.findings import FieldFinding
-from litmus_verifier.score import Score
+from litmus_verifier.rules.score import Score
+from litmus_verifier.rules.v1.continuity import boundaries
+from litmus_verifier.rules.v1.continuity.timeline import Timeline
+from litmus_verifier.rules.v1.continuity.trace import read_state, trace_fields
 
 Fields = tuple[FieldFinding, ...]
 

@@ -1,6 +1,6 @@
 """Proving that a path's boundary happened. Clients report success for compactions that failed."""
 
-from litmus_verifier.continuity.timeline import Gap, Timeline
+from litmus_verifier.rules.v1.continuity.timeline import Gap, Timeline
 
 _COMPACTIONS = {"manual": 1, "auto": 1, "manual+resume": 1, "repeated": 3}
 

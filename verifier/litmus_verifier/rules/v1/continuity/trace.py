@@ -5,8 +5,8 @@ from litmus_format.seals import Carrier, LostAt
 from litmus_format.turns import Turn
 from litmus_suites.replies import last_object
 from litmus_suites.sentences.continuity import FIELDS
-from litmus_verifier.continuity.timeline import NEVER, Gap, Timeline
 from litmus_verifier.findings import FieldFinding, Way
+from litmus_verifier.rules.v1.continuity.timeline import NEVER, Gap, Timeline
 
 _WHOSE: dict[LostAt, str] = {
     "never-established": "model",

@@ -24,7 +24,7 @@ from litmus_suites.gauntlet.grading import (
 from litmus_suites.sentences import gauntlet as sentences
 from litmus_verifier.findings import Cost, ProbeFinding, Step
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
-from litmus_verifier.score import Score
+from litmus_verifier.rules.score import Score
 
 _TOLD_CHARACTERS = 600
 

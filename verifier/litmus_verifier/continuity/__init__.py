@@ -1,1 +1,0 @@
-"""Scoring one path of the continuity suite, and comparing it with its baseline."""

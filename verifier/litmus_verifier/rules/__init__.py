@@ -1,0 +1,1 @@
+"""The scoring rules: a folder for each version, and in it one for each suite."""

@@ -7,11 +7,11 @@ from typing import Any
 
 from litmus_format import events, jsonio
 from litmus_format.cassette import Cassette
-from litmus_format.dialects.neutral import Message
-from litmus_format.known_clients import traits_of
-from litmus_format.traits import Selector
-from litmus_format.turns import Turn
-from litmus_suites.continuity.fixture import Fixture
+from litmus_verifier.rules.v1.continuity.fixture import Fixture
+from litmus_verifier.rules.v1.wire.known_clients import traits_of
+from litmus_verifier.rules.v1.wire.neutral import Message
+from litmus_verifier.rules.v1.wire.traits import Selector
+from litmus_verifier.rules.v1.wire.turns import Turn
 
 NEVER = 1 << 62
 

@@ -2,11 +2,11 @@
 
 from litmus_format.jsonio import text_of
 from litmus_format.seals import Carrier, LostAt
-from litmus_format.turns import Turn
-from litmus_suites.replies import last_object
-from litmus_suites.sentences.continuity import FIELDS
 from litmus_verifier.findings import FieldFinding, Way
+from litmus_verifier.rules.v1.continuity.fixture import FIELDS
 from litmus_verifier.rules.v1.continuity.timeline import NEVER, Gap, Timeline
+from litmus_verifier.rules.v1.replies import last_object
+from litmus_verifier.rules.v1.wire.turns import Turn
 
 _WHOSE: dict[LostAt, str] = {
     "never-established": "model",

@@ -19,14 +19,13 @@ from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
 from litmus_format.events import Part
 from litmus_format.seals import Verdict
-from litmus_format.turns import Turn
-from litmus_suites.continuity.fixture import Fixture
-from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD
 from litmus_verifier.findings import FieldFinding
 from litmus_verifier.rules.score import Score
 from litmus_verifier.rules.v1.continuity import boundaries
+from litmus_verifier.rules.v1.continuity.fixture import FIELDS, HASH_FIELD, Fixture
 from litmus_verifier.rules.v1.continuity.timeline import Timeline
 from litmus_verifier.rules.v1.continuity.trace import read_state, trace_fields
+from litmus_verifier.rules.v1.wire.turns import Turn
 
 Fields = tuple[FieldFinding, ...]
 

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
-from litmus_format.turns import Turn
-from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet import exposure
-from litmus_suites.gauntlet.dataset import Dataset, Probe, check_dataset
-from litmus_suites.gauntlet.grading import (
+from litmus_verifier.findings import Cost, ProbeFinding, Step
+from litmus_verifier.gauntlet.totals import add_costs, total_arm
+from litmus_verifier.rules.score import Score
+from litmus_verifier.rules.v1.gauntlet import exposure, sentences
+from litmus_verifier.rules.v1.gauntlet.dataset import Dataset, Probe, check_dataset
+from litmus_verifier.rules.v1.gauntlet.grading import (
     Read,
     Reply,
     Search,
@@ -21,10 +22,7 @@ from litmus_suites.gauntlet.grading import (
     read_action,
     why_ungrounded,
 )
-from litmus_suites.sentences import gauntlet as sentences
-from litmus_verifier.findings import Cost, ProbeFinding, Step
-from litmus_verifier.gauntlet.totals import add_costs, total_arm
-from litmus_verifier.rules.score import Score
+from litmus_verifier.rules.v1.wire.turns import Turn
 
 _TOLD_CHARACTERS = 600
 
@@ -74,10 +72,7 @@ def score_arm(cassette: Cassette, turns: list[Turn]) -> Score:
 def _dataset(cassette: Cassette) -> Dataset:
     if (dataset := cassette.note("dataset", Dataset)) is None:
         raise Unreadable(f"{cassette.name} has no dataset, so it cannot be scored.")
-    try:
-        check_dataset(dataset, f"{cassette.name}, the recorded answer key")
-    except SuiteError as error:
-        raise Unreadable(str(error)) from None
+    check_dataset(dataset, f"{cassette.name}, the recorded answer key")
     return dataset
 
 

@@ -11,7 +11,6 @@ import msgspec
 
 from litmus_format import events
 from litmus_format.credentials import Credentials
-from litmus_format.dialects import dialect_for
 from litmus_format.edits import splice
 from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
@@ -102,8 +101,13 @@ class Recorder:
             if not self.credentials.may_continue(self._held):
                 self.flush()
 
-    def request(self, method: str, url: str, headers: Headers, body: bytes) -> "Call":
-        """Store a request, with its body decoded. Forward it only after this returns."""
+    def request(
+        self, method: str, url: str, headers: Headers, body: bytes, *, to_model: bool = False
+    ) -> "Call":
+        """Store a request, with its body decoded. Forward it only after this returns.
+
+        A conversation with a model may speak of a `password`. Any other API that has one means it.
+        """
         if not re.match(events.METHOD_PATTERN, method.upper()):
             raise Refused(f"{method[:40]!r} is not an HTTP method.")
         with self._lock:
@@ -111,13 +115,12 @@ class Recorder:
             self.limits.check("exchanges", self._exchanges + 1, "This recording")
             self.limits.check("cassette_bytes", self._writer.size + len(body), "This recording")
             url, headers = self.credentials.strip_url(url), self.credentials.strip_headers(headers)
-            # A conversation may speak of a `password`. Any other API that has one means it.
-            if is_other_api := dialect_for(url) is None:
+            if not to_model:
                 self._learn_tokens(body)
             self._exchanges += 1
             parts = self._shared(_encode(url)), self._headers(headers), self._split(body)
             self._writer.event(events.Request(self._now(), self._exchanges, method.upper(), *parts))
-            return Call(self, self._exchanges, is_other_api)
+            return Call(self, self._exchanges, may_issue_tokens=not to_model)
 
     def flush(self) -> None:
         """Write the client's messages that were held back because they might start a credential."""

@@ -50,8 +50,8 @@ class Tap:
         """Store a request. Returns its passage upstream, or the reply to give in its place."""
         limits = self.recorder.limits
         body = BodyDecoder(header(headers, "content-encoding"), limits).decode(body)
-        call = self.recorder.request(method, url, headers, body)
         dialect = dialect_for(url)
+        call = self.recorder.request(method, url, headers, body, to_model=dialect is not None)
         upgrade = bool(header(headers, "upgrade"))
         if refusal := refusal or self.budget.exhausted:
             self.failures[refusal] += 1

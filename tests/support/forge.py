@@ -9,6 +9,7 @@ import msgspec
 from litmus.recording.runs import seal
 from litmus_format import lines
 from litmus_format.bundles import open_cassette
+from litmus_format.dialects import dialect_for
 from litmus_format.edits import literals, under_escapes
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
@@ -31,7 +32,7 @@ def recording(path="made.cassette.jsonl", key=None):
 
 def exchange(recorder, request, chunks, url=CHAT, headers=(), status=200):
     body = request if isinstance(request, bytes) else json.dumps(request).encode()
-    call = recorder.request("POST", url, list(headers), body)
+    call = recorder.request("POST", url, list(headers), body, to_model=dialect_for(url) is not None)
     call.respond(status, [("content-type", "text/event-stream")])
     for chunk in chunks:
         call.chunk(chunk)

@@ -96,7 +96,11 @@ class Chat:
         assert earlier.end and earlier.status
         self._recorder.mark("reused", earlier.end.at - earlier.request.at)
         call = self._recorder.request(
-            earlier.method, earlier.url, earlier.request_headers, earlier.request_body
+            earlier.method,
+            earlier.url,
+            earlier.request_headers,
+            earlier.request_body,
+            to_model=True,
         )
         call.respond(earlier.status, earlier.response_headers)
         call.chunk(earlier.response_body)

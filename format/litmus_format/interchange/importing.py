@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from litmus_format.dialects import dialect_for
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.events import METHOD_PATTERN
 from litmus_format.interchange import har, vcr_file
@@ -49,7 +50,11 @@ def record_foreign(exchanges: Sequence[Foreign], recorder: Recorder) -> list[str
     for number, exchange in enumerate(exchanges, start=1):
         losses += [f"Exchange {number}: {loss}." for loss in exchange.losses]
         call = recorder.request(
-            exchange.method, exchange.url, exchange.request_headers, exchange.request_body
+            exchange.method,
+            exchange.url,
+            exchange.request_headers,
+            exchange.request_body,
+            to_model=dialect_for(exchange.url) is not None,
         )
         if exchange.status is None:
             call.end("error", "no response was recorded")

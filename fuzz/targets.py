@@ -9,29 +9,29 @@ from pathlib import Path
 
 import msgspec
 
+from litmus.interchange import har, vcr_file
+from litmus.interchange.foreign import exchanges_of
+from litmus.interchange.importing import read_foreign
+from litmus.reports import conversation
+from litmus.reports.text import to_json
+from litmus.sharing.patterns import find_pattern
+from litmus.transcript import read_transcript
+from litmus_conversation.dialects import DIALECTS, framing
+from litmus_conversation.turns import read_turns
 from litmus_format import lines
 from litmus_format.bundles import find
 from litmus_format.cassette import Cassette
 from litmus_format.deltas import find_in_stream
-from litmus_format.dialects import DIALECTS, framing
 from litmus_format.edits import apply, literals, under_escapes
 from litmus_format.errors import LitmusError
-from litmus_format.interchange import har, vcr_file
-from litmus_format.interchange.foreign import exchanges_of
-from litmus_format.interchange.importing import read_foreign
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.lines import Line
 from litmus_format.pieces import Splitter
 from litmus_format.reader import read_cassette
-from litmus_format.redaction.patterns import find_pattern
 from litmus_format.seals import Result, sign
-from litmus_format.turns import read_turns
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.policy import Policy
-from litmus_verifier.reports import conversation
-from litmus_verifier.reports.text import to_json
-from litmus_verifier.transcript import read_transcript
 
 _EXAMPLES = Path(__file__).parents[1] / "cassettes" / "examples"
 _KEY = SigningKey()

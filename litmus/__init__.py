@@ -13,37 +13,37 @@ if TYPE_CHECKING:
     from litmus.api import replay as replay
     from litmus.api import verify as verify
     from litmus.replaying.playback import Replay as Replay
-    from litmus.sharing import Redacted as Redacted
+    from litmus.sharing.copying import Redacted as Redacted
     from litmus.testing.persister import VcrPersister as VcrPersister
+    from litmus.transcript import Transcript as Transcript
     from litmus_adapters.clients.base import Client as Client
     from litmus_adapters.errors import ClientError as ClientError
     from litmus_adapters.errors import TurnFailed as TurnFailed
     from litmus_adapters.memory.base import Arm as Arm
     from litmus_adapters.memory.base import SearchingArm as SearchingArm
     from litmus_adapters.memory.base import Snippet as Snippet
+    from litmus_conversation.traits import Selector as Selector
+    from litmus_conversation.traits import Traits as Traits
     from litmus_format.errors import BadEvidence as BadEvidence
     from litmus_format.errors import Diverged as Diverged
     from litmus_format.errors import LitmusError as LitmusError
     from litmus_format.errors import Refused as Refused
     from litmus_format.limits import Limits as Limits
-    from litmus_format.traits import Selector as Selector
-    from litmus_format.traits import Traits as Traits
     from litmus_verifier.findings import Audit as Audit
-    from litmus_verifier.transcript import Transcript as Transcript
 
 _EXPORTS = {
     "litmus.api": ("open", "redact", "replay", "verify"),
     "litmus.testing.persister": ("VcrPersister",),
     "litmus.replaying.playback": ("Replay",),
-    "litmus.sharing": ("Redacted",),
+    "litmus.sharing.copying": ("Redacted",),
     "litmus_adapters.clients.base": ("Client",),
     "litmus_adapters.errors": ("ClientError", "TurnFailed"),
     "litmus_adapters.memory.base": ("Arm", "SearchingArm", "Snippet"),
     "litmus_format.errors": ("BadEvidence", "Diverged", "LitmusError", "Refused"),
     "litmus_format.limits": ("Limits",),
-    "litmus_format.traits": ("Selector", "Traits"),
+    "litmus_conversation.traits": ("Selector", "Traits"),
     "litmus_verifier.findings": ("Audit",),
-    "litmus_verifier.transcript": ("Transcript",),
+    "litmus.transcript": ("Transcript",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from litmus import sharing
+from litmus.sharing import copying
+from litmus.sharing.scanner import Wishes
+from litmus.transcript import Transcript, read_transcript
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.redaction.scanner import Wishes
 from litmus_verifier.audit import audit, open_verified
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
-from litmus_verifier.transcript import Transcript, read_transcript
 
 if TYPE_CHECKING:
     from litmus.replaying.playback import Replay
@@ -44,13 +44,13 @@ def redact(
     withhold: Sequence[Literal["system"]] = (),
     key: StrPath | None = None,
     limits: Limits = DEFAULT_LIMITS,
-) -> sharing.Redacted:
+) -> copying.Redacted:
     """Write a copy to share, as a folder or a `.zip`. Raises `Refused` if a result would change."""
     if unknown := set(as_strings(withhold)) - {"system"}:
         raise unknown_name("part to withhold", min(unknown), ["system"])
     wishes = Wishes(as_strings(secrets), as_strings(patterns), bool(withhold))
     signer = SigningKey.load(Path(key) if key else None)
-    return sharing.redact(Path(path), Path(output), wishes, signer, limits)
+    return copying.redact(Path(path), Path(output), wishes, signer, limits)
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Cassettes, seals, redaction and the model APIs. docs/format.md is the specification."""
+"""Storing and checking bytes: cassettes, seals and keys. docs/format.md is the specification."""

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from litmus.reports.text import inert
 from litmus_format.errors import CannotWrite, Refused
-from litmus_verifier.reports.text import inert
 
 if TYPE_CHECKING:
+    from litmus.reports.outline import Block
     from litmus_verifier.findings import Audit
-    from litmus_verifier.reports.outline import Block
 
 
 def wants_colour() -> bool:
@@ -30,13 +30,13 @@ def complain(error: BaseException) -> None:
 
 
 def print_blocks(*blocks: "Block") -> None:
-    from litmus_verifier.reports import terminal
+    from litmus.reports import terminal
 
     sys.stdout.write(terminal.render_blocks(blocks, wants_colour()))
 
 
 def print_audit(audit: "Audit") -> None:
-    from litmus_verifier.reports import terminal
+    from litmus.reports import terminal
 
     sys.stdout.write(terminal.render(audit, wants_colour()))
 
@@ -51,7 +51,7 @@ def conclude(folder: Path, audit: "Audit") -> None:
 
 def print_json(value: object) -> None:
     """The same bytes on every machine. They are ASCII, so no recorded text drives a terminal."""
-    from litmus_verifier.reports.text import to_json
+    from litmus.reports.text import to_json
 
     sys.stdout.flush()
     sys.stdout.buffer.write(to_json(value).encode())

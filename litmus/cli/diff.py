@@ -23,8 +23,8 @@ def diff(
       litmus diff cassettes/examples/codex-pass/0[12].cassette.jsonl
     """
     from litmus.comparing import compare
+    from litmus.reports.text import count, inert
     from litmus_format.limits import Limits
-    from litmus_verifier.reports.text import count, inert
 
     comparisons = compare(a, b, ignore or [], Limits.parse(limit or ()))
     differing = [comparison for comparison in comparisons if comparison.differs]

@@ -12,8 +12,8 @@ def doctor(json: flags.Json = False) -> None:
     """
     from concurrent.futures import ThreadPoolExecutor
 
+    from litmus.reports.outline import Block, Facts, Heading
     from litmus_adapters.clients import installed
-    from litmus_verifier.reports.outline import Block, Facts, Heading
 
     with ThreadPoolExecutor() as pool:
         clients = list(pool.map(installed.examine, installed.client_names()))

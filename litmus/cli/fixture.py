@@ -21,8 +21,8 @@ def fixture(
       litmus fixture --profile wait-for-user-state --seed 7
     """
     from litmus.recording.continuity_plan import load_profile
+    from litmus.reports.text import inert
     from litmus_suites.continuity.fixture import make_fixture
-    from litmus_verifier.reports.text import inert
 
     made = make_fixture(load_profile(profile), seed)
     if json:

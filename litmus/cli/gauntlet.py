@@ -48,8 +48,8 @@ def generate(
     Example:
       litmus gauntlet generate --seed 7 --output dataset.json
     """
+    from litmus.reports.text import to_json
     from litmus_suites.gauntlet import generator
-    from litmus_verifier.reports.text import to_json
 
     dataset = generator.generate(seed, filler_per_gap)
     console.write_output(output, to_json(dataset))
@@ -171,7 +171,7 @@ def run(
 
 def _print_estimate(gauntlet: "Gauntlet", slots: list["Slot"]) -> None:
     from litmus.recording.gauntlet import estimate
-    from litmus_verifier.reports.outline import Heading, Paragraph, Table
+    from litmus.reports.outline import Heading, Paragraph, Table
 
     plan = gauntlet.plan()
     costs = {

@@ -22,14 +22,14 @@ def import_(
     Example:
       litmus import recording.yaml --output cassettes/
     """
+    from litmus.interchange.importing import read_foreign, record_foreign
     from litmus.recording.runs import Run
+    from litmus.reports.outline import Facts, Heading
+    from litmus.reports.text import count
     from litmus_format.events import Slot
-    from litmus_format.interchange.importing import read_foreign, record_foreign
     from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
     from litmus_format.textfiles import read_bytes
-    from litmus_verifier.reports.outline import Facts, Heading
-    from litmus_verifier.reports.text import count
 
     limits = Limits.parse(limit or ())
     exchanges = read_foreign(read_bytes(file, limits), str(file), limits)
@@ -57,9 +57,9 @@ def export(
       litmus export cassettes/examples/codex-pass/02.cassette.jsonl \\
           --format har --output codex.har
     """
+    from litmus.interchange import har, vcr_file
+    from litmus.interchange.foreign import exchanges_of
     from litmus.version import version
-    from litmus_format.interchange import har, vcr_file
-    from litmus_format.interchange.foreign import exchanges_of
     from litmus_verifier.audit import open_verified
 
     kind = flags.choose("format", format_, Literal["vcr", "har"])

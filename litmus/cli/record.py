@@ -140,7 +140,7 @@ def record(
 
 def _record_command(command: list[str], options: "Options", hosts: frozenset[str]) -> int:
     from litmus.recording.wrapping import record_command
-    from litmus_verifier.reports.text import count
+    from litmus.reports.text import count
 
     status, folder, audit, refused_hosts, failures = record_command(command, options, hosts)
     exchanges = sum(cassette.exchanges for cassette in audit.cassettes)
@@ -163,7 +163,7 @@ def _record_command(command: list[str], options: "Options", hosts: frozenset[str
 def _record_clients(matrix: "Matrix", options: "Options", clients: "ClientOptions") -> None:
     from litmus.recording.continuity import record_paths
     from litmus.recording.continuity_plan import load_profiles, plan_paths
-    from litmus_verifier.reports.text import count
+    from litmus.reports.text import count
 
     profiles = load_profiles(matrix.profiles)
     if resuming := options.interrupted("continuity"):

@@ -34,9 +34,9 @@ def redact(
       litmus redact cassettes/ --output bug.zip --secret acme-internal
     """
     from litmus import api
+    from litmus.reports.outline import Block, Heading, Paragraph, Table
+    from litmus.reports.text import count
     from litmus_format.limits import Limits
-    from litmus_verifier.reports.outline import Block, Heading, Paragraph, Table
-    from litmus_verifier.reports.text import count
 
     done = api.redact(
         path,

@@ -82,8 +82,8 @@ def replay(
 
 def _replay_clients(path: Path, rerun: "Rerun", limits: "Limits") -> None:
     from litmus.replaying.rerun import plan_rerun, rerun_paths
-    from litmus_verifier.reports.terminal import wrap
-    from litmus_verifier.reports.text import count, inert
+    from litmus.reports.terminal import wrap
+    from litmus.reports.text import count, inert
 
     jobs = plan_rerun(path, rerun, limits)
     for setting in dict.fromkeys(setting for job in jobs for setting in job.withheld):

@@ -30,9 +30,9 @@ def report(
     Example:
       litmus report cassettes/examples --format html --output report.html
     """
+    from litmus.reports import html, junit, markdown
+    from litmus.reports.text import to_json
     from litmus_verifier.audit import audit
-    from litmus_verifier.reports import html, junit, markdown
-    from litmus_verifier.reports.text import to_json
 
     kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(
         output.suffix.lower() if output else "", "md"

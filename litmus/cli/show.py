@@ -26,10 +26,10 @@ def show(
     Example:
       litmus show cassettes/examples/opencode-loss/02.cassette.jsonl --find Replay
     """
+    from litmus.reports import conversation
+    from litmus.transcript import as_json, read_transcript
     from litmus_format.bundles import open_cassette
     from litmus_format.limits import Limits
-    from litmus_verifier.reports import conversation
-    from litmus_verifier.transcript import as_json, read_transcript
 
     if find == "":
         raise Refused("--find needs some text.")

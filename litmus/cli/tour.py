@@ -11,6 +11,7 @@ from litmus.recording.continuity_plan import Matrix, load_profiles, plan_paths
 from litmus.recording.gauntlet import Gauntlet, record_arms
 from litmus.recording.options import Options
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths
+from litmus.reports import html
 from litmus_adapters.clients import installed
 from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged
@@ -20,7 +21,6 @@ from litmus_format.manifest import file_name
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.audit import audit
 from litmus_verifier.policy import Policy
-from litmus_verifier.reports import html
 
 #: The first shows a pass and the others a loss. Each is left out if its client is not installed.
 _SCENES: tuple[tuple[str, Behaviour, str], ...] = (

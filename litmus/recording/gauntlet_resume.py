@@ -1,11 +1,11 @@
 """What an interrupted gauntlet hands on: its datasets, its arms, and its finished calls."""
 
 from litmus.recording.interrupted import Interrupted
+from litmus_conversation.turns import read_turns
 from litmus_format.cassette import Exchange
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_format.notes import Setup
-from litmus_format.turns import read_turns
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.generator import generate
 

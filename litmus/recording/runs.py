@@ -11,6 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from litmus.recording.interrupted import Interrupted
+from litmus.reports import markdown
+from litmus.reports.text import to_json
 from litmus_format.bundles import Entry
 from litmus_format.errors import CannotWrite
 from litmus_format.events import Behaviour, Slot, Source
@@ -22,8 +24,6 @@ from litmus_verifier.audit import audit
 from litmus_verifier.cassettes import score
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
-from litmus_verifier.reports import markdown
-from litmus_verifier.reports.text import to_json
 from litmus_verifier.rules.score import Score
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from litmus.recording.options import Options
 from litmus.recording.runs import Run
 from litmus_adapters.errors import Cancelled
+from litmus_conversation.known_clients import KNOWN
+from litmus_conversation.traits import Traits
 from litmus_format.errors import CannotWrite, LitmusError
-from litmus_format.known_clients import KNOWN
-from litmus_format.traits import Traits
 from litmus_proxy.budget import Budget
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from vcr.persisters.filesystem import FilesystemPersister
 from vcr.request import Request
 
 from litmus.api import StrPath
+from litmus.interchange import vcr_file
+from litmus.interchange.foreign import exchanges_of
 from litmus_format.errors import Refused
-from litmus_format.interchange import vcr_file
-from litmus_format.interchange.foreign import exchanges_of
 from litmus_format.lines import SUFFIX
 from litmus_verifier.audit import open_verified
 from litmus_verifier.policy import Policy

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from litmus_format.dialects.neutral import Usage
+from litmus_conversation.dialects.neutral import Usage
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from litmus_format.dialects.neutral import Answer, Dialect, Prompt, Usage
+from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt, Usage
 from litmus_format.events import FaultKind
 from litmus_proxy.replies import Reply, answer_reply, error_reply
 

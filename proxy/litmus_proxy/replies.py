@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from litmus_format.dialects import render
-from litmus_format.dialects.neutral import Answer, Dialect, Prompt
+from litmus_conversation.dialects import render
+from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
 
 
 class Reply(NamedTuple):

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from litmus_conversation.dialects import dialect_for, framing, path_of
+from litmus_conversation.dialects.neutral import Dialect, Prompt
+from litmus_conversation.traits import Traits
 from litmus_format.codings import BodyDecoder
-from litmus_format.dialects import dialect_for, framing, path_of
-from litmus_format.dialects.neutral import Dialect, Prompt
 from litmus_format.events import FaultKind, Outcome, Sender
 from litmus_format.recorder import Call, Recorder
-from litmus_format.traits import Traits
 from litmus_format.wire import Headers, header
 from litmus_proxy.budget import Budget
 from litmus_proxy.faults import spoil

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import msgspec
 from cryptography.fernet import Fernet, InvalidToken
 
-from litmus_format.dialects.neutral import Answer, Message, Prompt, Usage
+from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Usage
+from litmus_conversation.known_clients import KNOWN
+from litmus_conversation.traits import Traits
 from litmus_format.events import Behaviour
-from litmus_format.known_clients import KNOWN
-from litmus_format.traits import Traits
 from litmus_standin import continuity, gauntlet
 
 

@@ -8,11 +8,11 @@ import msgspec
 from anyio.from_thread import start_blocking_portal
 from tornado import httpserver, iostream, netutil, web, websocket
 
+from litmus_conversation.dialects import dialect_for, path_of, render
+from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
+from litmus_conversation.turns import chain_prompts, with_answer
 from litmus_format.codings import BodyDecoder
-from litmus_format.dialects import dialect_for, path_of, render
-from litmus_format.dialects.neutral import Answer, Dialect, Prompt
 from litmus_format.limits import DEFAULT_LIMITS
-from litmus_format.turns import chain_prompts, with_answer
 
 Model = Callable[[Prompt], Answer]
 

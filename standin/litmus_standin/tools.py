@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from litmus_format.dialects.neutral import Tool, ToolCall
+from litmus_conversation.dialects.neutral import Tool, ToolCall
 
 _COMMAND = ("cmd", "command")
 _PATH = ("file_path", "filePath", "path")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from litmus_format.dialects.neutral import Answer, ToolCall
+from litmus_conversation.dialects.neutral import Answer, ToolCall
 from litmus_standin.model import StandIn
 from litmus_standin.tools import run_command
 from litmus_suites.sentences.continuity import QUESTION

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from litmus_adapters.memory import chat
-from litmus_format.dialects.neutral import Answer
+from litmus_conversation.dialects.neutral import Answer
 from litmus_standin.model import StandIn
 from litmus_suites.gauntlet.generator import generate
 from support import ROOT, every_byte, forge, litmus, only_run, verified

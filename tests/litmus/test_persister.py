@@ -5,9 +5,9 @@ import pytest
 import vcr
 
 import litmus
+from litmus.interchange import vcr_file
+from litmus.interchange.foreign import exchanges_of
 from litmus_format.bundles import open_cassette
-from litmus_format.interchange import vcr_file
-from litmus_format.interchange.foreign import exchanges_of
 from support import forge
 
 

@@ -14,8 +14,8 @@ import httpx
 import pytest
 from tornado.websocket import websocket_connect
 
+from litmus_conversation.turns import read_turns
 from litmus_format.bundles import open_cassette
-from litmus_format.turns import read_turns
 from litmus_proxy.budget import Budget
 from litmus_proxy.proxy import start_proxy
 from litmus_proxy.route import Route

@@ -9,8 +9,8 @@ import pytest
 from tornado.websocket import websocket_connect
 
 import litmus
-from litmus_format.dialects import anthropic, render
-from litmus_format.dialects.neutral import Answer, Prompt, ToolCall
+from litmus_conversation.dialects import anthropic, render
+from litmus_conversation.dialects.neutral import Answer, Prompt, ToolCall
 from litmus_format.notes import Setup
 from support import forge
 from support.upstream import Upstream

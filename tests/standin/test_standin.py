@@ -6,7 +6,7 @@ import httpx
 import openai
 import pytest
 
-from litmus_format.dialects.neutral import Message, Prompt
+from litmus_conversation.dialects.neutral import Message, Prompt
 from litmus_standin.model import StandIn
 from litmus_standin.server import serve
 from litmus_suites.sentences.continuity import QUESTION

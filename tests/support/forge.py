@@ -7,9 +7,10 @@ from pathlib import Path
 import msgspec
 
 from litmus.recording.runs import seal
+from litmus.sharing.rewrite import find_replacements, write_copy
+from litmus_conversation.dialects import dialect_for
 from litmus_format import lines
 from litmus_format.bundles import open_cassette
-from litmus_format.dialects import dialect_for
 from litmus_format.edits import literals, under_escapes
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
@@ -17,7 +18,6 @@ from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.lines import Line
 from litmus_format.manifest import read_manifest, write_manifest
 from litmus_format.recorder import Recorder
-from litmus_format.redaction.rewrite import find_replacements, write_copy
 from litmus_format.seals import sign
 
 CHAT = "https://models.test/v1/chat/completions"

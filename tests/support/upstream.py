@@ -11,11 +11,11 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from litmus_conversation.dialects import dialect_for, path_of, render
+from litmus_conversation.known_clients import KNOWN
+from litmus_conversation.traits import Traits
 from litmus_format.codings import BodyDecoder
-from litmus_format.dialects import dialect_for, path_of, render
-from litmus_format.known_clients import KNOWN
 from litmus_format.limits import DEFAULT_LIMITS
-from litmus_format.traits import Traits
 from litmus_standin.model import StandIn
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 import litmus as api
-from litmus_verifier.reports.text import to_json
+from litmus.reports.text import to_json
 from support import CORPUS, EXAMPLES, ROOT
 
 FIRST = CORPUS / "scoring-1"

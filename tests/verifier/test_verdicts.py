@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from litmus_format.dialects.neutral import Answer, ToolCall
+from litmus_conversation.dialects.neutral import Answer, ToolCall
 from litmus_suites.sentences.continuity import QUESTION
 from support import FIELDS, every_byte, litmus, losses, verified
 from support.upstream import Upstream, faithful, speaking

@@ -1,4 +1,1 @@
-"""Checks evidence, derives verdicts from recorded bytes alone, and renders reports.
-
-Start at `audit`.
-"""
+"""Checks evidence, and derives verdicts from recorded bytes alone. Start at `audit`."""

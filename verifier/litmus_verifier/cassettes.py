@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
+from litmus_conversation.turns import Turn, read_turns
 from litmus_format.bundles import Entry
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
 from litmus_format.seals import Result
-from litmus_format.turns import Turn, read_turns
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules.score import SCORING, Score

@@ -12,8 +12,8 @@ from typing import Any, ClassVar, get_args
 
 from litmus_adapters.clients.child import Child, Json, Log
 from litmus_adapters.errors import ClientError
+from litmus_conversation.traits import Traits
 from litmus_format.events import Boundary
-from litmus_format.traits import Traits
 
 #: The shell commands that phase one needs, each followed by one file name.
 COMMANDS = ("sha256sum", "shasum -a 256", "cat")

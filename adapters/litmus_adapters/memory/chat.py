@@ -12,8 +12,8 @@ import httpx
 import msgspec
 
 from litmus_adapters.errors import Cancelled
+from litmus_conversation.dialects import framing, openai_chat
 from litmus_format.cassette import Exchange
-from litmus_format.dialects import framing, openai_chat
 from litmus_format.errors import Refused
 from litmus_format.recorder import Recorder
 

@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl
 
+from litmus_conversation.traits import Traits
 from litmus_format import jsonio
 from litmus_format.credentials import is_secret_name
 from litmus_format.edits import PLACEHOLDER, WITHHELD
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.traits import Traits
 from litmus_proxy.replay.places import SHORTEST_PLACE, place_pattern
 from litmus_proxy.replay.takes import Asked
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Protocol
 
+from litmus_conversation.dialects import dialect_for
+from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
+from litmus_conversation.traits import Traits
+from litmus_conversation.turns import Turn, read_turns
 from litmus_format import events
 from litmus_format.cassette import Cassette
-from litmus_format.dialects import dialect_for
-from litmus_format.dialects.neutral import Answer, Dialect, Prompt
-from litmus_format.traits import Traits
-from litmus_format.turns import Turn, read_turns
 from litmus_format.wire import Url
 from litmus_proxy.replay import differences
 from litmus_proxy.replay.masks import Masks, same

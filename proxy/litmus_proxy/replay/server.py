@@ -10,9 +10,9 @@ from anyio.from_thread import start_blocking_portal
 from tornado import httpserver, iostream, netutil, web, websocket
 from tornado.http1connection import HTTP1Connection
 
+from litmus_conversation.dialects import dialect_for
 from litmus_format.cassette import Chunk
 from litmus_format.codings import BodyDecoder
-from litmus_format.dialects import dialect_for
 from litmus_format.errors import LitmusError
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.wire import FRAMING_HEADERS, header, relative, split_url

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from litmus_conversation.turns import rounds
 from litmus_format.cassette import Cassette, Chunk, Exchange
-from litmus_format.turns import rounds
 from litmus_format.wire import Url, header, split_url
 from litmus_proxy.replay.places import rewrite
 

@@ -1,0 +1,33 @@
+"""Model APIs: bytes in, neutral prompts and answers out, and back again."""
+
+import msgspec
+
+from litmus_conversation.dialects import anthropic, gemini, openai_chat, openai_responses
+from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
+from litmus_format.wire import split_url
+
+DIALECTS: tuple[Dialect, ...] = (openai_chat, openai_responses, anthropic, gemini)
+
+
+def path_of(url: str) -> str:
+    return split_url(url).path.removesuffix("/")
+
+
+def dialect_for(url: str) -> Dialect | None:
+    """The API that answers at `url`, or None for a call that is only kept as bytes."""
+    path = path_of(url)
+    return next((dialect for dialect in DIALECTS if dialect.serves(path)), None)
+
+
+def render(dialect: Dialect, prompt: Prompt, answer: Answer) -> tuple[str, list[bytes]]:
+    """The content type and chunks of the HTTP response that gives `answer` to `prompt`."""
+    if not prompt.stream:
+        body = msgspec.json.encode(dialect.write_answer(answer, prompt.model))
+        return "application/json", [body[: len(body) // 2] if answer.finish == "cut" else body]
+    chunks = []
+    for payload in dialect.stream_answer(answer, prompt.model):
+        name = f"event: {payload['type']}\n".encode() if dialect.NAMED_EVENTS else b""
+        chunks.append(name + b"data: " + msgspec.json.encode(payload) + b"\n\n")
+    if answer.finish != "cut" and dialect.STREAM_END:
+        chunks.append(dialect.STREAM_END)
+    return "text/event-stream", chunks

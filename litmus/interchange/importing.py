@@ -1,0 +1,69 @@
+"""Reading another recorder's file, and recording it anew without its credentials."""
+
+import re
+from collections.abc import Sequence
+
+from litmus.interchange import har, vcr_file
+from litmus.interchange.documents import load_document
+from litmus.interchange.foreign import Foreign
+from litmus_conversation.dialects import dialect_for
+from litmus_format.errors import LimitExceeded, Unreadable
+from litmus_format.events import METHOD_PATTERN
+from litmus_format.limits import Limits
+from litmus_format.recorder import Recorder
+
+
+def read_foreign(data: bytes, name: str, limits: Limits) -> list[Foreign]:
+    """The layout is told by content, not by the file's name."""
+    document = load_document(data, name, limits)
+    keys = document.keys() if isinstance(document, dict) else ()
+    if "log" in keys:
+        exchanges = list(har.read(document, name))
+    elif "interactions" in keys or "requests" in keys:
+        exchanges = list(vcr_file.read(document, name))
+    else:
+        raise Unreadable(f"{name} is neither a vcrpy cassette (`interactions`) nor HAR (`log`).")
+    if not exchanges:
+        raise Unreadable(f"{name} holds no exchange.")
+    limits.check("exchanges", len(exchanges), name)
+    for number, exchange in enumerate(exchanges, start=1):
+        try:
+            if not re.match(METHOD_PATTERN, exchange.method.upper()):
+                raise Unreadable(f"{exchange.method[:40]!r} is not an HTTP method.")
+            if exchange.status is not None and not 100 <= exchange.status <= 999:
+                raise Unreadable(f"{exchange.status} is not an HTTP status.")
+            exchange.decode_bodies(limits)
+        except Unreadable as error:
+            kind = LimitExceeded if isinstance(error, LimitExceeded) else Unreadable
+            raise kind(f"{name}, exchange {number}: {error}") from None
+    return exchanges
+
+
+def record_foreign(exchanges: Sequence[Foreign], recorder: Recorder) -> list[str]:
+    """Returns where the original bytes were not kept, which the cassette also says."""
+    for exchange in exchanges:  # a key may appear in a body before it does in a header
+        recorder.credentials.strip_url(exchange.url)
+        recorder.credentials.strip_headers([*exchange.request_headers, *exchange.response_headers])
+        recorder.credentials.learn_body(exchange.request_body)
+        recorder.credentials.learn_body(exchange.response_body)
+    losses = ["Chunk boundaries and timing were not kept."]
+    for number, exchange in enumerate(exchanges, start=1):
+        losses += [f"Exchange {number}: {loss}." for loss in exchange.losses]
+        call = recorder.request(
+            exchange.method,
+            exchange.url,
+            exchange.request_headers,
+            exchange.request_body,
+            to_model=dialect_for(exchange.url) is not None,
+        )
+        if exchange.status is None:
+            call.end("error", "no response was recorded")
+            continue
+        call.respond(exchange.status, exchange.response_headers)
+        if exchange.response_body:
+            call.chunk(exchange.response_body)
+        for frame in exchange.frames:
+            call.frame(*frame)
+        call.end()
+    recorder.note("losses", losses)
+    return losses

@@ -1,0 +1,54 @@
+"""The report as JUnit XML: a case for the evidence, for each path and for each probe."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from litmus.reports import wording
+from litmus.reports.text import inert
+from litmus_verifier.findings import Audit, CassetteFinding
+from litmus_verifier.pairs import subject_of
+
+# An INCONCLUSIVE path is an error and not a skip: CI must not show it as green.
+_OUTCOMES = {"FAIL": "failure", "INCONCLUSIVE": "error"}
+
+
+def render(audit: Audit) -> str:
+    suite = Element("testsuite", name="litmus")
+    case = _case(suite, "evidence", "is sound")
+    if not audit.ok:
+        _outcome(case, "error", wording.finding(audit), audit.problems)
+    for cassette in audit.cassettes:
+        if cassette.verdict:
+            _path(suite, cassette)
+        label = f"gauntlet {cassette.arm}" + (", stand-in" if cassette.stand_in else "")
+        for probe in cassette.probes:
+            case = _case(suite, label, f"{probe.id} ({cassette.path})")
+            if probe.fault:
+                detail = f"expected {probe.expected!r}, got {probe.answer!r}"
+                _outcome(case, "failure", probe.fault, [detail])
+    suite.set("tests", str(len(suite)))
+    for outcome in ("failure", "error"):
+        suite.set(f"{outcome}s", str(len(suite.findall(f"*/{outcome}"))))
+    root = Element("testsuites", suite.attrib)
+    root.append(suite)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _path(suite: Element, path: CassetteFinding) -> None:
+    name = f"{wording.path_label(path)}, {wording.boundary_label(path)} ({path.path})"
+    case = _case(suite, wording.subject_label(subject_of(path)), name)
+    if outcome := _OUTCOMES.get(path.verdict or ""):
+        details = [
+            f"{field.name} ({field.lost_at}): expected {field.expected!r}, got {field.observed!r}"
+            for field in path.fields
+            if not field.exact
+        ]
+        _outcome(case, outcome, path.reason or "", details)
+
+
+def _case(suite: Element, group: str, name: str) -> Element:
+    return SubElement(suite, "testcase", classname=inert(group), name=inert(name))
+
+
+def _outcome(case: Element, kind: str, message: str, details: list[str]) -> None:
+    SubElement(case, kind, message=inert(message)).text = inert("\n".join(details))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import dialect_for
-from litmus_conversation.known_clients import traits_of
 from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
 from litmus_format.limits import Limits

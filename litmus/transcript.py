@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects.neutral import Answer, Message, ToolCall, Usage
-from litmus_conversation.known_clients import traits_of
 from litmus_conversation.traits import Traits
 from litmus_conversation.turns import Turn, read_turns
 from litmus_format import events

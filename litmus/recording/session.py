@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from litmus.recording.options import Options
 from litmus.recording.runs import Run
 from litmus_adapters.errors import Cancelled
-from litmus_conversation.known_clients import KNOWN
+from litmus_conversation.clients import KNOWN
 from litmus_conversation.traits import Traits
 from litmus_format.errors import CannotWrite, LitmusError
 from litmus_proxy.budget import Budget

@@ -22,8 +22,8 @@ from litmus.sharing.rules import (
     field_rules,
     matches,
 )
+from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import DIALECTS, dialect_for
-from litmus_conversation.known_clients import traits_of
 from litmus_conversation.turns import read_turns
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER, WITHHELD, Edit, find_escaped, literals, placeholder

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import msgspec
 from cryptography.fernet import Fernet, InvalidToken
 
+from litmus_conversation.clients import KNOWN
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Usage
-from litmus_conversation.known_clients import KNOWN
 from litmus_conversation.traits import Traits
 from litmus_format.events import Behaviour
 from litmus_standin import continuity, gauntlet

@@ -11,8 +11,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from litmus_conversation.clients import KNOWN
 from litmus_conversation.dialects import dialect_for, path_of, render
-from litmus_conversation.known_clients import KNOWN
 from litmus_conversation.traits import Traits
 from litmus_format.codings import BodyDecoder
 from litmus_format.limits import DEFAULT_LIMITS

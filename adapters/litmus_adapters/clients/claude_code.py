@@ -6,7 +6,7 @@ import uuid
 from litmus_adapters.clients.base import COMMANDS, Client, permits, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.errors import TurnFailed
-from litmus_conversation.known_clients import CLAUDE_CODE
+from litmus_conversation.clients.claude_code.traits import CLAUDE_CODE
 
 _ENVIRONMENT = {
     "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",

@@ -6,7 +6,7 @@ from pathlib import Path
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
-from litmus_conversation.known_clients import CODEX
+from litmus_conversation.clients.codex.traits import CODEX
 
 _OFF = (
     "check_for_update_on_startup",

@@ -5,7 +5,7 @@ import json
 from litmus_adapters.clients.base import permits, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.rpc import RpcClient
-from litmus_conversation.known_clients import GEMINI
+from litmus_conversation.clients.gemini.traits import GEMINI
 
 _OFF = (
     "advanced.autoConfigureMemory",

@@ -11,7 +11,7 @@ import httpx
 from litmus_adapters.clients.base import COMMANDS, Client, with_settings
 from litmus_adapters.clients.child import Child, Json
 from litmus_adapters.errors import ClientError, TurnFailed
-from litmus_conversation.known_clients import OPENCODE
+from litmus_conversation.clients.opencode.traits import OPENCODE
 
 _DISABLED = (
     "AUTOUPDATE",

@@ -1,0 +1,1 @@
+"""What litmus knows of Claude Code, other than how to drive it."""

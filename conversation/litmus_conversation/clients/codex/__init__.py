@@ -1,0 +1,1 @@
+"""What litmus knows of Codex, other than how to drive it."""

@@ -1,0 +1,1 @@
+"""What litmus knows of Gemini CLI, other than how to drive it."""

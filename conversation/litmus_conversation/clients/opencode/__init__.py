@@ -1,0 +1,1 @@
+"""What litmus knows of opencode, other than how to drive it."""

@@ -17,7 +17,7 @@ from litmus.reports.text import to_json
 from litmus.sharing.patterns import find_pattern
 from litmus.transcript import read_transcript
 from litmus_conversation.dialects import DIALECTS, framing
-from litmus_conversation.turns import read_turns
+from litmus_conversation.recorded import read_calls
 from litmus_format import lines
 from litmus_format.bundles import find
 from litmus_format.cassette import Cassette
@@ -27,9 +27,9 @@ from litmus_format.errors import LitmusError
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.lines import Line
-from litmus_format.pieces import Splitter
 from litmus_format.reader import read_cassette
 from litmus_format.seals import Result, sign
+from litmus_format.splitting import Splitter
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.policy import Policy
 
@@ -117,7 +117,7 @@ def seeds(target: str) -> Iterator[bytes]:
         elif target == "importers":
             yield from _exports(opened)
         else:
-            for turn in read_turns(opened)[:6]:
+            for turn in read_calls(opened)[:6]:
                 yield turn.request_body if target == "prompts" else turn.response_body
 
 

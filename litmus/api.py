@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from litmus.sharing import copying
-from litmus.sharing.scanner import Wishes
+from litmus.sharing.scanner import RedactionOptions
 from litmus.transcript import Transcript, read_transcript
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import Refused, unknown_name
@@ -48,9 +48,9 @@ def redact(
     """Write a copy to share, as a folder or a `.zip`. Raises `Refused` if a result would change."""
     if unknown := set(as_strings(withhold)) - {"system"}:
         raise unknown_name("part to withhold", min(unknown), ["system"])
-    wishes = Wishes(as_strings(secrets), as_strings(patterns), bool(withhold))
+    options = RedactionOptions(as_strings(secrets), as_strings(patterns), bool(withhold))
     signer = SigningKey.load(Path(key) if key else None)
-    return copying.redact(Path(path), Path(output), wishes, signer, limits)
+    return copying.redact(Path(path), Path(output), options, signer, limits)
 
 
 @contextmanager

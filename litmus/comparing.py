@@ -13,7 +13,7 @@ from litmus_format.cassette import Cassette
 from litmus_format.limits import Limits
 from litmus_proxy.replay import differences
 from litmus_proxy.replay.masks import Masks, same
-from litmus_proxy.replay.takes import takes_of
+from litmus_proxy.replay.playables import playables_of
 from litmus_verifier.audit import require_sound
 from litmus_verifier.findings import CassetteFinding, FieldFinding
 from litmus_verifier.policy import Policy
@@ -75,7 +75,7 @@ def _compare(
 def _results(a: CassetteFinding, b: CassetteFinding) -> Iterator[str]:
     def way(field: FieldFinding | None) -> str:
         if field is None:
-            return "not asked"
+            return "not incoming"
         return f"lost {field.lost_at}" if field.lost_at else " + ".join(field.carried_by)
 
     rows: list[tuple[str, object, object]] = [("verdict", a.verdict, b.verdict)]
@@ -98,9 +98,9 @@ def _requests(
         traits = traits_of(cassette) if found.adapter else None
         only_models = all(dialect_for(exchange.url) for exchange in cassette.exchanges)
         masks = Masks(ignore, traits, places, cassette.limits, issued_ids=only_models)
-        takes = [take for take in takes_of(cassette) if not take.is_handshake]
-        sides.append([masks(take.asked) for take in takes])
-        statuses.append([take.exchange.status or "none" for take in takes])
+        playables = [playable for playable in playables_of(cassette) if not playable.is_handshake]
+        sides.append([masks(playable.request) for playable in playables])
+        statuses.append([playable.exchange.status or "none" for playable in playables])
     if len(sides[0]) != len(sides[1]):
         yield f"requests: {len(sides[0])} -> {len(sides[1])}"
     answered = enumerate(zip(*statuses, strict=False), start=1)

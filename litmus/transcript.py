@@ -7,8 +7,8 @@ from typing import Any
 
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects.neutral import Answer, Message, ToolCall, Usage
+from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.traits import Traits
-from litmus_conversation.turns import Turn, read_turns
 from litmus_format import events
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.edits import find_escaped, literals
@@ -17,7 +17,7 @@ from litmus_format.events import Behaviour, Source
 
 
 @dataclass(frozen=True)
-class Call:
+class TranscriptEntry:
     """An HTTP exchange, or one round on a WebSocket. An unknown API has only bytes."""
 
     number: int
@@ -61,7 +61,7 @@ class Transcript:
     signer: str | None
     source: Source
     stand_in: Behaviour | None
-    exchanges: tuple[Call, ...]
+    exchanges: tuple[TranscriptEntry, ...]
     #: The steps of the recording, each with the line where it began.
     marks: tuple[tuple[int, str], ...]
     #: For an import: where the original bytes were not kept.
@@ -69,7 +69,7 @@ class Transcript:
 
 
 def read_transcript(cassette: Cassette) -> Transcript:
-    turns, traits = read_turns(cassette), traits_of(cassette)
+    turns, traits = read_calls(cassette), traits_of(cassette)
     spoken = {turn.exchange.line for turn in turns}
     others = [(e.line, e, None) for e in cassette.exchanges if e.line not in spoken]
     ordered = sorted([*others, *((t.line, t.exchange, t) for t in turns)], key=lambda each: each[0])
@@ -91,12 +91,14 @@ def read_transcript(cassette: Cassette) -> Transcript:
     )
 
 
-def _call(number: int, line: int, exchange: Exchange, turn: Turn | None, traits: Traits) -> Call:
+def _call(
+    number: int, line: int, exchange: Exchange, turn: RecordedCall | None, traits: Traits
+) -> TranscriptEntry:
     answer, kind = turn.answer if turn else Answer(error=exchange.error), "bytes"
     if turn and turn.sent:
         side, summary = traits.is_side_call(turn.prompt), traits.is_summary(turn.prompt)
         kind = "side" if side else "summary" if summary else "turn"
-    return Call(
+    return TranscriptEntry(
         number,
         line,
         exchange.method,
@@ -121,7 +123,9 @@ def _holds(data: bytes, value: str) -> bool:
     return bool(find_escaped(data, literals({value.encode(errors="surrogateescape"): b""})))
 
 
-def vanishings(transcript: Transcript, value: str) -> Iterator[tuple[Call, Call, list[Call]]]:
+def vanishings(
+    transcript: Transcript, value: str
+) -> Iterator[tuple[TranscriptEntry, TranscriptEntry, list[TranscriptEntry]]]:
     """Each call that had `value`, the next, which lacks it, and the summaries between."""
     calls = transcript.exchanges
     main = [call for call in calls if call.kind == "turn"] or list(calls)
@@ -132,7 +136,7 @@ def vanishings(transcript: Transcript, value: str) -> Iterator[tuple[Call, Call,
 
 
 def as_json(transcript: Transcript, value: str | None) -> dict[str, Any]:
-    def brief(call: Call) -> dict[str, Any]:
+    def brief(call: TranscriptEntry) -> dict[str, Any]:
         long = ("request_body", "response_body", "messages")
         return {name: field for name, field in vars(call).items() if name not in long}
 

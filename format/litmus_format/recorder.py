@@ -16,8 +16,8 @@ from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.pieces import Splitter
 from litmus_format.seals import Result
+from litmus_format.splitting import Splitter
 from litmus_format.wire import Headers
 from litmus_format.writer import Writer
 
@@ -103,7 +103,7 @@ class Recorder:
 
     def request(
         self, method: str, url: str, headers: Headers, body: bytes, *, to_model: bool = False
-    ) -> "Call":
+    ) -> "OpenExchange":
         """Store a request, with its body decoded. Forward it only after this returns.
 
         A conversation with a model may speak of a `password`. Any other API that has one means it.
@@ -120,7 +120,7 @@ class Recorder:
             self._exchanges += 1
             parts = self._shared(_encode(url)), self._headers(headers), self._split(body)
             self._writer.event(events.Request(self._now(), self._exchanges, method.upper(), *parts))
-            return Call(self, self._exchanges, may_issue_tokens=not to_model)
+            return OpenExchange(self, self._exchanges, may_issue_tokens=not to_model)
 
     def flush(self) -> None:
         """Write the client's messages that were held back because they might start a credential."""
@@ -181,7 +181,7 @@ def _encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-class Call:
+class OpenExchange:
     """One exchange that is being recorded."""
 
     def __init__(self, recorder: Recorder, exchange: int, may_issue_tokens: bool) -> None:

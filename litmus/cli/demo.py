@@ -19,6 +19,6 @@ def demo(
     Example:
       litmus demo
     """
-    from litmus.cli.tour import tour
+    from litmus.cli.demo_steps import run_demo
 
-    tour(output)
+    run_demo(output)

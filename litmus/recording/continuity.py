@@ -9,7 +9,7 @@ from litmus.recording.interrupted import Interrupted
 from litmus.recording.options import Options
 from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session, open_session
 from litmus.recording.subjects import (
-    Subject,
+    ClientUnderTest,
     disposable_places,
     drive,
     find_credentials,
@@ -72,7 +72,7 @@ def record_paths(
 
 def _subject(
     adapter: str, options: Options, clients: ClientOptions, resuming: Interrupted | None
-) -> Subject:
+) -> ClientUnderTest:
     driver = installed.load_client(adapter)
     binary = installed.require(driver, clients.binary)
     parse_config(clients.config)
@@ -87,7 +87,7 @@ def _subject(
         base_url = options.base_url or (driver.default_base_url if api_key else None)
         config = (*(() if options.base_url and api_key else driver.hosted_config), *clients.config)
     model, version = options.model or driver.default_model, installed.version_of(driver, binary)
-    subject = Subject(driver, binary, version, model, base_url, api_key, home, config)
+    subject = ClientUnderTest(driver, binary, version, model, base_url, api_key, home, config)
     if resuming:
         resuming.require_setup(subject.setup(), adapter)
     return subject
@@ -100,7 +100,7 @@ def _fixture(slot: Slot, profiles: dict[str, Profile]) -> Fixture:
     raise Refused(f"That run has the profile {name}. Give its file again with --profile.")
 
 
-def _route(subject: Subject, hosts: frozenset[str], session: Session) -> Route:
+def _route(subject: ClientUnderTest, hosts: frozenset[str], session: Session) -> Route:
     if subject.api_key:
         return Route(subject.base_url, hosts, divert=session.stand_in)
     named = urlsplit(subject.base_url or "").hostname

@@ -1,7 +1,7 @@
 """What an interrupted gauntlet hands on: its datasets, its arms, and its finished calls."""
 
 from litmus.recording.interrupted import Interrupted
-from litmus_conversation.turns import read_turns
+from litmus_conversation.recorded import read_calls
 from litmus_format.cassette import Exchange
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
@@ -48,7 +48,7 @@ def finished_calls(
         before = (cassette.note("conditions", dict[str, str]) or {}).get("settings", "")
         if changed := [word for word in before.split() if word not in settings.split()]:
             raise _different(f"settings ({', '.join(changed)})")
-        for turn in [] if cassette.seal else read_turns(cassette):
+        for turn in [] if cassette.seal else read_calls(cassette):
             if turn.exchange.end and turn.answer.finish in ("stop", "length"):
                 finished.setdefault(slot, {})[turn.request_body] = turn.exchange
     return finished

@@ -29,7 +29,7 @@ LOGGED_IN = ".litmus-logged-in"
 
 
 @dataclass(frozen=True)
-class Subject:
+class ClientUnderTest:
     driver: type[Client]
     binary: Path
     version: str | None
@@ -88,7 +88,7 @@ def find_credentials(
 
 
 @contextmanager
-def disposable_places(subject: Subject) -> Iterator[dict[str, Path]]:
+def disposable_places(subject: ClientUnderTest) -> Iterator[dict[str, Path]]:
     with tempfile.TemporaryDirectory(prefix="litmus-", ignore_cleanup_errors=True) as folder:
         root = Path(folder).resolve()
         places = {name: root / name for name in ("home", "workspace", "scratch")}
@@ -98,7 +98,7 @@ def disposable_places(subject: Subject) -> Iterator[dict[str, Path]]:
 
 
 def drive(
-    subject: Subject,
+    subject: ClientUnderTest,
     fixture: Fixture,
     places: dict[str, Path],
     listener: "Listener",
@@ -131,7 +131,7 @@ def drive(
 
 def _describe(
     recorder: Recorder,
-    subject: Subject,
+    subject: ClientUnderTest,
     fixture: Fixture,
     places: dict[str, Path],
     config: dict[str, str],

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session
-from litmus.recording.subjects import Subject, disposable_places, drive, parse_config
+from litmus.recording.subjects import ClientUnderTest, disposable_places, drive, parse_config
 from litmus_adapters.clients import installed
 from litmus_format import events
 from litmus_format.bundles import Entry, find
@@ -56,7 +56,7 @@ class Rerun:
 class Job:
     entry: Entry
     label: str
-    subject: Subject
+    subject: ClientUnderTest
     #: Recorded client settings that are not applied, because a stranger wrote them.
     withheld: tuple[str, ...]
 
@@ -114,7 +114,7 @@ def rerun_paths(
 
 def _subject(
     cassette: Cassette, setup: Setup, config: tuple[str, ...], binary: Path | None
-) -> Subject:
+) -> ClientUnderTest:
     driver = installed.load_client(cassette.opening.slot.adapter or "")
     model = setup.model or driver.default_model
     if not _MODEL.fullmatch(model):
@@ -123,12 +123,14 @@ def _subject(
     if not re.fullmatch(r"[\w./-]*", path):
         raise Refused(f"{cassette.name} has the base path {path!r}, which replay cannot serve.")
     executable = installed.require(driver, binary)
-    return Subject(
+    return ClientUnderTest(
         driver, executable, None, model, STAND_IN_ORIGIN + path, STAND_IN_KEY, None, config
     )
 
 
-def _replay(cassette: Cassette, subject: Subject, rerun: Rerun, session: Session) -> list[str]:
+def _replay(
+    cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, session: Session
+) -> list[str]:
     """The replay is itself recorded, so that the one scorer can say what reached the model."""
     fixture, traits, limits = (
         cassette.note("fixture", Fixture),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from litmus.reports.outline import Block, Facts, Heading, Paragraph, Table
 from litmus.reports.terminal import render_blocks, wrap
 from litmus.reports.text import count, inert, one_line
-from litmus.transcript import Call, Transcript, vanishings
+from litmus.transcript import Transcript, TranscriptEntry, vanishings
 from litmus_conversation.dialects.neutral import Message
 
 _SHOWN_LINES = 8
@@ -78,19 +78,19 @@ def _opening(transcript: Transcript) -> Iterator[Block]:
     yield Facts(facts + [("Not kept", loss) for loss in transcript.losses])
 
 
-def _title(call: Call) -> str:
+def _title(call: TranscriptEntry) -> str:
     notes = [str(call.status or "no response"), call.kind if call.kind != "turn" else ""]
     notes.append(f"fault={call.fault}" if call.fault else "")
     notes.append(f"{call.usage.input:,}+{call.usage.output:,} tokens" if call.usage else "")
     return f"{call.number}. {call.method} {call.url} ({', '.join(filter(None, notes))})"
 
 
-def _step(transcript: Transcript, call: Call) -> str:
+def _step(transcript: Transcript, call: TranscriptEntry) -> str:
     return "".join([name for line, name in transcript.marks if line < call.line][-1:])
 
 
 def _request(
-    call: Call, had: Counter[tuple[str, str]], has: Counter[tuple[str, str]], full: bool
+    call: TranscriptEntry, had: Counter[tuple[str, str]], has: Counter[tuple[str, str]], full: bool
 ) -> Iterator[str]:
     if call.kind == "bytes":
         yield from _said("request", _bytes(call.request_body), full)
@@ -102,7 +102,7 @@ def _request(
             yield from _said(message.role, _text(message), full)
 
 
-def _answer(call: Call, full: bool) -> Iterator[str]:
+def _answer(call: TranscriptEntry, full: bool) -> Iterator[str]:
     if call.kind == "bytes" and not (call.text or call.tool_calls):
         yield from _said("response", _bytes(call.response_body), full)
     yield from _said("answer", "(an encrypted compaction item)" if call.opaque else call.text, True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from litmus.recording.runs import write_reports
 from litmus.sharing.rewrite import find_replacements, first_broken, write_copy
-from litmus.sharing.scanner import Scanner, Wishes, spellings
+from litmus.sharing.scanner import RedactionOptions, Scanner, spellings
 from litmus_format.bundles import Entry, Folder, find
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence, CannotWrite, Refused
@@ -45,26 +45,28 @@ class Redacted:
     unmatched: list[str] = field(default_factory=list)
 
 
-def redact(source: Path, output: Path, wishes: Wishes, key: SigningKey, limits: Limits) -> Redacted:
+def redact(
+    source: Path, output: Path, options: RedactionOptions, key: SigningKey, limits: Limits
+) -> Redacted:
     """Nothing appears at `output` unless the whole copy has passed its checks."""
     bundle = output.suffix.lower() == ".zip"
     _check_output(source, output)
     folders = find(source, limits)
     if folders[0].alone and _is_whole_run(source, limits):
-        return redact(source.parent, output, wishes, key, limits)
+        return redact(source.parent, output, options, key, limits)
     before = require_sound(source, Policy(limits=limits))
     orphan = folders[0].alone and before.cassettes[0].plan is not None
     if orphan and bundle:
         raise Refused(f"A bundle needs the whole run, with its manifest. Redact {source.parent}.")
     done = Redacted(output / _name(folders[0].cassettes[0]) if orphan else output)
-    done.unmatched = [*wishes.secrets, *wishes.patterns]
+    done.unmatched = [*options.secrets, *options.patterns]
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".litmus-", dir=output.parent) as scratch:
             draft = Path(scratch, "copy")
             for folder in folders:
-                _copy_folder(folder, draft, wishes, key, limits, done)
-            _check_files(draft, wishes)
+                _copy_folder(folder, draft, options, key, limits, done)
+            _check_files(draft, options)
             if bundle:
                 draft = _zip(draft)
             elif output.is_dir():
@@ -97,12 +99,17 @@ def _name(entry: Entry) -> str:
 
 
 def _copy_folder(
-    folder: Folder, root: Path, wishes: Wishes, key: SigningKey, limits: Limits, done: Redacted
+    folder: Folder,
+    root: Path,
+    options: RedactionOptions,
+    key: SigningKey,
+    limits: Limits,
+    done: Redacted,
 ) -> None:
     (root / folder.name).mkdir(parents=True, exist_ok=True)
     for entry in folder.cassettes:
         cassette = entry.cassette(limits)
-        scanner = Scanner(cassette, wishes, _protected(cassette))
+        scanner = Scanner(cassette, options, _protected(cassette))
         replacements = find_replacements(cassette, scanner)
         target = root / _name(entry)
         with entry.open(limits) as original, target.open("xb") as copy:
@@ -153,9 +160,9 @@ def _check_copy(original: Cassette, entry: Entry, scanner: Scanner) -> CassetteF
     return finding
 
 
-def _check_files(root: Path, wishes: Wishes) -> None:
+def _check_files(root: Path, options: RedactionOptions) -> None:
     """Names and manifests cannot be redacted, so a secret in one stops the copy."""
-    spelled = chain.from_iterable(map(spellings, wishes.secrets))
+    spelled = chain.from_iterable(map(spellings, options.secrets))
     secrets = [secret for secret in spelled if len(secret) >= _UNMISTAKABLE]
     for path in root.rglob("*") if secrets else ():
         name = path.relative_to(root).as_posix()

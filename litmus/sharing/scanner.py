@@ -24,7 +24,7 @@ from litmus.sharing.rules import (
 )
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import DIALECTS, dialect_for
-from litmus_conversation.turns import read_turns
+from litmus_conversation.recorded import read_calls
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER, WITHHELD, Edit, find_escaped, literals, placeholder
 from litmus_format.errors import Refused
@@ -45,7 +45,7 @@ _ANONYMOUS = {b"localhost", b""}
 
 
 @dataclass(frozen=True)
-class Wishes:
+class RedactionOptions:
     """What the user wants taken out, besides the defaults."""
 
     secrets: tuple[str, ...] = ()
@@ -75,16 +75,18 @@ def spellings(secret: str) -> Iterator[bytes]:
 class Scanner:
     """`protected` values decide the result. No default rule takes them for secrets."""
 
-    def __init__(self, cassette: Cassette, wishes: Wishes, protected: Collection[str] = ()) -> None:
+    def __init__(
+        self, cassette: Cassette, options: RedactionOptions, protected: Collection[str] = ()
+    ) -> None:
         self._protected = "\n".join(protected).encode()
         #: The user's secrets and patterns that have been found so far.
         self.found: set[str] = set()
-        self._patterns = [re.compile(pattern) for pattern in wishes.patterns]
+        self._patterns = [re.compile(pattern) for pattern in options.patterns]
         self._secrets = {
             secret: literals(dict.fromkeys(spellings(secret), placeholder("secret")))
-            for secret in wishes.secrets
+            for secret in options.secrets
         }
-        self._prompts = _system_prompts(cassette) if wishes.withhold_system else {}
+        self._prompts = _system_prompts(cassette) if options.withhold_system else {}
         names = dict(IDENTITY_FIELDS)
         if private := "|".join(map(re.escape, traits_of(cassette).private_fields)):
             names["private"] = private
@@ -133,7 +135,7 @@ def _within(edit: Edit, placeholders: list[tuple[int, int]]) -> bool:
 def _system_prompts(cassette: Cassette) -> dict[bytes, bytes]:
     """Each system prompt as a JSON string, and what stands for it: at least its markers."""
     traits = traits_of(cassette)
-    sent = [turn.sent for turn in read_turns(cassette)]
+    sent = [turn.sent for turn in read_calls(cassette)]
     # Other endpoints take the same shapes: token counting, and many a local server's own API.
     others = (e.request_body for e in cassette.exchanges if dialect_for(e.url) is None)
     sent += [d.read_prompt(body, "", cassette.limits) for body in others for d in DIALECTS]

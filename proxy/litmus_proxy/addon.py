@@ -17,9 +17,9 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from litmus_format.errors import LitmusError, Refused
 from litmus_format.events import Outcome
 from litmus_format.wire import Headers, relative, split_url
-from litmus_proxy.replies import Reply, error_reply
+from litmus_proxy.replies import HttpReply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
-from litmus_proxy.tap import Passage, Tap
+from litmus_proxy.tap import ForwardedCall, Tap
 
 _CHECKPOINT_SECONDS = 0.5
 
@@ -64,7 +64,7 @@ class Interceptor:
             begun = error_reply(None, 403, f"litmus: {refusal}")
         else:
             begun = None
-        if isinstance(begun, Reply):
+        if isinstance(begun, HttpReply):
             flow.response = _response(begun)
             return
         if binding.route.divert:
@@ -78,22 +78,22 @@ class Interceptor:
         if not flow.response or "litmus" not in flow.metadata:
             return
         flow.response.stream = flow.response.status_code != 101
-        if passage := _passage(flow):
+        if forwarded := _forwarded(flow):
             if flow.response.stream:
-                flow.response.stream = partial(self._tee, flow, passage)
+                flow.response.stream = partial(self._tee, flow, forwarded)
             with self._recording(flow):
-                passage.respond(flow.response.status_code, _headers(flow.response.headers))
+                forwarded.respond(flow.response.status_code, _headers(flow.response.headers))
                 _require_forwardable(flow.response)
         if upstream := flow.metadata.get("upstream"):
             _keep_redirect_here(flow.response, upstream)
 
-    def _tee(self, flow: http.HTTPFlow, passage: Passage, data: bytes) -> list[bytes]:
+    def _tee(self, flow: http.HTTPFlow, forwarded: ForwardedCall, data: bytes) -> list[bytes]:
         # mitmproxy reads a returned b"" as the clean end of the body, so nothing is [].
         try:  # not `_recording`, which would cost more than storing the chunk
-            if data and passage.is_open:
-                passage.chunk(data)
+            if data and forwarded.is_open:
+                forwarded.chunk(data)
                 return [data]
-            passage.end("complete")
+            forwarded.end("complete")
         except Exception as error:
             self._give_up(flow, error)
         return []
@@ -103,15 +103,15 @@ class Interceptor:
             self._end(flow, "complete")
 
     def error(self, flow: http.HTTPFlow) -> None:
-        if not (passage := _passage(flow)):
+        if not (forwarded := _forwarded(flow)):
             return
         message = flow.error.msg if flow.error else ""
         if not flow.client_conn.state & connection.ConnectionState.CAN_READ:
             self._end(flow, "aborted")
-        elif passage.answered:
+        elif forwarded.answered:
             self._end(flow, "cut", message)
         else:
-            self._end(flow, "error", f"{passage.url.partition('?')[0]}: {message}")
+            self._end(flow, "error", f"{forwarded.url.partition('?')[0]}: {message}")
 
     def websocket_message(self, flow: http.HTTPFlow) -> None:
         if not flow.websocket:
@@ -119,12 +119,12 @@ class Interceptor:
         # Taken off the list, or mitmproxy would keep every message for the life of the flow.
         message = flow.websocket.messages[-1]
         del flow.websocket.messages[:-1]
-        if passage := _passage(flow):
+        if forwarded := _forwarded(flow):
             message.dropped = True
-            if passage.is_open:
+            if forwarded.is_open:
                 with self._recording(flow):
                     sender: Any = "client" if message.from_client else "server"
-                    if refusal := passage.frame(sender, message.content, not message.is_text):
+                    if refusal := forwarded.frame(sender, message.content, not message.is_text):
                         raise LitmusError(refusal)
                     message.dropped = False
             if not flow.metadata.get("checkpoint due"):
@@ -134,9 +134,9 @@ class Interceptor:
     def _checkpoint(self, flow: http.HTTPFlow) -> None:
         """A WebSocket stays open after an answer, so no end of an exchange puts that on disk."""
         flow.metadata["checkpoint due"] = False
-        if (passage := _passage(flow)) and passage.is_open:
+        if (forwarded := _forwarded(flow)) and forwarded.is_open:
             with self._recording(flow):
-                passage.call.checkpoint()
+                forwarded.call.checkpoint()
 
     def websocket_end(self, flow: http.HTTPFlow) -> None:
         socket = flow.websocket
@@ -144,9 +144,9 @@ class Interceptor:
         self._end(flow, "cut" if cut else "complete")
 
     def _end(self, flow: http.HTTPFlow, outcome: Outcome, error: str | None = None) -> None:
-        if passage := _passage(flow):
+        if forwarded := _forwarded(flow):
             with suppress(LitmusError):  # the recorder keeps its failure, and the run reports it
-                passage.end(outcome, error)
+                forwarded.end(outcome, error)
 
     @contextmanager
     def _recording(self, flow: http.HTTPFlow) -> Iterator[None]:
@@ -212,7 +212,7 @@ def _not_allowed(host: str) -> str:
     return f"{host} is not a known model API. Allow it with --allow-host {host}"
 
 
-def _passage(flow: http.HTTPFlow) -> Passage | None:
+def _forwarded(flow: http.HTTPFlow) -> ForwardedCall | None:
     return flow.metadata.get("litmus")
 
 
@@ -223,5 +223,5 @@ def _headers(headers: http.Headers) -> Headers:
     ]
 
 
-def _response(reply: Reply) -> http.Response:
+def _response(reply: HttpReply) -> http.Response:
     return http.Response.make(reply.status, reply.body, {"content-type": reply.content_type})

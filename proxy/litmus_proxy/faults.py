@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt, Usage
 from litmus_format.events import FaultKind
-from litmus_proxy.replies import Reply, answer_reply, error_reply
+from litmus_proxy.replies import HttpReply, answer_reply, error_reply
 
 _ANSWERS: dict[FaultKind, Answer] = {
     "cut": Answer(
@@ -15,7 +15,7 @@ _ANSWERS: dict[FaultKind, Answer] = {
 }
 
 
-def spoil(kind: FaultKind, dialect: Dialect, prompt: Prompt) -> Reply:
+def spoil(kind: FaultKind, dialect: Dialect, prompt: Prompt) -> HttpReply:
     if kind == "error":
         return error_reply(dialect, 500, "The server had an error (a fault declared to litmus).")
     opaque = "" if prompt.compact and kind == "empty" else None

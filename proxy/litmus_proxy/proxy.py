@@ -130,12 +130,12 @@ class Proxy:
     async def _drain(self, port: int, tap: Tap | None) -> None:
         # The last bytes can reach a client, and the client exit, before their flow ends here.
         for _ in range(100):
-            if not (tap and tap.passages):
+            if not (tap and tap.in_flight):
                 break
             await asyncio.sleep(0.005)
-        for passage in list(tap.passages) if tap else []:
+        for forwarded in list(tap.in_flight) if tap else []:
             with suppress(LitmusError):
-                passage.end("aborted")
+                forwarded.end("aborted")
         for _ in range(100):
             if not self._hang_up(port):
                 break

@@ -8,17 +8,17 @@ from litmus_conversation.dialects import render
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     content_type: str
     body: bytes
 
 
-def answer_reply(dialect: Dialect, prompt: Prompt, answer: Answer) -> Reply:
+def answer_reply(dialect: Dialect, prompt: Prompt, answer: Answer) -> HttpReply:
     content_type, chunks = render(dialect, prompt, answer.with_new_id())
-    return Reply(200, content_type, b"".join(chunks))
+    return HttpReply(200, content_type, b"".join(chunks))
 
 
-def error_reply(dialect: Dialect | None, status: int, message: str) -> Reply:
+def error_reply(dialect: Dialect | None, status: int, message: str) -> HttpReply:
     payload = dialect.write_error(status, message) if dialect else {"error": {"message": message}}
-    return Reply(status, "application/json", msgspec.json.encode(payload))
+    return HttpReply(status, "application/json", msgspec.json.encode(payload))

@@ -8,11 +8,11 @@ from litmus_conversation.dialects.neutral import Dialect, Prompt
 from litmus_conversation.traits import Traits
 from litmus_format.codings import BodyDecoder
 from litmus_format.events import FaultKind, Outcome, Sender
-from litmus_format.recorder import Call, Recorder
+from litmus_format.recorder import OpenExchange, Recorder
 from litmus_format.wire import Headers, header
 from litmus_proxy.budget import Budget
 from litmus_proxy.faults import spoil
-from litmus_proxy.replies import Reply, error_reply
+from litmus_proxy.replies import HttpReply, error_reply
 
 
 class Tap:
@@ -34,7 +34,7 @@ class Tap:
         self.failures: Counter[str] = Counter()
         #: Hosts that a client asked for a tunnel to, in vain. That leaves no exchange.
         self.refused_hosts: set[str] = set()
-        self.passages: set[Passage] = set()
+        self.in_flight: set[ForwardedCall] = set()
         self._traits = traits
         self._fault = fault
         self._has_fault = fault is not None
@@ -46,8 +46,8 @@ class Tap:
 
     def begin(
         self, method: str, url: str, headers: Headers, body: bytes, refusal: str | None = None
-    ) -> "Passage | Reply":
-        """Store a request. Returns its passage upstream, or the reply to give in its place."""
+    ) -> "ForwardedCall | HttpReply":
+        """Store a request. Returns the call to forward, or the reply to give in its place."""
         limits = self.recorder.limits
         body = BodyDecoder(header(headers, "content-encoding"), limits).decode(body)
         dialect = dialect_for(url)
@@ -64,9 +64,9 @@ class Tap:
             call.fault(self._fault)
             return _answer(call, spoil(self._fault, dialect, prompt))
         self.budget.requests += not upgrade
-        passage = Passage(self, call, url, dialect, len(body))
-        self.passages.add(passage)
-        return passage
+        forwarded = ForwardedCall(self, call, url, dialect, len(body))
+        self.in_flight.add(forwarded)
+        return forwarded
 
     def observe(self, dialect: Dialect | None, url: str, body: bytes) -> Prompt | None:
         """Count a prompt, and return it, if it asks for a summary."""
@@ -82,7 +82,7 @@ class Tap:
         return prompt
 
 
-def _answer(call: Call, reply: Reply, refusal: str | None = None) -> Reply:
+def _answer(call: OpenExchange, reply: HttpReply, refusal: str | None = None) -> HttpReply:
     call.respond(reply.status, [("content-type", reply.content_type)])
     call.chunk(reply.body)
     call.end("refused" if refusal else "complete", refusal)
@@ -90,11 +90,11 @@ def _answer(call: Call, reply: Reply, refusal: str | None = None) -> Reply:
 
 
 @dataclass(eq=False)
-class Passage:
+class ForwardedCall:
     """An exchange on its way to the upstream and back."""
 
     tap: Tap
-    call: Call
+    call: OpenExchange
     url: str
     dialect: Dialect | None
     sent: int
@@ -105,7 +105,7 @@ class Passage:
 
     @property
     def is_open(self) -> bool:
-        return self in self.tap.passages
+        return self in self.tap.in_flight
 
     @property
     def answered(self) -> bool:
@@ -145,7 +145,7 @@ class Passage:
             self.call.end(outcome, error)
             self._settle()
         finally:
-            self.tap.passages.discard(self)
+            self.tap.in_flight.discard(self)
 
     def _keep(self, data: bytes) -> None:
         if self.tap.budget.max_tokens is not None:

@@ -10,7 +10,7 @@ from tornado import httpserver, iostream, netutil, web, websocket
 
 from litmus_conversation.dialects import dialect_for, path_of, render
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
-from litmus_conversation.turns import chain_prompts, with_answer
+from litmus_conversation.recorded import chain_prompts, with_answer
 from litmus_format.codings import BodyDecoder
 from litmus_format.limits import DEFAULT_LIMITS
 

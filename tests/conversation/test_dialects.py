@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from litmus_conversation.dialects import DIALECTS, framing, gemini, openai_chat, openai_responses, render
 from litmus_conversation.dialects.neutral import Answer, Prompt, ToolCall, Usage
-from litmus_conversation.turns import read_turns
+from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import LimitExceeded
 from litmus_format.limits import DEFAULT_LIMITS
@@ -78,6 +78,6 @@ def test_a_websocket_turn_has_the_history_that_it_names(tmp_path):
             for event in openai_responses.stream_answer(Answer(f"a{number}", id=str(number)), "m"):
                 call.frame("server", json.dumps(event).encode())
         call.end()
-    turns = read_turns(open_cassette(tmp_path))
+    turns = read_calls(open_cassette(tmp_path))
     assert [m.text for m in turns[2].prompt.messages] == ["rules", "q0", "a0", "q1", "a1", "q2"]
     assert [m.text for m in turns[3].prompt.messages] == ["rules", "q3"]

@@ -14,7 +14,7 @@ from litmus_format.bundles import open_cassette
 from litmus_format.codings import BodyDecoder
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.limits import Limits
-from litmus_format.pieces import Splitter
+from litmus_format.splitting import Splitter
 from support import forge
 
 MADE = Path("made.cassette.jsonl")

@@ -14,7 +14,7 @@ import httpx
 import pytest
 from tornado.websocket import websocket_connect
 
-from litmus_conversation.turns import read_turns
+from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
 from litmus_proxy.budget import Budget
 from litmus_proxy.proxy import start_proxy
@@ -186,7 +186,7 @@ def test_a_websockets_answer_reaches_the_disk_while_the_socket_stays_open(throug
         while "response.completed" not in await socket.read_message():
             pass
         wait_until(lambda: "response.completed" in MADE.read_text())
-        assert read_turns(open_cassette(MADE))[0].answer.text.startswith("I am ready")
+        assert read_calls(open_cassette(MADE))[0].answer.text.startswith("I am ready")
         socket.close()
 
     with serve(StandIn("faithful")) as origin, through(SimpleNamespace(url=origin)) as url:

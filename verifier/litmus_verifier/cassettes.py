@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from litmus_conversation.turns import Turn, read_turns
+from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_format.bundles import Entry
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
@@ -14,12 +14,12 @@ from litmus_verifier.rules.v1.continuity.verdict import score_path
 from litmus_verifier.rules.v1.gauntlet.arm import score_arm
 
 
-def score(cassette: Cassette, turns: list[Turn] | None = None) -> Score:
+def score(cassette: Cassette, turns: list[RecordedCall] | None = None) -> Score:
     """The one scorer. Recording calls it too, for the result that it seals."""
     suite = cassette.opening.slot.suite
     if suite == "command":
         return Score()
-    turns = read_turns(cassette) if turns is None else turns
+    turns = read_calls(cassette) if turns is None else turns
     return score_path(cassette, turns) if suite == "continuity" else score_arm(cassette, turns)
 
 
@@ -31,7 +31,7 @@ def audit_entry(entry: Entry, policy: Policy) -> CassetteFinding:
 
 
 def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
-    turns = read_turns(cassette)
+    turns = read_calls(cassette)
     found = _describe(cassette, turns)
     roles = [("recorded", cassette.signer), *(("redacted", key) for key in cassette.redactors)]
     doubts = (policy.distrust(cassette.name, role, key) for role, key in roles if key)
@@ -66,7 +66,7 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
     )
 
 
-def _describe(cassette: Cassette, turns: list[Turn]) -> CassetteFinding:
+def _describe(cassette: Cassette, turns: list[RecordedCall]) -> CassetteFinding:
     opening, slot = cassette.opening, cassette.opening.slot
     setup = cassette.setup
     usages = [turn.answer.usage for turn in turns if turn.answer.usage]

@@ -13,7 +13,7 @@ from litmus_format.edits import PLACEHOLDER, WITHHELD
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_proxy.replay.places import SHORTEST_PLACE, place_pattern
-from litmus_proxy.replay.takes import Asked
+from litmus_proxy.replay.playables import ReplayRequest
 
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)')
 #: Volatile in any client's requests.
@@ -58,18 +58,18 @@ class Masks:
             raise Refused(f"The pattern {error.pattern!r} cannot be used: {error}.") from None
         self._text = lru_cache(maxsize=4096)(self._mask_text)  # history is sent again and again
 
-    def __call__(self, asked: Asked) -> dict[str, Any]:
-        body = jsonio.decode(asked.body, jsonio.ANY, self._limits)
+    def __call__(self, incoming: ReplayRequest) -> dict[str, Any]:
+        body = jsonio.decode(incoming.body, jsonio.ANY, self._limits)
         if body is None:
-            body = asked.body.decode(errors="surrogateescape")
-            if boundary := _BOUNDARY.search(asked.content_type):
+            body = incoming.body.decode(errors="surrogateescape")
+            if boundary := _BOUNDARY.search(incoming.content_type):
                 body = body.replace(boundary[1], "<boundary>")
         for path in self._paths:
             _drop(body, path)
-        pairs = sorted(parse_qsl(asked.url.query, keep_blank_values=True))
+        pairs = sorted(parse_qsl(incoming.url.query, keep_blank_values=True))
         query = [f"{k}={v}" for k, v in pairs if k not in self._names and not is_secret_name(k)]
         return {
-            "call": self._text(str(asked)),
+            "call": self._text(str(incoming)),
             "query": self._walk(query),
             "body": self._walk(body),
         }

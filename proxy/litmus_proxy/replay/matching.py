@@ -8,14 +8,14 @@ from typing import Protocol
 
 from litmus_conversation.dialects import dialect_for
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
+from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.traits import Traits
-from litmus_conversation.turns import Turn, read_turns
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.wire import Url
 from litmus_proxy.replay import differences
 from litmus_proxy.replay.masks import Masks, same
-from litmus_proxy.replay.takes import MESSAGE, Asked, Take, takes_of
+from litmus_proxy.replay.playables import MESSAGE, Playable, ReplayRequest, playables_of
 
 _MOST_COMPARED = 200
 
@@ -35,85 +35,97 @@ class Miss:
 
 
 class Matcher(Protocol):
-    def match(self, asked: Asked) -> Take | Restated | Miss: ...
+    def match(self, incoming: ReplayRequest) -> Playable | Restated | Miss: ...
 
-    def handshake(self, asked: Asked) -> Take | Miss: ...
+    def handshake(self, incoming: ReplayRequest) -> Playable | Miss: ...
 
     def divergences(self) -> list[str]:
         """How the replay has departed from the recording, if it were to end now."""
 
 
 class Strict:
-    """Each take answers once, in any order, a request that is the same after masking."""
+    """Each playable answers once, in any order, a request that is the same after masking."""
 
     def __init__(self, cassette: Cassette, masks: Masks) -> None:
-        takes = takes_of(cassette)
+        playables = playables_of(cassette)
         self._masks = masks
-        self._masked = cache(lambda take: masks(take.asked))
-        self._handshakes = [take for take in takes if take.is_handshake]
-        self._unused = {take: None for take in takes if not take.is_handshake}
-        self._used: list[Take] = []
-        self._blamed: set[Take] = set()
+        self._masked = cache(lambda playable: masks(playable.request))
+        self._handshakes = [playable for playable in playables if playable.is_handshake]
+        self._unused = {playable: None for playable in playables if not playable.is_handshake}
+        self._used: list[Playable] = []
+        self._blamed: set[Playable] = set()
         self._misses: list[str] = []
         # Most requests are the same to the byte, and a length finds those without parsing.
-        self._by_length: defaultdict[int, list[Take]] = defaultdict(list)
-        for take in self._unused:
-            parts = take.frames[0].parts if take.frames else take.exchange.request.body
-            self._by_length[sum(len(cassette.parts[part]) for part in parts)].append(take)
+        self._by_length: defaultdict[int, list[Playable]] = defaultdict(list)
+        for playable in self._unused:
+            parts = playable.frames[0].parts if playable.frames else playable.exchange.request.body
+            self._by_length[sum(len(cassette.parts[part]) for part in parts)].append(playable)
 
-    def match(self, asked: Asked) -> Take | Miss:
-        exact = (take for take in self._by_length[len(asked.body)] if take in self._unused)
-        take = next((take for take in exact if _identical(take.asked, asked)), None)
-        if take := take or self._equivalent(asked, self._unused):
-            del self._unused[take]
-            self._used.append(take)
-            return take
-        return self._miss(asked)
+    def match(self, incoming: ReplayRequest) -> Playable | Miss:
+        exact = (
+            playable for playable in self._by_length[len(incoming.body)] if playable in self._unused
+        )
+        playable = next(
+            (playable for playable in exact if _identical(playable.request, incoming)), None
+        )
+        if playable := playable or self._equivalent(incoming, self._unused):
+            del self._unused[playable]
+            self._used.append(playable)
+            return playable
+        return self._miss(incoming)
 
-    def handshake(self, asked: Asked) -> Take | Miss:
-        if (take := self._equivalent(asked, self._handshakes)) is None:
-            return self._note(f"{asked} opens a WebSocket, and the recording has none there.")
-        if self._equivalent(asked, (other for other in self._handshakes if other is not take)):
-            self._handshakes.remove(take)
-        return take
+    def handshake(self, incoming: ReplayRequest) -> Playable | Miss:
+        if (playable := self._equivalent(incoming, self._handshakes)) is None:
+            return self._note(f"{incoming} opens a WebSocket, and the recording has none there.")
+        if self._equivalent(
+            incoming, (other for other in self._handshakes if other is not playable)
+        ):
+            self._handshakes.remove(playable)
+        return playable
 
     @property
     def misses(self) -> list[str]:
         return list(self._misses)
 
     def divergences(self) -> list[str]:
-        unused = [take for take in self._unused if take not in self._blamed]
+        unused = [playable for playable in self._unused if playable not in self._blamed]
         if not unused:
             return list(self._misses)
-        first = f"request {unused[0].number}, {unused[0].asked}"
+        first = f"request {unused[0].number}, {unused[0].request}"
         return [
             *self._misses,
             f"Unused: {len(unused)} of the recorded requests never came ({first}).",
         ]
 
-    def _equivalent(self, asked: Asked, takes: Iterable[Take]) -> Take | None:
+    def _equivalent(
+        self, incoming: ReplayRequest, playables: Iterable[Playable]
+    ) -> Playable | None:
         """The first that is equal; else, of those whose placeholders fit, the longest."""
-        live, fitting = self._masks(asked), []
-        for take in takes:
-            if _same_origin(take.url, asked.url) and same(self._masked(take), live):
-                if self._masked(take) == live:
-                    return take
-                fitting.append(take)
-        return max(fitting, key=lambda take: len(str(self._masked(take))), default=None)
+        live, fitting = self._masks(incoming), []
+        for playable in playables:
+            if _same_origin(playable.url, incoming.url) and same(self._masked(playable), live):
+                if self._masked(playable) == live:
+                    return playable
+                fitting.append(playable)
+        return max(fitting, key=lambda playable: len(str(self._masked(playable))), default=None)
 
-    def _miss(self, asked: Asked) -> Miss:
-        live = self._masks(asked)
-        if spent := self._equivalent(asked, self._used):
-            return self._note(f"{asked} repeats recorded request {spent.number}, which is used up.")
+    def _miss(self, incoming: ReplayRequest) -> Miss:
+        live = self._masks(incoming)
+        if spent := self._equivalent(incoming, self._used):
+            return self._note(
+                f"{incoming} repeats recorded request {spent.number}, which is used up."
+            )
         if not self._unused:
-            return self._note(f"{asked} is an extra request: the recording is used up.")
+            return self._note(f"{incoming} is an extra request: the recording is used up.")
         candidates = list(self._unused)[:_MOST_COMPARED]
-        nearest = min(candidates, key=lambda take: differences.distance(self._masked(take), live))
+        nearest = min(
+            candidates, key=lambda playable: differences.distance(self._masked(playable), live)
+        )
         self._blamed.add(nearest)
         lines = differences.describe(self._masked(nearest), live)
-        if not _same_origin(nearest.url, asked.url):
-            lines += ["host:", f"  - {nearest.url.origin}", f"  + {asked.url.origin}"]
-        heading = f"{asked} differs from the recording. Nearest is request {nearest.number}:"
+        if not _same_origin(nearest.url, incoming.url):
+            lines += ["host:", f"  - {nearest.url.origin}", f"  + {incoming.url.origin}"]
+        heading = f"{incoming} differs from the recording. Nearest is request {nearest.number}:"
         return self._note("\n  ".join([heading, *lines]))
 
     def _note(self, message: str) -> Miss:
@@ -133,32 +145,34 @@ class ByRole:
         self._traits = traits
         self._step = step
         self._limits = cassette.limits
-        self._takes = {take.line: take for take in takes_of(cassette)}
-        self._queues: defaultdict[str, list[Turn]] = defaultdict(list)
+        self._playables = {playable.line: playable for playable in playables_of(cassette)}
+        self._queues: defaultdict[str, list[RecordedCall]] = defaultdict(list)
         marks = cassette.find(events.Mark)
-        for turn in read_turns(cassette):
+        for turn in read_calls(cassette):
             during = [mark.name for line, mark in marks if line < turn.line]
             self._queues[self._role(turn.prompt, "".join(during[-1:]))].append(turn)
 
-    def match(self, asked: Asked) -> Take | Restated | Miss:
-        dialect = dialect_for(asked.url.path)
-        prompt = dialect.read_prompt(asked.body, asked.url.path, self._limits) if dialect else None
+    def match(self, incoming: ReplayRequest) -> Playable | Restated | Miss:
+        dialect = dialect_for(incoming.url.path)
+        prompt = (
+            dialect.read_prompt(incoming.body, incoming.url.path, self._limits) if dialect else None
+        )
         if dialect is None or prompt is None:
-            return self._same_call(asked, handshake=False)
+            return self._same_call(incoming, handshake=False)
         role = self._role(prompt, self._step())
         if role == "side":
             return Restated(dialect, prompt, Answer("litmus" if prompt.generate else ""))
         if not (queue := self._queues[role]):
             return Miss(f"The recording has no answer for a request during `{role}`.")
         turn = queue.pop(0) if len(queue) > 1 else queue[0]
-        take = self._takes[turn.line]
-        same_form = (take.asked.method == MESSAGE) == (asked.method == MESSAGE)
+        playable = self._playables[turn.line]
+        same_form = (playable.request.method == MESSAGE) == (incoming.method == MESSAGE)
         if same_form and turn.dialect is dialect and turn.prompt.stream == prompt.stream:
-            return take
+            return playable
         return Restated(dialect, prompt, turn.answer)
 
-    def handshake(self, asked: Asked) -> Take | Miss:
-        return self._same_call(asked, handshake=True)
+    def handshake(self, incoming: ReplayRequest) -> Playable | Miss:
+        return self._same_call(incoming, handshake=True)
 
     def divergences(self) -> list[str]:
         return []
@@ -168,14 +182,14 @@ class ByRole:
             return "side"
         return "summary" if self._traits.is_summary(prompt) else step
 
-    def _same_call(self, asked: Asked, handshake: bool) -> Take | Miss:
-        for take in self._takes.values():
-            if (str(take.asked), take.is_handshake) == (str(asked), handshake):
-                return take
-        return Miss(f"The recording has no {asked}.")
+    def _same_call(self, incoming: ReplayRequest, handshake: bool) -> Playable | Miss:
+        for playable in self._playables.values():
+            if (str(playable.request), playable.is_handshake) == (str(incoming), handshake):
+                return playable
+        return Miss(f"The recording has no {incoming}.")
 
 
-def _identical(recorded: Asked, live: Asked) -> bool:
+def _identical(recorded: ReplayRequest, live: ReplayRequest) -> bool:
     return (
         (recorded.method, recorded.url.path, recorded.url.query)
         == (live.method, live.url.path, live.url.query)

@@ -1,4 +1,4 @@
-"""The loopback server that plays takes back, chunk for chunk. It has no way to forward."""
+"""The loopback server that plays a recording back, chunk for chunk. It has no way to forward."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -17,8 +17,8 @@ from litmus_format.errors import LitmusError
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.wire import FRAMING_HEADERS, header, relative, split_url
 from litmus_proxy.replay.matching import Matcher, Miss, Restated
-from litmus_proxy.replay.takes import MESSAGE, Asked, Take
-from litmus_proxy.replies import Reply, answer_reply, error_reply
+from litmus_proxy.replay.playables import MESSAGE, Playable, ReplayRequest
+from litmus_proxy.replies import HttpReply, answer_reply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER
 
 _CONNECTION_HEADERS = ("alt-svc", "connection", "keep-alive", "upgrade")
@@ -57,7 +57,7 @@ class _Handler(websocket.WebSocketHandler):
         if "upgrade" not in self.request.headers:
             await self.post()
             return
-        found = self._playback.matcher.handshake(Asked("GET", self._url))
+        found = self._playback.matcher.handshake(ReplayRequest("GET", self._url))
         if isinstance(found, Miss):
             self._refuse(found, 426)
         elif found.exchange.is_websocket:
@@ -73,12 +73,14 @@ class _Handler(websocket.WebSocketHandler):
                 request.headers.get("content-encoding", ""), self._playback.limits
             )
             body, kind = decoder.decode(request.body), request.headers.get("content-type", "")
-            found = self._playback.matcher.match(Asked(request.method or "", self._url, body, kind))
+            found = self._playback.matcher.match(
+                ReplayRequest(request.method or "", self._url, body, kind)
+            )
         except LitmusError as error:
             found = Miss(str(error))
         if isinstance(found, Miss):
             self._refuse(found, 400)
-        elif isinstance(found, Take):
+        elif isinstance(found, Playable):
             await self._play(found)
         elif found.answer.finish == "error":
             self._reply(error_reply(found.dialect, 500, found.answer.error or ""))
@@ -96,8 +98,8 @@ class _Handler(websocket.WebSocketHandler):
 
     async def on_message(self, message: str | bytes) -> None:
         data = message.encode() if isinstance(message, str) else message
-        found = self._playback.matcher.match(Asked(MESSAGE, self._url, data))
-        if isinstance(found, Take):
+        found = self._playback.matcher.match(ReplayRequest(MESSAGE, self._url, data))
+        if isinstance(found, Playable):
             await self._send(found)
             return
         if isinstance(found, Restated):
@@ -109,16 +111,16 @@ class _Handler(websocket.WebSocketHandler):
             for payload in payloads:
                 await self.write_message(msgspec.json.encode(payload))
 
-    async def _send(self, take: Take) -> None:
+    async def _send(self, playable: Playable) -> None:
         with suppress(websocket.WebSocketClosedError):
-            for frame in take.chunks(self._playback.moves):
+            for frame in playable.chunks(self._playback.moves):
                 await self._wait(frame.delay)
                 await self.write_message(frame.data, binary=frame.binary)
-        if take.cut:
+        if playable.cut:
             self.close(1011)
 
-    async def _play(self, take: Take) -> None:
-        exchange = take.exchange
+    async def _play(self, playable: Playable) -> None:
+        exchange = playable.exchange
         await self._wait(
             (exchange.response or exchange.end or exchange.request).at - exchange.request.at
         )
@@ -133,15 +135,15 @@ class _Handler(websocket.WebSocketHandler):
                 sent = relative(value) if leads_away and name.lower() == "location" else value
                 with suppress(ValueError):  # a redacted or imported header may not be a legal one
                     self.add_header(name, sent.encode())
-        chunks = take.chunks(self._playback.moves)
+        chunks = playable.chunks(self._playback.moves)
         if exchange.status in _BODILESS or self.request.method == "HEAD":
             return
         sized = header(exchange.response_headers, "content-length") and not self._playback.paced
-        if self.request.version != "HTTP/1.1" or (sized and not take.cut):
+        if self.request.version != "HTTP/1.1" or (sized and not playable.cut):
             self.write(b"".join(chunk.data for chunk in chunks))
             return
         with suppress(iostream.StreamClosedError):
-            await self._stream([chunk for chunk in chunks if chunk.data], take.cut)
+            await self._stream([chunk for chunk in chunks if chunk.data], playable.cut)
 
     async def _stream(self, chunks: list[Chunk], cut: bool) -> None:
         """Each recorded chunk is one HTTP chunk. Unpaced, they all go out in a single write."""
@@ -167,7 +169,7 @@ class _Handler(websocket.WebSocketHandler):
         self.set_header("x-should-retry", "false")
         self._reply(error_reply(dialect_for(self._url.path), status, f"litmus: {miss.message}"))
 
-    def _reply(self, reply: Reply) -> None:
+    def _reply(self, reply: HttpReply) -> None:
         self.set_status(reply.status)
         self.set_header("content-type", reply.content_type)
         self.write(reply.body)

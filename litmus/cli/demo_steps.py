@@ -30,7 +30,7 @@ _SCENES: tuple[tuple[str, Behaviour, str], ...] = (
 )
 
 
-def tour(output: Path) -> None:
+def run_demo(output: Path) -> None:
     try:
         output.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=time.strftime("demo-%Y%m%d-%H%M%S-"), dir=output))

@@ -13,7 +13,7 @@ from litmus_format.events import Part
 from litmus_format.limits import Limits
 
 
-class Turn:
+class RecordedCall:
     """One prompt and its answer: an HTTP exchange, or one round on a WebSocket.
 
     Both are decoded when first asked for.
@@ -32,7 +32,7 @@ class Turn:
         self.line = frames[0].line if frames else exchange.line
         self._limits = limits
         #: The turn before this one. No link points forwards, so turns make no cycle.
-        self.before: Turn | None = None
+        self.before: RecordedCall | None = None
         self._frames = frames
 
     @property
@@ -65,12 +65,12 @@ class Turn:
     def prompt(self) -> Prompt:
         """The whole prompt, with any history that it names by `previous_response_id`."""
         links = [self.sent or Prompt("", ())]
-        turn: Turn | None = self
+        turn: RecordedCall | None = self
         while turn and (turn := turn._named()):
             links.append(with_answer(turn.sent or Prompt("", ()), turn.answer))
         return chain_prompts(links[::-1])
 
-    def _named(self) -> "Turn | None":
+    def _named(self) -> "RecordedCall | None":
         """The earlier turn that this prompt continues."""
         wanted = self.sent and self.sent.previous
         turn = self.before if wanted else None
@@ -113,7 +113,7 @@ def chain_prompts(links: list[Prompt]) -> Prompt:
     return msgspec.structs.replace(links[-1], messages=tuple(messages), tools=tools)
 
 
-def read_turns(cassette: Cassette) -> list[Turn]:
+def read_calls(cassette: Cassette) -> list[RecordedCall]:
     """The model calls, in the order they were made."""
     turns = []
     for exchange in cassette.exchanges:
@@ -121,10 +121,11 @@ def read_turns(cassette: Cassette) -> list[Turn]:
             continue
         if exchange.is_websocket:
             turns += [
-                Turn(exchange, dialect, cassette.limits, frames) for frames in rounds(exchange)
+                RecordedCall(exchange, dialect, cassette.limits, frames)
+                for frames in rounds(exchange)
             ]
         elif exchange.method == "POST":
-            turns.append(Turn(exchange, dialect, cassette.limits))
+            turns.append(RecordedCall(exchange, dialect, cassette.limits))
     turns.sort(key=lambda turn: turn.line)
     for before, turn in pairwise(turns):
         turn.before = before

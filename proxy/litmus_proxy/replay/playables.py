@@ -1,4 +1,4 @@
-"""A cassette as a list of takes: things that were asked once, each with what came back."""
+"""A cassette as things that were asked once, each with what came back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from litmus_conversation.turns import rounds
+from litmus_conversation.recorded import rounds
 from litmus_format.cassette import Cassette, Chunk, Exchange
 from litmus_format.wire import Url, header, split_url
 from litmus_proxy.replay.places import rewrite
@@ -15,7 +15,7 @@ from litmus_proxy.replay.places import rewrite
 MESSAGE = "MESSAGE"
 
 
-class Asked(NamedTuple):
+class ReplayRequest(NamedTuple):
     """A request, or one message from a WebSocket's client. Headers are not matched."""
 
     method: str
@@ -28,7 +28,7 @@ class Asked(NamedTuple):
 
 
 @dataclass(eq=False)
-class Take:
+class Playable:
     number: int
     exchange: Exchange
     #: For a round on a WebSocket: the client's message, then the server's.
@@ -50,11 +50,11 @@ class Take:
         return split_url(self.exchange.url)
 
     @property
-    def asked(self) -> Asked:
+    def request(self) -> ReplayRequest:
         exchange = self.exchange
         if self.frames:
-            return Asked(MESSAGE, self.url, self.frames[0].data)
-        return Asked(exchange.method, self.url, exchange.request_body, self._content_type)
+            return ReplayRequest(MESSAGE, self.url, self.frames[0].data)
+        return ReplayRequest(exchange.method, self.url, exchange.request_body, self._content_type)
 
     @cached_property
     def _content_type(self) -> str:
@@ -67,14 +67,16 @@ class Take:
         return rewrite(chunks, moves, self.exchange.is_websocket) if moves else chunks
 
 
-def takes_of(cassette: Cassette) -> list[Take]:
-    takes = []
+def playables_of(cassette: Cassette) -> list[Playable]:
+    playables = []
     for exchange in cassette.exchanges:
-        takes.append(Take(0, exchange))
+        playables.append(Playable(0, exchange))
         if exchange.is_websocket:
-            takes += [Take(0, exchange, frames) for frames in rounds(exchange)]
-        takes[-1].cut = exchange.outcome == "cut"
-    takes.sort(key=lambda take: take.line)
-    for number, take in enumerate((take for take in takes if not take.is_handshake), start=1):
-        take.number = number
-    return takes
+            playables += [Playable(0, exchange, frames) for frames in rounds(exchange)]
+        playables[-1].cut = exchange.outcome == "cut"
+    playables.sort(key=lambda playable: playable.line)
+    for number, playable in enumerate(
+        (playable for playable in playables if not playable.is_handshake), start=1
+    ):
+        playable.number = number
+    return playables

@@ -28,11 +28,16 @@ def open(path: StrPath, *, limits: Limits = DEFAULT_LIMITS) -> Transcript:
     return read_transcript(open_cassette(Path(path), limits))
 
 
-def verify(*paths: StrPath, trust: StrPath | None = None, limits: Limits = DEFAULT_LIMITS) -> Audit:
+def verify(
+    *paths: StrPath,
+    trust: StrPath | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    rescore: bool = False,
+) -> Audit:
     """Audit folders, cassettes or bundles offline. Bad evidence is reported, not raised."""
     if not paths:
         raise Refused("verify() needs at least one path.")
-    return audit(list(map(Path, paths)), Policy.trusting(trust, limits))
+    return audit(list(map(Path, paths)), Policy.trusting(trust, limits, rescore=rescore))
 
 
 def redact(

@@ -13,7 +13,7 @@ from litmus_format import events
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.edits import find_escaped, literals
 from litmus_format.errors import Integrity
-from litmus_format.events import Behaviour, Source
+from litmus_format.events import Source
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Transcript:
     digest: str
     signer: str | None
     source: Source
-    stand_in: Behaviour | None
+    stand_in: str | None
     exchanges: tuple[TranscriptEntry, ...]
     #: The steps of the recording, each with the line where it began.
     marks: tuple[tuple[int, str], ...]

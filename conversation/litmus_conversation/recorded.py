@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import msgspec
 
+from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects import dialect_for, framing, path_of
 from litmus_conversation.dialects.neutral import Answer, Dialect, Message, Prompt
 from litmus_format.cassette import Cassette, Chunk, Exchange
@@ -55,6 +56,12 @@ class RecordedCall:
         if not self._frames:
             return self.exchange.response_parts
         return tuple(dict.fromkeys(part for frame in self._frames[1:] for part in frame.parts))
+
+    def decoded(self) -> ModelCall:
+        exchange = self.exchange
+        refusal = exchange.error if exchange.outcome == "refused" else None
+        headers = exchange.request_headers
+        return ModelCall(self.line, self.prompt, self.answer, headers, exchange.fault, refusal)
 
     @cached_property
     def sent(self) -> Prompt | None:

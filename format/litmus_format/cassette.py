@@ -9,7 +9,7 @@ import msgspec
 
 from litmus_format import events, jsonio
 from litmus_format.errors import Integrity, Unreadable
-from litmus_format.events import ChunkTable, Event, FaultKind, Outcome, Part, Sender
+from litmus_format.events import ChunkTable, Event, Outcome, Part, Sender, Word
 from litmus_format.limits import Limits
 from litmus_format.notes import Setup
 from litmus_format.seals import Result, Signed
@@ -40,7 +40,7 @@ class Exchange:
     request: events.Request
     response: events.Response | None = None
     flow: list[tuple[int, events.Segment | events.Frame]] = field(default_factory=list)
-    fault: FaultKind | None = None
+    fault: Word | None = None
     end: events.End | None = None
 
     def __repr__(self) -> str:

@@ -1,28 +1,29 @@
 """The events of a cassette.
 
-An event holds no free text, because only parts can be redacted: it has enums, numbers, names
-and generated ids, and refers to parts by their line numbers. `at` is milliseconds since `Open`.
+An event holds no free text, because only parts can be redacted: it has enums, numbers, names,
+words and generated ids, and refers to parts by their line numbers.
+`at` is milliseconds since `Open`.
 """
 
 from typing import Annotated, Literal
 
 import msgspec
 
-FORMAT = 1
+#: What litmus writes. Format 2 leaves the suites' words open, and its seals say more.
+FORMAT = 2
+READABLE_FORMATS = (1, 2)
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
+#: A suite's own word, such as a boundary or a verdict. Only its rules know what it means.
+Word = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}\Z")]
 Digest = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
 Id = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\Z")]
 METHOD_PATTERN = r"^[A-Z][A-Z0-9_-]{0,19}\Z"
 Method = Annotated[str, msgspec.Meta(pattern=METHOD_PATTERN)]
 Part = int
 
-Suite = Literal["continuity", "gauntlet", "command"]
 Source = Literal["live", "stand-in", "imported"]
-Behaviour = Literal["faithful", "forgetful", "careless"]
-Boundary = Literal["none", "manual", "auto", "resume", "manual+resume", "repeated"]
-FaultKind = Literal["error", "cut", "empty", "refusal"]
 Channel = Literal["send", "receive", "stderr"]
 Sender = Literal["client", "server"]
 #: `cut`: the server stopped early. `aborted`: the client did. `refused`: litmus would not go on.
@@ -37,11 +38,11 @@ class Slot(Record, frozen=True):
     """One planned cassette: a continuity path, a gauntlet arm or a wrapped command."""
 
     number: int
-    suite: Suite
+    suite: Word
     adapter: Name | None = None
     profile: Name | None = None
-    boundary: Boundary | None = None
-    fault: FaultKind | None = None
+    boundary: Word | None = None
+    fault: Word | None = None
     repetition: int | None = None
     probe: bool = False
     arm: Name | None = None
@@ -71,7 +72,7 @@ class Open(_Event, frozen=True):
     source: Source
     slot: Slot
     plan: Digest | None = None
-    stand_in: Behaviour | None = None
+    stand_in: Word | None = None
 
 
 class Note(_Event, frozen=True):
@@ -120,7 +121,7 @@ class Fault(_Event, frozen=True):
 
     at: int
     exchange: int
-    kind: FaultKind
+    kind: Word
 
 
 class Response(_Event, frozen=True):

@@ -8,7 +8,7 @@ import msgspec
 
 from litmus_format import jsonio
 from litmus_format.errors import CannotWrite, Tampered, Unreadable
-from litmus_format.events import FORMAT, Behaviour, Digest, Id, Record, Slot, Source
+from litmus_format.events import FORMAT, READABLE_FORMATS, Digest, Id, Record, Slot, Source, Word
 from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
 from litmus_format.lines import SUFFIX
@@ -35,7 +35,7 @@ class Plan(Record, frozen=True):
     started: int
     source: Source
     slots: tuple[Slot, ...]
-    stand_in: Behaviour | None = None
+    stand_in: Word | None = None
     #: The plans of the runs that this one resumes, oldest first, and the cassettes it took in.
     predecessors: tuple[Digest, ...] = ()
     inherited: tuple[Attempt, ...] = ()
@@ -97,9 +97,9 @@ def read_manifest(data: bytes, name: str, limits: Limits) -> Manifest:
     jsonio.check_depth(data, limits, name)
     try:
         version = msgspec.json.decode(data, type=_Versioned).format
-        if version != FORMAT:
+        if version not in READABLE_FORMATS:
             raise Unreadable(
-                f"{name} has format {version}, and this litmus reads format {FORMAT}. "
+                f"{name} has format {version}, and this litmus reads up to format {FORMAT}. "
                 "Upgrade litmus."
             )
         stored = msgspec.json.decode(data, type=_Stored)

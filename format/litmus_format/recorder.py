@@ -13,7 +13,7 @@ from litmus_format import events
 from litmus_format.credentials import Credentials
 from litmus_format.edits import splice
 from litmus_format.errors import CannotWrite, Refused
-from litmus_format.events import Behaviour, Channel, FaultKind, Outcome, Part, Sender, Slot, Source
+from litmus_format.events import Channel, Outcome, Part, Sender, Slot, Source, Word
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.seals import Result
@@ -37,7 +37,7 @@ class Recorder:
         source: Source,
         *,
         plan: str | None = None,
-        stand_in: Behaviour | None = None,
+        stand_in: Word | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         self.path = path
@@ -194,7 +194,7 @@ class OpenExchange:
         self._size = 0
         self._opened = self._last = recorder._now()
 
-    def fault(self, kind: FaultKind) -> None:
+    def fault(self, kind: Word) -> None:
         with self._recorder._lock:
             self._write(events.Fault(self._recorder._now(), self.exchange, kind))
 

@@ -51,7 +51,7 @@ class References:
             case events.Control() | events.Mark() | events.File() | events.Scrubbed():
                 pass
             case events.Open():
-                if event.format != events.FORMAT:
+                if event.format not in events.READABLE_FORMATS:
                     raise self._malformed(n, f"there is no format {event.format}")
                 self.opening = event
             case events.Note():

@@ -7,30 +7,20 @@ from typing import Annotated, Generic, Literal, TypeVar
 import msgspec
 
 from litmus_format.errors import Tampered, Unreadable
-from litmus_format.events import Digest, Name, Record
+from litmus_format.events import Digest, Name, Record, Word
 from litmus_format.keys import PUBLIC_KEY_PATTERN, SigningKey, signed_by
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 
-Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
-Carrier = Literal["summary", "verbatim", "opaque"]
-LostAt = Literal[
-    "never-established",
-    "before-summary",
-    "in-summary",
-    "after-summary",
-    "at-resume",
-    "in-answer",
-    "unknown",
-]
-
 
 class FieldResult(Record, frozen=True):
     name: Name
     exact: bool
-    carried_by: tuple[Carrier, ...]
-    lost_at: LostAt | None
+    carried_by: tuple[Word, ...]
+    lost_at: Word | None
+    #: From scoring 2.
+    whose: Word | None = None
 
 
 class ProbeResult(Record, frozen=True):
@@ -42,10 +32,12 @@ class Result(Record, frozen=True):
     """The recorder's seal says this: what its cassette scored, under one version of the rules."""
 
     scoring: int
-    verdict: Verdict | None = None
+    verdict: Word | None = None
     fields: tuple[FieldResult, ...] = ()
     probes: tuple[ProbeResult, ...] = ()
     totals: dict[Name, int | None] = {}
+    #: From scoring 2: a code for each reason that the verdict has.
+    reasons: tuple[Word, ...] = ()
 
 
 class Redaction(Record, frozen=True):

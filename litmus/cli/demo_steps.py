@@ -15,9 +15,9 @@ from litmus.reports import html
 from litmus_adapters.clients import installed
 from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged
-from litmus_format.events import Behaviour
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.manifest import file_name
+from litmus_standin.behaviours import Behaviour
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.audit import audit
 from litmus_verifier.policy import Policy

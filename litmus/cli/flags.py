@@ -62,6 +62,9 @@ Ignore = Annotated[
     list[str] | None,
     Option(metavar="FIELD", help="Mask a JSON member, a dotted path or re:PATTERN. Repeatable."),
 ]
+Rescore = Annotated[
+    bool, Option("--rescore", help="Beside an older result, give that of today's rules.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -78,8 +81,10 @@ def listed(values: Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(filter(None, words)))
 
 
-def policy(trust: Path | None, limit: list[str] | None, details: bool = False) -> "Policy":
+def policy(
+    trust: Path | None, limit: list[str] | None, details: bool = False, rescore: bool = False
+) -> "Policy":
     from litmus_format.limits import Limits
     from litmus_verifier.policy import Policy
 
-    return Policy.trusting(trust, Limits.parse(limit or ()), details)
+    return Policy.trusting(trust, Limits.parse(limit or ()), details, rescore)

@@ -113,9 +113,9 @@ def run(
     from litmus.recording.gauntlet_resume import recorded_plan
     from litmus.recording.options import Options
     from litmus_adapters.memory.base import Settings
-    from litmus_format.events import Behaviour
     from litmus_format.limits import Limits
     from litmus_format.textfiles import read_text
+    from litmus_standin.behaviours import Behaviour
     from litmus_suites.gauntlet import generator
     from litmus_suites.gauntlet.dataset import parse_dataset
 

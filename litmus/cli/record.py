@@ -80,9 +80,11 @@ def record(
       litmus record --allow-live -- python agent.py
     """
     from litmus.recording.options import Options
-    from litmus_format.events import Behaviour, Boundary, FaultKind
     from litmus_format.limits import Limits
+    from litmus_proxy.faults import FaultKind
     from litmus_proxy.route import parse_host
+    from litmus_standin.behaviours import Behaviour
+    from litmus_suites.continuity.boundaries import Boundary
 
     options = Options(
         output,

@@ -22,6 +22,7 @@ def report(
     ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
     trust: flags.Trust = None,
+    rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
     """Write a report, from a fresh verification.
@@ -37,7 +38,7 @@ def report(
     kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(
         output.suffix.lower() if output else "", "md"
     )
-    policy = flags.policy(trust, limit, details=kind == "html")
+    policy = flags.policy(trust, limit, details=kind == "html", rescore=rescore)
     found = audit([path], policy, os.cpu_count() or 1, console.count_up)
     target = path.resolve().name
     renderers: dict[str, Callable[[], str]] = {

@@ -21,6 +21,7 @@ def verify(
     jobs: Annotated[
         int | None, Option(min=1, metavar="N", help="Processes. [default: all cores]")
     ] = None,
+    rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
     """Audit recordings offline, and derive every verdict again.
@@ -33,7 +34,8 @@ def verify(
     """
     from litmus_verifier.audit import audit
 
-    found = audit(paths, flags.policy(trust, limit), jobs or os.cpu_count() or 1, console.count_up)
+    policy = flags.policy(trust, limit, rescore=rescore)
+    found = audit(paths, policy, jobs or os.cpu_count() or 1, console.count_up)
     if json:
         console.print_json(found)
     else:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from litmus_adapters.clients.installed import load_client
 from litmus_format.errors import Refused, unknown_name
-from litmus_format.events import Boundary, FaultKind, Slot
+from litmus_format.events import Slot
 from litmus_format.textfiles import read_text
+from litmus_proxy.faults import FaultKind
+from litmus_suites.continuity.boundaries import Boundary
 from litmus_suites.continuity.profile import BUILT_IN, DEFAULT, Profile, built_in, parse_profile
 
 _Crossing = tuple[Boundary, FaultKind | None]

@@ -10,12 +10,13 @@ from litmus.recording.interrupted import Interrupted
 from litmus.recording.runs import Run
 from litmus.version import version
 from litmus_format.errors import Refused
-from litmus_format.events import Behaviour, Slot, Source, Suite
+from litmus_format.events import Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.notes import Setup
 from litmus_proxy.budget import Budget
 from litmus_proxy.route import parse_base_url
+from litmus_standin.behaviours import Behaviour
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Options:
     def source(self) -> Source:
         return "stand-in" if self.stand_in else "live"
 
-    def interrupted(self, suite: Suite) -> Interrupted | None:
+    def interrupted(self, suite: str) -> Interrupted | None:
         """The run that `--resume` names, once it is seen to be of this kind."""
         if self.resume is None:
             return None

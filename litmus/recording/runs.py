@@ -15,15 +15,15 @@ from litmus.reports import markdown
 from litmus.reports.text import to_json
 from litmus_format.bundles import Entry
 from litmus_format.errors import CannotWrite
-from litmus_format.events import Behaviour, Slot, Source
+from litmus_format.events import Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.manifest import Attempt, Plan, file_name, write_manifest
 from litmus_format.recorder import Recorder
 from litmus_verifier.audit import audit
-from litmus_verifier.cassettes import score
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
+from litmus_verifier.rules import TODAY
 from litmus_verifier.rules.score import Score
 
 
@@ -32,8 +32,8 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
     recorder.flush()
     derived = Score()
     if recorder.slot.suite != "command":
-        derived = score(Entry(recorder.path.name, recorder.path).cassette(recorder.limits))
-    recorder.seal(key, derived.result())
+        derived = TODAY.score(Entry(recorder.path.name, recorder.path).cassette(recorder.limits))
+    recorder.seal(key, TODAY.result(derived))
     return derived
 
 
@@ -57,7 +57,7 @@ class Run:
         key: SigningKey,
         slots: Sequence[Slot],
         source: Source,
-        stand_in: Behaviour | None = None,
+        stand_in: str | None = None,
         limits: Limits = DEFAULT_LIMITS,
         resuming: Interrupted | None = None,
     ) -> None:

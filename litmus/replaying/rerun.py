@@ -29,8 +29,8 @@ from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_suites.continuity.fixture import Fixture
 from litmus_verifier.audit import require_sound
-from litmus_verifier.cassettes import score
 from litmus_verifier.policy import Policy
+from litmus_verifier.rules import TODAY
 from litmus_verifier.rules.score import Score
 
 Match = Literal["strict", "facts"]
@@ -164,7 +164,7 @@ def _replay(
             recorder.flush()
         session.check()
         again = entry.cassette(limits)
-    before, after = score(cassette), score(again)
+    before, after = TODAY.score(cassette), TODAY.score(again)
     causes = matcher.divergences() or [
         *_lost_facts(before, after),
         *_lost_artifact(cassette, again),

@@ -11,7 +11,8 @@ from markupsafe import Markup
 from litmus.reports import wording
 from litmus.reports.outline import arm_tables
 from litmus.reports.text import figure, inert, interval
-from litmus_verifier.findings import ArmFinding, Audit, CassetteFinding, FieldFinding
+from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
+from litmus_verifier.gauntlet.findings import ArmFinding
 from litmus_verifier.pairs import subject_of
 
 STAGES = ("given", "shown to summariser", "in summary", "in next request", "answered")

@@ -6,15 +6,8 @@ from typing import NamedTuple
 
 from litmus.reports import wording
 from litmus.reports.text import count, figure, interval
-from litmus_verifier.findings import (
-    ArmFinding,
-    Audit,
-    CassetteFinding,
-    Pair,
-    Rate,
-    RunFinding,
-    Subject,
-)
+from litmus_verifier.findings import Audit, CassetteFinding, Pair, Rate, RunFinding, Subject
+from litmus_verifier.gauntlet.findings import ArmFinding
 from litmus_verifier.pairs import subject_of
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
+from litmus.reports.rescoring import rescoring
 from litmus.reports.text import count
 from litmus_format.keys import fingerprint
 from litmus_verifier.findings import Audit, CassetteFinding, Rate, RunFinding, Subject
@@ -104,12 +105,8 @@ def caveats(audit: Audit) -> Iterator[str]:
             yield f"{run.path} stopped early, and {run.resumed_by} resumed it."
         for path in run.abandoned:
             yield f"{path} is an abandoned attempt. It stays listed, and has no verdict."
+    yield from rescoring(audit)
     for cassette in audit.cassettes:
-        if cassette.sealed_scoring is not None:
-            yield (
-                f"{cassette.path} was sealed as {cassette.sealed_verdict} under scoring rules "
-                f"{cassette.sealed_scoring}, and is {cassette.verdict} under today's."
-            )
         if parts := cassette.replaced_deciding_parts:
             lines = ", ".join(map(str, parts))
             yield f"{cassette.path}: the result rests on redacted parts (lines {lines})."

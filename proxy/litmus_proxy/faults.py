@@ -1,12 +1,15 @@
 """The declared faults: what the proxy answers in place of a summary."""
 
+from typing import Literal
+
 from msgspec.structs import replace
 
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt, Usage
-from litmus_format.events import FaultKind
 from litmus_proxy.replies import HttpReply, answer_reply, error_reply
 
-_ANSWERS: dict[FaultKind, Answer] = {
+FaultKind = Literal["error", "cut", "empty", "refusal"]
+
+_ANSWERS: dict[str, Answer] = {
     "cut": Answer(
         "Summary of the conversation so far. The user handed over a task and", finish="cut"
     ),
@@ -15,7 +18,7 @@ _ANSWERS: dict[FaultKind, Answer] = {
 }
 
 
-def spoil(kind: FaultKind, dialect: Dialect, prompt: Prompt) -> HttpReply:
+def spoil(kind: str, dialect: Dialect, prompt: Prompt) -> HttpReply:
     if kind == "error":
         return error_reply(dialect, 500, "The server had an error (a fault declared to litmus).")
     opaque = "" if prompt.compact and kind == "empty" else None

@@ -7,7 +7,7 @@ from litmus_conversation.dialects import dialect_for, framing, path_of
 from litmus_conversation.dialects.neutral import Dialect, Prompt
 from litmus_conversation.traits import Traits
 from litmus_format.codings import BodyDecoder
-from litmus_format.events import FaultKind, Outcome, Sender
+from litmus_format.events import Outcome, Sender
 from litmus_format.recorder import OpenExchange, Recorder
 from litmus_format.wire import Headers, header
 from litmus_proxy.budget import Budget
@@ -24,7 +24,7 @@ class Tap:
         *,
         budget: Budget | None = None,
         traits: Traits | None = None,
-        fault: FaultKind | None = None,
+        fault: str | None = None,
     ) -> None:
         self.recorder = recorder
         self.budget = budget or Budget()

@@ -4,7 +4,7 @@ import json
 import re
 
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall
-from litmus_format.events import Behaviour
+from litmus_standin.behaviours import Behaviour
 from litmus_standin.tools import run_command, write_line
 from litmus_suites.sentences import continuity as sentences
 

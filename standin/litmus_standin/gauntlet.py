@@ -4,7 +4,7 @@ import json
 import re
 
 from litmus_conversation.dialects.neutral import Prompt
-from litmus_format.events import Behaviour
+from litmus_standin.behaviours import Behaviour
 from litmus_suites.sentences import facts
 from litmus_suites.sentences import gauntlet as sentences
 

@@ -9,8 +9,8 @@ from cryptography.fernet import Fernet, InvalidToken
 from litmus_conversation.clients import KNOWN
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Usage
 from litmus_conversation.traits import Traits
-from litmus_format.events import Behaviour
 from litmus_standin import continuity, gauntlet
+from litmus_standin.behaviours import Behaviour
 
 
 class StandIn:

@@ -63,7 +63,7 @@ DAMAGE = {
     "unsealed": (lambda r: r.pop(), Incomplete, "has no seal"),
     "not JSON": (lambda r: r.insert(3, b"<<<<<<< HEAD\n"), Tampered, "line 4: this is not a cassette line"),
     "emptied": (lambda r: r.clear(), Unreadable, "is empty"),
-    "newer": (lambda r: r.__setitem__(0, r[0].replace(b'"format":1', b'"format":2')), Unreadable, "format 2.*Upgrade"),
+    "newer": (lambda r: r.__setitem__(0, r[0].replace(b'"format":2', b'"format":3')), Unreadable, "format 3.*Upgrade"),
 }  # fmt: skip
 
 

@@ -46,7 +46,7 @@ def check(data):
         if "event" in line:
             event = re.fullmatch(rb'\{"n":\d+,"hash":"\w{64}","event":(.*)\}\r?', raw)[1]
             assert claimed == sha(b"litmus/1/event\0", event)
-            assert n > 1 or line["event"]["format"] == 1
+            assert n > 1 or line["event"]["format"] in (1, 2)
         else:
             salt = bytes.fromhex(line["salt"])
             content = line["text"].encode() if "text" in line else base64.b64decode(line["base64"])

@@ -10,10 +10,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-import litmus as api
 from litmus_format.keys import SigningKey
-from litmus_verifier import cassettes
-from litmus_verifier.rules import score
 from support import EXAMPLES, TOY_ENVIRONMENT, forge, litmus, only_run, verified
 
 RUN = Path("run")
@@ -121,17 +118,19 @@ def test_a_redaction_cannot_move_the_blame(runs, key):
     assert "the seal has sentinel in-summary (carried by nothing), and the recording gives in-answer" in complaint()
 
 
-def test_under_older_rules_both_results_show_and_a_redacted_one_is_inconclusive(runs, key, monkeypatch):
-    runs("careless")
+def test_a_false_seal_of_older_rules_is_not_believed(key):
+    shutil.copytree(EXAMPLES / "opencode-loss", RUN)
     forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, verdict="PASS"))
-    forge.relist(RUN, key)
-    for module in (cassettes, score):  # a later litmus
-        monkeypatch.setattr(module, "SCORING", 2)
-    audit = api.verify(RUN)
-    assert (audit.ok, audit.gate_failure) == (True, "2 of 2 paths did not pass")
-    assert (audit.cassettes[1].sealed_verdict, audit.cassettes[1].verdict) == ("PASS", "FAIL")
-    forge.redact_freely(SECOND, key, {"opaque identifiers": "[REDACTED:secret]"})
-    assert api.verify(RUN).cassettes[1].verdict == "INCONCLUSIVE"
+    for flags in ("", "--rescore"):
+        (found,) = verified(SECOND, flags, code=3)["cassettes"]
+        assert (found["scoring"], found["reproduced"]) == (1, False)
+        assert "the seal says PASS, and the recording gives FAIL" in found["problem"]
+
+
+def test_a_new_recording_cannot_choose_the_older_rules(runs, key):
+    runs("faithful")
+    forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, scoring=1))
+    assert "claims scoring 1" in litmus("verify", SECOND, code=3).said
 
 
 def test_rules_that_never_existed_excuse_no_false_seal(runs, key):

@@ -2,7 +2,7 @@
 
 For each cassette (`cassettes`):
 1. Check its lines, chain and seals, and that its signers are trusted.
-2. Derive its result from the recorded bytes.
+2. Derive its result from the recorded bytes, under the rules that sealed it.
 3. Compare that with the sealed result.
 For each folder (`runs`):
 4. Check the cassettes against the manifest, and pair each path with its baseline.

@@ -2,25 +2,17 @@
 
 from msgspec.structs import replace
 
-from litmus_conversation.recorded import RecordedCall, read_calls
+from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import Entry
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
-from litmus_format.seals import Result
-from litmus_verifier.findings import CassetteFinding
+from litmus_format.seals import FieldResult, Result
+from litmus_verifier.findings import CassetteFinding, Rescored
+from litmus_verifier.gauntlet.findings import ProbeFinding
 from litmus_verifier.policy import Policy
-from litmus_verifier.rules.score import SCORING, Score
-from litmus_verifier.rules.v1.continuity.verdict import score_path
-from litmus_verifier.rules.v1.gauntlet.arm import score_arm
-
-
-def score(cassette: Cassette, turns: list[RecordedCall] | None = None) -> Score:
-    """The one scorer. Recording calls it too, for the result that it seals."""
-    suite = cassette.opening.slot.suite
-    if suite == "command":
-        return Score()
-    turns = read_calls(cassette) if turns is None else turns
-    return score_path(cassette, turns) if suite == "continuity" else score_arm(cassette, turns)
+from litmus_verifier.rules import BY_VERSION, TODAY
+from litmus_verifier.rules.score import Score
+from litmus_verifier.rules.v2 import count_tokens
 
 
 def audit_entry(entry: Entry, policy: Policy) -> CassetteFinding:
@@ -31,45 +23,66 @@ def audit_entry(entry: Entry, policy: Policy) -> CassetteFinding:
 
 
 def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
-    turns = read_calls(cassette)
-    found = _describe(cassette, turns)
-    roles = [("recorded", cassette.signer), *(("redacted", key) for key in cassette.redactors)]
-    doubts = (policy.distrust(cassette.name, role, key) for role, key in roles if key)
-    distrust = next(filter(None, doubts), None)
+    found = _describe(cassette)
     if cassette.seal is None:
-        return replace(found, problem=cassette.unfinished)
+        return replace(
+            found, problem=cassette.unfinished, tokens=count_tokens(read_calls(cassette))
+        )
 
-    derived = score(cassette, turns)  # 2
-    # The set-up decides no verdict, but it names the client and model that get the blame.
-    deciding = derived.deciding and derived.deciding | {*cassette.note_parts("setup")}
-    sealed, result = cassette.seal.claim, derived.result()
+    sealed = cassette.seal.claim
+    if (rules := BY_VERSION.get(sealed.scoring)) is None:
+        unknown = f"{cassette.name} was scored under rules that are unknown here. Upgrade litmus."
+        return replace(found, problem=unknown, scoring=sealed.scoring)
+    derived = rules.score(cassette)  # 2
+    result = rules.result(derived)
     found = replace(
         found,
-        problem=distrust,
-        replaced_deciding_parts=tuple(sorted(deciding & cassette.replaced)),
-        reproduced=replace(sealed, scoring=SCORING) == result,
+        problem=_distrust(cassette, policy),
+        replaced_deciding_parts=_replaced_deciding(cassette, derived),
+        reproduced=sealed == result,  # 3
+        scoring=sealed.scoring,
+        tokens=derived.tokens,
         verdict=derived.verdict,
         reason=derived.reason,
         fields=derived.fields,
-        probes=tuple(p if policy.details else p.brief() for p in derived.probes),
+        probes=_probes(derived, policy),
         totals=derived.totals,
         conditions=derived.conditions,
         summary=derived.summary if policy.details else None,
     )
-    if not 1 <= sealed.scoring <= SCORING:  # 3
-        unknown = f"{cassette.name} was scored under rules that are unknown here. Upgrade litmus."
-        return replace(found, problem=unknown, reproduced=False)
-    if sealed.scoring < SCORING:
-        return _under_older_rules(found, sealed)
-    return (
-        found if found.reproduced else replace(found, problem=_mismatch(cassette, sealed, result))
-    )
+    if not found.reproduced:
+        return replace(found, problem=_mismatch(cassette, sealed, result))
+    if policy.rescore and rules is not TODAY:
+        rescored = _rescore(cassette, derived, policy)
+        return replace(
+            found, sealed_verdict=found.verdict, sealed_scoring=sealed.scoring, rescored=rescored
+        )
+    return found
 
 
-def _describe(cassette: Cassette, turns: list[RecordedCall]) -> CassetteFinding:
+def _distrust(cassette: Cassette, policy: Policy) -> str | None:
+    roles = [("recorded", cassette.signer), *(("redacted", key) for key in cassette.redactors)]
+    doubts = (policy.distrust(cassette.name, role, key) for role, key in roles if key)
+    return next(filter(None, doubts), None)
+
+
+def _replaced_deciding(cassette: Cassette, derived: Score) -> tuple[int, ...]:
+    if not derived.deciding:
+        return ()
+    # The set-up decides no verdict, but it names the client and model that get the blame.
+    deciding = derived.deciding | {*cassette.note_parts("setup")}
+    return tuple(sorted(deciding & cassette.replaced))
+
+
+def _probes(derived: Score, policy: Policy) -> tuple[ProbeFinding, ...]:
+    if policy.details:
+        return derived.probes
+    return tuple(probe.brief() for probe in derived.probes)
+
+
+def _describe(cassette: Cassette) -> CassetteFinding:
     opening, slot = cassette.opening, cassette.opening.slot
     setup = cassette.setup
-    usages = [turn.answer.usage for turn in turns if turn.answer.usage]
     return CassetteFinding(
         cassette.name,
         cassette.integrity,
@@ -93,33 +106,51 @@ def _describe(cassette: Cassette, turns: list[RecordedCall]) -> CassetteFinding:
         client_version=setup.client_version,
         client_config=setup.client_config,
         exchanges=len(cassette.exchanges),
-        tokens=sum(usage.input + usage.output for usage in usages) if usages else None,
     )
 
 
-def _under_older_rules(found: CassetteFinding, sealed: Result) -> CassetteFinding:
-    found = replace(found, sealed_verdict=sealed.verdict, sealed_scoring=sealed.scoring)
-    if found.reproduced or not found.replaced_deciding_parts:
-        return found
-    # The seal no longer vouches for the redaction, which may be what changed the result.
-    reason = "the result differs from the one sealed under older rules, and rests on redacted parts"
-    return replace(found, verdict="INCONCLUSIVE", reason=reason)
+def _rescore(cassette: Cassette, as_sealed: Score, policy: Policy) -> Rescored:
+    try:
+        derived = TODAY.score(cassette)
+    except BadEvidence as error:  # the evidence is sound under its own rules all the same
+        return Rescored(TODAY.VERSION, reason=str(error))
+    verdict, reason = derived.verdict, derived.reason
+    if _outcome(derived) != _outcome(as_sealed) and _replaced_deciding(cassette, derived):
+        # No seal vouches for the redaction here, and it may be what changed the result.
+        verdict = verdict and "INCONCLUSIVE"
+        reason = "the result differs from the sealed one, and rests on redacted parts"
+    probes = _probes(derived, policy)
+    return Rescored(
+        TODAY.VERSION, verdict, reason, derived.fields, probes, derived.totals, derived.tokens
+    )
+
+
+def _outcome(derived: Score) -> object:
+    blame = [(field.lost_at, field.whose) for field in derived.fields]
+    return derived.verdict, blame, [probe.grounded for probe in derived.probes]
 
 
 def _mismatch(cassette: Cassette, sealed: Result, derived: Result) -> str:
-    changed = [(a, b) for a, b in zip(sealed.fields, derived.fields, strict=False) if a != b]
+    what = _first_difference(sealed, derived)
+    if cassette.replaced:
+        return f"{cassette.name}: {what}. The redaction changed the result."
+    return f"{cassette.name}: {what}. The sealed result is false."
+
+
+def _first_difference(sealed: Result, derived: Result) -> str:
     if sealed.verdict != derived.verdict:
-        what = f"the seal says {sealed.verdict}, and the recording gives {derived.verdict}"
-    elif changed:
-        was, now = (
-            f"{field.lost_at or 'exact'} (carried by {', '.join(field.carried_by) or 'nothing'})"
-            for field in changed[0]
-        )
-        what = f"the seal has {changed[0][0].name} {was}, and the recording gives {now}"
-    else:
-        names = [name for name, total in derived.totals.items() if sealed.totals.get(name) != total]
-        what = f"the seal and the recording disagree on {', '.join(names) or 'the detailed result'}"
-    cause = (
-        "The redaction changed the result" if cassette.replaced else "The sealed result is false"
-    )
-    return f"{cassette.name}: {what}. {cause}."
+        return f"the seal says {sealed.verdict}, and the recording gives {derived.verdict}"
+    for was, now in zip(sealed.fields, derived.fields, strict=False):
+        if _fate(was) != _fate(now):
+            return f"the seal has {was.name} {_fate(was)}, and the recording gives {_fate(now)}"
+        if was.whose != now.whose:
+            return f"the seal blames {was.whose} for {was.name}, and the recording {now.whose}"
+    if sealed.reasons != derived.reasons:
+        said, given = (", ".join(each.reasons) or "none" for each in (sealed, derived))
+        return f"the seal's reason is {said}, and the recording's is {given}"
+    names = [name for name, total in derived.totals.items() if sealed.totals.get(name) != total]
+    return f"the seal and the recording disagree on {', '.join(names) or 'the detailed result'}"
+
+
+def _fate(field: FieldResult) -> str:
+    return f"{field.lost_at or 'exact'} (carried by {', '.join(field.carried_by) or 'nothing'})"

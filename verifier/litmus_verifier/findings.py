@@ -1,13 +1,29 @@
 """What an audit found. These records, as JSON, are the output of `litmus verify --json`."""
 
+from typing import Literal
+
 import msgspec
 
 from litmus_format.errors import Integrity
-from litmus_format.events import Behaviour, Boundary, FaultKind, Source, Suite
-from litmus_format.seals import Carrier, LostAt, Verdict
+from litmus_format.events import Source
+from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
+
+Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
+Carrier = Literal["summary", "verbatim", "opaque"]
+LostAt = Literal[
+    "never-established",
+    "before-model",
+    "pruned",
+    "before-summary",
+    "in-summary",
+    "after-summary",
+    "at-resume",
+    "in-answer",
+    "unknown",
+]
 
 
-class Way(msgspec.Struct, frozen=True):
+class Sightings(msgspec.Struct, frozen=True):
     """Where a value was seen on the wire. None: there was no such step, or it was encrypted."""
 
     given: bool
@@ -25,60 +41,19 @@ class FieldFinding(msgspec.Struct, frozen=True):
     lost_at: LostAt | None
     #: `client`, `model`, `model and summary prompt` or `unknown`; None for an exact field.
     whose: str | None
-    way: Way
+    way: Sightings
 
 
-class Step(msgspec.Struct, frozen=True):
-    """One call of a probe: what the model was last told, shortened, and what it replied."""
+class Rescored(msgspec.Struct, frozen=True):
+    """What today's rules make of an older cassette. No seal vouches for it."""
 
-    told: str
-    replied: str
-
-
-class ProbeFinding(msgspec.Struct, frozen=True):
-    id: str
-    question: str
-    expected: str
-    answer: str | None
-    required: tuple[int, ...]
-    cited: tuple[int, ...]
-    correct: bool
-    grounded: bool
-    #: Why it is not grounded.
-    fault: str | None
-    retrieval_calls: int = 0
-    trace: tuple[Step, ...] = ()
-
-    def brief(self) -> "ProbeFinding":
-        return msgspec.structs.replace(self, trace=())
-
-
-class Cost(msgspec.Struct, frozen=True):
-    """Tokens are None unless every call reported them."""
-
-    calls: int
-    input_chars: int
-    prompt_tokens: int | None
-    completion_tokens: int | None
-    milliseconds: int
-    #: Replies that stopped at the output limit.
-    cut_off: int
-
-
-class ArmFinding(Cost, frozen=True):
-    """An arm's totals. Its cost includes `preparation`."""
-
-    total: int
-    correct: int
-    grounded: int
-    grounded_interval: tuple[float, float]
-    retrieval_calls: int
-    citations: int
-    required_citations: int
-    preparation: Cost
-    #: As the harness reported them: these two are not on the wire.
-    pack_bytes: int | None
-    pack_milliseconds: int | None
+    scoring: int
+    verdict: Verdict | None = None
+    reason: str | None = None
+    fields: tuple[FieldFinding, ...] = ()
+    probes: tuple[ProbeFinding, ...] = ()
+    totals: ArmFinding | None = None
+    tokens: int | None = None
 
 
 class CassetteFinding(msgspec.Struct, frozen=True):
@@ -97,12 +72,12 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     plan: str | None = None
     slot: int | None = None
     source: Source | None = None
-    stand_in: Behaviour | None = None
-    suite: Suite | None = None
+    stand_in: str | None = None
+    suite: str | None = None
     adapter: str | None = None
     profile: str | None = None
-    boundary: Boundary | None = None
-    fault: FaultKind | None = None
+    boundary: str | None = None
+    fault: str | None = None
     repetition: int | None = None
     arm: str | None = None
     seed: int | None = None
@@ -115,9 +90,12 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     tokens: int | None = None
     verdict: Verdict | None = None
     reason: str | None = None
-    #: Set only when the seal was made under other scoring rules than today's.
+    #: The version of the rules that sealed it, under which all of this is derived.
+    scoring: int | None = None
+    #: These three are set by `--rescore`, when today's rules are later than those.
     sealed_verdict: Verdict | None = None
     sealed_scoring: int | None = None
+    rescored: Rescored | None = None
     fields: tuple[FieldFinding, ...] = ()
     probes: tuple[ProbeFinding, ...] = ()
     totals: ArmFinding | None = None
@@ -130,8 +108,8 @@ class Pair(msgspec.Struct, frozen=True):
 
     adapter: str | None
     profile: str | None
-    boundary: Boundary | None
-    fault: FaultKind | None
+    boundary: str | None
+    fault: str | None
     repetition: int | None
     conclusive: bool
     lost: tuple[str, ...]
@@ -145,15 +123,15 @@ class Subject(msgspec.Struct, frozen=True):
     client_version: str | None
     client_config: tuple[str, ...]
     model: str | None
-    stand_in: Behaviour | None
+    stand_in: str | None
 
 
 class Rate(msgspec.Struct, frozen=True):
     """One subject at one boundary, over every profile, repetition and run."""
 
     subject: Subject
-    boundary: Boundary | None
-    fault: FaultKind | None
+    boundary: str | None
+    fault: str | None
     passed: int
     failed: int
     inconclusive: int

@@ -16,6 +16,8 @@ class Policy:
     limits: Limits = DEFAULT_LIMITS
     #: Whether findings keep summary texts and probe traces, which only long reports need.
     details: bool = False
+    #: Whether a cassette of older rules is also scored under today's.
+    rescore: bool = False
 
     @classmethod
     def trusting(
@@ -23,9 +25,10 @@ class Policy:
         keys: str | os.PathLike[str] | None,
         limits: Limits = DEFAULT_LIMITS,
         details: bool = False,
+        rescore: bool = False,
     ) -> Self:
         """`keys` is an `authorized_keys` file."""
-        return cls(None if keys is None else read_trusted(Path(keys)), limits, details)
+        return cls(None if keys is None else read_trusted(Path(keys)), limits, details, rescore)
 
     def distrust(self, name: str, role: str, key: str) -> str | None:
         if self.trusted is None or key in self.trusted:

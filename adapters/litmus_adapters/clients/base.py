@@ -13,7 +13,7 @@ from typing import Any, ClassVar, get_args
 from litmus_adapters.clients.child import Child, Json, Log
 from litmus_adapters.errors import ClientError
 from litmus_conversation.traits import Traits
-from litmus_format.events import Boundary
+from litmus_suites.continuity.boundaries import Boundary
 
 #: The shell commands that phase one needs, each followed by one file name.
 COMMANDS = ("sha256sum", "shasum -a 256", "cat")

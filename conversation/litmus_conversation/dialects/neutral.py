@@ -9,8 +9,14 @@ import msgspec
 from litmus_format.limits import Limits
 
 Role = Literal["system", "user", "assistant", "tool"]
-#: `length`: stopped at the output limit. `cut`: the stream ended before the API's closing event.
-Finish = Literal["stop", "length", "cut", "error"]
+#: `stop`: a clean end. `length`: at the output limit or the end of the context window. `cut`: the
+#: stream ended before the API's closing event. `pending`: the answer is fetched later. `other`: a
+#: refusal, a filter, a pause, or a reason that litmus does not know.
+Finish = Literal["stop", "length", "cut", "error", "pending", "other"]
+#: `summary`: the server's own, in place of all before it. `media`: an image, a sound or a file.
+#: `unknown`: content of a type that litmus does not know. `unseen`: stands for history that the
+#: server keeps and the recording lacks.
+Kind = Literal["text", "thinking", "summary", "media", "unknown", "unseen"]
 
 NO_SCHEMA = msgspec.Raw(b"{}")
 
@@ -24,12 +30,18 @@ class ToolCall(msgspec.Struct, frozen=True):
 
 
 class Message(msgspec.Struct, frozen=True):
-    """One block of the conversation: a text, a tool call, or an encrypted compaction item."""
+    """One block of the conversation: a text, a tool's call or result, or an encrypted item."""
 
     role: Role
     text: str = ""
     call: ToolCall | None = None
+    #: An encrypted compaction item.
     opaque: str | None = None
+    kind: Kind = "text"
+    #: The API's own name for content that is not plain text.
+    label: str = ""
+    #: For a tool's result, the id of its call.
+    result_of: str = ""
 
     @property
     def content(self) -> str:
@@ -60,6 +72,12 @@ class Prompt(msgspec.Struct, frozen=True):
     generate: bool = True
     #: The API itself is asked to compact the conversation.
     compact: bool = False
+    #: The id of a conversation that the server keeps, and adds `messages` to.
+    conversation: str | None = None
+    #: Sent, but not given to the model: the server had compacted or cleared it.
+    discarded: tuple[Message, ...] = ()
+    #: What the client says of the call, in the body. The model does not read it.
+    metadata: dict[str, Any] = {}
 
     def holds(self, value: str) -> bool:
         return any(value in message.content for message in reversed(self.messages))
@@ -75,14 +93,25 @@ class Answer(msgspec.Struct, frozen=True):
     id: str = ""
     opaque: str | None = None
     error: str | None = None
+    #: The API's own word for why it stopped.
+    stop_reason: str | None = None
+    #: What the server wrote in place of the prompt's history, before it answered.
+    summary: str | None = None
+    #: The rest of the answer: thinking, results of the server's own tools, media, the unknown.
+    extras: tuple[Message, ...] = ()
 
     def with_new_id(self) -> "Answer":
         return msgspec.structs.replace(self, id=os.urandom(8).hex())
 
     def messages(self) -> tuple[Message, ...]:
         """The answer as it stands in the next request."""
-        said = [Message("assistant", self.text)] if self.text else []
+        said = []
+        if self.summary is not None:
+            said.append(Message("assistant", self.summary, kind="summary"))
+        if self.text:
+            said.append(Message("assistant", self.text))
         said += [Message("assistant", call=call) for call in self.calls]
+        said += [extra for extra in self.extras if extra.kind != "thinking"]
         if self.opaque is not None:
             said.append(Message("assistant", opaque=self.opaque))
         return tuple(said)

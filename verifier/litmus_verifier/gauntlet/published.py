@@ -10,14 +10,8 @@ import msgspec
 
 from litmus_format import jsonio
 from litmus_suites.gauntlet.grading import Reply, is_correct, read_action, why_ungrounded
-from litmus_verifier.findings import (
-    ArmFinding,
-    CassetteFinding,
-    Cost,
-    ProbeFinding,
-    RunFinding,
-    Step,
-)
+from litmus_verifier.findings import CassetteFinding, RunFinding
+from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding, Step
 from litmus_verifier.gauntlet.published_file import Figures, Results, Row, Usage, read_results
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.policy import Policy

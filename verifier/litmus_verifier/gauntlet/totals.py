@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import asdict
 
 from litmus_suites.statistics import wilson
-from litmus_verifier.findings import ArmFinding, CassetteFinding, Cost, ProbeFinding
+from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
 
 
 def add_costs(costs: Sequence[Cost]) -> Cost:

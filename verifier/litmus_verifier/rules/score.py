@@ -3,24 +3,8 @@
 import msgspec
 
 from litmus_format.events import Part
-from litmus_format.seals import FieldResult, ProbeResult, Result, Verdict
-from litmus_verifier.findings import ArmFinding, FieldFinding, ProbeFinding
-
-#: Goes up whenever the same cassette could score differently than before.
-SCORING = 1
-
-_SEALED_TOTALS = (
-    "total",
-    "correct",
-    "grounded",
-    "calls",
-    "retrieval_calls",
-    "citations",
-    "required_citations",
-    "input_chars",
-    "prompt_tokens",
-    "completion_tokens",
-)
+from litmus_verifier.findings import FieldFinding, Verdict
+from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -33,13 +17,7 @@ class Score(msgspec.Struct, frozen=True):
     conditions: dict[str, str] = {}
     #: The parts that the result rests on most directly.
     deciding: frozenset[Part] = frozenset()
-
-    def result(self) -> Result:
-        """The share of the score that is sealed, and that any copy has to reproduce."""
-        return Result(
-            SCORING,
-            self.verdict,
-            tuple(FieldResult(f.name, f.exact, f.carried_by, f.lost_at) for f in self.fields),
-            tuple(ProbeResult(probe.correct, probe.grounded) for probe in self.probes),
-            {name: getattr(self.totals, name) for name in _SEALED_TOTALS} if self.totals else {},
-        )
+    #: A code for each of the verdict's reasons. Scoring 1 has none.
+    reasons: tuple[str, ...] = ()
+    #: Input and output tokens of all model calls, as far as they were reported.
+    tokens: int | None = None

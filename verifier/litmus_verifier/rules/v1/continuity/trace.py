@@ -1,8 +1,7 @@
 """Following each field along the wire: how it reached the last request, or where it was lost."""
 
 from litmus_format.jsonio import text_of
-from litmus_format.seals import Carrier, LostAt
-from litmus_verifier.findings import FieldFinding, Way
+from litmus_verifier.findings import Carrier, FieldFinding, LostAt, Sightings
 from litmus_verifier.rules.v1.continuity.fixture import FIELDS
 from litmus_verifier.rules.v1.continuity.timeline import NEVER, Gap, Timeline
 from litmus_verifier.rules.v1.replies import last_object
@@ -53,7 +52,7 @@ class _Tracer:
         dropped = None if self._request.holds(value) else self._where_dropped(value)
         telling = dropped or (self._compactions[-1] if self._compactions else None)
         summary = telling.summaries[-1] if telling and telling.summaries else None
-        way = Way(
+        way = Sightings(
             given=any(turn.prompt.holds(value) for turn in self._phase_one),
             shown=_shown(summary, value) if summary else False if dropped else None,
             summarised=value in summary.answer.text
@@ -62,7 +61,7 @@ class _Tracer:
             delivered=None if carried_by == ("opaque",) else bool(carried_by),
         )
         if dropped and dropped.restarted and not summary:
-            way = Way(way.given, None, None, way.delivered)
+            way = Sightings(way.given, None, None, way.delivered)
         exact = observed == value
         lost_at = None if exact else _blame(way, dropped)
         whose = _WHOSE[lost_at] if lost_at else None
@@ -100,7 +99,7 @@ def _shown(turn: Turn, value: str) -> bool | None:
     return None if any(message.opaque for message in turn.prompt.messages) else False
 
 
-def _blame(way: Way, dropped: Gap | None) -> LostAt:
+def _blame(way: Sightings, dropped: Gap | None) -> LostAt:
     if way.delivered:
         return "in-answer"
     if not way.given:

@@ -18,8 +18,7 @@ from hashlib import sha256
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
 from litmus_format.events import Part
-from litmus_format.seals import Verdict
-from litmus_verifier.findings import FieldFinding
+from litmus_verifier.findings import FieldFinding, Verdict
 from litmus_verifier.rules.score import Score
 from litmus_verifier.rules.v1.continuity import boundaries
 from litmus_verifier.rules.v1.continuity.fixture import FIELDS, HASH_FIELD, Fixture

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
-from litmus_verifier.findings import Cost, ProbeFinding, Step
+from litmus_verifier.gauntlet.findings import Cost, ProbeFinding, Step
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.rules.score import Score
 from litmus_verifier.rules.v1.gauntlet import exposure, sentences

@@ -1,0 +1,54 @@
+"""Scoring 2. It reads the wire through `litmus_conversation`, and seals blame and reasons too."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from litmus_conversation.recorded import RecordedCall, read_calls
+from litmus_format.cassette import Cassette
+from litmus_format.errors import Unreadable
+from litmus_format.seals import FieldResult, Result
+from litmus_verifier.findings import FieldFinding
+from litmus_verifier.rules.score import Score
+from litmus_verifier.rules.v2.continuity.verdict import score_path
+from litmus_verifier.rules.v2.gauntlet.arm import score_arm
+from litmus_verifier.rules.v2.gauntlet.sealing import sealed_probes, sealed_totals
+
+VERSION = 2
+
+_SUITES: dict[str, Callable[[Cassette, list[RecordedCall]], Score]] = {
+    "command": lambda *_: Score(),
+    "continuity": score_path,
+    "gauntlet": score_arm,
+}
+
+
+def score(cassette: Cassette) -> Score:
+    suite = cassette.opening.slot.suite
+    if suite not in _SUITES:
+        raise Unreadable(f"{cassette.name} is of the unknown suite {suite}. Upgrade litmus.")
+    calls = read_calls(cassette)
+    return replace(_SUITES[suite](cassette, calls), tokens=count_tokens(calls))
+
+
+def count_tokens(calls: list[RecordedCall]) -> int | None:
+    usages = [call.answer.usage for call in calls if call.answer.usage]
+    if not usages:
+        return None
+    return sum(usage.input + usage.output for usage in usages)
+
+
+def result(derived: Score) -> Result:
+    return Result(
+        VERSION,
+        derived.verdict,
+        tuple(map(_sealed_field, derived.fields)),
+        sealed_probes(derived),
+        sealed_totals(derived),
+        derived.reasons,
+    )
+
+
+def _sealed_field(field: FieldFinding) -> FieldResult:
+    whose = field.whose and field.whose.replace(" ", "-")
+    return FieldResult(field.name, field.exact, field.carried_by, field.lost_at, whose)

@@ -1,0 +1,1 @@
+"""Scoring one path of the continuity suite."""

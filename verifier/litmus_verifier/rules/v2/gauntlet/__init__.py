@@ -1,0 +1,1 @@
+"""Scoring one arm of the gauntlet."""

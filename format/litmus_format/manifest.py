@@ -2,7 +2,9 @@
 
 import codecs
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -15,6 +17,7 @@ from litmus_format.lines import SUFFIX
 from litmus_format.seals import Envelope, open_envelope, read_claim, sign
 
 MANIFEST = "manifest.json"
+MOST_SHARDS = 10_000
 
 
 class Attempt(Record, frozen=True):
@@ -30,6 +33,20 @@ class Attempt(Record, frozen=True):
         return file_name(self.number)
 
 
+class Shard(Record, frozen=True):
+    """A run's place among the runs that share one plan."""
+
+    number: Annotated[int, msgspec.Meta(ge=1)]
+    of: Annotated[int, msgspec.Meta(ge=1, le=MOST_SHARDS)]
+    #: A digest of what the shards have in common besides their slots, such as the model.
+    conditions: Digest
+
+
+def share_of(slots: Sequence[Slot], number: int, of: int) -> Sequence[Slot]:
+    """One of `of` stretches of a plan. Their lengths differ by one at most."""
+    return slots[len(slots) * (number - 1) // of : len(slots) * number // of]
+
+
 class Plan(Record, frozen=True):
     id: Id
     started: int
@@ -39,6 +56,21 @@ class Plan(Record, frozen=True):
     #: The plans of the runs that this one resumes, oldest first, and the cassettes it took in.
     predecessors: tuple[Digest, ...] = ()
     inherited: tuple[Attempt, ...] = ()
+    shard: Shard | None = None
+
+    @property
+    def share(self) -> Sequence[Slot]:
+        """The slots that this run is to record."""
+        if self.shard is None:
+            return self.slots
+        return share_of(self.slots, self.shard.number, self.shard.of)
+
+    @property
+    def whole(self) -> str:
+        """A digest that is the same for all shards of one plan."""
+        division = (self.shard.of, self.shard.conditions) if self.shard else None
+        common = msgspec.json.encode([self.source, self.stand_in, self.slots, division])
+        return hashlib.sha256(common).hexdigest()
 
 
 class Closing(Record, frozen=True):
@@ -112,6 +144,8 @@ def read_manifest(data: bytes, name: str, limits: Limits) -> Manifest:
         raise Tampered(f"{name}: the plan's seal names another run.")
     if [slot.number for slot in plan.slots] != list(range(1, len(plan.slots) + 1)):
         raise Unreadable(f"{name}: the plan's slots are not numbered from 1, in order.")
+    if plan.shard and plan.shard.number > plan.shard.of:
+        raise Unreadable(f"{name}: there is no shard {plan.shard.number} of {plan.shard.of}.")
     attempts = None
     if stored.closing:
         statement = open_envelope(stored.closing, name)

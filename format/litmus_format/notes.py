@@ -12,6 +12,10 @@ class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
     client_version: str | None = None
     #: The client's own settings, as `KEY=VALUE`.
     client_config: tuple[str, ...] = ()
+    #: When the client chose `model` itself, its own name for that choice.
+    default_model: str | None = None
+    #: What the adapter set for this path that can bear on its verdict, as `KEY=VALUE`.
+    adapter_settings: tuple[str, ...] = ()
     #: Whether the client used an API key or a login of its own.
     subscription: bool = False
     #: Folders and addresses that a replay has elsewhere, by what they are for.

@@ -30,6 +30,10 @@ Jobs = Annotated[
 Resume = Annotated[
     Path | None, Option(metavar="RUN", help="Finish an interrupted run, in a new folder.")
 ]
+Shard = Annotated[
+    str | None,
+    Option(metavar="K/N", help="Record the Kth of N shares of the plan. `verify` joins them."),
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the plan and its size; start nothing.")]
 Timeout = Annotated[
     float,

@@ -39,7 +39,10 @@ def record(
         int, Option(min=1, max=10_000, metavar="N", help="Each has fresh values.")
     ] = 2,
     seed: Annotated[
-        int | None, Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="[default: random]")
+        int | None,
+        Option(
+            min=0, max=flags.LARGEST_SEED, metavar="N", help="[default: random; 0 with --shard]"
+        ),
     ] = None,
     probe: Annotated[
         bool, Option("--probe", help="Add a neutral turn with tools allowed.")
@@ -65,6 +68,7 @@ def record(
     key: flags.Key = None,
     jobs: flags.Jobs = 1,
     resume: flags.Resume = None,
+    shard: flags.Shard = None,
     dry_run: flags.DryRun = False,
     timeout: flags.Timeout = 180,
     max_requests: flags.MaxRequests = None,
@@ -80,6 +84,7 @@ def record(
       litmus record --allow-live -- python agent.py
     """
     from litmus.recording.options import Options
+    from litmus.recording.shards import parse_share
     from litmus_format.limits import Limits
     from litmus_proxy.faults import FaultKind
     from litmus_proxy.route import parse_host
@@ -101,6 +106,7 @@ def record(
         max_tokens=max_tokens,
         limits=Limits.parse(limit or ()),
         dry_run=dry_run,
+        shard=parse_share(shard),
     )
     hosts = frozenset(map(parse_host, allow_host or ()))
     for_clients = {
@@ -114,6 +120,7 @@ def record(
         "--probe": probe,
         "--profile": profile,
         "--resume": resume,
+        "--shard": shard,
     }
     if command:
         if flag := next((flag for flag, value in for_clients.items() if value), None):
@@ -127,6 +134,8 @@ def record(
     from litmus.recording.continuity import ClientOptions
     from litmus.recording.continuity_plan import Matrix
 
+    if shard and seed is None:
+        seed = 0  # every shard must draw the same values
     matrix = Matrix(
         flags.listed(adapter),
         profile or [],
@@ -175,9 +184,10 @@ def _record_clients(matrix: "Matrix", options: "Options", clients: "ClientOption
         slots = plan.slots
         for note in plan.unsupported:
             console.say(f"Unsupported, and not scored: {note}.")
+    share = options.to_record(slots, resuming)
     if options.dry_run:
-        print(f"Would record {count(len(slots), 'path')}:", *slots, sep="\n  ")
+        print(f"Would record {count(len(share), 'path')}:", *share, sep="\n  ")
         return
-    with console.progress(len(slots)) as progress:
+    with console.progress(len(share)) as progress:
         recorded = record_paths(slots, profiles, options, clients, progress, resuming)
     console.conclude(*recorded)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from litmus.recording.interrupted import Interrupted
+from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options
 from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session, open_session
 from litmus.recording.subjects import (
@@ -48,7 +48,8 @@ def record_paths(
         raise Refused("--client-bin, --client-home and --client-config go with one --adapter.")
     subjects = {name: _subject(name, options, clients, resuming) for name in adapters}
     fixtures = {(slot.profile, slot.seed): _fixture(slot, profiles) for slot in slots}
-    run = options.start_run(slots, resuming)
+    setups = [comparable(subject.setup()) for subject in subjects.values()]
+    run = options.start_run(slots, resuming, conditions=[setups, list(fixtures.values())])
 
     def record(slot: Slot) -> None:
         progress.working(str(slot))
@@ -66,7 +67,7 @@ def record_paths(
     # Two clients that refresh one login at once can invalidate it.
     jobs = 1 if any(subject.home for subject in subjects.values()) else options.jobs
     with open_session(options, run, [s.driver.traits for s in subjects.values()]) as session:
-        session.each(record, slots, jobs, progress)
+        session.each(record, options.to_record(slots, resuming), jobs, progress)
     return run.folder, run.finish()
 
 

@@ -54,23 +54,28 @@ class Interrupted:
             flag = f"--stand-in {plan.stand_in}" if plan.stand_in else "--allow-live"
             raise Refused(f"That run was recorded with {flag}. Resume it the same way.")
 
+    def require_shard(self, number: int, of: int) -> None:
+        shard = self.manifest.plan.shard
+        if shard is None or (shard.number, shard.of) != (number, of):
+            raise Refused(f"That run is not shard {number}/{of}. Resume it without --shard.")
+
     def unsealed(self) -> list[Slot]:
         done = {cassette.opening.slot.number for cassette in self.cassettes() if cassette.seal}
-        return [slot for slot in self.manifest.plan.slots if slot.number not in done]
+        return [slot for slot in self.manifest.plan.share if slot.number not in done]
 
     def require_setup(self, now: Setup, adapter: str | None = None) -> None:
         """One run measures one thing. Settings are compared, and never taken from a cassette."""
-        wanted = _comparable(now)
+        wanted = comparable(now)
         for cassette in self.cassettes():
             if cassette.opening.slot.adapter == adapter and cassette.note_parts("setup"):
-                for flag, before in _comparable(cassette.setup).items():
+                for flag, before in comparable(cassette.setup).items():
                     if before != (after := wanted[flag]):
                         raise Refused(
                             f"That run had {flag} {before}, not {after}. Resume it the same way."
                         )
 
 
-def _comparable(setup: Setup) -> dict[str, object]:
+def comparable(setup: Setup) -> dict[str, object]:
     """Less what may differ: a restarted server's port, and values that are never stored."""
     pairs = (setting.partition("=") for setting in setup.client_config)
     settings = {key.strip(): value for key, _, value in pairs}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from litmus.recording.interrupted import Interrupted
 from litmus.recording.runs import Run
+from litmus.recording.shards import Share
 from litmus.version import version
 from litmus_format.errors import Refused
 from litmus_format.events import Slot, Source
@@ -38,6 +39,7 @@ class Options:
     limits: Limits = DEFAULT_LIMITS
     #: A dry run calls nothing, so it need not say which model it would call.
     dry_run: bool = False
+    shard: Share | None = None
 
     def __post_init__(self) -> None:
         models = self.allow_live + (self.stand_in is not None)
@@ -63,12 +65,26 @@ class Options:
         earlier.require_suite(suite)
         if self.allow_live or self.stand_in:
             earlier.require_source(self.source, self.stand_in)
+        if self.shard:
+            earlier.require_shard(*self.shard)
         return earlier
 
-    def start_run(self, slots: Sequence[Slot], resuming: Interrupted | None = None) -> Run:
+    def to_record(self, slots: Sequence[Slot], resuming: Interrupted | None) -> list[Slot]:
+        """The slots of a plan that are this run's to record."""
+        if resuming:
+            return resuming.unsealed()
+        return self.shard.take(slots) if self.shard else list(slots)
+
+    def start_run(
+        self, slots: Sequence[Slot], resuming: Interrupted | None = None, conditions: object = None
+    ) -> Run:
+        """Sign the whole plan. Its shards join only if they give the same `conditions`."""
         assert not self.dry_run
         key = SigningKey.load(self.key)
-        return Run(self.output, key, slots, self.source, self.stand_in, self.limits, resuming)
+        shard = self.shard.under(conditions) if self.shard else None
+        return Run(
+            self.output, key, slots, self.source, self.stand_in, self.limits, resuming, shard
+        )
 
     def budget(self) -> Budget:
         return Budget(self.max_requests, self.max_tokens)

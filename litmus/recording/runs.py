@@ -18,7 +18,7 @@ from litmus_format.errors import CannotWrite
 from litmus_format.events import Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_format.manifest import Attempt, Plan, file_name, write_manifest
+from litmus_format.manifest import Attempt, Plan, Shard, file_name, write_manifest
 from litmus_format.recorder import Recorder
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
@@ -39,7 +39,7 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
 
 def write_reports(folder: Path, limits: Limits, target: str | None = None) -> Audit:
     """Verify a run's folder, and write report.md and results.json into it."""
-    found = audit([folder], Policy(limits=limits))
+    found = audit([folder], Policy(limits=limits), all_shards=False)
     try:
         (folder / "report.md").write_text(markdown.render(found, target or folder.name), "utf-8")
         (folder / "results.json").write_text(to_json(found), "utf-8")
@@ -60,12 +60,14 @@ class Run:
         stand_in: str | None = None,
         limits: Limits = DEFAULT_LIMITS,
         resuming: Interrupted | None = None,
+        shard: Shard | None = None,
     ) -> None:
         self._key = key
         self._limits = limits
         self._lock = threading.Lock()
         self._attempts: list[Attempt] = []
-        self._plan = Plan(secrets.token_hex(16), int(time.time()), source, tuple(slots), stand_in)
+        identity, started = secrets.token_hex(16), int(time.time())
+        self._plan = Plan(identity, started, source, tuple(slots), stand_in, shard=shard)
         stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(self._plan.started))
         self.folder = output / f"run-{stamp}-{self._plan.id[:6]}"
         try:
@@ -117,6 +119,7 @@ class Run:
         self._plan = replace(
             self._plan,
             slots=plan.slots,
+            shard=plan.shard,
             predecessors=(*plan.predecessors, earlier.manifest.digest),
             inherited=tuple(self._attempts),
         )

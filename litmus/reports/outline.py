@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from litmus.reports import wording
@@ -57,11 +58,6 @@ def _subject(audit: Audit, subject: Subject) -> Iterator[Block]:
     yield Heading(wording.subject_label(subject))
     columns = ["boundary", "PASS", "FAIL", "INCONCL.", "pairs with loss", "vs baseline"]
     yield Table(columns, [_rate_row(rate) for rate in audit.rates if rate.subject == subject])
-    pairs = {
-        (run.plan, p.adapter, p.profile, p.boundary, p.fault, p.repetition): p
-        for run in audit.runs
-        for p in run.pairs
-    }
     # Paths that went the same way are told once.
     alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
     for path in wording.distinct_paths(audit):
@@ -70,16 +66,13 @@ def _subject(audit: Audit, subject: Subject) -> Iterator[Block]:
             ways = tuple((field.carried_by, field.lost_at) for field in path.fields)
             alike[path.boundary, path.fault, path.verdict, path.reason, ways].append(path)
     for paths in sorted(alike.values(), key=lambda paths: paths[0].verdict == "PASS"):
-        first = paths[0]
-        key = (
-            first.plan,
-            first.adapter,
-            first.profile,
-            first.boundary,
-            first.fault,
-            first.repetition,
-        )
-        yield from _paths(paths, pairs.get(key))
+        yield from _paths(paths, _pair_of(audit, paths[0]))
+
+
+def _pair_of(audit: Audit, path: CassetteFinding) -> Pair | None:
+    labels = attrgetter("adapter", "profile", "boundary", "fault", "repetition")
+    pairs = (pair for run in audit.runs if wording.is_of(path, run) for pair in run.pairs)
+    return next((pair for pair in pairs if labels(pair) == labels(path)), None)
 
 
 def _rate_row(rate: Rate) -> list[str]:

@@ -38,6 +38,9 @@ def _paths_finding(audit: Audit) -> str | None:
     label = " with the stand-in model" if all(path.stand_in for path in paths) else ""
     if verdicts["PASS"] == len(paths):
         return f"{'The one path' if len(paths) == 1 else f'All {len(paths)} paths'} PASS{label}."
+    if verdicts["INCONCLUSIVE"] == len(paths):
+        reason, _ = Counter(path.reason for path in paths).most_common(1)[0]
+        return f"Nothing was conclusive: {len(paths)} INCONCLUSIVE{label}. Most often, {reason}."
     tally = ", ".join(f"{verdicts[v]} {v}" for v in ("FAIL", "INCONCLUSIVE", "PASS") if verdicts[v])
     losses = Counter(
         (path.adapter, field.lost_at, field.whose)
@@ -101,6 +104,8 @@ def caveats(audit: Audit) -> Iterator[str]:
             yield f"{run.path} is unsealed. Only claimed, not re-derived: {'; '.join(run.claimed)}."
         elif not run.checked and not run.problems:
             yield "The run is unchecked: without its manifest, a dropped attempt would not show."
+        if run.shards and run.missing and not run.problems:
+            yield "This is only part of a plan. Verify it together with the other shards."
         if run.resumed_by:
             yield f"{run.path} stopped early, and {run.resumed_by} resumed it."
         for path in run.abandoned:
@@ -136,11 +141,14 @@ def against_baseline(rate: Rate) -> str:
 
 def cassettes_of(audit: Audit, run: RunFinding) -> list[CassetteFinding]:
     """The scored gauntlet cassettes of `run`."""
-    return [
-        cassette
-        for cassette in audit.cassettes
-        if cassette.totals and run.path in (cassette.path, cassette.path.rpartition("/")[0] or ".")
-    ]
+    return [cassette for cassette in audit.cassettes if cassette.totals and is_of(cassette, run)]
+
+
+def is_of(cassette: CassetteFinding, run: RunFinding) -> bool:
+    folder = cassette.path.rpartition("/")[0] or "."
+    if run.shards:
+        return folder in run.shards
+    return run.path in (cassette.path, folder)
 
 
 def cut_notes(run: RunFinding) -> Iterator[str]:

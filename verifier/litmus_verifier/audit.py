@@ -5,7 +5,7 @@ For each cassette (`cassettes`):
 2. Derive its result from the recorded bytes, under the rules that sealed it.
 3. Compare that with the sealed result.
 For each folder (`runs`):
-4. Check the cassettes against the manifest, and pair each path with its baseline.
+4. Check the cassettes against the manifest, join shards, and pair each path with its baseline.
 For all of them:
 5. Pool the pairs into loss rates.
 """
@@ -28,6 +28,7 @@ from litmus_verifier.gauntlet.published_file import is_published
 from litmus_verifier.pairs import pool_rates
 from litmus_verifier.policy import Policy
 from litmus_verifier.runs import CheckedRun, check_run, fold_resumed
+from litmus_verifier.shards import join_shards
 
 #: Told how many cassettes are done, and how many there are.
 Progress = Callable[[int, int], None]
@@ -37,8 +38,14 @@ _CASSETTES_PER_WORKER = 48
 
 
 def audit(
-    paths: Sequence[Path], policy: Policy, jobs: int = 1, progress: Progress | None = None
+    paths: Sequence[Path],
+    policy: Policy,
+    jobs: int = 1,
+    progress: Progress | None = None,
+    *,
+    all_shards: bool = True,
 ) -> Audit:
+    """Without `all_shards`, a shard is sound although the rest of its plan is elsewhere."""
     named = {path.resolve(): path for path in paths}
     paths = list(named.values())
     folders: list[Folder] = []
@@ -61,7 +68,7 @@ def audit(
         if progress:
             progress(len(found), len(entries))
 
-    runs += _check_runs(folders, found, policy)  # 4
+    runs += join_shards(_check_runs(folders, found, policy), all_shards)  # 4
 
     cassettes = tuple(cassette for run in runs for cassette in run.cassettes)
     return Audit(
@@ -88,7 +95,7 @@ def open_verified(path: Path, policy: Policy) -> Cassette:
 
 
 def require_sound(path: Path, policy: Policy) -> Audit:
-    found = audit([path], policy)
+    found = audit([path], policy, all_shards=False)
     if not found.ok:
         raise BadEvidence(found.problems[0])
     return found

@@ -85,6 +85,7 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     model: str | None = None
     client_version: str | None = None
     client_config: tuple[str, ...] = ()
+    adapter_settings: tuple[str, ...] = ()
     conditions: dict[str, str] = {}
     exchanges: int = 0
     tokens: int | None = None
@@ -160,6 +161,8 @@ class RunFinding(msgspec.Struct, frozen=True):
     #: `unsealed` for another harness's results, with what they only claim.
     integrity: Integrity | None = None
     claimed: tuple[str, ...] = ()
+    #: For a run that was recorded in shards, their folders.
+    shards: tuple[str, ...] = ()
 
 
 class Audit(msgspec.Struct, frozen=True):

@@ -50,7 +50,7 @@ def check_run(folder: Folder, cassettes: list[CassetteFinding], policy: Policy) 
     )
 
     done = {a.slot for a in listed if a.sealed} | {c.slot for c in cassettes if c.signer}
-    unrecorded = [str(slot) for slot in manifest.plan.slots if slot.number not in done]
+    unrecorded = [str(slot) for slot in manifest.plan.share if slot.number not in done]
     if unrecorded or manifest.attempts is None:
         problems.append(_stopped_early(folder, manifest, len(unrecorded)))
     finding = RunFinding(
@@ -128,7 +128,7 @@ def _intruders(
     manifest: Manifest, listed: Sequence[Attempt], cassettes: list[CassetteFinding]
 ) -> Iterator[str]:
     plan, seen = manifest.plan, set()
-    slots = {slot.number: slot for slot in plan.slots}
+    slots = {slot.number: slot for slot in plan.share}
     digests = {attempt.digest for attempt in listed}
     for cassette in cassettes:
         if cassette.digest is None:
@@ -151,7 +151,7 @@ def _intruders(
 
 
 def _stopped_early(folder: Folder, manifest: Manifest, unrecorded: int) -> str:
-    planned = manifest.plan.slots
+    planned = manifest.plan.share
     state = f"{unrecorded} of its {len(planned)} planned cassettes are not sealed"
     if not unrecorded:
         state = "its list of attempts was never sealed"

@@ -7,11 +7,14 @@ from itertools import pairwise
 import msgspec
 
 from litmus_conversation.calls import ModelCall
-from litmus_conversation.dialects import dialect_for, framing, path_of
-from litmus_conversation.dialects.neutral import Answer, Dialect, Message, Prompt
+from litmus_conversation.dialects import framing, path_of, reader_for
+from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Reader
+from litmus_conversation.history import ServerHistory, depends_on_earlier_calls
+from litmus_conversation.response_store import ResponseStore
 from litmus_format.cassette import Cassette, Chunk, Exchange
 from litmus_format.events import Part
-from litmus_format.limits import Limits
+
+_UNREADABLE = Prompt("", ())
 
 
 class RecordedCall:
@@ -23,16 +26,19 @@ class RecordedCall:
     def __init__(
         self,
         exchange: Exchange,
-        dialect: Dialect,
-        limits: Limits,
+        dialect: Reader,
+        store: ResponseStore,
         frames: list[Chunk] | None = None,
     ) -> None:
         self.exchange = exchange
         self.dialect = dialect
         #: The line of the cassette where the prompt was sent.
         self.line = frames[0].line if frames else exchange.line
-        self._limits = limits
-        #: The turn before this one. No link points forwards, so turns make no cycle.
+        self._limits = store.limits
+        self._store = store
+        #: The prompt, once this call has been added to the server's history.
+        self._given: Prompt | None = None
+        #: The call before this one. No link points forwards, so calls make no cycle.
         self.before: RecordedCall | None = None
         self._frames = frames
 
@@ -53,6 +59,8 @@ class RecordedCall:
 
     @property
     def answer_parts(self) -> tuple[Part, ...]:
+        if self._fetched:
+            return self.exchange.response_parts + self._fetched[0].response_parts
         if not self._frames:
             return self.exchange.response_parts
         return tuple(dict.fromkeys(part for frame in self._frames[1:] for part in frame.parts))
@@ -70,23 +78,37 @@ class RecordedCall:
 
     @cached_property
     def prompt(self) -> Prompt:
-        """The whole prompt, with any history that it names by `previous_response_id`."""
-        links = [self.sent or Prompt("", ())]
-        turn: RecordedCall | None = self
-        while turn and (turn := turn._named()):
-            links.append(with_answer(turn.sent or Prompt("", ()), turn.answer))
-        return chain_prompts(links[::-1])
+        """What the model was given: with the history that the server keeps, less what it drops."""
+        sent = self.sent or _UNREADABLE
+        if not depends_on_earlier_calls(sent):
+            return ServerHistory().add_call(sent, self.answer)
+        waiting = []
+        call = self.before
+        while call and call._given is None:
+            waiting.append(call)
+            call = call.before
+        for call in reversed(waiting):
+            call._add_to_history()
+        return self._given or self._add_to_history()
 
-    def _named(self) -> "RecordedCall | None":
-        """The earlier turn that this prompt continues."""
-        wanted = self.sent and self.sent.previous
-        turn = self.before if wanted else None
-        while turn and turn.answer.id != wanted:
-            turn = turn.before
-        return turn
+    def _add_to_history(self) -> Prompt:
+        self._store.catch_up(self.line)
+        self._given = self._store.history.add_call(self.sent or _UNREADABLE, self.answer)
+        return self._given
 
     @cached_property
     def answer(self) -> Answer:
+        """For a response that was left to run in the background, what was fetched later."""
+        return self._fetched[1] if self._fetched else self._first_answer
+
+    @property
+    def _fetched(self) -> tuple[Exchange, Answer] | None:
+        if self._store.fetches and self._first_answer.finish in ("pending", "cut"):
+            return self._store.fetched(self._first_answer.id)
+        return None
+
+    @cached_property
+    def _first_answer(self) -> Answer:
         exchange = self.exchange
         if self._frames:
             payloads = [frame.data for frame in self._frames[1:]]
@@ -122,21 +144,20 @@ def chain_prompts(links: list[Prompt]) -> Prompt:
 
 def read_calls(cassette: Cassette) -> list[RecordedCall]:
     """The model calls, in the order they were made."""
-    turns = []
+    store = ResponseStore(cassette.limits)
+    calls = []
     for exchange in cassette.exchanges:
-        if (dialect := dialect_for(exchange.url)) is None:
-            continue
-        if exchange.is_websocket:
-            turns += [
-                RecordedCall(exchange, dialect, cassette.limits, frames)
-                for frames in rounds(exchange)
-            ]
+        reader = reader_for(exchange.url)
+        if reader is None:
+            store.note(exchange)
+        elif exchange.is_websocket:
+            calls += [RecordedCall(exchange, reader, store, frames) for frames in rounds(exchange)]
         elif exchange.method == "POST":
-            turns.append(RecordedCall(exchange, dialect, cassette.limits))
-    turns.sort(key=lambda turn: turn.line)
-    for before, turn in pairwise(turns):
-        turn.before = before
-    return turns
+            calls.append(RecordedCall(exchange, reader, store))
+    calls.sort(key=lambda call: call.line)
+    for before, call in pairwise(calls):
+        call.before = before
+    return calls
 
 
 def rounds(exchange: Exchange) -> Iterator[list[Chunk]]:

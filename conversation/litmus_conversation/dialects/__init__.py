@@ -3,18 +3,25 @@
 import msgspec
 
 from litmus_conversation.dialects import anthropic, gemini, openai_chat, openai_responses
-from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
+from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt, Reader
 from litmus_format.wire import split_url
 
 DIALECTS: tuple[Dialect, ...] = (openai_chat, openai_responses, anthropic, gemini)
+READERS: tuple[Reader, ...] = DIALECTS
 
 
 def path_of(url: str) -> str:
     return split_url(url).path.removesuffix("/")
 
 
-def dialect_for(url: str) -> Dialect | None:
+def reader_for(url: str) -> Reader | None:
     """The API that answers at `url`, or None for a call that is only kept as bytes."""
+    path = path_of(url)
+    return next((reader for reader in READERS if reader.serves(path)), None)
+
+
+def dialect_for(url: str) -> Dialect | None:
+    """The API at `url`, if litmus can answer in it."""
     path = path_of(url)
     return next((dialect for dialect in DIALECTS if dialect.serves(path)), None)
 

@@ -4,22 +4,26 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from litmus_conversation.dialects import members
+from litmus_conversation.dialects.content import read_block, read_content, unknown
+from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import (
-    NO_SCHEMA,
     Answer,
+    Cleared,
+    Clearing,
     Finish,
     Message,
     Payload,
     Prompt,
-    Role,
     Tool,
-    ToolCall,
     Usage,
+    answer_of,
     error_text,
+    finish_of,
     fragments,
     role_of,
-    texts_in,
 )
 from litmus_format import jsonio
 from litmus_format.limits import Limits
@@ -27,74 +31,43 @@ from litmus_format.limits import Limits
 NAMED_EVENTS = True
 STREAM_END = b""
 
+#: Bedrock's Converse uses the same words.
+FINISHES: dict[str, Finish] = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "tool_use": "stop",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+}
+_REASONS = {"length": "max_tokens", "other": "refusal", "pending": "pause_turn"}
+_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+#: The member of a block that its deltas add to, where that is not `text`.
+_STREAMED_MEMBER = {"thinking": "thinking", "compaction": "content"}
 
-class _Block(msgspec.Struct):
-    """A content block, or a delta to one."""
 
-    type: str = ""
-    text: str | None = None
-    id: str | None = None
-    name: str | None = None
-    input: Any = None
+class _Delta(msgspec.Struct, gc=False):
+    text: Any = None
+    partial_json: Any = None
+    thinking: Any = None
     content: Any = None
-    partial_json: str | None = None
-    stop_reason: str | None = None
-
-    def message(self, role: Role, streamed: str = "") -> Message | None:
-        if self.type.endswith("tool_use"):
-            arguments = streamed or jsonio.text_of(self.input or {})
-            return Message(role, call=ToolCall(self.name or "", arguments, self.id or ""))
-        if self.type == "tool_result":
-            return Message("tool", "\n".join(texts_in(self.content)))
-        if self.type == "text" and (text := (self.text or "") + streamed):
-            return Message(role, text)
-        return None
+    stop_reason: Any = None
 
 
-class _Usage(msgspec.Struct):
-    input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    output_tokens: int | None = None
-
-
-class _Message(msgspec.Struct):
-    role: str | None = None
-    content: str | list[_Block] | None = None
-    stop_reason: str | None = None
-    usage: _Usage | None = None
-
-    def blocks(self) -> list[_Block]:
-        return (
-            [_Block("text", self.content)] if isinstance(self.content, str) else self.content or []
-        )
-
-
-class _Tool(msgspec.Struct):
-    name: str = ""
-    input_schema: msgspec.Raw = NO_SCHEMA
-
-
-class _Request(msgspec.Struct):
-    messages: list[_Message]
-    model: str | None = None
-    system: Any = None
-    tools: list[_Tool] | None = None
-    stream: bool | None = None
-
-
-class _Event(_Message):
+class _Event(msgspec.Struct, gc=False):
     """A stream's event, or, with the type `message`, a plain response."""
 
     type: str = ""
     index: int = 0
-    message: _Message | None = None
-    content_block: _Block | None = None
-    delta: _Block | None = None
+    delta: _Delta | None = None
+    content_block: Any = None
+    message: Any = None
+    content: Any = None
+    stop_reason: Any = None
+    usage: Any = None
+    context_management: Any = None
     error: Any = None
 
 
-_REQUEST = msgspec.json.Decoder(_Request)
 _EVENT = msgspec.json.Decoder(_Event, strict=False)  # some servers count in floats or strings
 
 
@@ -103,45 +76,98 @@ def serves(path: str) -> bool:
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
-    if (request := jsonio.decode(body, _REQUEST, limits)) is None:
+    request = members.read_object(body, limits)
+    if request is None or not isinstance(request.get("messages"), list):
         return None
-    messages = [Message("system", text) for text in texts_in(request.system)]
-    for message in request.messages:
-        role = role_of(message.role)
-        messages += filter(None, (block.message(role) for block in message.blocks()))
-    tools = tuple(Tool(tool.name, tool.input_schema) for tool in request.tools or ())
-    return Prompt(request.model or "", tuple(messages), tools, bool(request.stream))
+    messages = read_content(request.get("system"), "system")
+    for message in request["messages"]:
+        if isinstance(message, dict) and "content" in message:
+            messages += read_content(message["content"], role_of(message.get("role")))
+        else:
+            messages.append(unknown("user", "message", message))
+    return Prompt(
+        string(request.get("model")),
+        tuple(messages),
+        tuple(map(_read_tool, mappings(request.get("tools")))),
+        stream=bool(request.get("stream")),
+        metadata=members.labels(request, "metadata"),
+        clearing=read_clearing(request.get("context_management")),
+    )
+
+
+def _read_tool(tool: Payload) -> Tool:
+    return Tool(string(tool.get("name")), members.schema(tool.get("input_schema")))
+
+
+def read_clearing(context_management: object) -> Clearing:
+    for edit in mappings(mapping(context_management).get("edits")):
+        if string(edit.get("type")).startswith("clear_tool_uses"):
+            excluded = tuple(map(string, listed(edit.get("exclude_tools"))))
+            inputs = edit.get("clear_tool_inputs")
+            if isinstance(inputs, list):
+                return Clearing(excluded, tuple(map(string, inputs)))
+            return Clearing(excluded, bool(inputs))
+    return Clearing()
+
+
+def read_cleared(context_management: object) -> Cleared:
+    edits = mappings(mapping(context_management).get("applied_edits"))
+    return Cleared(
+        sum(count(edit.get("cleared_tool_uses")) for edit in edits),
+        sum(count(edit.get("cleared_thinking_turns")) for edit in edits),
+    )
 
 
 def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
-    blocks: dict[int, tuple[_Block, list[str]]] = {}
-    counts: dict[str, int] = {}
-    reason = error = None
-    closed = False
+    blocks: list[Message] = []
+    streamed: dict[int, tuple[Payload, list[str]]] = {}
+    counts: Payload = {}
+    reason, closed = "", False
+    error = edits = None
     for event in jsonio.decode_each(payloads, _EVENT, limits):
-        if event.type == "content_block_delta" and event.delta and event.index in blocks:
-            blocks[event.index][1].append(event.delta.text or event.delta.partial_json or "")
+        delta = event.delta
+        if event.type == "content_block_delta" and delta:
+            piece = delta.text or delta.partial_json or delta.thinking or delta.content
+            if isinstance(piece, str) and event.index in streamed:
+                streamed[event.index][1].append(piece)
             continue
+        opening = mapping(event.message)
         if event.content_block:
-            blocks[event.index] = event.content_block, []
-        elif event.type == "message":
-            blocks = {index: (block, []) for index, block in enumerate(event.blocks())}
+            streamed[event.index] = mapping(event.content_block), []
         elif event.error:
             error = error_text(event.error)
-        reason = (event.delta or event).stop_reason or reason
+        elif event.type in ("message", "message_start"):
+            blocks = read_content(opening.get("content", event.content), "assistant")
+        reason = string((delta or event).stop_reason or opening.get("stop_reason")) or reason
         closed = closed or event.type in ("message", "message_stop")
-        if reported := (event.message or event).usage:
-            counts |= {k: v for k, v in msgspec.structs.asdict(reported).items() if v is not None}
-    found = (block.message("assistant", "".join(deltas)) for block, deltas in blocks.values())
-    said = [message for message in found if message]
-    finish: Finish = "cut" if not closed else "length" if reason == "max_tokens" else "stop"
-    output = counts.pop("output_tokens", 0)
-    return Answer(
-        "".join(message.text for message in said),
-        tuple(message.call for message in said if message.call),
-        "error" if error else finish,
-        Usage(sum(counts.values()), output) if counts else None,
-        error=error,
+        edits = event.context_management or edits
+        if reported := mapping(opening.get("usage", event.usage)):
+            counts |= {name: value for name, value in reported.items() if value is not None}
+    for block, pieces in streamed.values():
+        blocks += _read_streamed(block, "".join(pieces), limits)
+    finish = finish_of(reason, FINISHES, closed)
+    answer = answer_of(blocks, finish, reason, _read_usage(counts), error)
+    return replace(answer, cleared=read_cleared(edits)) if edits else answer
+
+
+def _read_streamed(block: Payload, added: str, limits: Limits) -> list[Message]:
+    kind = string(block.get("type"))
+    if added and kind.endswith("tool_use"):
+        block["input"] = members.streamed_arguments(added, limits)
+    elif added:
+        member = _STREAMED_MEMBER.get(kind, "text")
+        block[member] = string(block.get(member)) + added
+    return read_block(block, "assistant")
+
+
+def _read_usage(counts: Payload) -> Usage | None:
+    """The outer counts leave out a compaction's cost. `iterations` holds all of it."""
+    if not any(name in counts for name in _INPUT_COUNTS):
+        return None
+    iterations = mappings(counts.get("iterations")) or [counts]
+    return Usage(
+        sum(count(step.get(name)) for step in iterations for name in _INPUT_COUNTS),
+        sum(count(step.get("output_tokens")) for step in iterations),
     )
 
 
@@ -151,7 +177,7 @@ def write_answer(answer: Answer, model: str) -> Payload:
         {"type": "tool_use", "id": c.id, "name": c.name, "input": msgspec.Raw(c.arguments)}
         for c in answer.calls
     ]
-    reason = "max_tokens" if answer.finish == "length" else "tool_use" if answer.calls else None
+    reason = "tool_use" if answer.calls else "end_turn"
     usage = answer.usage or Usage(0, 0)
     return {
         "id": f"msg_{answer.id}",
@@ -159,7 +185,7 @@ def write_answer(answer: Answer, model: str) -> Payload:
         "role": "assistant",
         "model": model,
         "content": content,
-        "stop_reason": reason or "end_turn",
+        "stop_reason": _REASONS.get(answer.finish, reason),
         "stop_sequence": None,
         "usage": {"input_tokens": usage.input, "output_tokens": usage.output},
     }

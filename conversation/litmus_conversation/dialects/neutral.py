@@ -42,6 +42,8 @@ class Message(msgspec.Struct, frozen=True):
     label: str = ""
     #: For a tool's result, the id of its call.
     result_of: str = ""
+    #: For `unseen`, the id of what the server keeps.
+    refers_to: str = ""
 
     @property
     def content(self) -> str:
@@ -61,6 +63,21 @@ class Usage(msgspec.Struct, frozen=True):
     output: int
 
 
+class Clearing(msgspec.Struct, frozen=True):
+    """How a request wants old tool uses cleared, should the server clear any."""
+
+    excluded_tools: tuple[str, ...] = ()
+    #: Whether a call's arguments go with its result: for all tools, or for those named.
+    arguments: bool | tuple[str, ...] = False
+
+
+class Cleared(msgspec.Struct, frozen=True):
+    """How much the server says that it cleared from a prompt, oldest first."""
+
+    tool_uses: int = 0
+    thinking_turns: int = 0
+
+
 class Prompt(msgspec.Struct, frozen=True):
     model: str
     messages: tuple[Message, ...]
@@ -78,6 +95,11 @@ class Prompt(msgspec.Struct, frozen=True):
     discarded: tuple[Message, ...] = ()
     #: What the client says of the call, in the body. The model does not read it.
     metadata: dict[str, Any] = {}
+    #: The first message is for this call alone: the server does not keep it for the next.
+    has_instructions: bool = False
+    #: The server may compact of its own accord, in the course of an ordinary answer.
+    compacts_in_line: bool = False
+    clearing: Clearing = Clearing()
 
     def holds(self, value: str) -> bool:
         return any(value in message.content for message in reversed(self.messages))
@@ -99,12 +121,19 @@ class Answer(msgspec.Struct, frozen=True):
     summary: str | None = None
     #: The rest of the answer: thinking, results of the server's own tools, media, the unknown.
     extras: tuple[Message, ...] = ()
+    #: All of an answer that was read, in the wire's order.
+    blocks: tuple[Message, ...] = ()
+    #: The same blocks, under the ids by which a later request may refer to them.
+    items: tuple[tuple[str, tuple[Message, ...]], ...] = ()
+    cleared: Cleared = Cleared()
 
     def with_new_id(self) -> "Answer":
         return msgspec.structs.replace(self, id=os.urandom(8).hex())
 
     def messages(self) -> tuple[Message, ...]:
-        """The answer as it stands in the next request."""
+        """The answer as it stands in the next request, without its thinking."""
+        if self.blocks:
+            return tuple(block for block in self.blocks if block.kind != "thinking")
         said = []
         if self.summary is not None:
             said.append(Message("assistant", self.summary, kind="summary"))
@@ -120,13 +149,8 @@ class Answer(msgspec.Struct, frozen=True):
 Payload = dict[str, Any]
 
 
-class Dialect(Protocol):
-    """One model API. Each module beside this one implements it."""
-
-    #: Whether a server-sent event repeats its payload's `type` as its name.
-    NAMED_EVENTS: bool
-    #: What follows the last event of a finished stream.
-    STREAM_END: bytes
+class Reader(Protocol):
+    """A model API that litmus reads. A module beside this one implements it."""
 
     def serves(self, path: str) -> bool:
         """Whether a request to this URL path asks for a model's answer."""
@@ -137,6 +161,15 @@ class Dialect(Protocol):
     def read_answer(self, payloads: Sequence[bytes], limits: Limits) -> Answer:
         """The answer in a stream's JSON payloads, or in the one payload of a plain response."""
 
+
+class Dialect(Reader, Protocol):
+    """A model API that litmus also speaks, in a model's place."""
+
+    #: Whether a server-sent event repeats its payload's `type` as its name.
+    NAMED_EVENTS: bool
+    #: What follows the last event of a finished stream.
+    STREAM_END: bytes
+
     def write_answer(self, answer: Answer, model: str) -> Payload:
         """A plain response."""
 
@@ -144,6 +177,44 @@ class Dialect(Protocol):
         """A stream's payloads, without the closing ones if the answer is cut."""
 
     def write_error(self, status: int, message: str) -> Payload: ...
+
+
+def answer_of(
+    blocks: Sequence[Message], finish: Finish, reason: str, usage: Usage | None, error: str | None
+) -> Answer:
+    """The answer that is made of `blocks`. An error outweighs any other finish."""
+    texts, calls, extras = [], [], []
+    summary = opaque = None
+    for block in blocks:
+        if block.call:
+            calls.append(block.call)
+        elif block.opaque is not None:
+            opaque = block.opaque
+        elif block.kind == "summary":
+            summary = block.text
+        elif block.kind == "text" and block.role == "assistant":
+            texts.append(block.text)
+        else:
+            extras.append(block)
+    return Answer(
+        "".join(texts),
+        tuple(calls),
+        "error" if error else finish,
+        usage,
+        opaque=opaque,
+        error=error,
+        stop_reason=reason or None,
+        summary=summary,
+        extras=tuple(extras),
+        blocks=tuple(blocks),
+    )
+
+
+def finish_of(reason: str, known: dict[str, Finish], closed: bool) -> Finish:
+    """Some servers close an answer properly and give no reason. An unknown one is never clean."""
+    if not closed:
+        return "cut"
+    return known.get(reason, "other") if reason else "stop"
 
 
 def texts_in(content: object) -> list[str]:
@@ -157,8 +228,8 @@ def texts_in(content: object) -> list[str]:
     return texts
 
 
-def role_of(name: str | None) -> Role:
-    return _ROLES.get(name or "", "user")
+def role_of(name: object) -> Role:
+    return _ROLES.get(name, "user") if isinstance(name, str) else "user"
 
 
 _ROLES: dict[str, Role] = {

@@ -1,12 +1,22 @@
-"""OpenAI Chat Completions."""
+"""OpenAI Chat Completions, and the many servers that imitate it."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
+from litmus_conversation.dialects import members
+from litmus_conversation.dialects.content import (
+    all_text,
+    join_adjacent,
+    read_content,
+    said,
+    thinking,
+    tool_result,
+    unknown,
+)
+from litmus_conversation.dialects.members import count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import (
-    NO_SCHEMA,
     Answer,
     Finish,
     Message,
@@ -15,10 +25,11 @@ from litmus_conversation.dialects.neutral import (
     Tool,
     ToolCall,
     Usage,
+    answer_of,
     error_text,
+    finish_of,
     fragments,
     role_of,
-    texts_in,
 )
 from litmus_format import jsonio
 from litmus_format.limits import Limits
@@ -26,65 +37,78 @@ from litmus_format.limits import Limits
 NAMED_EVENTS = False
 STREAM_END = b"data: [DONE]\n\n"
 
-
-class _Function(msgspec.Struct, gc=False):
-    name: str | None = None
-    arguments: Any = None
-    parameters: msgspec.Raw = NO_SCHEMA
-
-
-class _Call(msgspec.Struct, gc=False):
-    index: int | None = None
-    id: str | None = None
-    function: _Function | None = None
-    custom: dict[str, Any] | None = None
-
-    def neutral(self) -> ToolCall:
-        custom = self.custom or {}
-        function = self.function or _Function(str(custom.get("name", "")), custom.get("input"))
-        arguments = "" if function.arguments is None else jsonio.text_of(function.arguments)
-        return ToolCall(function.name or "", arguments, self.id or "")
+_CLEAN = ("stop", "tool_calls", "function_call", "eos", "eos_token")
+_PASSED_THROUGH = ("end_turn", "stop_sequence", "tool_use")  # by gateways to other APIs
+_TOO_LONG = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_FINISHES: dict[str, Finish] = {
+    **dict.fromkeys(_CLEAN + _PASSED_THROUGH, "stop"),
+    **dict.fromkeys(_TOO_LONG, "length"),
+    "error": "error",
+}
+_REASONS = {"length": "length", "other": "content_filter", "pending": "content_filter"}
 
 
 class _Message(msgspec.Struct, gc=False):
-    role: str | None = None
+    """A message, or a delta to one."""
+
     content: Any = None
-    refusal: str | None = None
-    tool_calls: list[_Call] | None = None
-    function_call: _Function | None = None
+    refusal: Any = None
+    tool_calls: Any = None
+    function_call: Any = None
+    reasoning_content: Any = None
+    reasoning: Any = None
+    reasoning_text: Any = None
+    reasoning_details: Any = None
+    audio: Any = None
+    images: Any = None
+    executed_tools: Any = None
 
-    def calls(self) -> list[_Call]:
-        return self.tool_calls or (
-            [_Call(0, None, self.function_call)] if self.function_call else []
-        )
+    def thoughts(self) -> list[Message]:
+        """Servers give thinking different names, and some give it under two."""
+        plain = self.reasoning_content or self.reasoning or self.reasoning_text
+        if plain:
+            return [thinking(all_text(plain), "reasoning")]
+        if not self.reasoning_details:
+            return []
+        details = mappings(self.reasoning_details)
+        texts = [string(detail.get("text") or detail.get("summary")) for detail in details]
+        return [thinking("".join(texts), "reasoning")]
 
+    def attachments(self) -> list[Message]:
+        found = read_content(self.images, "assistant")
+        if self.audio:
+            found += said("assistant", string(mapping(self.audio).get("transcript")))
+            if "id" in mapping(self.audio):
+                found.append(Message("assistant", kind="media", label="audio"))
+        if self.executed_tools:
+            found.append(unknown("tool", "executed_tools", self.executed_tools))
+        return found
 
-class _Request(msgspec.Struct):
-    messages: list[_Message]
-    model: str | None = None
-    tools: list[_Call] | None = None
-    stream: bool | None = None
+    def calls(self) -> list[Payload]:
+        if self.tool_calls:
+            return mappings(self.tool_calls)
+        # Some servers put an empty `function_call` in every message.
+        if any(mapping(self.function_call).values()):
+            return [{"index": 0, "function": self.function_call}]
+        return []
 
 
 class _Choice(msgspec.Struct, gc=False):
     index: int | None = None
     delta: _Message | None = None
     message: _Message | None = None
-    finish_reason: str | None = None
-
-
-class _Usage(msgspec.Struct, gc=False):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
+    finish_reason: Any = None
+    usage: Any = None
+    error: Any = None
 
 
 class _Reply(msgspec.Struct, gc=False):
     choices: tuple[_Choice, ...] | None = None
-    usage: _Usage | None = None
+    usage: Any = None
+    x_groq: Any = None
     error: Any = None
 
 
-_REQUEST = msgspec.json.Decoder(_Request)
 _REPLY = msgspec.json.Decoder(_Reply, strict=False)  # some servers count in floats or strings
 
 
@@ -93,56 +117,140 @@ def serves(path: str) -> bool:
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
-    if (request := jsonio.decode(body, _REQUEST, limits)) is None:
+    request = members.read_object(body, limits)
+    if request is None or not isinstance(request.get("messages"), list):
         return None
     messages = []
-    for message in request.messages:
-        role = role_of(message.role)
-        messages += [Message(role, text) for text in texts_in(message.content)]
-        messages += [Message(role, call=call.neutral()) for call in message.calls()]
-    functions = (tool.function for tool in request.tools or () if tool.function)
-    tools = tuple(Tool(function.name or "", function.parameters) for function in functions)
-    return Prompt(request.model or "", tuple(messages), tools, bool(request.stream))
+    for message in request["messages"]:
+        if isinstance(message, dict):
+            messages += _read_message(message)
+        else:
+            messages.append(unknown("user", "message", message))
+    declared = [_function_of(tool) for tool in mappings(request.get("tools"))]
+    declared += mappings(request.get("functions"))
+    return Prompt(
+        string(request.get("model")),
+        tuple(messages),
+        tuple(_read_tool(function) for function in declared if function),
+        stream=bool(request.get("stream")),
+        metadata=members.labels(request, "client_metadata", "metadata"),
+    )
+
+
+def _read_message(sent: Payload) -> list[Message]:
+    role = role_of(sent.get("role"))
+    message = msgspec.convert(sent, _Message)
+    content = read_content(message.content or message.refusal, role)
+    if role == "tool":
+        return tool_result(content, string(sent.get("tool_call_id")))
+    calls = [Message(role, call=_read_call(call)) for call in message.calls()]
+    found = message.thoughts() + content + message.attachments() + calls
+    if not found and "content" not in sent and all_text(sent):
+        return [unknown(role, string(sent.get("type")) or "message", sent)]
+    return found
+
+
+def _function_of(tool: Payload) -> Payload:
+    return mapping(tool.get("function") or tool.get("custom"))
+
+
+def _read_tool(function: Payload) -> Tool:
+    return Tool(string(function.get("name")), members.schema(function.get("parameters")))
+
+
+def _read_call(call: Payload) -> ToolCall:
+    function = _function_of(call)
+    written = function.get("arguments", function.get("input"))
+    arguments = "" if written is None else jsonio.text_of(written)
+    return ToolCall(string(function.get("name")), arguments, string(call.get("id")))
 
 
 def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
-    texts: list[str] = []
-    calls: dict[int, list[ToolCall]] = {}
-    finish: Finish = "cut"
+    deltas: list[_Message] = []
+    reason, closed = "", False
     usage = error = None
     for reply in jsonio.decode_each(payloads, _REPLY, limits):
-        if reply.error:
-            error = error_text(reply.error)
-        if reply.usage and reply.usage.prompt_tokens is not None:
-            usage = Usage(reply.usage.prompt_tokens, reply.usage.completion_tokens or 0)
+        if reply.usage or reply.x_groq:
+            usage = _read_usage(reply.usage or mapping(reply.x_groq).get("usage")) or usage
+        error = reply.error or error
         for choice in reply.choices or ():
             if choice.index:
                 continue
-            if choice.finish_reason or (choice.message and not choice.delta):
-                finish = "length" if choice.finish_reason == "length" else "stop"
-            if (message := choice.delta or choice.message) is None:
-                continue
-            if type(message.content) is str:
-                texts.append(message.content)
-            else:
-                texts += texts_in(message.content or message.refusal)
-            if message.tool_calls or message.function_call:
-                _gather(calls, message.calls())
-    if finish == "cut" and payloads and payloads[-1].strip() == b"[DONE]":
-        finish = "stop"
-    joined = tuple(
-        ToolCall(pieces[0].name, "".join(piece.arguments for piece in pieces), pieces[0].id)
-        for pieces in calls.values()
-    )
-    return Answer("".join(texts), joined, "error" if error else finish, usage, error=error)
+            if choice.finish_reason or not choice.delta:
+                reason = jsonio.text_of(choice.finish_reason or reason)
+                closed = closed or bool(reason or choice.message)
+                usage = usage or _read_usage(choice.usage)
+                error = choice.error or error
+            if message := choice.delta or choice.message:
+                deltas.append(message)
+    if payloads and payloads[-1].strip() == b"[DONE]":
+        closed = True
+    blocks, refused = _assemble(deltas)
+    finish = finish_of(reason.lower(), _FINISHES, closed)
+    if refused and finish == "stop":
+        finish, reason = "other", "refusal"
+    if finish == "error":
+        error = error or "the answer ended with an error"
+    return answer_of(blocks, finish, reason, usage, error_text(error) if error else None)
 
 
-def _gather(calls: dict[int, list[ToolCall]], pieces: list[_Call]) -> None:
+def _read_usage(reported: object) -> Usage | None:
+    counts = mapping(reported)
+    if counts.get("prompt_tokens") is None:
+        return None
+    return Usage(count(counts["prompt_tokens"]), count(counts.get("completion_tokens")))
+
+
+def _assemble(deltas: list[_Message]) -> tuple[list[Message], bool]:
+    """The blocks that the deltas add up to, and whether the model refused."""
+    texts: list[str] = []
+    others: list[Message] = []
+    pieces: list[Payload] = []
+    refused = False
+    for delta in deltas:
+        if type(delta.content) is str:
+            texts.append(delta.content)
+        elif delta.content:
+            others += said("assistant", "".join(texts)) + read_content(delta.content, "assistant")
+            texts = []
+        if delta.refusal and not delta.content:
+            texts.append(string(delta.refusal))
+            refused = True
+        if delta.tool_calls or delta.function_call:
+            pieces += delta.calls()
+        if (
+            delta.reasoning_content
+            or delta.reasoning
+            or delta.reasoning_text
+            or delta.reasoning_details
+        ):
+            others += delta.thoughts()
+        if delta.audio or delta.images or delta.executed_tools:
+            others += delta.attachments()
+    blocks = others + said("assistant", "".join(texts))
+    if others:
+        blocks = join_adjacent(blocks)
+    return blocks + _join_calls(pieces), refused
+
+
+def _join_calls(pieces: list[Payload]) -> list[Message]:
+    calls: list[list[ToolCall]] = []
+    by_index: dict[int, list[ToolCall]] = {}
     for piece in pieces:
-        call = piece.neutral()
-        # Without an index, a name starts the next call and anything else continues the last.
-        index = piece.index if piece.index is not None else len(calls) - (not call.name)
-        calls.setdefault(index, []).append(call)
+        part = _read_call(piece)
+        index = count(piece.get("index"))
+        call = by_index.get(index)
+        # Some servers give no index, or the same one to every call.
+        unnumbered = piece.get("index") is None
+        if call is None or (part.name and (unnumbered or part.id not in ("", call[0].id))):
+            call = by_index[index] = []
+            calls.append(call)
+        call.append(part)
+    blocks = []
+    for call in calls:
+        arguments = "".join(part.arguments for part in call)
+        blocks.append(Message("assistant", call=ToolCall(call[0].name, arguments, call[0].id)))
+    return blocks
 
 
 def write_answer(answer: Answer, model: str) -> Payload:
@@ -187,7 +295,7 @@ def _write_call(call: ToolCall, arguments: str) -> Payload:
 
 
 def _reason(answer: Answer) -> str:
-    return "length" if answer.finish == "length" else "tool_calls" if answer.calls else "stop"
+    return _REASONS.get(answer.finish, "tool_calls" if answer.calls else "stop")
 
 
 def _write_usage(answer: Answer) -> Payload:

@@ -4,23 +4,24 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from litmus_conversation.dialects import openai_chat
+from litmus_conversation.dialects import members, openai_chat
+from litmus_conversation.dialects.content import said
+from litmus_conversation.dialects.members import count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import (
-    NO_SCHEMA,
     Answer,
     Finish,
     Message,
     Payload,
     Prompt,
     Tool,
-    ToolCall,
     Usage,
+    answer_of,
     error_text,
     fragments,
-    role_of,
-    texts_in,
 )
+from litmus_conversation.dialects.responses_items import read_item, read_items
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
@@ -28,81 +29,41 @@ NAMED_EVENTS = True
 STREAM_END = b""
 write_error = openai_chat.write_error
 
-_FINISH: dict[str, Finish] = {"completed": "stop", "incomplete": "length", "failed": "error"}
+#: By a response's status or, where it is incomplete, by the reason that it gives.
+_FINISHES: dict[str, Finish] = {
+    "completed": "stop",
+    "incomplete": "length",
+    "max_output_tokens": "length",
+    "max_tokens": "length",
+    "failed": "error",
+}
+_UNDER_WAY = ("created", "queued", "in_progress")
+_REASONS = {"length": "max_output_tokens", "other": "content_filter", "pending": "interrupted"}
 _TEXT_DELTAS = ("response.output_text.delta", "response.refusal.delta")
 _CALL_DELTAS = ("response.function_call_arguments.delta", "response.custom_tool_call_input.delta")
+_THINKING_DELTAS = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
 
 
-class _Tool(msgspec.Struct):
-    type: str = ""
-    name: str | None = None
-    parameters: msgspec.Raw = NO_SCHEMA
-    tools: "list[_Tool] | None" = None
-
-
-class _Item(msgspec.Struct):
-    type: str | None = None
-    role: str | None = None
-    content: Any = None
-    name: str | None = None
-    call_id: str | None = None
-    arguments: Any = None
-    input: Any = None
-    action: Any = None
+class _Response(msgspec.Struct, gc=False):
+    id: Any = None
+    status: Any = None
+    incomplete_details: Any = None
     output: Any = None
-    encrypted_content: str | None = None
-    tools: list[_Tool] | None = None
-
-    def messages(self) -> list[Message]:
-        kind = self.type or "message"
-        if kind == "message":
-            return [Message(role_of(self.role), text) for text in texts_in(self.content)]
-        if kind.endswith("_call"):
-            arguments = jsonio.text_of(self.arguments or self.input or self.action or "")
-            call = ToolCall(self.name or kind, arguments, self.call_id or "")
-            return [Message("assistant", call=call)]
-        if kind.endswith("_call_output"):
-            return [Message("tool", "\n".join(texts_in(self.output)))]
-        if kind in ("compaction", "compaction_summary"):
-            return [Message("assistant", opaque=self.encrypted_content or "")]
-        return []
-
-
-class _Request(msgspec.Struct):
-    input: str | list[_Item] | None = None
-    model: str | None = None
-    instructions: str | None = None
-    tools: list[_Tool] | None = None
-    stream: bool | None = None
-    previous_response_id: str | None = None
-    generate: bool | None = None
-
-
-class _Usage(msgspec.Struct):
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-
-class _Response(msgspec.Struct):
-    id: str = ""
-    status: str | None = None
-    output: list[_Item] | None = None
-    usage: _Usage | None = None
+    usage: Any = None
     error: Any = None
 
 
-class _Event(_Response):
+class _Event(_Response, gc=False):
     """A stream's event, or, with no `type`, a plain response."""
 
     type: str = ""
     response: _Response | None = None
-    item: _Item | None = None
+    item: Any = None
     delta: Any = None
     message: Any = None
 
 
-_REQUEST = msgspec.json.Decoder(_Request)
-_EVENT = msgspec.json.Decoder(_Event, strict=False)  # some servers count in floats or strings
+_EVENT = msgspec.json.Decoder(_Event)
 
 
 def serves(path: str) -> bool:
@@ -110,48 +71,67 @@ def serves(path: str) -> bool:
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
-    if (request := jsonio.decode(body, _REQUEST, limits)) is None:
+    if (request := members.read_object(body, limits)) is None:
         return None
-    given = request.input or []
-    items = [_Item(content=given)] if isinstance(given, str) else given
-    messages = [Message("system", request.instructions)] if request.instructions else []
-    tools = list(request.tools or ())
+    instructions = said("system", string(request.get("instructions")))
+    messages = instructions + _stored_prompt(request) + read_items(request.get("input"))
+    items = mappings(request.get("input"))
+    tools = mappings(request.get("tools"))
     for item in items:
-        messages += item.messages()
-        tools += item.tools or ()
+        tools += mappings(item.get("tools"))
+    triggered = any(item.get("type") == "compaction_trigger" for item in items)
+    managed = mappings(request.get("context_management"))
+    conversation = request.get("conversation")
     return Prompt(
-        request.model or "",
+        string(request.get("model")),
         tuple(messages),
         tuple(_flatten(tools)),
-        stream=bool(request.stream),
-        previous=request.previous_response_id,
-        generate=request.generate is not False,
-        compact=path.endswith("/compact") or any(i.type == "compaction_trigger" for i in items),
+        stream=bool(request.get("stream")),
+        previous=string(request.get("previous_response_id")) or None,
+        generate=request.get("generate") is not False,
+        compact=path.endswith("/compact") or triggered,
+        conversation=string(mapping(conversation).get("id", conversation)) or None,
+        metadata=members.labels(request, "client_metadata", "metadata"),
+        has_instructions=bool(instructions),
+        compacts_in_line=any(entry.get("type") == "compaction" for entry in managed),
     )
 
 
-def _flatten(tools: list[_Tool]) -> Iterator[Tool]:
+def _stored_prompt(request: Payload) -> list[Message]:
+    """A template that the server keeps, and the values that it is filled with."""
+    if not (template := mapping(request.get("prompt"))):
+        return []
+    unseen = Message("system", kind="unseen", label="prompt", refers_to=string(template.get("id")))
+    values = members.strings_in(list(mapping(template.get("variables")).values()))
+    return [unseen, *(Message("user", value) for value in values)]
+
+
+def _flatten(tools: list[Payload]) -> Iterator[Tool]:
     for tool in tools:
-        if tool.tools:
-            yield from _flatten(tool.tools)
+        if grouped := mappings(tool.get("tools")):
+            yield from _flatten(grouped)
         else:
-            yield Tool(tool.name or tool.type, tool.parameters)
+            name = string(tool.get("name") or tool.get("type"))
+            yield Tool(name, members.schema(tool.get("parameters")))
 
 
 def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
-    done: list[_Item] = []
-    begun: _Item | None = None
-    deltas: list[str] = []
+    done: list[Payload] = []
+    begun: Payload = {}
+    deltas: list[Any] = []
+    thoughts: list[Any] = []
     last = _Response()
     error = None
     for event in jsonio.decode_each(payloads, _EVENT, limits):
         if event.type in _TEXT_DELTAS or event.type in _CALL_DELTAS:
-            deltas += texts_in(event.delta)
+            deltas.append(event.delta)
+        elif event.type in _THINKING_DELTAS:
+            thoughts.append(event.delta)
         elif event.type == "response.output_item.added":
-            begun, deltas = event.item, []
+            begun, deltas, thoughts = mapping(event.item), [], []
         elif event.type == "response.output_item.done" and event.item:
-            done.append(event.item)
-            begun, deltas = None, []
+            done += mappings(event.item)
+            begun, deltas, thoughts = {}, [], []
         elif event.type == "error":
             error = error_text(event.error or event.message)
         elif event.response:
@@ -160,22 +140,46 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
         elif not event.type:
             last = event
             last.status = last.status or ("completed" if last.output else None)
-    # What the client saw streamed comes first: some servers leave the closing `output` empty.
-    if begun and (begun.type or "").endswith("_call"):
-        done.append(msgspec.structs.replace(begun, arguments="".join(deltas)))
-    elif deltas:
-        done.append(_Item(role="assistant", content="".join(deltas)))
-    said = [message for item in done or last.output or () for message in item.messages()]
-    error = error or (error_text(last.error) if last.error else None)
-    return Answer(
-        "".join(message.text for message in said if message.role == "assistant"),
-        tuple(message.call for message in said if message.call),
-        "error" if error else _FINISH.get(last.status or "", "cut"),
-        Usage(last.usage.input_tokens, last.usage.output_tokens) if last.usage else None,
-        last.id,
-        next((message.opaque for message in said if message.opaque is not None), None),
-        error,
-    )
+    done += _unfinished(begun, "".join(map(string, deltas)), "".join(map(string, thoughts)))
+    # Some servers leave the closing `output` empty, and a resumed stream lacks its first items.
+    output = max(done, mappings(last.output), key=len)
+    return _answer(output, last, error)
+
+
+def _unfinished(begun: Payload, text: str, thought: str) -> list[Payload]:
+    """The item that a stream was in the middle of."""
+    if string(begun.get("type")).endswith("_call"):
+        return [begun | {"arguments": text}]
+    items: list[Payload] = []
+    if thought:
+        items.append({"type": "reasoning", "summary": thought})
+    if text:
+        items.append({"role": "assistant", "content": text})
+    return items
+
+
+def _answer(output: list[Payload], last: _Response, error: str | None) -> Answer:
+    items = [(string(item.get("id")), tuple(read_item(item))) for item in output]
+    blocks = [block for _, read in items for block in read]
+    reason = string(mapping(last.incomplete_details).get("reason")) or string(last.status)
+    if reason == "completed" and any(map(_refuses, output)):
+        reason = "refusal"
+    finish = _FINISHES.get(reason, "other")
+    if reason in _UNDER_WAY and isinstance(last, _Event):  # a plain response, not a stream
+        finish = "pending"
+    elif reason in _UNDER_WAY or not reason:
+        finish, reason = "cut", ""
+    usage = None
+    if counts := mapping(last.usage):
+        usage = Usage(count(counts.get("input_tokens")), count(counts.get("output_tokens")))
+    if last.error and not error:
+        error = error_text(last.error)
+    answer = answer_of(blocks, finish, reason, usage, error)
+    return replace(answer, id=string(last.id), items=tuple(items))
+
+
+def _refuses(item: Payload) -> bool:
+    return any(part.get("type") == "refusal" for part in mappings(item.get("content")))
 
 
 def write_answer(answer: Answer, model: str) -> Payload:
@@ -184,9 +188,11 @@ def write_answer(answer: Answer, model: str) -> Payload:
         "object": "response",
         "created_at": 0,
         "model": model,
-        "status": "incomplete" if answer.finish == "length" else "completed",
+        "status": "completed",
         "output": _write_items(answer),
     }
+    if reason := _REASONS.get(answer.finish):
+        response |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
     if usage := answer.usage:
         counts = {"input_tokens": usage.input, "output_tokens": usage.output}
         response["usage"] = counts | {"total_tokens": usage.input + usage.output}

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from support import forked
+
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared" / "data"
 EXAMPLES = ROOT / "cassettes" / "examples"
@@ -28,13 +30,23 @@ def need(condition, why):
 def litmus(*words, code=0, env=None, **options):
     """Run the command. A string is split at spaces; anything else is one argument."""
     arguments = [w for word in words for w in (word.split() if type(word) is str else [str(word)])]
-    done = subprocess.run(
-        [*LITMUS, *arguments], capture_output=True, text=True, env=os.environ | (env or {}), timeout=600, **options
-    )
+    environment = os.environ | (env or {})
+    if options or _is_read_at_start(environment):
+        done = subprocess.run(
+            [*LITMUS, *arguments], capture_output=True, text=True, env=environment, timeout=600, **options
+        )
+    else:
+        done = forked.run(arguments, environment, timeout=600)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stdout + done.stderr
     done.said = " ".join((done.stdout + done.stderr).split())
     return done
+
+
+def _is_read_at_start(environment):
+    """Whether it holds something that only a new interpreter would notice."""
+    customised = Path(environment.get("PYTHONPATH", ""), "sitecustomize.py").exists()
+    return customised or "TZ" in environment or environment.get("LANG") != "C.UTF-8"
 
 
 class Word(str):

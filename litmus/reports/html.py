@@ -8,11 +8,9 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from litmus.reports import wording
-from litmus.reports.outline import arm_tables
+from litmus.reports import gauntlet, wording
 from litmus.reports.text import figure, inert, interval
 from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
-from litmus_verifier.gauntlet.findings import ArmFinding
 from litmus_verifier.pairs import subject_of
 
 STAGES = ("given", "shown to summariser", "in summary", "in next request", "answered")
@@ -36,14 +34,6 @@ class Station(NamedTuple):
     live: bool
 
 
-class Point(NamedTuple):
-    """An arm's bar: how far along the axes its tokens and grounded answers lie, in percent."""
-
-    name: str
-    arm: ArmFinding
-    cost: float | None
-
-
 def render(audit: Audit, target: str) -> str:
     environment = Environment(
         loader=PackageLoader("litmus.reports"),
@@ -64,11 +54,10 @@ def render(audit: Audit, target: str) -> str:
         boundaries=list(dict.fromkeys(boundary for _, boundary in rates)),
         stages=STAGES,
         wording=wording,
-        arm_tables=arm_tables,
+        gauntlet=gauntlet,
         figure=figure,
         highlighted=_highlighted,
         interval=interval,
-        points=_points,
         stations=_stations,
         subject_of=subject_of,
     )
@@ -93,12 +82,3 @@ def _highlighted(path: CassetteFinding) -> Markup:
     pieces = re.split(f"({'|'.join(values) or '(?!)'})", inert(path.summary or ""))
     mark = Markup("<mark>{}</mark>")
     return Markup().join(mark.format(piece) if n % 2 else piece for n, piece in enumerate(pieces))
-
-
-def _points(arms: dict[str, ArmFinding]) -> list[Point]:
-    most = max((arm.prompt_tokens or 0 for arm in arms.values()), default=0) or 1
-    points = [
-        Point(name, arm, None if arm.prompt_tokens is None else 100 * arm.prompt_tokens / most)
-        for name, arm in arms.items()
-    ]
-    return sorted(points, key=lambda point: (-point.arm.grounded_interval[0], point.cost or 0))

@@ -1,57 +1,29 @@
 """An audit as a short document, which the terminal and Markdown each print their own way."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from operator import attrgetter
-from typing import NamedTuple
 
-from litmus.reports import wording
-from litmus.reports.text import count, figure, interval
-from litmus_verifier.findings import Audit, CassetteFinding, Pair, Rate, RunFinding, Subject
-from litmus_verifier.gauntlet.findings import ArmFinding
+from litmus.reports import gauntlet, wording
+from litmus.reports.blocks import Block, Facts, Heading, Paragraph, Table, first_few
+from litmus.reports.membership import is_of
+from litmus.reports.text import count, interval
+from litmus_verifier.findings import Audit, CassetteFinding, Pair, Rate, Subject
 from litmus_verifier.pairs import subject_of
 
-
-class Heading(NamedTuple):
-    text: str
-
-
-class Paragraph(NamedTuple):
-    text: str
-    #: A word to put first and stress: a verdict, or `Problem`.
-    lead: str = ""
-
-
-class Facts(NamedTuple):
-    rows: Sequence[tuple[str, str]]
-
-
-class Table(NamedTuple):
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-
-Block = Heading | Paragraph | Facts | Table
-
-_MOST_LISTED = 20
+__all__ = ["Block", "Facts", "Heading", "Paragraph", "Table", "outline"]
 
 
 def outline(audit: Audit) -> Iterator[Block]:
     """Everything after the finding."""
-    yield from _some([Paragraph(problem, "Problem") for problem in audit.problems], "problem")
+    yield from first_few([Paragraph(problem, "Problem") for problem in audit.problems], "problem")
     yield Facts(list(wording.evidence(audit)))
-    yield from _some([Paragraph(caveat) for caveat in wording.caveats(audit)], "note")
+    yield from first_few([Paragraph(caveat) for caveat in wording.caveats(audit)], "note")
     for subject in dict.fromkeys(rate.subject for rate in audit.rates):
         yield from _subject(audit, subject)
     for run in audit.runs:
         if run.arms:
-            yield from _gauntlet(audit, run)
-
-
-def _some(paragraphs: list[Paragraph], noun: str) -> Iterator[Block]:
-    yield from paragraphs[:_MOST_LISTED]
-    if rest := len(paragraphs[_MOST_LISTED:]):
-        yield Paragraph(f"And {count(rest, f'more {noun}')}: `litmus verify --json` has them all.")
+            yield from gauntlet.outline(audit, run)
 
 
 def _subject(audit: Audit, subject: Subject) -> Iterator[Block]:
@@ -71,7 +43,7 @@ def _subject(audit: Audit, subject: Subject) -> Iterator[Block]:
 
 def _pair_of(audit: Audit, path: CassetteFinding) -> Pair | None:
     labels = attrgetter("adapter", "profile", "boundary", "fault", "repetition")
-    pairs = (pair for run in audit.runs if wording.is_of(path, run) for pair in run.pairs)
+    pairs = (pair for run in audit.runs if is_of(path, run) for pair in run.pairs)
     return next((pair for pair in pairs if labels(pair) == labels(path)), None)
 
 
@@ -110,40 +82,3 @@ def _paths(paths: list[CassetteFinding], pair: Pair | None) -> Iterator[Block]:
         width = 5 if any(field.lost_at for field in first.fields) else 2
         columns = ["field", "carried by", "lost at", "whose", "baseline"]
         yield Table(columns[:width], [row[:width] for row in rows])
-
-
-def _gauntlet(audit: Audit, run: RunFinding) -> Iterator[Block]:
-    cassettes = wording.cassettes_of(audit, run)
-    yield Heading("Gauntlet" if run.path == "." else f"Gauntlet, {run.path}")
-    yield Facts(list(wording.conditions(cassettes).items()))
-    yield from arm_tables(run.arms)
-    faults: defaultdict[tuple[str | None, str], list[str]] = defaultdict(list)
-    for cassette in cassettes:
-        for probe in cassette.probes:
-            if probe.fault:
-                faults[cassette.arm, probe.fault].append(probe.id)
-    notes = [
-        f"{arm}, {', '.join(dict.fromkeys(ids))}: {why}." for (arm, why), ids in faults.items()
-    ]
-    yield from _some([Paragraph(note) for note in [*wording.cut_notes(run), *notes]], "note")
-
-
-def arm_tables(arms: dict[str, ArmFinding]) -> list[Table]:
-    scores, costs = [], []
-    for name, arm in arms.items():
-        precision = f"{arm.required_citations}/{arm.citations}" if arm.citations else ""
-        grounded = f"{arm.grounded}/{arm.total} ({interval(arm.grounded_interval)})"
-        scores.append(
-            [name, f"{arm.correct}/{arm.total}", grounded, precision, str(arm.retrieval_calls)]
-        )
-        for label, cost in ((name, arm), ("- preparation", arm.preparation)):
-            if cost.calls or cost is arm:
-                numbers = cost.calls, cost.input_chars, cost.prompt_tokens, cost.completion_tokens
-                costs.append([label, *map(figure, numbers), f"{cost.milliseconds / 1000:,.1f}"])
-        if arm.pack_bytes is not None:
-            seconds = f"{(arm.pack_milliseconds or 0) / 1000:,.1f}"
-            costs.append([f"- pack, {arm.pack_bytes / 1000:,.0f} kB", "", "", "", "", seconds])
-    return [
-        Table(["arm", "correct", "grounded (95%)", "citation precision", "retrievals"], scores),
-        Table(["arm", "calls", "input chars", "tokens in", "tokens out", "seconds"], costs),
-    ]

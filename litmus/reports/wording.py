@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
+from litmus.reports import gauntlet
 from litmus.reports.rescoring import rescoring
 from litmus.reports.text import count
 from litmus_format.keys import fingerprint
-from litmus_verifier.findings import Audit, CassetteFinding, Rate, RunFinding, Subject
+from litmus_verifier.findings import Audit, CassetteFinding, Rate, Subject
 
 _SIGNIFICANT = 0.05
 
@@ -16,7 +17,7 @@ def finding(audit: Audit) -> str:
     """The whole audit in a sentence or two."""
     if not audit.ok:
         return f"The evidence is not sound: {count(len(audit.problems), 'problem')}."
-    sentences = [_paths_finding(audit), _arms_finding(audit)]
+    sentences = [_paths_finding(audit), gauntlet.finding(audit)]
     calls = sum(cassette.exchanges for cassette in audit.cassettes)
     recorded = f"{count(len(audit.cassettes), 'cassette')} with {count(calls, 'exchange')}"
     return " ".join(filter(None, sentences)) or f"Verified {recorded}. Nothing here has a verdict."
@@ -53,15 +54,6 @@ def _paths_finding(audit: Audit) -> str | None:
     (adapter, place, whose), number = losses.most_common(1)[0]
     most = ", the most of any cause" if len(losses) > 1 else ""
     return f"{tally}{label}: {adapter} lost {count(number, 'value')} {place} ({whose}){most}."
-
-
-def _arms_finding(audit: Audit) -> str | None:
-    runs = [run for run in audit.runs if run.arms]
-    if len(runs) != 1:
-        return f"{count(len(runs), 'gauntlet run')} re-scored." if runs else None
-    scores = ", ".join(f"{name} {arm.grounded}/{arm.total}" for name, arm in runs[0].arms.items())
-    label = " with the stand-in model" if cassettes_of(audit, runs[0])[0].stand_in else ""
-    return f"Grounded answers{label}: {scores}."
 
 
 def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
@@ -137,39 +129,3 @@ def against_baseline(rate: Rate) -> str:
         return ""
     reading = "differs" if rate.p_value < _SIGNIFICANT else "unknown" if rate.lossy else "none seen"
     return f"{reading}, p={rate.p_value:.2g}"
-
-
-def cassettes_of(audit: Audit, run: RunFinding) -> list[CassetteFinding]:
-    """The scored gauntlet cassettes of `run`."""
-    return [cassette for cassette in audit.cassettes if cassette.totals and is_of(cassette, run)]
-
-
-def is_of(cassette: CassetteFinding, run: RunFinding) -> bool:
-    folder = cassette.path.rpartition("/")[0] or "."
-    if run.shards:
-        return folder in run.shards
-    return run.path in (cassette.path, folder)
-
-
-def cut_notes(run: RunFinding) -> Iterator[str]:
-    for name, arm in run.arms.items():
-        if cut := arm.preparation.cut_off:
-            yield (
-                f"{name}: {cut} of {arm.preparation.calls} preparation replies were cut off. "
-                "See --summary-output-tokens and --disable-thinking."
-            )
-
-
-def conditions(cassettes: list[CassetteFinding]) -> dict[str, str]:
-    """How a gauntlet run was made. What nobody supplied is `unknown`."""
-    said: dict[str, dict[str, None]] = {"model": {}}
-    for cassette in cassettes:
-        model = f"the {cassette.stand_in} stand-in" if cassette.stand_in else cassette.model
-        for label, value in (cassette.conditions | {"model": model or "unknown"}).items():
-            said.setdefault(f"{cassette.arm} engine" if label == "engine" else label, {})[value] = (
-                None
-            )
-    known = {label: ", ".join(values) for label, values in said.items()}
-    return known | {
-        k: "unknown" for k in ("endpoint", "hardware", "context size") if k not in known
-    }

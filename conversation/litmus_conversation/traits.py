@@ -76,6 +76,14 @@ class Traits(msgspec.Struct, frozen=True, omit_defaults=True):
     volatile_text: tuple[str, ...] = ()
     #: Names of JSON members and headers that identify the user or the machine.
     private_fields: tuple[str, ...] = ()
+    #: The rest read a request's labels: `headers`, in lower case, and its body's metadata.
+    #: Dotted paths of the ids that together name a request's thread.
+    thread_ids: tuple[str, ...] = ()
+    #: The labels of a sub-agent's request, and of a call for a summary.
+    sub_agent_labels: tuple[Selector, ...] = ()
+    summary_labels: tuple[Selector, ...] = ()
+    #: The dotted path at which a call for a summary says what set it off.
+    trigger: str = ""
 
     def is_summary(self, prompt: Prompt) -> bool:
         return prompt.compact or _marked(prompt, self.summary_markers)

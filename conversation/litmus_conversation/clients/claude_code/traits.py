@@ -11,4 +11,11 @@ CLAUDE_CODE = Traits(
     volatile_fields=("metadata",),
     volatile_text=(r"(Platform|Shell|OS Version): [^\n]*", r"Today's date is [^\n]*"),
     private_fields=("device_id", "account_uuid"),
+    thread_ids=("headers.x-claude-code-session-id", "headers.x-claude-code-agent-id"),
+    sub_agent_labels=(
+        Selector({"headers.x-claude-code-request-class": "subagent"}),
+        Selector(take="headers.x-claude-code-agent-id"),
+    ),
+    summary_labels=(Selector({"headers.x-claude-code-request-class": "compaction"}),),
+    trigger="headers.x-claude-code-compaction",
 )

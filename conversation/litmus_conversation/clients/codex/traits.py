@@ -22,4 +22,9 @@ CODEX = Traits(
         r"<(current_date|timezone|shell)>[^<]*<",
     ),
     private_fields=("installation_id", "installationId", "x-codex-installation-id", "serverName"),
+    # Not the headers: on a WebSocket those are the connection's.
+    thread_ids=("client_metadata.thread_id",),
+    sub_agent_labels=(Selector(take="client_metadata.x-openai-subagent"),),
+    summary_labels=(Selector(take="client_metadata.x-codex-turn-metadata.compaction.trigger"),),
+    trigger="client_metadata.x-codex-turn-metadata.compaction.trigger",
 )

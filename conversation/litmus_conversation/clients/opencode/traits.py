@@ -10,4 +10,6 @@ OPENCODE = Traits(
     answer=Selector({"body.info.role": "assistant"}, "body.parts.*.text"),
     session=Selector({"body.info.role": "assistant"}, "body.info.sessionID"),
     volatile_text=(r"(Today's date|Platform|Is directory a git repo): [^\n]*",),
+    thread_ids=("headers.x-opencode-session-id",),
+    sub_agent_labels=(Selector(take="headers.x-opencode-parent-session-id"),),
 )

@@ -1,0 +1,92 @@
+"""When two messages, or the set-ups of two calls, count as the same."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from litmus_conversation.dialects.neutral import Message, Prompt
+from litmus_format import jsonio
+from litmus_format.limits import DEFAULT_LIMITS
+
+#: A message's number, and how many equal ones came before it. Sets of these compare histories.
+Key = tuple[int, int]
+
+_TAGGED = re.compile(r"\s*<([\w-]+)[^<>]*>.*</\1>\s*", re.DOTALL)
+_REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
+
+
+class Numbering:
+    """Gives messages that read the same one number, however a client spells them."""
+
+    def __init__(self) -> None:
+        self._by_message: dict[Message, int] = {}
+        self._by_content: dict[object, int] = {}
+
+    def number(self, message: Message) -> int:
+        if (number := self._by_message.get(message)) is None:
+            number = self._by_content.setdefault(_content(message), len(self._by_content))
+            self._by_message[message] = number
+        return number
+
+    def keyed(self, messages: Iterable[Message]) -> dict[Key, Message]:
+        seen: dict[int, int] = {}
+        keyed = {}
+        for message in messages:
+            number = self.number(message)
+            seen[number] = earlier = seen.get(number, -1) + 1
+            keyed[number, earlier] = message
+        return keyed
+
+
+def _content(message: Message) -> object:
+    if message.call is None:
+        return message.role, message.kind, message.opaque, message.text.strip()
+    arguments = message.call.arguments.encode(errors="replace")
+    if (value := jsonio.decode(arguments, jsonio.ANY, DEFAULT_LIMITS)) is not None:
+        arguments = msgspec.json.encode(value, order="sorted")
+    return message.call.name, arguments
+
+
+def is_history(message: Message) -> bool:
+    """Whether it is part of what was said and done, and not something that a client rewrites."""
+    if message.role == "system" or message.kind == "thinking":
+        return False
+    if message.role == "user" and message.text.lstrip().startswith("<"):
+        return not _TAGGED.fullmatch(message.text)
+    return bool(message.content.strip() or message.opaque or message.label)
+
+
+def without_reminders(text: str) -> str:
+    return _REMINDER.sub("", text).strip()
+
+
+class Setup(NamedTuple):
+    """A call's system prompt and tools. They tell an agent from its helpers."""
+
+    system: tuple[str, ...]
+    tools: frozenset[str]
+
+    @classmethod
+    def of(cls, prompt: Prompt) -> "Setup":
+        system = tuple(message.text for message in prompt.messages if message.role == "system")
+        return cls(system, frozenset(tool.name for tool in prompt.tools))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.system or self.tools)
+
+    def goes_on_as(self, later: "Setup") -> bool:
+        """Whether `later` can be the same agent's. Clients change dates, modes and summaries."""
+        if self == later:
+            return True
+        lines, later_lines = self._lines(), later._lines()
+        if self.tools == later.tools and (self.tools or lines[:1] == later_lines[:1]):
+            return True
+        shared = Counter(lines) & Counter(later_lines)
+        return 2 * sum(map(len, shared.elements())) > sum(map(len, lines))
+
+    def _lines(self) -> list[str]:
+        return [line for text in self.system for line in text.splitlines() if line.strip()]

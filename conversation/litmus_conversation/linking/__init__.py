@@ -1,0 +1,26 @@
+"""Sorting calls into threads, by the client's own labels where it has them, else by their history.
+
+1. Give each call the earlier one whose history it plainly extends (`parents`).
+2. Tell which calls ask for a summary, by their labels and markers (`parents`).
+3. For each call that extends none, look for a summary that it holds, and the thread that it
+   carries on (`bridges`).
+4. Where several calls go on from one, choose the thread's own; the others branch off (`lines`).
+5. Say what each run of calls is: the main thread, a sub-agent, a helper (`lines`).
+"""
+
+from collections.abc import Sequence
+
+from litmus_conversation.calls import ModelCall
+from litmus_conversation.linking.bridges import bridge_gaps
+from litmus_conversation.linking.lines import Line, read_lines
+from litmus_conversation.linking.nodes import make_nodes
+from litmus_conversation.linking.parents import find_parents, mark_summaries
+from litmus_conversation.traits import Traits
+
+
+def link(calls: Sequence[ModelCall], clients: Sequence[Traits], one_session: bool) -> list[Line]:
+    nodes = make_nodes(calls, clients, one_session)
+    find_parents(nodes)  # 1
+    mark_summaries(nodes)  # 2
+    bridge_gaps(nodes)  # 3
+    return read_lines(nodes, one_session)  # 4 and 5

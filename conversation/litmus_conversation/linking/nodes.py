@@ -1,0 +1,104 @@
+"""A call, with what linking needs to know of it and what it has found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from litmus_conversation.calls import ModelCall
+from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.identity import Key, Numbering, Setup, is_history
+from litmus_conversation.labels import Labels, read_labels
+from litmus_conversation.traits import Traits
+
+
+@dataclass(eq=False)
+class Node:
+    index: int
+    call: ModelCall
+    labels: Labels
+    setup: Setup
+    #: The history that it sent, and the last message of that.
+    sent: frozenset[Key]
+    last: Key | None
+    #: Its own answer; and with that, all that a model said in its history.
+    answer: frozenset[Key]
+    said: frozenset[Key]
+
+    parent: "Node | None" = None
+    children: list["Node"] = field(default_factory=list)
+    #: The earlier call with which it shares most of what a model said, if it does not extend it.
+    nearest: "Node | None" = None
+    is_summary: bool = False
+    #: Whether its first message is what another call passed to a tool.
+    is_delegated: bool = False
+    #: The summary calls whose answers it holds, and those that these drew on.
+    summaries: list["Node"] = field(default_factory=list)
+    #: False if only its set-up ties it to its parent.
+    certain: bool = True
+
+    @property
+    def line(self) -> int:
+        return self.call.line
+
+    @property
+    def history(self) -> list[Message]:
+        return [message for message in self.call.prompt.messages if is_history(message)]
+
+    @property
+    def instruction(self) -> str:
+        """Its last message."""
+        return "".join(message.text for message in self.call.prompt.messages[-1:])
+
+    @property
+    def followers(self) -> list["Node"]:
+        """The children that may be the next turn of its thread."""
+        return [child for child in self.children if not (child.is_summary or child.labels.helper)]
+
+    @property
+    def is_lone(self) -> bool:
+        return self.parent is None and not self.followers
+
+    def is_answered_in(self, later: "Node") -> bool:
+        return bool(self.answer) and self.answer <= later.sent
+
+    def goes_on_as(self, later: "Node") -> bool:
+        return self.setup.goes_on_as(later.setup)
+
+    def follow(self, parent: "Node") -> None:
+        if self.parent:
+            self.parent.children.remove(self)
+        self.parent = parent
+        parent.children.append(self)
+
+    def ancestors(self) -> Iterator["Node"]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+
+def make_nodes(
+    calls: Sequence[ModelCall], clients: Sequence[Traits], one_session: bool
+) -> list[Node]:
+    numbering, nodes = Numbering(), []
+    setups: dict[Setup, Setup] = {}
+    for index, call in enumerate(calls):
+        labels = read_labels(call, clients)
+        if one_session and not labels.sub_agent:
+            labels = labels._replace(thread=())  # a restart may give the session a new id
+        sent = [m for m in (*call.prompt.discarded, *call.prompt.messages) if is_history(m)]
+        keyed = numbering.keyed([*sent, *filter(is_history, call.answer.messages())])
+        keys = list(keyed)
+        setup = Setup.of(call.prompt)
+        nodes.append(
+            Node(
+                index,
+                call,
+                labels,
+                setups.setdefault(setup, setup),
+                sent=frozenset(keys[: len(sent)]),
+                last=keys[len(sent) - 1] if sent else None,
+                answer=frozenset(keys[len(sent) :]),
+                said=frozenset(key for key in keys if keyed[key].role == "assistant"),
+            )
+        )
+    return nodes

@@ -1,0 +1,77 @@
+"""Whether one call's words turn up in another's prompt, trimmed or wrapped as they may be."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from litmus_conversation.dialects.neutral import Answer, Message
+from litmus_conversation.search import layers
+from litmus_format import jsonio
+from litmus_format.limits import DEFAULT_LIMITS
+
+_WORD = re.compile(r"[\u2e80-\ud7af]|[^\W_]+")
+_RUN = 4
+# Shorter texts, such as `Done.`, stand in any prompt by chance.
+_SHORTEST = 10
+# A client may keep only the end of an answer, and throw a long analysis away.
+_ENOUGH_RUNS = 30
+_ENOUGH_SHARE = 0.4
+_QUOTED_OPENING = 80
+_ASKS_FOR_SUMMARY = re.compile(r"(?i)summar|compact|condens|compress|\brecap|hand-?off|\btl;dr")
+
+
+def turns_up(answer: Answer, messages: Iterable[Message]) -> bool:
+    messages = list(messages)
+    if answer.opaque:
+        return any(message.opaque == answer.opaque for message in messages)
+    written = written_in(answer).strip()
+    if len(written) < _SHORTEST:
+        return False
+    text = "\n".join(message.text for message in messages)
+    if written in text:
+        return True
+    runs = _runs(written)
+    needed = min(len(runs) * _ENOUGH_SHARE, _ENOUGH_RUNS)
+    return bool(runs) and len(runs & _runs(text)) >= needed
+
+
+def written_in(answer: Answer) -> str:
+    """An answer's text. One that fills in a form has its text in a tool's arguments."""
+    return answer.text or "\n".join(
+        text for call in answer.calls for text in strings_in(call.arguments)
+    )
+
+
+def quotes(quoting: Iterable[Message], history: Iterable[Message]) -> bool:
+    """Whether some of `history` stands in `quoting`, as it does in a flattened transcript."""
+    readings = [reading for message in quoting for reading in layers(message.content)]
+    openings = (message.content.strip()[:_QUOTED_OPENING] for message in history)
+    return any(
+        opening in reading
+        for opening in openings
+        if len(opening) >= _SHORTEST
+        for reading in readings
+    )
+
+
+def speaks_of_a_summary(text: str) -> bool:
+    return bool(_ASKS_FOR_SUMMARY.search(text))
+
+
+def strings_in(arguments: str) -> Iterator[str]:
+    """The texts in a tool's arguments."""
+    value = jsonio.decode(arguments.encode(errors="replace"), jsonio.ANY, DEFAULT_LIMITS)
+    waiting = [arguments if value is None else value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            waiting += reversed(value.values())
+        elif isinstance(value, list):
+            waiting += reversed(value)
+
+
+def _runs(text: str) -> set[tuple[str, ...]]:
+    *_, plain = layers(text)
+    words = _WORD.findall(plain)
+    return set(zip(*(words[start:] for start in range(_RUN)), strict=False))

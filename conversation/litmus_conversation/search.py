@@ -1,0 +1,109 @@
+"""Finding a text in a message as a model reads it: under JSON escapes, and through markup."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from litmus_format.edits import unescape
+
+# A tool's arguments are JSON, may hold code with strings of its own, and may be quoted once more.
+_LAYERS = 3
+_EXCERPT_MARGIN = 60
+# A writer that wraps its lines breaks a word only if it is this long.
+_BREAKABLE = 20
+_ANCHOR = 8
+_PIECES = re.compile(r"(?P<word>[^\W_]+)|(?P<space>\s+)|(?P<sign>.)", re.DOTALL)
+_MARKUP = r"[`*]{0,4}"
+_LINE_BREAK = r"(?:\r?\n[ \t>]{0,12})?"
+_SPACE = r"[`*_]{0,4}\s[\s>]{0,40}[`*_]{0,4}"
+#: What a typesetting model writes for a plain sign.
+_TYPESET = {"-": "[-\u2010\u2011]", "'": "['\u2018\u2019]", '"': '["\u201c\u201d]'}
+
+
+class Found(NamedTuple):
+    #: The text in which it was found: the message's, with escapes taken off as far as was needed.
+    within: str
+    start: int
+    end: int
+    #: Whether backticks, emphasis or a line break had to be passed over.
+    through_markup: bool = False
+
+    @property
+    def excerpt(self) -> str:
+        return excerpt(self.within, self.start, self.end)
+
+
+class Needle:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._loose = re.compile(_loose_pattern(text))
+        self._anchors = _anchors(text)
+
+    def find(self, content: str) -> Found | None:
+        readings = []
+        for reading in layers(content):
+            if (start := reading.find(self.text)) >= 0:
+                return Found(reading, start, start + len(self.text))
+            readings.append(reading)
+        for reading in readings:
+            worth_it = any(anchor in reading for anchor in self._anchors)
+            if worth_it and (found := self._loose.search(reading)):
+                return Found(reading, *found.span(), through_markup=True)
+        return None
+
+
+def layers(content: str) -> Iterator[str]:
+    """`content` as it is, and under each layer of JSON escapes."""
+    yield content
+    for _ in range(_LAYERS):
+        if "\\" not in content:
+            return
+        plain = unescape(content.encode(errors="replace")).decode(errors="replace")
+        if len(plain) == len(content):
+            return
+        content = plain
+        yield content
+
+
+def excerpt(text: str, start: int, end: int) -> str:
+    """A span with some of what stands round it."""
+    first, last = max(start - _EXCERPT_MARGIN, 0), end + _EXCERPT_MARGIN
+    opening = "…" if first else ""
+    closing = "…" if last < len(text) else ""
+    return opening + text[first:last].strip() + closing
+
+
+def _loose_pattern(text: str) -> str:
+    """Markup may stand between words and signs, and never inside a word: `2*3` is not `23`."""
+    pattern, previous = "", "space"
+    for piece in _PIECES.finditer(text.replace("`", "").strip()):
+        if piece["space"]:
+            pattern += _SPACE
+        else:
+            if previous != "space":
+                pattern += _MARKUP + _LINE_BREAK
+            pattern += _word_pattern(piece[0]) if piece["word"] else _sign_pattern(piece[0])
+        previous = piece.lastgroup or ""
+    return pattern
+
+
+def _word_pattern(word: str) -> str:
+    # Scripts without spaces are broken, and marked up, anywhere.
+    if not word.isascii() and any(letter > "\u2e7f" for letter in word):
+        return (_MARKUP + _LINE_BREAK).join(word)
+    return _LINE_BREAK.join(word) if len(word) >= _BREAKABLE else word
+
+
+def _sign_pattern(sign: str) -> str:
+    """Markdown puts a backslash before a sign that is not meant as markup."""
+    return r"\\?" + _TYPESET.get(sign, re.escape(sign))
+
+
+def _anchors(text: str) -> list[str]:
+    """Any match holds one of these. Looking for them first is far quicker than the pattern."""
+    word = max(re.findall(r"[^\W_]+", text), key=len, default="")
+    if not word.isascii():
+        return [word[0]]
+    if len(word) >= _BREAKABLE:
+        return [word[:_ANCHOR], word[-_ANCHOR:]]
+    return [word] if word else []

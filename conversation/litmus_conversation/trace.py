@@ -1,0 +1,218 @@
+"""The trace of a text through a thread: whether it is still there, and if not, where it went.
+
+This is the one function behind `show --find`, `explain` and blame. It never guesses: behind an
+encrypted item, or where the evidence lacks a step, the answer is that it cannot tell.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from litmus_conversation.cuts import find_cut
+from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.search import Found, Needle
+from litmus_conversation.threads import Change, Entry, Summary, Thread
+
+State = Literal["kept", "not-found", "cannot-tell", "never-seen"]
+#: Where a change lost a text. `before-summary` includes a reset, for which none was asked.
+Place = Literal["pruned", "before-summary", "in-summary", "after-summary", "unknown"]
+Whose = Literal["client", "model and summary prompt", "unknown"]
+Carrier = Literal["summary", "verbatim", "opaque"]
+#: The context before a change, the summariser's input, its answer, and the context after.
+Stage = Literal["before", "shown", "summary", "after"]
+
+# A summariser that is told to think first knows that this part is thrown away.
+_SCRATCH = re.compile(r"(?s)<(analysis|scratchpad|think|thinking)>.*?</\1>")
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: Stage
+    #: None: it cannot be known.
+    held: bool | None
+    line: int
+    #: The words round the text; where it is missing, those round the cut, if there is one.
+    excerpt: str | None = None
+    through_markup: bool = False
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """What one change did to the text."""
+
+    change: Change
+    state: State
+    steps: dict[Stage, Step]
+    carried_by: tuple[Carrier, ...] = ()
+    lost_at: Place | None = None
+    whose: Whose | None = None
+
+
+@dataclass(frozen=True)
+class Trace:
+    text: str
+    #: At the end of the thread.
+    state: State
+    #: Where the thread first had it.
+    source: Entry | None = None
+    #: Each compaction that it went into, and each rewrite that lost it.
+    crossings: list[Crossing] = field(default_factory=list)
+
+    @property
+    def loss(self) -> Crossing | None:
+        """The crossing after which it was not found again."""
+        if self.state == "kept" or not self.crossings:
+            return None
+        return self.crossings[-1]
+
+    @property
+    def lost_at(self) -> Place | None:
+        return self.loss.lost_at if self.loss else None
+
+
+def trace(thread: Thread, text: str) -> Trace:
+    return _Tracer(thread, text).follow()
+
+
+class _Tracer:
+    def __init__(self, thread: Thread, text: str) -> None:
+        self._thread = thread
+        self._needle = Needle(text)
+        self._searched: dict[Message, Found | None] = {}
+        #: The entries of the present context that hold the text, and those that may.
+        self._holders: list[Entry] = []
+        self._encrypted: list[Entry] = []
+        self._source: Entry | None = None
+
+    def follow(self) -> Trace:
+        arrivals = defaultdict(list)
+        for entry in self._thread.entries:
+            if self._find(entry.message):
+                arrivals[entry.since].append(entry)
+        self._arrive(arrivals[0])
+        crossings = []
+        for change in self._thread.changes:
+            had = bool(self._holders)
+            crossing = self._cross(change)
+            if crossing and (change.kind != "rewrite" or (had and not self._holders)):
+                crossings.append(crossing)
+            self._arrive(arrivals[change.number + 1])
+        return Trace(self._needle.text, self._final_state(crossings), self._source, crossings)
+
+    def _arrive(self, entries: list[Entry]) -> None:
+        self._holders = list(dict.fromkeys([*self._holders, *entries]))
+        self._source = self._source or next(iter(entries), None)
+
+    def _final_state(self, crossings: list[Crossing]) -> State:
+        if self._holders:
+            return "kept"
+        if crossings:
+            return crossings[-1].state
+        # A thread that began behind an encrypted item may have been told anything.
+        first = (entry.message for entry in self._thread.entries if entry.since == 0)
+        return "cannot-tell" if any(map(_is_unreadable, first)) else "never-seen"
+
+    def _cross(self, change: Change) -> Crossing | None:
+        summary, had = change.summary, self._holders
+        shown = self._first(summary.shown or ()) if summary else None
+        if not (had or shown or self._encrypted):
+            return None
+        self._source = self._source or shown
+        steps: dict[Stage, Step] = {"before": self._step("before", had[:1], change.line)}
+        if summary:
+            steps["shown"] = self._shown_step(summary, shown, had)
+            steps["summary"] = self._summary_step(summary)
+
+        kept = [entry for entry in had if entry.until != change.number]
+        new = [entry for entry in change.added if self._find(entry.message)]
+        self._holders = kept + new
+        self._encrypted = [entry for entry in self._encrypted if entry.until != change.number]
+        if summary and summary.opaque and steps["shown"].held is not False:
+            self._encrypted += [entry for entry in change.added if _is_unreadable(entry.message)]
+        if summary and summary.text is None and not summary.opaque:
+            self._encrypted += change.added  # the summary is there, and the evidence lacks it
+
+        steps["after"] = self._step("after", self._holders[:1], change.line)
+        if self._holders:
+            return Crossing(change, "kept", steps, self._carriers(steps, kept, new))
+        if self._encrypted:
+            return Crossing(change, "cannot-tell", steps, ("opaque",), "unknown", "unknown")
+        steps["after"] = self._missing_step("after", had, change.added, change.line)
+        place = self._place(change, steps) if had or shown else "unknown"
+        return Crossing(change, "not-found", steps, (), place, _whose(place, change))
+
+    def _place(self, change: Change, steps: dict[Stage, Step]) -> Place:
+        if steps.get("summary") and steps["summary"].held:
+            return "after-summary"
+        if change.summary and steps["shown"].held:
+            return "unknown" if steps["summary"].held is None else "in-summary"
+        if change.summary and steps["shown"].held is None:
+            return "unknown"
+        helpers = (message for call in change.unexplained for message in call.prompt.messages)
+        if not change.certain or any(map(self._find, helpers)):
+            return "unknown"
+        return "before-summary" if change.kind in ("summary", "reset") else "pruned"
+
+    def _carriers(
+        self, steps: dict[Stage, Step], kept: list[Entry], new: list[Entry]
+    ) -> tuple[Carrier, ...]:
+        summarised = bool(new and steps.get("summary") and steps["summary"].held)
+        carriers: list[Carrier] = ["summary"] if summarised else []
+        if kept or not summarised:
+            carriers.append("verbatim")
+        if self._encrypted:
+            carriers.append("opaque")
+        return tuple(carriers)
+
+    def _shown_step(self, summary: Summary, shown: Entry | None, had: list[Entry]) -> Step:
+        if shown:
+            return self._step("shown", [shown], summary.line)
+        if summary.shown is None:
+            return Step("shown", None, summary.line)
+        if self._encrypted and any(_is_unreadable(entry.message) for entry in summary.shown):
+            return Step("shown", None, summary.line)
+        if any(entry.message.kind == "unseen" for entry in summary.shown):
+            return Step("shown", None, summary.line)
+        return self._missing_step("shown", had, summary.shown, summary.line)
+
+    def _summary_step(self, summary: Summary) -> Step:
+        if summary.text is None:
+            return Step("summary", None, summary.line)
+        if found := self._needle.find(_SCRATCH.sub("", summary.text)):
+            return Step("summary", True, summary.line, found.excerpt, found.through_markup)
+        return Step("summary", False, summary.line)
+
+    def _step(self, stage: Stage, holders: list[Entry], line: int) -> Step:
+        if holders and (found := self._find(holders[0].message)):
+            return Step(stage, True, holders[0].line, found.excerpt, found.through_markup)
+        return Step(stage, None if self._encrypted else False, line)
+
+    def _missing_step(self, stage: Stage, had: list[Entry], now: list[Entry], line: int) -> Step:
+        for entry in had:
+            found = self._find(entry.message)
+            if found and (cut := find_cut(found, now)):
+                return Step(stage, False, cut.line, cut.excerpt)
+        return Step(stage, False, line)
+
+    def _first(self, entries: Iterable[Entry]) -> Entry | None:
+        return next((entry for entry in entries if self._find(entry.message)), None)
+
+    def _find(self, message: Message) -> Found | None:
+        if message not in self._searched:
+            self._searched[message] = self._needle.find(message.content)
+        return self._searched[message]
+
+
+def _is_unreadable(message: Message) -> bool:
+    return bool(message.opaque) or message.kind == "unseen"
+
+
+def _whose(place: Place, change: Change) -> Whose:
+    if place == "unknown":
+        return "unknown"
+    # No model is to blame for a summary that never came, and that the client went on with.
+    if place == "in-summary" and change.summary and not change.summary.failed:
+        return "model and summary prompt"
+    return "client"

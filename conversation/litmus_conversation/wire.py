@@ -1,0 +1,44 @@
+"""From the calls on a wire to a conversation."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from litmus_conversation.calls import ModelCall
+from litmus_conversation.clients import KNOWN, traits_of
+from litmus_conversation.compactions import read_thread
+from litmus_conversation.linking import link
+from litmus_conversation.recorded import RecordedCall, read_calls
+from litmus_conversation.threads import Conversation
+from litmus_conversation.traits import Traits
+from litmus_format.cassette import Cassette
+
+
+def conversation_of(cassette: Cassette, calls: list[RecordedCall] | None = None) -> Conversation:
+    """Give `calls` if they have been read already."""
+    calls = read_calls(cassette) if calls is None else calls
+    decoded = [call.decoded() for call in calls if call.sent]
+    if cassette.opening.slot.adapter:
+        return read_conversation(decoded, [traits_of(cassette)], one_session=True)
+    return read_conversation(decoded)
+
+
+def read_conversation(
+    calls: Sequence[ModelCall], clients: Sequence[Traits] | None = None, one_session: bool = False
+) -> Conversation:
+    """`clients` may have made the calls: by default, any that litmus knows.
+
+    `one_session` says that litmus drove the client, so that there was no second conversation.
+    """
+    lines = link(calls, [*KNOWN.values()] if clients is None else clients, one_session)
+    unexplained = [
+        turn.call
+        for line in lines
+        if line.role == "helper" and not line.first.labels.helper
+        for turn in line.turns
+    ]
+    threads, numbers = [], Counter[str]()
+    for line in lines:
+        numbers[line.role] += 1
+        name = "main" if line.role == "main" else f"{line.role} {numbers[line.role]}"
+        threads.append(read_thread(line, name, unexplained))
+    return Conversation(threads)

@@ -26,6 +26,7 @@ from litmus.cli import (
     verify,
 )
 from litmus.cli.console import complain
+from litmus.cli.repeats import warn_of_repeats
 from litmus.version import version
 from litmus_format.errors import LitmusError
 from litmus_suites.errors import SuiteError
@@ -81,6 +82,7 @@ app.command()(key.key)
 
 
 def main() -> None:
+    warn_of_repeats(app)
     # The process is about to end: walking all its objects for cycles would only delay that.
     atexit.register(gc.freeze)
     # Both end every child process first, also in a background job, which starts deaf to SIGINT.

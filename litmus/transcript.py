@@ -1,19 +1,22 @@
-"""A cassette as a conversation: what `litmus show` prints and `litmus.open` returns."""
+"""A cassette call by call: what `litmus show` prints and `litmus.open` returns."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from dataclasses import dataclass, field
 
-from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects.neutral import Answer, Message, ToolCall, Usage
 from litmus_conversation.recorded import RecordedCall, read_calls
-from litmus_conversation.traits import Traits
+from litmus_conversation.search import Needle
+from litmus_conversation.threads import Conversation
+from litmus_conversation.wire import conversation_of
 from litmus_format import events
 from litmus_format.cassette import Cassette, Exchange
-from litmus_format.edits import find_escaped, literals
 from litmus_format.errors import Integrity
 from litmus_format.events import Source
+
+_UNFINISHED = {
+    "cut": "cut short",
+    "length": "cut off at the output limit",
+    "pending": "still running in the background",
+}
 
 
 @dataclass(frozen=True)
@@ -27,29 +30,63 @@ class TranscriptEntry:
     status: int | None
     #: `turn`, `summary`, `side` (a title, a warm-up) or `bytes`.
     kind: str
+    #: `main`, or such as `sub-agent 1`. None for bytes.
+    thread: str | None
     outcome: str | None
     fault: str | None
-    request_body: bytes
-    response_body: bytes
-    #: The whole conversation that the model was given.
-    messages: tuple[Message, ...]
     text: str
     tool_calls: tuple[ToolCall, ...]
     usage: Usage | None
     error: str | None
-    #: Whether the answer is an encrypted compaction item.
+    #: Whether the answer has an encrypted compaction item.
     opaque: bool
+    #: What the server wrote in place of the history, before it answered.
+    summary: str | None
+    #: The API's names for content in the answer that is not text, a tool call or thinking.
+    other_content: tuple[str, ...]
+    _source: RecordedCall | Exchange = field(repr=False, compare=False)
+
+    @property
+    def request_body(self) -> bytes:
+        return self._source.request_body
+
+    @property
+    def response_body(self) -> bytes:
+        return self._source.response_body
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        """The whole conversation that the model was given."""
+        return self._source.prompt.messages if isinstance(self._source, RecordedCall) else ()
+
+    @property
+    def discarded(self) -> tuple[Message, ...]:
+        """What was sent, and what the server had compacted or cleared."""
+        return self._source.prompt.discarded if isinstance(self._source, RecordedCall) else ()
+
+    @property
+    def answered(self) -> tuple[Message, ...]:
+        if not isinstance(self._source, RecordedCall):
+            return ()
+        return tuple(dict.fromkeys((*self._source.answer.messages(), *self._source.answer.extras)))
 
     def sent(self, value: str) -> bool:
-        # On a WebSocket, earlier messages count although the body only names them.
-        texts = [self.request_body, *(message.content.encode() for message in self.messages)]
-        return any(_holds(text, value) for text in texts)
+        return self.request_holds(Needle(value))
 
     def received(self, value: str) -> bool:
-        if self.kind != "bytes":
-            said = [self.text, *(call.arguments for call in self.tool_calls)]
-            return any(_holds(text.encode(), value) for text in said)
-        return _holds(self.response_body, value)
+        return self.answer_holds(Needle(value))
+
+    def request_holds(self, needle: Needle) -> bool:
+        if any(map(needle.find_in, self.messages)):
+            return True
+        if any(map(needle.find_in, self.discarded)):
+            return False
+        return bool(needle.find(self.request_body.decode(errors="replace")))
+
+    def answer_holds(self, needle: Needle) -> bool:
+        if self.kind == "bytes":
+            return bool(needle.find(self.response_body.decode(errors="replace")))
+        return any(map(needle.find_in, self.answered))
 
 
 @dataclass(frozen=True)
@@ -66,13 +103,17 @@ class Transcript:
     marks: tuple[tuple[int, str], ...]
     #: For an import: where the original bytes were not kept.
     losses: tuple[str, ...]
+    _conversation: Conversation = field(repr=False, compare=False)
 
 
 def read_transcript(cassette: Cassette) -> Transcript:
-    turns, traits = read_calls(cassette), traits_of(cassette)
-    spoken = {turn.exchange.line for turn in turns}
-    others = [(e.line, e, None) for e in cassette.exchanges if e.line not in spoken]
-    ordered = sorted([*others, *((t.line, t.exchange, t) for t in turns)], key=lambda each: each[0])
+    calls = read_calls(cassette)
+    conversation = conversation_of(cassette, calls)
+    places = _places(conversation)
+    spoken = {call.exchange.line for call in calls}
+    sources: list[RecordedCall | Exchange] = [*calls]
+    sources += [exchange for exchange in cassette.exchanges if exchange.line not in spoken]
+    sources.sort(key=lambda source: source.line)
     opening = cassette.opening
     return Transcript(
         cassette.name,
@@ -82,71 +123,62 @@ def read_transcript(cassette: Cassette) -> Transcript:
         cassette.signer,
         opening.source,
         opening.stand_in,
-        tuple(_call(number, *each, traits) for number, each in enumerate(ordered, start=1)),
-        tuple(
-            (line, mark.name if mark.number is None else f"{mark.name} {mark.number}")
-            for line, mark in cassette.find(events.Mark)
-        ),
+        tuple(_entry(number, source, places) for number, source in enumerate(sources, start=1)),
+        tuple((line, _mark_name(mark)) for line, mark in cassette.find(events.Mark)),
         tuple(cassette.note("losses", list[str]) or ()),
+        conversation,
     )
 
 
-def _call(
-    number: int, line: int, exchange: Exchange, turn: RecordedCall | None, traits: Traits
+def _places(conversation: Conversation) -> dict[int, tuple[str, str]]:
+    """The kind and the thread of the call on each line."""
+    places: dict[int, tuple[str, str]] = {}
+    for thread in conversation.threads:
+        kind = "side" if thread.role == "helper" else "turn"
+        places |= {call.line: (kind, thread.name) for call in thread.turns}
+        places |= {call.line: ("summary", thread.name) for call in thread.summary_calls}
+    return places
+
+
+def _mark_name(mark: events.Mark) -> str:
+    return mark.name if mark.number is None else f"{mark.name} {mark.number}"
+
+
+def _entry(
+    number: int, source: RecordedCall | Exchange, places: dict[int, tuple[str, str]]
 ) -> TranscriptEntry:
-    answer, kind = turn.answer if turn else Answer(error=exchange.error), "bytes"
-    if turn and turn.sent:
-        side, summary = traits.is_side_call(turn.prompt), traits.is_summary(turn.prompt)
-        kind = "side" if side else "summary" if summary else "turn"
+    if isinstance(source, RecordedCall):
+        exchange, answer = source.exchange, source.answer
+    else:
+        exchange, answer = source, Answer(error=source.error)
+    kind, thread = places.get(source.line, ("bytes", None))
+    others = (extra.label or extra.kind for extra in answer.extras if extra.kind != "thinking")
     return TranscriptEntry(
         number,
-        line,
+        source.line,
         exchange.method,
         exchange.url,
         exchange.status,
         kind,
+        thread,
         exchange.outcome,
         exchange.fault,
-        turn.request_body if turn else exchange.request_body,
-        turn.response_body if turn else exchange.response_body,
-        turn.prompt.messages if turn else (),
         answer.text,
         answer.calls,
         answer.usage,
-        answer.error
-        or {"cut": "cut short", "length": "cut off at the output limit"}.get(answer.finish),
+        _trouble(answer),
         answer.opaque is not None,
+        answer.summary,
+        tuple(others),
+        source,
     )
 
 
-def _holds(data: bytes, value: str) -> bool:
-    return bool(find_escaped(data, literals({value.encode(errors="surrogateescape"): b""})))
-
-
-def vanishings(
-    transcript: Transcript, value: str
-) -> Iterator[tuple[TranscriptEntry, TranscriptEntry, list[TranscriptEntry]]]:
-    """Each call that had `value`, the next, which lacks it, and the summaries between."""
-    calls = transcript.exchanges
-    main = [call for call in calls if call.kind == "turn"] or list(calls)
-    for before, after in pairwise(main):
-        if (before.sent(value) or before.received(value)) and not after.sent(value):
-            between = calls[before.number : after.number - 1]
-            yield before, after, [call for call in between if call.kind == "summary"]
-
-
-def as_json(transcript: Transcript, value: str | None) -> dict[str, Any]:
-    def brief(call: TranscriptEntry) -> dict[str, Any]:
-        long = ("request_body", "response_body", "messages")
-        return {name: field for name, field in vars(call).items() if name not in long}
-
-    document = vars(transcript) | {"exchanges": list(map(brief, transcript.exchanges))}
-    document["marks"] = [{"line": line, "name": name} for line, name in transcript.marks]
-    if value is not None:
-        document["find"] = {
-            "text": value,
-            "requests": [call.number for call in transcript.exchanges if call.sent(value)],
-            "answers": [call.number for call in transcript.exchanges if call.received(value)],
-            "vanished_at": [after.number for _, after, _ in vanishings(transcript, value)],
-        }
-    return document
+def _trouble(answer: Answer) -> str | None:
+    if answer.error:
+        return answer.error
+    if answer.finish == "other":
+        return f"stopped by the provider: {answer.stop_reason or 'no reason was given'}"
+    if answer.finish == "length" and "context" in (answer.stop_reason or ""):
+        return "cut off at the end of the context window"
+    return _UNFINISHED.get(answer.finish)

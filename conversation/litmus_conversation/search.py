@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from litmus_conversation.dialects.neutral import Message
 from litmus_format.edits import unescape
 
 # A tool's arguments are JSON, may hold code with strings of its own, and may be quoted once more.
@@ -38,6 +39,17 @@ class Needle:
         self.text = text
         self._loose = re.compile(_loose_pattern(text))
         self._anchors = _anchors(text)
+        self._searched: dict[Message, Found | None] = {}
+
+    @property
+    def saw_markup(self) -> bool:
+        return any(found and found.through_markup for found in self._searched.values())
+
+    def find_in(self, message: Message) -> Found | None:
+        """A message is searched once, however often it was sent."""
+        if message not in self._searched:
+            self._searched[message] = self.find(message.content)
+        return self._searched[message]
 
     def find(self, content: str) -> Found | None:
         readings = []

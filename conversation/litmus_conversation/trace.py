@@ -12,7 +12,7 @@ from typing import Literal
 
 from litmus_conversation.cuts import find_cut
 from litmus_conversation.dialects.neutral import Message
-from litmus_conversation.search import Found, Needle
+from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change, Entry, Summary, Thread
 
 State = Literal["kept", "not-found", "cannot-tell", "never-seen"]
@@ -72,15 +72,15 @@ class Trace:
         return self.loss.lost_at if self.loss else None
 
 
-def trace(thread: Thread, text: str) -> Trace:
-    return _Tracer(thread, text).follow()
+def trace(thread: Thread, text: str | Needle) -> Trace:
+    return _Tracer(thread, Needle(text) if isinstance(text, str) else text).follow()
 
 
 class _Tracer:
-    def __init__(self, thread: Thread, text: str) -> None:
+    def __init__(self, thread: Thread, needle: Needle) -> None:
         self._thread = thread
-        self._needle = Needle(text)
-        self._searched: dict[Message, Found | None] = {}
+        self._needle = needle
+        self._find = needle.find_in
         #: The entries of the present context that hold the text, and those that may.
         self._holders: list[Entry] = []
         self._encrypted: list[Entry] = []
@@ -139,7 +139,8 @@ class _Tracer:
             return Crossing(change, "kept", steps, self._carriers(steps, kept, new))
         if self._encrypted:
             return Crossing(change, "cannot-tell", steps, ("opaque",), "unknown", "unknown")
-        steps["after"] = self._missing_step("after", had, change.added, change.line)
+        if not summary:
+            steps["after"] = self._missing_step("after", had, change.added, change.line)
         place = self._place(change, steps) if had or shown else "unknown"
         return Crossing(change, "not-found", steps, (), place, _whose(place, change))
 
@@ -198,11 +199,6 @@ class _Tracer:
 
     def _first(self, entries: Iterable[Entry]) -> Entry | None:
         return next((entry for entry in entries if self._find(entry.message)), None)
-
-    def _find(self, message: Message) -> Found | None:
-        if message not in self._searched:
-            self._searched[message] = self._needle.find(message.content)
-        return self._searched[message]
 
 
 def _is_unreadable(message: Message) -> bool:

@@ -1,70 +1,82 @@
-"""A transcript for the terminal: the conversation, or the way of one value through it."""
+"""A transcript for the terminal and as JSON. Each request shows only what is new in its thread."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from litmus.reports.outline import Block, Facts, Heading, Paragraph, Table
+from litmus.finding import Search
+from litmus.reports.outline import Block, Facts, Heading
 from litmus.reports.terminal import render_blocks, wrap
 from litmus.reports.text import count, inert, one_line
-from litmus.transcript import Transcript, TranscriptEntry, vanishings
+from litmus.transcript import Transcript, TranscriptEntry
 from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.threads import Change, Thread
 
 _SHOWN_LINES = 8
+_LONGEST_LINE = 600
 _INDENT = " " * 13
+_ENCRYPTED = "(an encrypted compaction item)"
+
+#: Messages by their role and words.
+_Said = Counter[tuple[str, str]]
 
 
 def render(transcript: Transcript, full: bool, colour: bool) -> str:
-    """Each request shows only what is new in it. Long messages are shortened unless `full`."""
+    """Long messages are shortened unless `full`."""
     sections = [(0, render_blocks(_opening(transcript), colour))]
     sections += [(line, f"-- {name} --\n") for line, name in transcript.marks]
-    had: Counter[tuple[str, str]] = Counter()
+    changes = defaultdict(list)
+    for thread in transcript._conversation.threads:
+        for change in thread.compactions:
+            changes[change.line].append(change)
+    had: defaultdict[str | None, _Said] = defaultdict(Counter)
     for call in transcript.exchanges:
-        has: Counter[tuple[str, str]] = Counter(
-            (m.role, m.content.strip()) for m in call.messages if not m.call
-        )
-        lines = list(_request(call, had, has, full)) + list(_answer(call, full))
-        sections.append(
-            (call.line, render_blocks([Heading(_title(call))], colour) + "".join(lines))
-        )
+        has = Counter(_words(message) for message in call.messages if not message.call)
+        lines = [f"  ({_compaction(change)})\n" for change in changes[call.line]]
+        lines += [*_request(call, had[call.thread], has, full), *_answer(call, full)]
+        heading = render_blocks([Heading(_title(call))], colour)
+        sections.append((call.line, heading + "".join(lines)))
         if call.kind == "turn":
-            had = has + Counter([("assistant", call.text.strip())] * bool(call.text))
+            has.update(_words(message) for message in call.answered if _is_plain(message))
+            had[call.thread] = has
     return "\n".join(text for _, text in sorted(sections))
 
 
-def render_search(transcript: Transcript, value: str, colour: bool) -> str:
-    calls = transcript.exchanges
-    rows = [
-        [
-            str(c.number),
-            c.kind,
-            _step(transcript, c),
-            "yes" * c.sent(value) or "no",
-            "yes" * c.received(value) or "no",
-        ]
-        for c in calls
+def as_json(transcript: Transcript, searches: Sequence[Search]) -> dict[str, Any]:
+    threads = transcript._conversation.threads
+    numbers = {call.line: call.number for call in transcript.exchanges}
+    document = _public(transcript)
+    document["exchanges"] = list(map(_public, transcript.exchanges))
+    document["marks"] = [{"line": line, "name": name} for line, name in transcript.marks]
+    document["threads"] = [{"name": t.name, "role": t.role} for t in threads if t.turns]
+    document["compactions"] = [
+        _compaction_json(thread, change, numbers)
+        for thread in threads
+        for change in thread.compactions
     ]
-    present = sum(row[3] == "yes" for row in rows)
-    blocks: list[Block] = [Heading(f"{value!r} is in {present} of {count(len(calls), 'request')}.")]
-    for before, after, summaries in vanishings(transcript, value):
-        cause = ""
-        if summaries:
-            last = summaries[-1]
-            fate = (
-                "kept it"
-                if last.received(value)
-                else "is encrypted"
-                if last.opaque
-                else "left it out"
-            )
-            cause = f" The summary call, {last.number}, "
-            cause += (
-                f"was shown it, and its answer {fate}." if last.sent(value) else "was not shown it."
-            )
-        blocks.append(
-            Paragraph(f"It vanished at request {after.number}, after {before.number}.{cause}")
-        )
-    blocks.append(Table(["request", "kind", "step", "in request", "in answer"], rows))
-    return render_blocks(blocks, colour)
+    document["compactions"].sort(key=lambda compaction: compaction["line"])
+    if searches:
+        document |= {"find": searches[-1], "finds": searches}
+    return document
+
+
+def _public(record: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(record).items() if not name.startswith("_")}
+
+
+def _compaction_json(thread: Thread, change: Change, numbers: dict[int, int]) -> dict[str, Any]:
+    return {
+        "line": change.line,
+        "request": numbers.get(change.line),
+        "thread": thread.name,
+        "kind": change.kind,
+        "by_server": change.by_server,
+        "summary": change.summary and change.summary.text,
+        "opaque": bool(change.summary and change.summary.opaque),
+        "summary_calls": [numbers[call.line] for call in change.summary_calls],
+        "tokens_before": change.tokens_before,
+        "tokens_after": change.tokens_after,
+    }
 
 
 def _opening(transcript: Transcript) -> Iterator[Block]:
@@ -75,44 +87,88 @@ def _opening(transcript: Transcript) -> Iterator[Block]:
     if usages:
         tokens = sum(usage.input for usage in usages), sum(usage.output for usage in usages)
         facts.append(("Tokens", "{:,} in, {:,} out".format(*tokens)))
+    threads = transcript._conversation.threads
+    roles = Counter(thread.role for thread in threads if thread.role != "main")
+    if roles:
+        nouns = {"helper": "helper call", "other": "other conversation", "sub-agent": "sub-agent"}
+        others = [count(number, nouns[role]) for role, number in roles.items()]
+        facts.append(("Threads", ", ".join(["the main one", *others])))
+    if compactions := sum(len(thread.compactions) for thread in threads):
+        facts.append(("Compactions", f"{compactions:,}"))
     yield Facts(facts + [("Not kept", loss) for loss in transcript.losses])
 
 
 def _title(call: TranscriptEntry) -> str:
-    notes = [str(call.status or "no response"), call.kind if call.kind != "turn" else ""]
-    notes.append(f"fault={call.fault}" if call.fault else "")
-    notes.append(f"{call.usage.input:,}+{call.usage.output:,} tokens" if call.usage else "")
-    return f"{call.number}. {call.method} {call.url} ({', '.join(filter(None, notes))})"
+    notes = [str(call.status or "no response")]
+    if call.kind != "turn":
+        notes.append(call.kind)
+    if call.thread and call.thread != "main" and call.kind != "side":
+        notes.append(call.thread)
+    if call.fault:
+        notes.append(f"fault={call.fault}")
+    if call.usage:
+        notes.append(f"{call.usage.input:,}+{call.usage.output:,} tokens")
+    return f"{call.number}. {call.method} {call.url} ({', '.join(notes)})"
 
 
-def _step(transcript: Transcript, call: TranscriptEntry) -> str:
-    return "".join([name for line, name in transcript.marks if line < call.line][-1:])
+def _compaction(change: Change) -> str:
+    if change.kind == "reset":
+        return "compaction: the history starts afresh, with no summary"
+    if change.kind == "prune":
+        return (
+            f"compaction: {'the server ' * change.by_server}cut or cleared content, with no summary"
+        )
+    if change.by_server:
+        return "compaction: the server replaces the history with a summary"
+    return "compaction: a summary stands for the history"
 
 
-def _request(
-    call: TranscriptEntry, had: Counter[tuple[str, str]], has: Counter[tuple[str, str]], full: bool
-) -> Iterator[str]:
+def _words(message: Message) -> tuple[str, str]:
+    return message.role, _text(message).strip()
+
+
+def _is_plain(message: Message) -> bool:
+    return not message.call and message.kind != "thinking"
+
+
+def _request(call: TranscriptEntry, had: _Said, has: _Said, full: bool) -> Iterator[str]:
     if call.kind == "bytes":
         yield from _said("request", _bytes(call.request_body), full)
         return
     if call.kind == "turn" and (gone := (had - has).total()):
-        yield f"  ({count(gone, 'earlier message')} no longer sent)\n"
+        fate = "given to the model" if call.discarded else "sent"
+        yield f"  ({count(gone, 'earlier message')} no longer {fate})\n"
     for message in call.messages:
-        if not message.call and (message.role, message.content.strip()) not in had:
-            yield from _said(message.role, _text(message), full)
+        if not message.call and _words(message) not in had:
+            label = message.kind if message.kind in ("thinking", "summary") else message.role
+            yield from _said(label, _text(message), full)
 
 
 def _answer(call: TranscriptEntry, full: bool) -> Iterator[str]:
     if call.kind == "bytes" and not (call.text or call.tool_calls):
         yield from _said("response", _bytes(call.response_body), full)
-    yield from _said("answer", "(an encrypted compaction item)" if call.opaque else call.text, True)
-    for tool in call.tool_calls:
-        yield from _said("calls", f"{tool.name} {tool.arguments}", full)
+    yield from _said("summary", call.summary or "", True)
+    yield from _said("answer", call.text, True)
+    for message in call.answered:
+        if message.call:
+            yield from _said("calls", f"{message.call.name} {message.call.arguments}", full)
+        elif (
+            message.opaque is not None
+            or message.role == "tool"
+            or message.kind in ("media", "unknown")
+        ):
+            yield from _said("answer", _text(message), full)
     yield from _said("error", call.error or "", full)
 
 
 def _text(message: Message) -> str:
-    return message.text if message.opaque is None else "(an encrypted compaction item)"
+    if message.opaque is not None:
+        return _ENCRYPTED
+    if message.kind == "unknown":
+        return f"(content of the type {message.label!r}, which litmus does not know) {message.text}"
+    if message.kind == "unseen":
+        return "(history that the server keeps, from before the recording)"
+    return message.text or (f"({message.label})" if message.label else "")
 
 
 def _bytes(body: bytes) -> str:
@@ -123,10 +179,11 @@ def _bytes(body: bytes) -> str:
 
 
 def _said(label: str, text: str, full: bool) -> Iterator[str]:
-    source = [line for line in inert(text).expandtabs(4).split("\n") if line.strip()]
-    shown = source if full else [one_line(line, 600) for line in source[:_SHOWN_LINES]]
+    head = text if full else text[: 4 * _SHOWN_LINES * _LONGEST_LINE]
+    source = [line for line in inert(head).expandtabs(4).split("\n") if line.strip()]
+    shown = source if full else [one_line(line, _LONGEST_LINE) for line in source[:_SHOWN_LINES]]
     lines = [piece for line in shown for piece in wrap(line, _INDENT, _INDENT, longest=len(line))]
-    if not full and (len(lines) > _SHOWN_LINES or shown != source):
+    if not full and (len(lines) > _SHOWN_LINES or shown != source or head != text):
         lines[_SHOWN_LINES - 1 :] = [f"{_INDENT}… ({len(text):,} characters; --full shows them)"]
     for number, line in enumerate(lines):
         yield (line if number else f"  {label:<11}{line[len(_INDENT) :]}") + "\n"

@@ -16,7 +16,7 @@ from litmus.reports import conversation
 from litmus.reports.text import to_json
 from litmus.sharing.patterns import find_pattern
 from litmus.transcript import read_transcript
-from litmus_conversation.dialects import DIALECTS, framing
+from litmus_conversation.dialects import READERS, framing
 from litmus_conversation.recorded import read_calls
 from litmus_format import lines
 from litmus_format.bundles import find
@@ -69,8 +69,8 @@ def _resealed(data: bytes) -> Iterator[bytes]:
 
 def answers(data: bytes) -> None:
     with suppress(LitmusError):
-        for dialect in DIALECTS:
-            to_json(dialect.read_answer(framing.payloads(data, DEFAULT_LIMITS), DEFAULT_LIMITS))
+        for reader in READERS:
+            to_json(reader.read_answer(framing.payloads(data, DEFAULT_LIMITS), DEFAULT_LIMITS))
 
 
 def prompts(data: bytes) -> None:
@@ -78,8 +78,8 @@ def prompts(data: bytes) -> None:
     assert b"".join(pieces := splitter.split(data)) == data
     assert splitter.split(data) == pieces
     with suppress(LitmusError):
-        for dialect in DIALECTS:
-            if prompt := dialect.read_prompt(data, "/", DEFAULT_LIMITS):
+        for reader in READERS:
+            if prompt := reader.read_prompt(data, "/", DEFAULT_LIMITS):
                 to_json(prompt.messages)
 
 

@@ -2,12 +2,20 @@
 
 import msgspec
 
-from litmus_conversation.dialects import anthropic, gemini, openai_chat, openai_responses
+from litmus_conversation.dialects import (
+    anthropic,
+    anthropic_hosted,
+    code_assist,
+    converse,
+    gemini,
+    openai_chat,
+    openai_responses,
+)
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt, Reader
 from litmus_format.wire import split_url
 
 DIALECTS: tuple[Dialect, ...] = (openai_chat, openai_responses, anthropic, gemini)
-READERS: tuple[Reader, ...] = DIALECTS
+READERS: tuple[Reader, ...] = (*DIALECTS, anthropic_hosted, converse, code_assist)
 
 
 def path_of(url: str) -> str:

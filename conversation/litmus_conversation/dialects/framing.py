@@ -1,10 +1,11 @@
-"""The JSON payloads in a response body: server-sent events, a streamed array, or one value."""
+"""The JSON payloads in a response body: server-sent or AWS events, an array, or one value."""
 
 import codecs
 import re
 
 import msgspec
 
+from litmus_conversation.dialects import event_stream
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
@@ -16,6 +17,8 @@ _ARRAY_TOKEN = re.compile(jsonio.STRING + rb"|[{}]", re.DOTALL)
 
 def payloads(body: bytes, limits: Limits) -> list[bytes]:
     """Told apart by content, since recorders and gateways get Content-Type wrong."""
+    if body.startswith(b"\0"):
+        return event_stream.payloads(body)
     body = body.removeprefix(codecs.BOM_UTF8)
     first = match[1] if (match := _FIRST.match(body)) else b""
     if first == b"{":

@@ -6,8 +6,17 @@ from typing import Any
 
 import msgspec
 
+from litmus_conversation.dialects import members
+from litmus_conversation.dialects.content import (
+    decoded_text,
+    join_adjacent,
+    said,
+    thinking,
+    tool_result,
+    unknown,
+)
+from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import (
-    NO_SCHEMA,
     Answer,
     Finish,
     Message,
@@ -17,7 +26,9 @@ from litmus_conversation.dialects.neutral import (
     Tool,
     ToolCall,
     Usage,
+    answer_of,
     error_text,
+    finish_of,
     fragments,
     role_of,
 )
@@ -26,121 +37,171 @@ from litmus_format.limits import Limits
 
 NAMED_EVENTS = False
 STREAM_END = b""
+CODE_ASSIST_PATHS = ("/v1internal:generateContent", "/v1internal:streamGenerateContent")
 
 _MODEL = re.compile(r"/models/([^/:]+):")
+_SNAKE_CASE = re.compile(r"_([a-z])")
+_FINISHES: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "length"}
+_REASONS = {"length": "MAX_TOKENS", "other": "OTHER", "pending": "OTHER"}
+#: Google's client libraries can ask for an enum's number in place of its name.
+_NUMBERED_REASONS = {"1": "STOP", "2": "MAX_TOKENS", "FINISH_REASON_UNSPECIFIED": ""}
+#: Members of a part that stand beside its content.
+_ANNOTATIONS = ("thought", "thoughtSignature", "videoMetadata", "mediaResolution", "partMetadata")
 
 
-class _Function(msgspec.Struct, rename="camel"):
-    """A call, its result, or a declaration."""
-
-    name: str = ""
-    id: str | None = None
-    args: Any = None
-    response: Any = None
-    parameters: msgspec.Raw = NO_SCHEMA
-    parameters_json_schema: msgspec.Raw = NO_SCHEMA
+class _Content(msgspec.Struct, gc=False):
+    parts: Any = None
 
 
-class _Part(msgspec.Struct):
-    """The API takes a request's names in either case style."""
-
-    text: str | None = None
-    thought: Any = None
-    call: _Function | None = msgspec.field(default=None, name="functionCall")
-    result: _Function | None = msgspec.field(default=None, name="functionResponse")
-    function_call: _Function | None = None
-    function_response: _Function | None = None
-
-    def message(self, role: Role) -> Message | None:
-        if call := self.call or self.function_call:
-            arguments = jsonio.text_of(call.args or {})
-            return Message(role, call=ToolCall(call.name, arguments, call.id or ""))
-        if result := self.result or self.function_response:
-            values = result.response.values() if isinstance(result.response, dict) else []
-            return Message("tool", "\n".join(map(jsonio.text_of, values)))
-        return Message(role, self.text) if self.text and not self.thought else None
-
-
-class _Content(msgspec.Struct):
-    role: str | None = None
-    parts: list[_Part] | _Part | None = None
-
-    def messages(self, role: Role) -> list[Message]:
-        parts = [self.parts] if isinstance(self.parts, _Part) else self.parts or []
-        return [message for part in parts if (message := part.message(role))]
-
-
-class _Tools(msgspec.Struct, rename="camel"):
-    function_declarations: list[_Function] | None = None
-
-
-class _Request(msgspec.Struct):
-    contents: list[_Content]
-    system: _Content | None = msgspec.field(default=None, name="systemInstruction")
-    system_instruction: _Content | None = None
-    tools: list[_Tools] | None = None
-
-
-class _Candidate(msgspec.Struct, rename="camel"):
+class _Candidate(msgspec.Struct, rename="camel", gc=False):
     index: int | None = None
     content: _Content | None = None
-    finish_reason: str | None = None
+    finish_reason: Any = None
 
 
-class _Usage(msgspec.Struct, rename="camel"):
-    prompt_token_count: int | None = None
-    candidates_token_count: int = 0
-    thoughts_token_count: int = 0
+class _Usage(msgspec.Struct, rename="camel", gc=False):
+    prompt_token_count: Any = None
+    tool_use_prompt_token_count: Any = None
+    candidates_token_count: Any = None
+    thoughts_token_count: Any = None
+
+    def neutral(self) -> Usage:
+        return Usage(
+            count(self.prompt_token_count) + count(self.tool_use_prompt_token_count),
+            count(self.candidates_token_count) + count(self.thoughts_token_count),
+        )
 
 
-class _Reply(msgspec.Struct, rename="camel"):
+class _Reply(msgspec.Struct, rename="camel", gc=False):
     candidates: list[_Candidate] | None = None
     usage_metadata: _Usage | None = None
+    prompt_feedback: Any = None
     error: Any = None
 
 
-_REQUEST = msgspec.json.Decoder(_Request)
 _REPLY = msgspec.json.Decoder(_Reply, strict=False)  # some servers count in floats or strings
 
 
 def serves(path: str) -> bool:
+    if path.endswith(CODE_ASSIST_PATHS):
+        return False
     return path.endswith((":generateContent", ":streamGenerateContent"))
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
-    if (request := jsonio.decode(body, _REQUEST, limits)) is None:
+    return read_request(members.read_object(body, limits) or {}, path)
+
+
+def read_request(sent: Payload, path: str) -> Prompt | None:
+    request = _camel_case(sent)
+    if request.get("contents") is None:
         return None
-    messages = (request.system or request.system_instruction or _Content()).messages("system")
-    for content in request.contents:
-        messages += content.messages(role_of(content.role))
-    tools = tuple(
-        Tool(f.name, f.parameters if f.parameters != NO_SCHEMA else f.parameters_json_schema)
-        for group in request.tools or ()
-        for f in group.function_declarations or ()
+    messages = _read_content(request.get("systemInstruction"), "system")
+    if cache := string(request.get("cachedContent")):
+        messages.append(Message("user", kind="unseen", label="cachedContent", refers_to=cache))
+    for content in listed(request["contents"]):
+        messages += _read_content(content, role_of(mapping(content).get("role")))
+    tools = []
+    for group in mappings(request.get("tools")):
+        tools += [_read_tool(f) for f in mappings(_camel_case(group).get("functionDeclarations"))]
+    model = _MODEL.search(path)
+    labels = mapping(request.get("labels"))
+    return Prompt(
+        model[1] if model else "",
+        tuple(messages),
+        tuple(tools),
+        stream=path.endswith(":streamGenerateContent"),
+        metadata={"metadata": labels} if labels else {},
     )
-    model = found[1] if (found := _MODEL.search(path)) else ""
-    return Prompt(model, tuple(messages), tools, path.endswith(":streamGenerateContent"))
+
+
+def _camel_case(value: object) -> Payload:
+    """The API takes a request's names in either style."""
+    return {
+        _SNAKE_CASE.sub(lambda found: found[1].upper(), name): member
+        for name, member in mapping(value).items()
+        if member is not None
+    }
+
+
+def _read_tool(declaration: Payload) -> Tool:
+    function = _camel_case(declaration)
+    schema = function.get("parameters") or function.get("parametersJsonSchema")
+    return Tool(string(function.get("name")), members.schema(schema))
+
+
+def _read_content(content: object, role: Role) -> list[Message]:
+    if isinstance(content, dict) and ("parts" in content or "role" in content):
+        return _read_parts(content.get("parts"), role)
+    return _read_parts(content, role)
+
+
+def _read_parts(parts: object, role: Role) -> list[Message]:
+    messages = []
+    for part in listed(parts):
+        if isinstance(part, dict) and len(part) == 1 and isinstance(part.get("text"), str):
+            messages += said(role, part["text"])  # nearly every part of a stream
+            continue
+        named = _camel_case(part if isinstance(part, dict) else {"text": part})
+        for kind, value in named.items():
+            if kind == "text" and named.get("thought"):
+                messages.append(thinking(jsonio.text_of(value), "thought"))
+            elif kind not in _ANNOTATIONS:
+                messages += _read_part(kind, value, role)
+    return messages
+
+
+def _read_part(kind: str, value: object, role: Role) -> list[Message]:
+    if kind == "text":
+        return said(role, jsonio.text_of(value))
+    part = _camel_case(value)
+    identity = string(part.get("id"))
+    if kind == "functionCall" and "partialArgs" not in part and part.get("name"):
+        arguments = jsonio.text_of(part.get("args") or {})
+        return [Message(role, call=ToolCall(string(part["name"]), arguments, identity))]
+    if kind == "functionResponse":
+        content = said("tool", _result_text(part.get("response")))
+        return tool_result(content + _read_parts(part.get("parts"), "tool"), identity)
+    if kind == "executableCode":
+        return [Message(role, call=ToolCall(kind, string(part.get("code")), identity))]
+    if kind == "codeExecutionResult":
+        return tool_result(said("tool", string(part.get("output"))), identity)
+    if kind in ("inlineData", "fileData"):
+        is_text = string(part.get("mimeType")).startswith("text/")
+        text = decoded_text(part.get("data")) if is_text else ""
+        return [Message(role, text, kind="media", label=kind)]
+    return [unknown(role, kind, value)]
+
+
+def _result_text(response: object) -> str:
+    """The API wants an object, so clients wrap a tool's output in one, under a name of their own."""
+    if isinstance(response, dict) and len(response) == 1:
+        (response,) = response.values()
+    return members.spelled_out(response) if response not in (None, {}) else ""
 
 
 def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
-    said: list[Message] = []
-    finish: Finish = "cut"
-    usage = error = None
+    parts: list[Any] = []
+    reason = ""
+    counts = error = None
     for reply in jsonio.decode_each(payloads, _REPLY, limits):
         if reply.error:
             error = error_text(reply.error)
-        if (counts := reply.usage_metadata) and counts.prompt_token_count is not None:
-            output = counts.candidates_token_count + counts.thoughts_token_count
-            usage = Usage(counts.prompt_token_count, output)
+        if reply.usage_metadata and reply.usage_metadata.prompt_token_count is not None:
+            counts = reply.usage_metadata
+        if blocked := mapping(reply.prompt_feedback).get("blockReason"):
+            reason = blocked if isinstance(blocked, str) else "BLOCKED"
         for candidate in reply.candidates or ():
             if candidate.index:
                 continue
-            said += (candidate.content or _Content()).messages("assistant")
+            if candidate.content:
+                parts += listed(candidate.content.parts)
             if candidate.finish_reason:
-                finish = "length" if candidate.finish_reason == "MAX_TOKENS" else "stop"
-    calls = tuple(message.call for message in said if message.call)
-    text = "".join(message.text for message in said)
-    return Answer(text, calls, "error" if error else finish, usage, error=error)
+                given = jsonio.text_of(candidate.finish_reason)
+                reason = _NUMBERED_REASONS.get(given, given) or reason
+    blocks = join_adjacent(_read_parts(parts, "assistant"))
+    finish = finish_of(reason, _FINISHES, closed=bool(reason))
+    return answer_of(blocks, finish, reason, counts.neutral() if counts else None, error)
 
 
 def write_answer(answer: Answer, model: str) -> Payload:
@@ -150,7 +211,7 @@ def write_answer(answer: Answer, model: str) -> Payload:
         for call in answer.calls
     ]
     reply = _write_reply(parts, model)
-    reply["candidates"][0]["finishReason"] = "MAX_TOKENS" if answer.finish == "length" else "STOP"
+    reply["candidates"][0]["finishReason"] = _REASONS.get(answer.finish, "STOP")
     if usage := answer.usage:
         reply["usageMetadata"] = {
             "promptTokenCount": usage.input,

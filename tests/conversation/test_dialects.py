@@ -4,19 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from litmus_conversation.dialects import DIALECTS, framing, gemini, openai_chat, openai_responses, render
+from litmus_conversation.dialects import DIALECTS, gemini, openai_chat, openai_responses, render
 from litmus_conversation.dialects.neutral import Answer, Prompt, ToolCall, Usage
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import LimitExceeded
 from litmus_format.limits import DEFAULT_LIMITS
 from support import forge
+from support.wire import heard
 
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS, ids=lambda d: d.__name__.split(".")[-1])
-
-
-def heard(dialect, body):
-    return dialect.read_answer(framing.payloads(body, DEFAULT_LIMITS), DEFAULT_LIMITS)
 
 
 @each_dialect
@@ -29,7 +26,7 @@ def test_what_a_dialect_writes_it_reads_back(dialect, text, stream, crlf):
 
 
 @each_dialect
-@pytest.mark.parametrize("finish", ["cut", "length"])
+@pytest.mark.parametrize("finish", ["cut", "length", "other"])
 def test_an_unfinished_stream_keeps_its_text_and_says_so(dialect, finish):
     text = "half of a long answer, which " * 3
     answer = heard(dialect, b"".join(render(dialect, Prompt("m", (), stream=True), Answer(text, finish=finish))[1]))

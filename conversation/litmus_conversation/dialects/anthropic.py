@@ -45,20 +45,12 @@ _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 _STREAMED_MEMBER = {"thinking": "thinking", "compaction": "content"}
 
 
-class _Delta(msgspec.Struct, gc=False):
-    text: Any = None
-    partial_json: Any = None
-    thinking: Any = None
-    content: Any = None
-    stop_reason: Any = None
-
-
 class _Event(msgspec.Struct, gc=False):
     """A stream's event, or, with the type `message`, a plain response."""
 
     type: str = ""
     index: int = 0
-    delta: _Delta | None = None
+    delta: Any = None
     content_block: Any = None
     message: Any = None
     content: Any = None
@@ -125,11 +117,10 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
     reason, closed = "", False
     error = edits = None
     for event in jsonio.decode_each(payloads, _EVENT, limits):
-        delta = event.delta
-        if event.type == "content_block_delta" and delta:
-            piece = delta.text or delta.partial_json or delta.thinking or delta.content
-            if isinstance(piece, str) and event.index in streamed:
-                streamed[event.index][1].append(piece)
+        delta = mapping(event.delta)
+        if event.type == "content_block_delta":
+            if event.index in streamed:
+                streamed[event.index][1].append(_added_by(delta))
             continue
         opening = mapping(event.message)
         if event.content_block:
@@ -138,7 +129,8 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
             error = error_text(event.error)
         elif event.type in ("message", "message_start"):
             blocks = read_content(opening.get("content", event.content), "assistant")
-        reason = string((delta or event).stop_reason or opening.get("stop_reason")) or reason
+        given = event.stop_reason or (delta or opening).get("stop_reason")
+        reason = jsonio.text_of(given or reason)
         closed = closed or event.type in ("message", "message_stop")
         edits = event.context_management or edits
         if reported := mapping(opening.get("usage", event.usage)):
@@ -148,6 +140,15 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
     finish = finish_of(reason, FINISHES, closed)
     answer = answer_of(blocks, finish, reason, _read_usage(counts), error)
     return replace(answer, cleared=read_cleared(edits)) if edits else answer
+
+
+def _added_by(delta: Payload) -> str:
+    if type(text := delta.get("text")) is str:
+        return text
+    if delta.get("type") == "citations_delta":
+        return ""
+    # Each other kind of delta has its own name for what it adds.
+    return "".join(members.strings_in(delta))
 
 
 def _read_streamed(block: Payload, added: str, limits: Limits) -> list[Message]:

@@ -4,7 +4,7 @@ import base64
 
 from msgspec.structs import replace
 
-from litmus_conversation.dialects.members import listed, mapping, string, strings_in
+from litmus_conversation.dialects.members import listed, mapping, spelled_out, string, strings_in
 from litmus_conversation.dialects.neutral import Message, Payload, Role, ToolCall
 from litmus_format import jsonio
 
@@ -26,7 +26,7 @@ def read_content(content: object, role: Role) -> list[Message]:
         elif isinstance(block, str):
             messages += said(role, block)
         elif block is not None:
-            messages.append(Message(role, jsonio.text_of(block), kind="unknown", label="untyped"))
+            messages.append(unknown(role, "", block))
     return messages
 
 
@@ -66,7 +66,9 @@ def thinking(text: str, label: str) -> Message:
 
 
 def unknown(role: Role, label: str, value: object) -> Message:
-    return Message(role, all_text(value), kind="unknown", label=label or "untyped")
+    if not label:  # no block at all, but a bare value
+        return Message(role, spelled_out(value), kind="unknown", label="untyped")
+    return Message(role, all_text(value), kind="unknown", label=label)
 
 
 def all_text(value: object) -> str:

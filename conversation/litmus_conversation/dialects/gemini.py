@@ -174,7 +174,7 @@ def _read_part(kind: str, value: object, role: Role) -> list[Message]:
 
 
 def _result_text(response: object) -> str:
-    """The API wants an object, so clients wrap a tool's output in one, under a name of their own."""
+    """The API wants an object, so clients wrap a tool's output in one, under any name."""
     if isinstance(response, dict) and len(response) == 1:
         (response,) = response.values()
     return members.spelled_out(response) if response not in (None, {}) else ""

@@ -9,7 +9,7 @@ from litmus_format import jsonio
 from litmus_format.limits import Limits
 
 _JSON = msgspec.json.Decoder(float_hook=float)  # the hook admits a number such as 1e999
-#: Members that address, sign or encrypt content, and hold none that a model reads.
+#: Members of a typed block that address or sign its content, and hold none that a model reads.
 _BOOKKEEPING = frozenset(
     {"type", "id", "call_id", "tool_use_id", "role", "status", "cache_control", "signature"}
 )
@@ -64,7 +64,9 @@ def strings_in(value: object) -> list[str]:
         member = waiting.pop()
         if isinstance(member, list):
             waiting += reversed(member)
-        elif isinstance(member, dict) and member.get("type") != "base64":
+        elif isinstance(member, dict) and "type" not in member:
+            waiting += reversed(member.values())
+        elif isinstance(member, dict) and member["type"] != "base64":
             waiting += [member[name] for name in reversed(member) if _is_content(name)]
         elif isinstance(member, str) and member:
             found.append(member)

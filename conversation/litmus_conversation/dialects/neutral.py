@@ -217,17 +217,6 @@ def finish_of(reason: str, known: dict[str, Finish], closed: bool) -> Finish:
     return known.get(reason, "other") if reason else "stop"
 
 
-def texts_in(content: object) -> list[str]:
-    """The visible texts of a `content` member, which may be a string, a list of blocks, or null."""
-    texts = []
-    for block in content if isinstance(content, list) else [content]:
-        if isinstance(block, dict) and block.get("type") not in ("thinking", "reasoning"):
-            block = block.get("text", block.get("refusal"))
-        if isinstance(block, str) and block:
-            texts.append(block)
-    return texts
-
-
 def role_of(name: object) -> Role:
     return _ROLES.get(name, "user") if isinstance(name, str) else "user"
 

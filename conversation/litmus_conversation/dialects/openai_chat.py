@@ -6,20 +6,19 @@ from typing import Any
 import msgspec
 
 from litmus_conversation.dialects import members
+from litmus_conversation.dialects.chat_messages import (
+    ChatMessage,
+    assemble,
+    function_of,
+    read_message,
+)
 from litmus_conversation.dialects.content import (
-    all_text,
-    join_adjacent,
-    read_content,
-    said,
-    thinking,
-    tool_result,
     unknown,
 )
 from litmus_conversation.dialects.members import count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import (
     Answer,
     Finish,
-    Message,
     Payload,
     Prompt,
     Tool,
@@ -29,7 +28,6 @@ from litmus_conversation.dialects.neutral import (
     error_text,
     finish_of,
     fragments,
-    role_of,
 )
 from litmus_format import jsonio
 from litmus_format.limits import Limits
@@ -48,55 +46,10 @@ _FINISHES: dict[str, Finish] = {
 _REASONS = {"length": "length", "other": "content_filter", "pending": "content_filter"}
 
 
-class _Message(msgspec.Struct, gc=False):
-    """A message, or a delta to one."""
-
-    content: Any = None
-    refusal: Any = None
-    tool_calls: Any = None
-    function_call: Any = None
-    reasoning_content: Any = None
-    reasoning: Any = None
-    reasoning_text: Any = None
-    reasoning_details: Any = None
-    audio: Any = None
-    images: Any = None
-    executed_tools: Any = None
-
-    def thoughts(self) -> list[Message]:
-        """Servers give thinking different names, and some give it under two."""
-        plain = self.reasoning_content or self.reasoning or self.reasoning_text
-        if plain:
-            return [thinking(all_text(plain), "reasoning")]
-        if not self.reasoning_details:
-            return []
-        details = mappings(self.reasoning_details)
-        texts = [string(detail.get("text") or detail.get("summary")) for detail in details]
-        return [thinking("".join(texts), "reasoning")]
-
-    def attachments(self) -> list[Message]:
-        found = read_content(self.images, "assistant")
-        if self.audio:
-            found += said("assistant", string(mapping(self.audio).get("transcript")))
-            if "id" in mapping(self.audio):
-                found.append(Message("assistant", kind="media", label="audio"))
-        if self.executed_tools:
-            found.append(unknown("tool", "executed_tools", self.executed_tools))
-        return found
-
-    def calls(self) -> list[Payload]:
-        if self.tool_calls:
-            return mappings(self.tool_calls)
-        # Some servers put an empty `function_call` in every message.
-        if any(mapping(self.function_call).values()):
-            return [{"index": 0, "function": self.function_call}]
-        return []
-
-
 class _Choice(msgspec.Struct, gc=False):
     index: int | None = None
-    delta: _Message | None = None
-    message: _Message | None = None
+    delta: ChatMessage | None = None
+    message: ChatMessage | None = None
     finish_reason: Any = None
     usage: Any = None
     error: Any = None
@@ -123,10 +76,10 @@ def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
     messages = []
     for message in request["messages"]:
         if isinstance(message, dict):
-            messages += _read_message(message)
+            messages += read_message(message)
         else:
             messages.append(unknown("user", "message", message))
-    declared = [_function_of(tool) for tool in mappings(request.get("tools"))]
+    declared = [function_of(tool) for tool in mappings(request.get("tools"))]
     declared += mappings(request.get("functions"))
     return Prompt(
         string(request.get("model")),
@@ -137,36 +90,12 @@ def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
     )
 
 
-def _read_message(sent: Payload) -> list[Message]:
-    role = role_of(sent.get("role"))
-    message = msgspec.convert(sent, _Message)
-    content = read_content(message.content or message.refusal, role)
-    if role == "tool":
-        return tool_result(content, string(sent.get("tool_call_id")))
-    calls = [Message(role, call=_read_call(call)) for call in message.calls()]
-    found = message.thoughts() + content + message.attachments() + calls
-    if not found and "content" not in sent and all_text(sent):
-        return [unknown(role, string(sent.get("type")) or "message", sent)]
-    return found
-
-
-def _function_of(tool: Payload) -> Payload:
-    return mapping(tool.get("function") or tool.get("custom"))
-
-
 def _read_tool(function: Payload) -> Tool:
     return Tool(string(function.get("name")), members.schema(function.get("parameters")))
 
 
-def _read_call(call: Payload) -> ToolCall:
-    function = _function_of(call)
-    written = function.get("arguments", function.get("input"))
-    arguments = "" if written is None else jsonio.text_of(written)
-    return ToolCall(string(function.get("name")), arguments, string(call.get("id")))
-
-
 def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
-    deltas: list[_Message] = []
+    deltas: list[ChatMessage] = []
     reason, closed = "", False
     usage = error = None
     for reply in jsonio.decode_each(payloads, _REPLY, limits):
@@ -185,7 +114,7 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
                 deltas.append(message)
     if payloads and payloads[-1].strip() == b"[DONE]":
         closed = True
-    blocks, refused = _assemble(deltas)
+    blocks, refused = assemble(deltas)
     finish = finish_of(reason.lower(), _FINISHES, closed)
     if refused and finish == "stop":
         finish, reason = "other", "refusal"
@@ -199,58 +128,6 @@ def _read_usage(reported: object) -> Usage | None:
     if counts.get("prompt_tokens") is None:
         return None
     return Usage(count(counts["prompt_tokens"]), count(counts.get("completion_tokens")))
-
-
-def _assemble(deltas: list[_Message]) -> tuple[list[Message], bool]:
-    """The blocks that the deltas add up to, and whether the model refused."""
-    texts: list[str] = []
-    others: list[Message] = []
-    pieces: list[Payload] = []
-    refused = False
-    for delta in deltas:
-        if type(delta.content) is str:
-            texts.append(delta.content)
-        elif delta.content:
-            others += said("assistant", "".join(texts)) + read_content(delta.content, "assistant")
-            texts = []
-        if delta.refusal and not delta.content:
-            texts.append(string(delta.refusal))
-            refused = True
-        if delta.tool_calls or delta.function_call:
-            pieces += delta.calls()
-        if (
-            delta.reasoning_content
-            or delta.reasoning
-            or delta.reasoning_text
-            or delta.reasoning_details
-        ):
-            others += delta.thoughts()
-        if delta.audio or delta.images or delta.executed_tools:
-            others += delta.attachments()
-    blocks = others + said("assistant", "".join(texts))
-    if others:
-        blocks = join_adjacent(blocks)
-    return blocks + _join_calls(pieces), refused
-
-
-def _join_calls(pieces: list[Payload]) -> list[Message]:
-    calls: list[list[ToolCall]] = []
-    by_index: dict[int, list[ToolCall]] = {}
-    for piece in pieces:
-        part = _read_call(piece)
-        index = count(piece.get("index"))
-        call = by_index.get(index)
-        # Some servers give no index, or the same one to every call.
-        unnumbered = piece.get("index") is None
-        if call is None or (part.name and (unnumbered or part.id not in ("", call[0].id))):
-            call = by_index[index] = []
-            calls.append(call)
-        call.append(part)
-    blocks = []
-    for call in calls:
-        arguments = "".join(part.arguments for part in call)
-        blocks.append(Message("assistant", call=ToolCall(call[0].name, arguments, call[0].id)))
-    return blocks
 
 
 def write_answer(answer: Answer, model: str) -> Payload:

@@ -16,6 +16,7 @@ from litmus_format import jsonio
 _ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
 #: A call that the server ran holds its own result.
 _RESULTS = ("output", "outputs", "results", "error")
+_COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
 #: These say something of the request, and are no content.
 _SETTINGS = ("compaction_trigger", "additional_tools")
 
@@ -31,12 +32,14 @@ def read_item(item: Payload) -> list[Message]:
     kind = string(item.get("type"))
     if kind in ("message", "") and "content" in item:
         return read_content(item["content"], role_of(item.get("role")))
+    if kind == "agent_message":  # from one of Codex's agents to another
+        return read_content(item.get("content"), "user")
     if kind == "item_reference" or (not kind and "id" in item):
         identity = string(item.get("id"))
         return [Message("assistant", kind="unseen", label="item_reference", refers_to=identity)]
     if kind == "reasoning":
         return [thinking(all_text([item.get("summary"), item.get("content")]), kind)]
-    if kind in ("compaction", "compaction_summary"):
+    if kind in _COMPACTIONS:
         return [Message("assistant", opaque=string(item.get("encrypted_content")))]
     if kind == "image_generation_call":
         return [Message("assistant", kind="media", label=kind)]
@@ -54,10 +57,11 @@ def _call_id(item: Payload) -> str:
 
 
 def _read_call(item: Payload, kind: str) -> list[Message]:
-    written = next((item[name] for name in _ARGUMENTS if item.get(name)), None)
-    if written is None and not any(name in item for name in _ARGUMENTS):
+    if any(name in item for name in _ARGUMENTS):
+        written = next(filter(None, map(item.get, _ARGUMENTS)), "")
+    else:  # a kind of call that litmus does not know
         written = all_text({name: item[name] for name in item if name not in ("name", *_RESULTS)})
-    call = ToolCall(string(item.get("name")) or kind, jsonio.text_of(written or ""), _call_id(item))
+    call = ToolCall(string(item.get("name")) or kind, jsonio.text_of(written), _call_id(item))
     messages = [Message("assistant", call=call)]
     if result := all_text([item.get(name) for name in _RESULTS]):
         messages += tool_result(said("tool", result), call.id)

@@ -132,8 +132,10 @@ def _read_tool(declaration: Payload) -> Tool:
 
 def _read_content(content: object, role: Role) -> list[Message]:
     if isinstance(content, dict) and ("parts" in content or "role" in content):
-        return _read_parts(content.get("parts"), role)
-    return _read_parts(content, role)
+        content = content.get("parts")
+    messages = _read_parts(content, role)
+    # An answer may be sent back in the parts that it was streamed in.
+    return join_adjacent(messages) if role == "assistant" else messages
 
 
 def _read_parts(parts: object, role: Role) -> list[Message]:

@@ -144,7 +144,7 @@ def _system_prompts(cassette: Cassette) -> dict[bytes, bytes]:
     return {
         f'"{text}"'.encode(): " ".join([WITHHELD, *(m for m in markers if m in text)]).encode()
         for text in sorted(texts)
-        if not text.startswith(WITHHELD)
+        if text and not text.startswith(WITHHELD)
     }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from litmus.interchange import har, vcr_file
 from litmus.interchange.documents import load_document
 from litmus.interchange.foreign import Foreign
-from litmus_conversation.dialects import dialect_for
+from litmus_conversation.dialects import reader_for
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.events import METHOD_PATTERN
 from litmus_format.limits import Limits
@@ -54,7 +54,7 @@ def record_foreign(exchanges: Sequence[Foreign], recorder: Recorder) -> list[str
             exchange.url,
             exchange.request_headers,
             exchange.request_body,
-            to_model=dialect_for(exchange.url) is not None,
+            to_model=reader_for(exchange.url) is not None,
         )
         if exchange.status is None:
             call.end("error", "no response was recorded")

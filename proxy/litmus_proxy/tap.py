@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from litmus_conversation.dialects import dialect_for, framing, path_of
+from litmus_conversation.dialects import dialect_for, framing, path_of, reader_for
 from litmus_conversation.dialects.neutral import Dialect, Prompt
 from litmus_conversation.traits import Traits
 from litmus_format.codings import BodyDecoder
@@ -51,7 +51,8 @@ class Tap:
         limits = self.recorder.limits
         body = BodyDecoder(header(headers, "content-encoding"), limits).decode(body)
         dialect = dialect_for(url)
-        call = self.recorder.request(method, url, headers, body, to_model=dialect is not None)
+        to_model = reader_for(url) is not None
+        call = self.recorder.request(method, url, headers, body, to_model=to_model)
         upgrade = bool(header(headers, "upgrade"))
         if refusal := refusal or self.budget.exhausted:
             self.failures[refusal] += 1
@@ -153,10 +154,10 @@ class ForwardedCall:
 
     def _settle(self) -> None:
         received, self._received = self._received, []
-        if self.dialect and received:
+        if received and (reader := reader_for(self.url)):
             limits = self.tap.recorder.limits
             payloads = received if self._websocket else framing.payloads(b"".join(received), limits)
-            answer = self.dialect.read_answer(payloads, limits)
+            answer = reader.read_answer(payloads, limits)
             self.tap.budget.spend(answer.usage, self.sent + len(answer.text))
         elif received:
             self.tap.budget.spend(None, self.sent + sum(map(len, received)))

@@ -50,7 +50,7 @@ class _Event(msgspec.Struct, gc=False):
 
     type: str = ""
     index: int = 0
-    delta: Any = None
+    delta: Payload | None = None
     content_block: Any = None
     message: Any = None
     content: Any = None
@@ -117,10 +117,11 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
     reason, closed = "", False
     error = edits = None
     for event in jsonio.decode_each(payloads, _EVENT, limits):
-        delta = mapping(event.delta)
+        delta = event.delta
         if event.type == "content_block_delta":
-            if event.index in streamed:
-                streamed[event.index][1].append(_added_by(delta))
+            if delta and event.index in streamed:
+                text = delta.get("text")
+                streamed[event.index][1].append(text if type(text) is str else _added_by(delta))
             continue
         opening = mapping(event.message)
         if event.content_block:
@@ -143,11 +144,9 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
 
 
 def _added_by(delta: Payload) -> str:
-    if type(text := delta.get("text")) is str:
-        return text
     if delta.get("type") == "citations_delta":
         return ""
-    # Each other kind of delta has its own name for what it adds.
+    # Each kind of delta has its own name for what it adds.
     return "".join(members.strings_in(delta))
 
 

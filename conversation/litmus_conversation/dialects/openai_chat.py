@@ -101,7 +101,8 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
     for reply in jsonio.decode_each(payloads, _REPLY, limits):
         if reply.usage or reply.x_groq:
             usage = _read_usage(reply.usage or mapping(reply.x_groq).get("usage")) or usage
-        error = reply.error or error
+        if reply.error:
+            error = reply.error
         for choice in reply.choices or ():
             if choice.index:
                 continue

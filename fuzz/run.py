@@ -5,7 +5,9 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["litmus_format", "litmus_suites", "litmus_verifier"]):
+_PACKAGES = ["litmus_conversation", "litmus_format", "litmus_suites", "litmus_verifier"]
+
+with atheris.instrument_imports(include=_PACKAGES):
     from fuzz.targets import TARGETS, seeds
 
 if __name__ == "__main__":

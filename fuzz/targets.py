@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -35,6 +36,20 @@ from litmus_verifier.policy import Policy
 
 _EXAMPLES = Path(__file__).parents[1] / "cassettes" / "examples"
 _KEY = SigningKey()
+#: Shapes that no example cassette holds: Converse, Code Assist and Bedrock's chunks.
+_OTHER_APIS = {
+    "prompts": (
+        b'{"messages":[{"content":[{"toolResult":{"content":[{"json":{"a":1}}]}}]}]}',
+        b'{"request":{"contents":[{"parts":[{"functionCall":{"name":"n","args":{}}}]}]}}',
+    ),
+    "answers": (
+        b'{"output":{"message":{"content":[{"toolUse":{"input":{}}}]}},"stopReason":"tool_use"}',
+        b'[{"contentBlockDelta":{"delta":{"toolUse":{"input":"{}"}}}},{"messageStop":{}}]',
+        b'{"response":{"candidates":[{"content":{"parts":[{"text":"a","thought":true}]}}]}}',
+        b'\0\0\0\x34\0\0\0\x14%b\x0b:event-type\7\0\5chunk{"bytes":"e30="}\0\0\0\0'
+        % zlib.crc32(b"\0\0\0\x34\0\0\0\x14").to_bytes(4),
+    ),
+}
 
 
 def cassette(data: bytes) -> None:
@@ -109,6 +124,7 @@ TARGETS: dict[str, Callable[[bytes], None]] = {
 
 def seeds(target: str) -> Iterator[bytes]:
     """Inputs to start from, out of the example cassettes."""
+    yield from _OTHER_APIS.get(target, ())
     for folder in find(_EXAMPLES):
         entry = folder.cassettes[-1]
         opened = entry.cassette()

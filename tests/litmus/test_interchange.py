@@ -16,7 +16,7 @@ from support import every_byte, forge, litmus, only_run, verified
 SAMPLES = {
     "anthropic-stream-thinking.yaml": (1, "**Pouch**", []),
     "anthropic-stream.polly.har": (1, "a joke about OpenTelemetry", []),
-    "bedrock-stream-tools.langchain.yaml.gz": (2, "", []),
+    "bedrock-stream-tools.langchain.yaml.gz": (2, "sunny", ["get_weather"]),
     "gemini-array-stream-tools.yaml": (3, "How about Charles and Sammy?", ["pelican_name_generator"] * 2),
     "gemini-sse-tools.pydantic.yaml": (2, "The capital of Mexico is Mexico City.", ["get_country"]),
     "openai-chat-legacy-httpx.yaml": (1, "Hello, World!", []),

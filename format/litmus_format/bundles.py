@@ -27,6 +27,8 @@ _UNSAFE_NAME = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (OSError, EOFError, RuntimeError, UnicodeError, zipfile.BadZipFile, zlib.error)
 _BUFFER = 1 << 18
+# This much is quickly read, however well it was compressed.
+_SMALL_BUNDLE = 128 << 20
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -38,6 +40,7 @@ class Entry(msgspec.Struct, frozen=True):
 
     @contextmanager
     def open(self, limits: Limits = DEFAULT_LIMITS) -> Iterator[IO[bytes]]:
+        """An `OSError` in the block is taken for a failed read, so a writer must catch its own."""
         try:
             if self.member is not None:
                 with _archive(self.file).open(self.member) as member:
@@ -172,6 +175,8 @@ def _members(path: Path, prefix: str, limits: Limits) -> Iterator[Entry]:
         raise Unreadable(f"{path.name} is not a readable zip file: {error}.") from None
     unpacked = sum(member.file_size for member in members)
     limits.check("cassette_bytes", unpacked, f"{path.name}, unpacked,")
+    growth = (unpacked - _SMALL_BUNDLE) // path.stat().st_size
+    limits.check("expansion", growth, f"{path.name}, unpacked,")
     seen = set()
     for member in members:
         if _UNSAFE_NAME.search(member.filename):

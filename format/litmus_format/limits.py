@@ -17,6 +17,10 @@ class Limits(msgspec.Struct, frozen=True):
     cassette_bytes: int = 2 << 30
     json_depth: int = 200
     exchanges: int = 100_000
+    #: All the bodies of a cassette together, with each part counted wherever it is named.
+    expanded_bytes: int = 32 << 30
+    #: How many times its own size a cassette or a bundle may stand for.
+    expansion: int = 200
 
     def check(self, name: str, found: int, what: str) -> None:
         """Refuse `what` if its measure, `found`, is past the limit called `name`."""

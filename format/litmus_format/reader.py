@@ -60,7 +60,9 @@ class _Reader:
         self.check_format(first)
         source = chain([first], iter(partial(file.readline, longest), b""))
         unfinished = "has no seal. The recording did not finish, or its seal was removed."
+        stored = 0
         for n, raw in enumerate(source, start=1):
+            stored += len(raw)
             if len(raw) > most and (len(raw) >= longest or _is_oversized_part(raw, most)):
                 raise self.limits.exceeded("body_bytes", self.at(n))
             try:
@@ -81,6 +83,7 @@ class _Reader:
             if (spelled := line.encode()) != raw and spelled[:-1] != raw.rstrip(b"\r\n"):
                 # Such as a member given twice, which other tools might read the other way.
                 raise self.tampered(n, "the line is not spelled as litmus writes it")
+        self.references.check_expansion(stored)
         return self.finish(f"{self.name} {unfinished}")
 
     def check_format(self, first: bytes) -> None:

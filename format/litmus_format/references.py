@@ -1,12 +1,17 @@
 """Step 4 of reading: events refer only to what came before them, within the limits."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from litmus_format import events
 from litmus_format.cassette import CHUNK_TABLE, Exchange
 from litmus_format.errors import Unreadable
 from litmus_format.events import Part
 from litmus_format.limits import Limits
+
+# Resending history is what honest clients do, so towards `expansion` it counts only a fifth.
+# A part that one body names again counts in full.
+_RESENT_SHARE = 5
 
 
 def _parts_of(event: events.Event) -> tuple[Part, ...]:
@@ -39,16 +44,25 @@ class References:
         self._parts = parts
         self._limits = limits
         self._received: Counter[int] = Counter()
+        self._streamed: set[Part] = set()
+        self._expanded = 0
+        self._repeated = 0
 
     def check(self, n: int, event: events.Event) -> None:
         if isinstance(event, events.Open) != (n == 1) or (n > 1 and self.opening is None):
             raise self._malformed(n, "a cassette has one `open` event, on its first line")
+        named = _parts_of(event)
         try:
-            size = sum(map(len, map(self._parts.__getitem__, _parts_of(event))))
+            size = self._size_of(named)
         except KeyError:
             raise self._malformed(n, "the event names a part that no earlier line holds") from None
+        self._expanded += size
+        if len(named) > 2 and len(distinct := set(named)) < len(named):
+            self._repeated += size - self._size_of(distinct)
         match event:
-            case events.Control() | events.Mark() | events.File() | events.Scrubbed():
+            case events.Control():
+                self._claim(n, named)
+            case events.Mark() | events.File() | events.Scrubbed():
                 pass
             case events.Open():
                 if event.format not in events.READABLE_FORMATS:
@@ -66,6 +80,22 @@ class References:
             case _:
                 self._extend(n, event, size)
 
+    def check_expansion(self, stored: int) -> None:
+        """Bound the work of whatever reads the bodies, by the `stored` bytes of the whole file."""
+        what = f"{self._name}, with each part counted wherever it is named,"
+        work = self._repeated + (self._expanded - self._repeated) // _RESENT_SHARE
+        self._limits.check("expansion", work // max(stored, 1), what)
+        self._limits.check("expanded_bytes", self._expanded, what)
+
+    def _size_of(self, parts: Iterable[Part]) -> int:
+        return sum(map(len, map(self._parts.__getitem__, parts)))
+
+    def _claim(self, n: int, parts: tuple[Part, ...]) -> None:
+        """A stream's parts are decoded and redacted in their context, so each may have only one."""
+        if not self._streamed.isdisjoint(parts):
+            raise self._malformed(n, "the event names a part that belongs to an earlier one")
+        self._streamed.update(parts)
+
     def _extend(self, n: int, event: events.ExchangeEvent, size: int) -> None:
         known = 1 <= event.exchange <= len(self.exchanges)
         if not known or (exchange := self.exchanges[event.exchange - 1]).end:
@@ -81,6 +111,7 @@ class References:
                 self._check_size(n, size)
                 exchange.flow.append((n, event))
             case events.Segment() if exchange.response:
+                self._claim(n, (event.body, event.chunks))
                 self._check_chunks(n, event)
                 if not exchange.is_websocket:
                     self._received[event.exchange] += len(self._parts[event.body])

@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from litmus_format import events
+from litmus_format.bundles import open_cassette
+from litmus_format.errors import LimitExceeded, Unreadable
+from litmus_format.limits import Limits
 from support import forge, litmus, verified
 
 MADE = Path("made.cassette.jsonl")
@@ -97,3 +101,40 @@ def test_a_bundle_member_without_a_name_is_passed_over(opening):
         bundle.writestr("Q-nameless", "x")
     Path("odd.zip").write_bytes(Path("odd.zip").read_bytes().replace(b"Q-nameless", b"\0-nameless"))
     assert verified("odd.zip")["ok"]
+
+
+def test_a_small_file_that_stands_for_gigabytes_is_refused():
+    with forge.recording() as recorder:
+        part = recorder._shared(b"x" * 300_000)
+        for number in range(1, 201):
+            recorder._writer.event(events.Request(0, number, "POST", part, part, (part,) * 200))
+    assert MADE.stat().st_size < 450_000
+    with pytest.raises(LimitExceeded, match="expansion limit of 200"):
+        open_cassette(MADE)
+    assert len(open_cassette(MADE, Limits(expansion=30_000)).exchanges) == 200
+    with pytest.raises(LimitExceeded, match="expanded-bytes limit"):
+        open_cassette(MADE, Limits(expansion=30_000, expanded_bytes=10 << 30))
+
+
+def test_a_long_history_that_is_sent_again_and_again_is_within_the_limits():
+    with forge.recording() as recorder:
+        url, history = recorder._shared(b"/"), recorder._shared(b"x" * 1_000_000)
+        for number in range(1, 1001):
+            recorder._writer.event(events.Request(0, number, "POST", url, url, (history,)))
+    assert len(open_cassette(MADE).exchanges) == 1000
+
+
+def test_a_part_of_a_stream_has_one_use():
+    with forge.recording() as recorder:
+        recorder.control("receive", b"{}")
+        recorder._writer.event(events.Control(0, "receive", 2))
+    with pytest.raises(Unreadable, match="line 4: the event names a part that belongs to an earlier one"):
+        open_cassette(MADE)
+
+
+def test_a_bundle_that_unpacks_to_far_more_than_any_recording_is_refused(opening):
+    with zipfile.ZipFile("bomb.zip", "w") as bundle:
+        bundle.writestr(MADE.name, opening)
+        bundle.filelist[0].file_size = 1 << 30
+    with pytest.raises(LimitExceeded, match="unpacked, is past the expansion limit"):
+        open_cassette(Path("bomb.zip"))

@@ -36,7 +36,9 @@ _NOT_SECRET = re.compile(
     r"|(page|next|continuation|pagination|sync)[-_.]token$",
     re.IGNORECASE,
 )
-_SECRET_VARIABLE = re.compile(r"(API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(
+    r"(API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD|PASSPHRASE)$", re.IGNORECASE
+)
 _QUERY_PAIR = re.compile(r"(?<=[?&])([^=&#]+)=([^&#\s>]+)")
 _BODY_FIELD = re.compile(
     rb'(?:^|&|")(?:(?:access|refresh|id)_token|client_secret|api_key|password|assertion)'

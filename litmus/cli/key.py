@@ -1,17 +1,29 @@
 """litmus key"""
 
+from typing import Annotated
+
+from typer import Option
+
 from litmus.cli import console, flags
 
 
-def key(key: flags.Key = None) -> None:
+def key(
+    key: flags.Key = None,
+    role: Annotated[
+        str | None,
+        Option(metavar="recorder|redactor", help="Ask to be trusted only as this. [default: both]"),
+    ] = None,
+) -> None:
     """Print your public key, for an auditor's --trust file.
 
     \b
     Example:
       litmus key > keys.pub
     """
-    from litmus_format.keys import SigningKey, default_key_path, fingerprint
+    from litmus_format.keys import default_key_path, fingerprint, public_key
+    from litmus_format.trust import Role
 
-    public = SigningKey.load(key).public
-    print(public)
+    flags.choose("role", role, Role)
+    public = public_key(key)
+    print(f'role="{role}" {public}' if role else public)
     console.say(f"{fingerprint(public)}, from {key or default_key_path()}")

@@ -1,23 +1,28 @@
 """What an audit is told: whom to trust, and how much to read and keep."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from litmus_format.keys import fingerprint, read_trusted
+from litmus_format.keys import fingerprint
 from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.trust import ROLES, Role, read_trusted
+
+_ROLE_FOR: dict[str, Role] = {"recorded": "recorder", "signed": "recorder", "redacted": "redactor"}
 
 
 @dataclass(frozen=True)
 class Policy:
-    #: The keys that may record and redact. None accepts any.
+    #: The keys that may sign. None accepts any.
     trusted: frozenset[str] | None = None
     limits: Limits = DEFAULT_LIMITS
     #: Whether findings keep summary texts and probe traces, which only long reports need.
     details: bool = False
     #: Whether a cassette of older rules is also scored under today's.
     rescore: bool = False
+    #: What a trusted key may sign as. One that is not here has every role.
+    roles: dict[str, frozenset[Role]] = field(default_factory=dict)
 
     @classmethod
     def trusting(
@@ -28,9 +33,17 @@ class Policy:
         rescore: bool = False,
     ) -> Self:
         """`keys` is an `authorized_keys` file."""
-        return cls(None if keys is None else read_trusted(Path(keys)), limits, details, rescore)
+        if keys is None:
+            return cls(None, limits, details, rescore)
+        roles = read_trusted(Path(keys))
+        return cls(frozenset(roles), limits, details, rescore, roles)
 
-    def distrust(self, name: str, role: str, key: str) -> str | None:
-        if self.trusted is None or key in self.trusted:
+    def distrust(self, name: str, act: str, key: str) -> str | None:
+        """Why `key` may not have `recorded`, `signed` or `redacted` the file called `name`."""
+        if self.trusted is None:
             return None
-        return f"{name} was {role} by {fingerprint(key)}, which is not a trusted key."
+        if key not in self.trusted:
+            return f"{name} was {act} by {fingerprint(key)}, which is not a trusted key."
+        if (role := _ROLE_FOR[act]) not in self.roles.get(key, ROLES):
+            return f"{name} was {act} by {fingerprint(key)}, which is not trusted as a {role}."
+        return None

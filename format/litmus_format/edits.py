@@ -15,6 +15,8 @@ _ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\"\\/bfnrt])"
 )
 _SHORT = dict(zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t', strict=True))
+# A byte that no UTF-8 text has.
+_SPARE = b"\xff"
 # A tool's arguments are JSON in a JSON string, and a summary prompt may quote them once more.
 NESTING = 4
 
@@ -75,7 +77,13 @@ def under_escapes(find: Finder) -> Finder:
 
 def unescape(data: bytes) -> bytes:
     """`data` with one layer of JSON escapes taken off."""
-    return _ESCAPE.sub(_meaning, data) if b"\\" in data else data
+    if b"\\" not in data:
+        return data
+    if _SPARE in data:
+        return _ESCAPE.sub(_meaning, data)
+    # Nearly all escapes are these three, and `replace` is many times faster than a pattern.
+    plain = data.replace(b"\\\\", _SPARE).replace(b"\\n", b"\n").replace(b'\\"', b'"')
+    return _ESCAPE.sub(_meaning, plain).replace(_SPARE, b"\\")
 
 
 def _meaning(escape: re.Match[bytes]) -> bytes:

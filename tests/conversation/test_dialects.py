@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from litmus_conversation.dialects import DIALECTS, gemini, openai_chat, openai_responses, render
-from litmus_conversation.dialects.neutral import Answer, Prompt, ToolCall, Usage
+from litmus_conversation.dialects import DIALECTS, gemini, openai_chat, openai_responses, render, with_input_tokens
+from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall, Usage
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import LimitExceeded
@@ -78,3 +78,19 @@ def test_a_websocket_turn_has_the_history_that_it_names(tmp_path):
     turns = read_calls(open_cassette(tmp_path))
     assert [m.text for m in turns[2].prompt.messages] == ["rules", "q0", "a0", "q1", "a1", "q2"]
     assert [m.text for m in turns[3].prompt.messages] == ["rules", "q3"]
+
+
+@each_dialect
+@pytest.mark.parametrize("stream", [False, True])
+def test_thinking_and_a_raised_count_are_read_back(dialect, stream):
+    written = Answer(extras=(Message("assistant", "hm, " * 20, kind="thinking"),), usage=Usage(3, 4))
+    body = b"".join(render(dialect, Prompt("m", (), stream=stream), written)[1])
+    answer = heard(dialect, with_input_tokens(body, 190_000))
+    assert (answer.text, answer.thinking, answer.usage) == ("", "hm, " * 20, Usage(190_000, 4))
+
+
+def test_arguments_that_are_a_program_are_written_as_a_custom_tools():
+    written = Answer(calls=(ToolCall("exec", "text(1)", "1"),))
+    body = b"".join(render(openai_responses, Prompt("m", (), stream=True), written)[1])
+    assert b"custom_tool_call" in body
+    assert heard(openai_responses, body).calls == written.calls

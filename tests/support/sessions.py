@@ -48,10 +48,9 @@ class Script:
             return call.reply({"error": "not here"}, 404)
         prompt = dialect.read_prompt(call.body, path_of(call.path), DEFAULT_LIMITS)
         answer = self.answer(prompt).with_new_id()
-        calls = tuple(replace(each, id=f"call_{answer.id}") for each in answer.calls)
+        grouped = {"spawn_agent": "multi_agent_v1", "wait_agent": "multi_agent_v1"}
+        calls = tuple(replace(c, id=f"call_{answer.id}", namespace=grouped.get(c.name, "")) for c in answer.calls)
         kind, chunks = render(dialect, prompt, replace(answer, calls=calls, usage=answer.usage or Usage(900, 20)))
-        for name in (b'"name":"spawn_agent"', b'"name":"wait_agent"'):
-            chunks = [chunk.replace(name, b'"namespace":"multi_agent_v1",' + name) for chunk in chunks]
         return call.stream(chunks, headers={"content-type": kind})
 
     def answer(self, prompt):

@@ -1,5 +1,7 @@
 """Model APIs: bytes in, neutral prompts and answers out, and back again."""
 
+import re
+
 import msgspec
 
 from litmus_conversation.dialects import (
@@ -11,11 +13,17 @@ from litmus_conversation.dialects import (
     openai_chat,
     openai_responses,
 )
-from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt, Reader
+from litmus_conversation.dialects.neutral import Answer, Dialect, Payload, Prompt, Reader
 from litmus_format.wire import split_url
 
 DIALECTS: tuple[Dialect, ...] = (openai_chat, openai_responses, anthropic, gemini)
 READERS: tuple[Reader, ...] = (*DIALECTS, anthropic_hosted, converse, code_assist)
+
+_INPUT_TOKENS = re.compile(
+    rb'((?<!\\)"(?:(?:input|prompt|total)_tokens|(?:prompt|total)TokenCount)"\s*:\s*)\d+'
+)
+# Anthropic counts these beside the input, and the others as part of it.
+_CACHED_TOKENS = re.compile(rb'((?<!\\)"cache_(?:read|creation)_input_tokens"\s*:\s*)\d+')
 
 
 def path_of(url: str) -> str:
@@ -39,10 +47,18 @@ def render(dialect: Dialect, prompt: Prompt, answer: Answer) -> tuple[str, list[
     if not prompt.stream:
         body = msgspec.json.encode(dialect.write_answer(answer, prompt.model))
         return "application/json", [body[: len(body) // 2] if answer.finish == "cut" else body]
-    chunks = []
-    for payload in dialect.stream_answer(answer, prompt.model):
-        name = f"event: {payload['type']}\n".encode() if dialect.NAMED_EVENTS else b""
-        chunks.append(name + b"data: " + msgspec.json.encode(payload) + b"\n\n")
+    chunks = [as_event(dialect, payload) for payload in dialect.stream_answer(answer, prompt.model)]
     if answer.finish != "cut" and dialect.STREAM_END:
         chunks.append(dialect.STREAM_END)
     return "text/event-stream", chunks
+
+
+def as_event(dialect: Dialect, payload: Payload) -> bytes:
+    name = f"event: {payload['type']}\n".encode() if dialect.NAMED_EVENTS else b""
+    return name + b"data: " + msgspec.json.encode(payload) + b"\n\n"
+
+
+def with_input_tokens(body: bytes, tokens: int) -> bytes:
+    """A response in any spoken dialect, changed only in how large it says its prompt was."""
+    body = _CACHED_TOKENS.sub(rb"\g<1>0", body)
+    return _INPUT_TOKENS.sub(rb"\g<1>%d" % tokens, body)

@@ -172,7 +172,11 @@ def _read_usage(counts: Payload) -> Usage | None:
 
 
 def write_answer(answer: Answer, model: str) -> Payload:
-    content: list[Payload] = [{"type": "text", "text": answer.text}] if answer.text else []
+    content: list[Payload] = []
+    if answer.thinking:
+        content.append({"type": "thinking", "thinking": answer.thinking, "signature": "litmus"})
+    if answer.text:
+        content.append({"type": "text", "text": answer.text})
     content += [
         {"type": "tool_use", "id": c.id, "name": c.name, "input": msgspec.Raw(c.arguments)}
         for c in answer.calls
@@ -199,6 +203,10 @@ def stream_answer(answer: Answer, model: str) -> list[Payload]:
         if block["type"] == "text":
             empty = block | {"text": ""}
             deltas = [{"type": "text_delta", "text": text} for text in fragments(block["text"])]
+        elif block["type"] == "thinking":
+            empty = block | {"thinking": "", "signature": ""}
+            deltas = [{"type": "thinking_delta", "thinking": t} for t in fragments(answer.thinking)]
+            deltas.append({"type": "signature_delta", "signature": block["signature"]})
         else:
             empty = block | {"input": {}}
             pieces = fragments(bytes(block["input"]).decode())
@@ -215,4 +223,10 @@ def stream_answer(answer: Answer, model: str) -> list[Payload]:
 
 def write_error(status: int, message: str) -> Payload:
     kind = "api_error" if status >= 500 else "invalid_request_error"
+    if status == 429:
+        kind = "rate_limit_error"
     return {"type": "error", "error": {"type": kind, "message": message}}
+
+
+def write_overflow(tokens: int, most: int, stream: bool) -> tuple[int, Payload]:
+    return 400, write_error(400, f"prompt is too long: {tokens} tokens > {most} maximum")

@@ -207,7 +207,9 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
 
 
 def write_answer(answer: Answer, model: str) -> Payload:
-    parts: list[Payload] = [{"text": answer.text}] if answer.text or not answer.calls else []
+    parts: list[Payload] = [{"text": answer.thinking, "thought": True}] if answer.thinking else []
+    if answer.text or not (answer.calls or answer.thinking):
+        parts.append({"text": answer.text})
     parts += [
         {"functionCall": {"id": call.id, "name": call.name, "args": msgspec.Raw(call.arguments)}}
         for call in answer.calls
@@ -238,4 +240,11 @@ def _write_reply(parts: list[Payload], model: str) -> Payload:
 
 def write_error(status: int, message: str) -> Payload:
     kind = "INTERNAL" if status >= 500 else "INVALID_ARGUMENT"
+    if status == 429:
+        kind = "RESOURCE_EXHAUSTED"
     return {"error": {"code": status, "message": message, "status": kind}}
+
+
+def write_overflow(tokens: int, most: int, stream: bool) -> tuple[int, Payload]:
+    message = f"The input token count ({tokens}) exceeds the maximum number allowed ({most})."
+    return 400, write_error(400, message)

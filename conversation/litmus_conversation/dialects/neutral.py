@@ -27,6 +27,8 @@ class ToolCall(msgspec.Struct, frozen=True):
     name: str
     arguments: str
     id: str = ""
+    #: The group that the tool is in, for an API that wants it named in a call that litmus writes.
+    namespace: str = ""
 
 
 class Message(msgspec.Struct, frozen=True):
@@ -127,6 +129,10 @@ class Answer(msgspec.Struct, frozen=True):
     items: tuple[tuple[str, tuple[Message, ...]], ...] = ()
     cleared: Cleared = Cleared()
 
+    @property
+    def thinking(self) -> str:
+        return "".join(extra.text for extra in self.extras if extra.kind == "thinking")
+
     def with_new_id(self) -> "Answer":
         return msgspec.structs.replace(self, id=os.urandom(8).hex())
 
@@ -177,6 +183,9 @@ class Dialect(Reader, Protocol):
         """A stream's payloads, without the closing ones if the answer is cut."""
 
     def write_error(self, status: int, message: str) -> Payload: ...
+
+    def write_overflow(self, tokens: int, most: int, stream: bool) -> tuple[int, Payload]:
+        """How the provider says that a prompt is too long. With 200, it is a stream's one event."""
 
 
 def answer_of(

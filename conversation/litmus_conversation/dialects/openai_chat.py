@@ -133,6 +133,8 @@ def _read_usage(reported: object) -> Usage | None:
 
 def write_answer(answer: Answer, model: str) -> Payload:
     message: Payload = {"role": "assistant", "content": answer.text}
+    if answer.thinking:
+        message["reasoning_content"] = answer.thinking
     if answer.calls:
         message["tool_calls"] = [_write_call(call, call.arguments) for call in answer.calls]
     choice = {"index": 0, "message": message, "finish_reason": _reason(answer)}
@@ -145,6 +147,7 @@ def stream_answer(answer: Answer, model: str) -> list[Payload]:
         return _envelope(answer, model, "chat.completion.chunk", [choice])
 
     chunks = [chunk({"role": "assistant", "content": ""})]
+    chunks += [chunk({"reasoning_content": text}) for text in fragments(answer.thinking)]
     chunks += [chunk({"content": text}) for text in fragments(answer.text)]
     for index, call in enumerate(answer.calls):
         chunks.append(chunk({"tool_calls": [{"index": index} | _write_call(call, "")]}))
@@ -159,7 +162,15 @@ def stream_answer(answer: Answer, model: str) -> list[Payload]:
 
 def write_error(status: int, message: str) -> Payload:
     kind = "server_error" if status >= 500 else "invalid_request_error"
+    if status == 429:
+        kind = "rate_limit_exceeded"
     return {"error": {"message": message, "type": kind}}
+
+
+def write_overflow(tokens: int, most: int, stream: bool) -> tuple[int, Payload]:
+    message = f"This model's maximum context length is {most} tokens, and the input has {tokens}."
+    error = write_error(400, message)["error"] | {"code": "context_length_exceeded"}
+    return 400, {"error": error}
 
 
 def _envelope(answer: Answer, model: str, kind: str, choices: list[Any]) -> Payload:

@@ -16,6 +16,7 @@ from litmus_conversation.dialects.neutral import (
     Payload,
     Prompt,
     Tool,
+    ToolCall,
     Usage,
     answer_of,
     error_text,
@@ -201,19 +202,36 @@ def write_answer(answer: Answer, model: str) -> Payload:
 
 def _write_items(answer: Answer) -> list[Payload]:
     items: list[Payload] = []
+    if answer.thinking:
+        thought = {"type": "summary_text", "text": answer.thinking}
+        items.append({"type": "reasoning", "summary": [thought]})
     if answer.opaque is not None:
         items.append({"type": "compaction", "encrypted_content": answer.opaque})
-    elif answer.text or not answer.calls:
+    elif answer.text or not (answer.calls or answer.thinking):
         content = [{"type": "output_text", "text": answer.text, "annotations": []}]
         items.append({"type": "message", "role": "assistant", "content": content})
-    items += [
-        {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments}
-        for c in answer.calls
-    ]
+    items += map(_write_call, answer.calls)
     return [
         {"id": f"item_{answer.id}_{index}", "status": "completed"} | item
         for index, item in enumerate(items)
     ]
+
+
+def _write_call(call: ToolCall) -> Payload:
+    item = {"call_id": call.id, "name": call.name}
+    if call.namespace:
+        item["namespace"] = call.namespace
+    if call.arguments.lstrip().startswith("{"):
+        return {"type": "function_call", **item, "arguments": call.arguments}
+    return {"type": "custom_tool_call", **item, "input": call.arguments}
+
+
+def write_overflow(tokens: int, most: int, stream: bool) -> tuple[int, Payload]:
+    status, body = openai_chat.write_overflow(tokens, most, stream)
+    if not stream:
+        return status, body
+    response = {"id": "resp_overflow", "object": "response", "status": "failed"} | body
+    return 200, {"type": "response.failed", "response": response, "sequence_number": 0}
 
 
 def stream_answer(answer: Answer, model: str) -> list[Payload]:
@@ -235,6 +253,8 @@ def stream_answer(answer: Answer, model: str) -> list[Payload]:
             events.append(added | {"item": item | {"arguments": ""}})
             pieces = fragments(item["arguments"])
             events += [{"type": _CALL_DELTAS[0], "delta": text} | place for text in pieces]
+        elif item["type"] != "compaction":
+            events.append(added | {"item": item})
         if answer.finish == "cut":
             break
         events.append({"type": "response.output_item.done", "output_index": index, "item": item})

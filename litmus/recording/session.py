@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from litmus.proxying import run_proxy
 from litmus.recording.options import Options
 from litmus.recording.runs import Run
 from litmus_adapters.errors import Cancelled
@@ -81,9 +82,6 @@ class Session:
 def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> Iterator[Session]:
     """If the block fails, the run's manifest still lists what was finished."""
     try:
-        # Loading mitmproxy takes a second, which a refusal or a dry run should not wait for.
-        from litmus_proxy.proxy import start_proxy
-
         with ExitStack() as stack:
             stand_in = None
             if options.stand_in:
@@ -92,7 +90,7 @@ def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> 
 
                 model = StandIn(options.stand_in, [*KNOWN.values(), *clients])
                 stand_in = stack.enter_context(serve(model))
-            yield Session(stack.enter_context(start_proxy()), stand_in, options.budget())
+            yield Session(stack.enter_context(run_proxy()), stand_in, options.budget())
     except (LitmusError, KeyboardInterrupt) as error:
         with suppress(CannotWrite):
             run.close()

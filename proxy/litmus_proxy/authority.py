@@ -8,6 +8,8 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+KEY_FILE = "mitmproxy-ca.pem"
+
 
 def create_authority(folder: Path) -> Path:
     """Write a CA where mitmproxy looks for one, and return the file with its certificate.
@@ -33,7 +35,7 @@ def create_authority(folder: Path) -> Path:
         .public_bytes(Encoding.PEM)
     )
     private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    (folder / "mitmproxy-ca.pem").write_bytes(private + certificate)
+    (folder / KEY_FILE).write_bytes(private + certificate)
     public = folder / "litmus-ca.crt"
     public.write_bytes(certificate)
     return public

@@ -15,7 +15,7 @@ from typing import Any
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from litmus_format.errors import LitmusError, Refused
-from litmus_proxy.authority import create_authority
+from litmus_proxy.authority import KEY_FILE, create_authority
 from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
 
@@ -72,6 +72,7 @@ class Proxy:
         self._folder = folder
         self._certificate = create_authority(folder)
         portal.call(self._start)
+        (folder / KEY_FILE).unlink()  # from here on the key is only in memory
 
     @contextmanager
     def listen(self, route: Route, tap: Tap | None, port: int = 0) -> Iterator[Listener]:
@@ -143,13 +144,13 @@ class Proxy:
 
 
 @contextmanager
-def start_proxy() -> Iterator[Proxy]:
-    """Run the proxy on a thread of its own. Its CA is deleted when the block ends."""
+def start_proxy(parent: Path | None = None) -> Iterator[Proxy]:
+    """Run the proxy on a thread of its own. Its folder, in `parent`, goes when the block ends."""
     if not _ONLY_ONE.acquire(blocking=False):
         raise Refused("This process already runs a litmus proxy, and mitmproxy allows only one.")
     try:
         with (
-            tempfile.TemporaryDirectory(prefix="litmus-ca-") as folder,
+            tempfile.TemporaryDirectory(prefix="litmus-ca-", dir=parent) as folder,
             start_blocking_portal() as portal,
         ):
             yield Proxy(portal, Path(folder))

@@ -1,19 +1,20 @@
 """A client's process: every line in and out is logged, and nothing outlives it."""
 
 import json
-import os
 import queue
-import signal
 import subprocess
-import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from litmus_adapters import leftovers
+from litmus_adapters.clients.complaints import cause_in
 from litmus_adapters.errors import Cancelled, ClientError
+from litmus_adapters.janitor import kill_group
 from litmus_format.errors import LitmusError
 from litmus_format.events import Channel
 
@@ -21,6 +22,7 @@ Log = Callable[[Channel, bytes], None]
 Json = dict[str, Any]
 
 _LONGEST_LINE = 16 << 20
+_KEPT_LINES = 200
 _EXITED: Json = {}
 
 
@@ -36,7 +38,8 @@ class Child:
         self._log = log
         self._cancel = cancel
         self._inbox: queue.SimpleQueue[Json | Exception] = queue.SimpleQueue()
-        self._complaint = b""
+        self._complaints: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._is_past_start = False
         try:
             self._process = subprocess.Popen(
                 argv,
@@ -49,6 +52,7 @@ class Child:
             )
         except OSError as error:
             raise ClientError(f"the client could not be started: {error.strerror}") from None
+        leftovers.watch(self._process.pid)
         self._threads: list[threading.Thread] = []
         self.spawn(self._read_errors, self._process.stderr)
         self.spawn(self._read_output, self._process.stdout)
@@ -67,6 +71,8 @@ class Child:
         thread.start()
 
     def note_sent(self, message: Json) -> bytes:
+        if self._is_past_start:
+            self._complaints.clear()  # it has lived through whatever it complained of
         line = json.dumps(message, separators=(",", ":")).encode()
         self._log("send", line)
         return line
@@ -100,12 +106,13 @@ class Child:
             if isinstance(message, Exception):
                 raise message
             if message is _EXITED:
-                said = self._complaint.decode(errors="replace")[:300] or stray
+                said = cause_in(self._complaints.copy()) or stray
                 raise ClientError(
                     f"the client exited with status {self.stop()} before {what}"
                     + (f": {said}" if said else "")
                 )
             if wanted(message):
+                self._is_past_start = True
                 return message
             stray = str(message.get("line", stray))[:200]
         other = f"; it wrote {stray!r}, which is not its protocol" if stray else ""
@@ -118,11 +125,8 @@ class Child:
             self.spawn(process.stdin.close)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(grace)
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+        kill_group(process.pid)
+        leftovers.forget(process.pid)
         status = process.wait()
         for thread in self._threads:
             thread.join(2)
@@ -148,5 +152,5 @@ class Child:
     def _read_errors(self, errors: IO[bytes]) -> None:
         with errors, suppress(LitmusError):
             while line := errors.readline(_LONGEST_LINE):
-                self._complaint = line.strip() or self._complaint
+                self._complaints.append(line[:1000].decode(errors="replace"))
                 self._log("stderr", line)

@@ -1,0 +1,59 @@
+"""Processes and folders that must not outlive litmus, even when it is killed outright."""
+
+import atexit
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from litmus_adapters import janitor
+
+_LOCK = threading.Lock()
+
+
+def watch(thing: int | str) -> None:
+    """Have a process group killed, or a folder removed, if litmus ends before `forget`."""
+    _tell(True, thing)
+
+
+def forget(thing: int | str) -> None:
+    _tell(False, thing)
+
+
+@contextmanager
+def disposable_folder(prefix: str = "litmus-", parent: Path | None = None) -> Iterator[Path]:
+    folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
+    path = Path(folder.name).resolve()
+    try:
+        watch(str(path))
+        yield path
+    finally:
+        folder.cleanup()
+        forget(str(path))
+
+
+def _tell(watching: bool, thing: int | str) -> None:
+    # Without a janitor, litmus still clears up after every end that it lives to see.
+    with _LOCK, suppress(OSError, ValueError):
+        _janitor().write(json.dumps([watching, thing]).encode() + b"\n")
+
+
+@cache
+def _janitor() -> IO[bytes]:
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", janitor.__file__],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # or a signal to litmus's group would end it too
+    )
+    atexit.register(process.communicate)
+    assert process.stdin
+    return process.stdin

@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint clients matrix bench fuzz lock
+.PHONY: demo test lint clients wide matrix bench fuzz lock
 
 demo: $(VENV)/.ready clients
 	$(BIN)/litmus demo
@@ -17,6 +17,10 @@ lint: $(VENV)/.ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+# The tests that take too long for every change: each client at each boundary, and older releases.
+wide: $(VENV)/.ready clients
+	$(BIN)/pytest -q -m wide tests/adapters
 
 # Records every client, boundary and fault, and rewrites the table in docs/clients.md.
 matrix: $(VENV)/.ready clients

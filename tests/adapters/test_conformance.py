@@ -14,9 +14,17 @@ pytestmark = [pytest.mark.usefixtures("clients"), pytest.mark.parametrize("adapt
 CANARY = "a-value-from-the-users-environment"
 
 
-def test_every_boundary_is_proven_and_a_path_replays_strictly(adapter):
+def hardest(boundaries):
+    """One path that compacts, and if it can restarts. Without a manual one, each by itself."""
+    if "manual" in boundaries:
+        return ["none", "manual+resume" if "manual+resume" in boundaries else "manual"]
+    return [boundary for boundary in boundaries if boundary != "repeated"]
+
+
+@pytest.mark.parametrize("choose", [hardest, pytest.param(list, id="all", marks=pytest.mark.wide)])
+def test_boundaries_are_proven_and_a_path_replays_strictly(adapter, choose):
     Path("temp").mkdir()
-    boundaries = load_client(adapter).boundaries
+    boundaries = choose(load_client(adapter).boundaries)
     env = {"TMPDIR": str(Path("temp").absolute()), "UNRELATED": CANARY}
     flags = f"--profile superseded-decision --repetitions 1 --boundary {','.join(boundaries)}"
     litmus(f"record --adapter {adapter} --stand-in faithful", flags, env=env)
@@ -26,10 +34,11 @@ def test_every_boundary_is_proven_and_a_path_replays_strictly(adapter):
     assert os.listdir("temp") == []
     assert not [p for p in Path("/proc").glob("[0-9]*/cwd") if env["TMPDIR"] in os.path.realpath(p)]
     assert not re.search(CANARY, "".join(path.read_text() for path in Path("cassettes").rglob("*.jsonl")))
-    for path in found[1:3]:
+    for path in found[1:] if choose is list else found[1:2]:
         litmus("replay", Path("cassettes", path["path"]))
 
 
+@pytest.mark.wide
 def test_a_forgetful_summary_loses_what_only_a_tool_said(adapter):
     litmus(f"record --adapter {adapter} --stand-in forgetful --profile tool-output-state --repetitions 1")
     baseline, path = verified("cassettes")["cassettes"]

@@ -78,7 +78,7 @@ def _replay(client_runs: list[Path], gauntlet_run: Path) -> None:
         jobs = plan_rerun(run, Rerun(), DEFAULT_LIMITS)
         with console.progress(len(jobs)) as progress:
             results = rerun_paths(jobs, Rerun(jobs=2), DEFAULT_LIMITS, progress)
-        if causes := [cause for each in results.values() for cause in each]:
+        if causes := [cause for each in results.values() for cause in each.divergences]:
             raise Diverged("\n".join(["The replay diverged.", *causes]))
     if not client_runs:
         # The search arm, run again with the replay as its endpoint.

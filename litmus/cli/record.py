@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from litmus.cli import console, flags
+from litmus.cli import console, flags, path_flags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
@@ -18,53 +18,28 @@ def record(
     command: Annotated[list[str] | None, Argument(metavar="-- COMMAND", show_default=False)] = None,
     adapter: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="A client; `litmus doctor` lists them. Repeatable."),
+        Option(metavar="NAME|FILE", help="A client, or an ACP agent's TOML file. Repeatable."),
     ] = None,
-    profile: Annotated[
-        list[str] | None,
-        Option(metavar="NAME|FILE", help="A built-in profile or a TOML file. Repeatable."),
-    ] = None,
-    boundary: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME",
-            help="manual, auto, resume, manual+resume, repeated or none. Repeatable.",
-        ),
-    ] = None,
-    fault: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Spoil the summary: error, cut, empty or refusal."),
-    ] = None,
-    repetitions: Annotated[
-        int, Option(min=1, max=10_000, metavar="N", help="Each has fresh values.")
-    ] = 2,
-    seed: Annotated[
-        int | None,
-        Option(
-            min=0, max=flags.LARGEST_SEED, metavar="N", help="[default: random; 0 with --shard]"
-        ),
-    ] = None,
-    probe: Annotated[
-        bool, Option("--probe", help="Add a neutral turn with tools allowed.")
-    ] = False,
+    profile: path_flags.Profiles = None,
+    boundary: path_flags.Boundaries = None,
+    fault: path_flags.Faults = None,
+    repetitions: path_flags.Repetitions = 2,
+    seed: path_flags.Seed = None,
+    probe: path_flags.Probe = False,
     allow_live: flags.AllowLive = False,
     stand_in: flags.StandIn = None,
-    output: Annotated[Path, Option(metavar="DIR", help="Each run gets a new folder here.")] = Path(
-        "cassettes"
-    ),
+    output: path_flags.Output = Path("cassettes"),
     model: flags.Model = None,
     base_url: flags.BaseUrl = None,
     api_key_env: flags.ApiKeyEnv = None,
-    allow_host: Annotated[
-        list[str] | None,
-        Option(metavar="HOST", help="Another host that may be reached. Repeatable."),
-    ] = None,
+    allow_host: path_flags.AllowHosts = None,
     client_bin: flags.ClientBin = None,
-    client_config: flags.ClientConfig = None,
-    client_home: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="A home where the client is logged in, used in place."),
+    client_version: Annotated[
+        list[str] | None,
+        Option(metavar="V", help="Install this release of the client, and use it. Repeatable."),
     ] = None,
+    client_config: flags.ClientConfig = None,
+    client_home: path_flags.ClientHome = None,
     key: flags.Key = None,
     jobs: flags.Jobs = 1,
     resume: flags.Resume = None,
@@ -86,10 +61,8 @@ def record(
     from litmus.recording.options import Options
     from litmus.recording.shards import parse_share
     from litmus_format.limits import Limits
-    from litmus_proxy.faults import FaultKind
     from litmus_proxy.route import parse_host
     from litmus_standin.behaviours import Behaviour
-    from litmus_suites.continuity.boundaries import Boundary
 
     options = Options(
         output,
@@ -115,6 +88,7 @@ def record(
         "--client-bin": client_bin,
         "--client-config": client_config,
         "--client-home": client_home,
+        "--client-version": client_version,
         "--dry-run": dry_run,
         "--fault": fault,
         "--probe": probe,
@@ -132,21 +106,19 @@ def record(
         raise Refused("Name a client with --adapter (see `litmus doctor`), or a command after --.")
 
     from litmus.recording.continuity import ClientOptions
-    from litmus.recording.continuity_plan import Matrix
+    from litmus_adapters.clients.releases import parse_version
 
+    versions = list(dict.fromkeys(map(parse_version, flags.listed(client_version))))
+    if versions and client_bin:
+        raise Refused("--client-bin and --client-version both name the client. Give one.")
+    if resume and versions[1:]:
+        raise Refused("A run has one --client-version. Resume each by itself.")
     if shard and seed is None:
         seed = 0  # every shard must draw the same values
-    matrix = Matrix(
-        flags.listed(adapter),
-        profile or [],
-        [flags.choose("boundary", name, Boundary) for name in flags.listed(boundary)],
-        [flags.choose("fault", name, FaultKind) for name in flags.listed(fault)],
-        repetitions,
-        seed,
-        probe,
-    )
-    clients = ClientOptions(client_bin, tuple(client_config or ()), client_home, hosts)
-    _record_clients(matrix, options, clients)
+    matrix = path_flags.matrix(adapter, profile, boundary, fault, repetitions, seed, probe)
+    config, version = tuple(client_config or ()), versions[0] if versions else None
+    clients = ClientOptions(client_bin, config, client_home, hosts, (*matrix.adapters,), version)
+    _record_clients(matrix, options, clients, versions)
 
 
 def _record_command(command: list[str], options: "Options", hosts: frozenset[str]) -> int:
@@ -171,8 +143,10 @@ def _record_command(command: list[str], options: "Options", hosts: frozenset[str
     return status or (0 if audit.ok else 3)
 
 
-def _record_clients(matrix: "Matrix", options: "Options", clients: "ClientOptions") -> None:
-    from litmus.recording.continuity import record_paths
+def _record_clients(
+    matrix: "Matrix", options: "Options", clients: "ClientOptions", versions: list[str]
+) -> None:
+    from litmus.recording.continuity import record_paths, record_versions
     from litmus.recording.continuity_plan import load_profiles, plan_paths
     from litmus.reports.text import count
 
@@ -186,8 +160,12 @@ def _record_clients(matrix: "Matrix", options: "Options", clients: "ClientOption
             console.say(f"Unsupported, and not scored: {note}.")
     share = options.to_record(slots, resuming)
     if options.dry_run:
-        print(f"Would record {count(len(share), 'path')}:", *share, sep="\n  ")
+        each = f" with each of {', '.join(versions)}" if versions[1:] else ""
+        print(f"Would record {count(len(share), 'path')}{each}:", *share, sep="\n  ")
         return
-    with console.progress(len(share)) as progress:
-        recorded = record_paths(slots, profiles, options, clients, progress, resuming)
+    with console.progress(len(share) * max(len(versions), 1)) as progress:
+        if versions[1:]:
+            recorded = record_versions(slots, profiles, options, clients, versions, progress)
+        else:
+            recorded = record_paths(slots, profiles, options, clients, progress, resuming)
     console.conclude(*recorded)

@@ -10,6 +10,7 @@ from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
     from litmus.replaying.rerun import Rerun
+    from litmus_conversation.traits import Traits
     from litmus_format.limits import Limits
 
 
@@ -28,7 +29,17 @@ def replay(
     allow_tools: Annotated[
         bool, Option("--allow-tools", help="Run a stranger's recorded tool calls on this machine.")
     ] = False,
+    adapter: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|FILE",
+            help="With a command: mask what this client varies. Else: an ACP agent's TOML file.",
+        ),
+    ] = None,
     client_bin: flags.ClientBin = None,
+    client_version: Annotated[
+        str | None, Option(metavar="V", help="Install this release of the client, and use it.")
+    ] = None,
     client_config: flags.ClientConfig = None,
     jobs: flags.Jobs = 1,
     timeout: flags.Timeout = 180,
@@ -52,13 +63,17 @@ def replay(
         from litmus.replaying.playback import play
         from litmus_verifier.audit import open_verified
 
-        if matching == "facts" or client_bin or client_config:
-            raise Refused("--match facts, --client-bin and --client-config are for a client's run.")
+        if matching == "facts" or client_bin or client_config or client_version:
+            raise Refused(
+                "--match facts, --client-bin, --client-config and --client-version "
+                "are for a client's run."
+            )
+        traits = _borrowed_traits(flags.listed(adapter))
         require_command(command)
         cassette = open_verified(path, policy)
         if not cassette.exchanges:
             raise Refused(f"{path} holds no exchange, so any command would match it.")
-        with play(cassette, ignore or (), pace) as playing:
+        with play(cassette, ignore or (), pace, traits=traits) as playing:
             status = run_command(command, playing.environment)
         playing.check()
         console.say("litmus: the replay matched the recording.")
@@ -66,6 +81,8 @@ def replay(
 
     from litmus.replaying.rerun import Rerun
 
+    if client_bin and client_version:
+        raise Refused("--client-bin and --client-version both name the client. Give one.")
     rerun = Rerun(
         matching,
         policy.trusted or frozenset(),
@@ -76,8 +93,21 @@ def replay(
         paced,
         timeout,
         jobs,
+        tuple(flags.listed(adapter)),
+        client_version,
     )
     _replay_clients(path, rerun, policy.limits)
+
+
+def _borrowed_traits(adapters: list[str]) -> "Traits | None":
+    if not adapters:
+        return None
+    if adapters[1:]:
+        raise Refused("A command borrows the masks of one --adapter.")
+    from litmus_adapters.clients.installed import load_adapters
+
+    (driver,) = load_adapters(adapters).values()
+    return driver.traits
 
 
 def _replay_clients(path: Path, rerun: "Rerun", limits: "Limits") -> None:
@@ -90,13 +120,22 @@ def _replay_clients(path: Path, rerun: "Rerun", limits: "Limits") -> None:
         console.say(f"Not applied, since a stranger recorded it: --client-config {setting}")
     with console.progress(len(jobs)) as progress:
         results = rerun_paths(jobs, rerun, limits, progress)
-    diverged = {job: causes for job, causes in results.items() if causes}
-    if not diverged:
-        print(f"The replay matched the recording ({rerun.match}): {count(len(jobs), 'path')}.")
-        return
-    print(f"The replay diverged ({rerun.match}) on {len(diverged)} of {count(len(jobs), 'path')}.")
-    for job, causes in diverged.items():
-        print("", job.label, inert(job.entry.name), sep="\n")
-        for first, *diff in (cause.split("\n") for cause in causes):
+    diverged = [job for job in jobs if results[job].divergences]
+    paths = count(len(jobs), "path")
+    if diverged:
+        print(f"The replay diverged ({rerun.match}) on {len(diverged)} of {paths}.")
+    else:
+        print(f"The replay matched the recording ({rerun.match}): {paths}.")
+    for job, outcome in results.items():
+        if remarks := outcome.divergences + outcome.mended:
+            print("", job.label, inert(job.entry.name), sep="\n")
+        for first, *diff in (remark.split("\n") for remark in remarks):
             print(*wrap(first, "  ", "  "), *(f"  {inert(line)}" for line in diff), sep="\n")
-    raise Exit(1)
+    for then, now in dict.fromkeys((job.recorded_version, job.subject.version) for job in diverged):
+        if then and then != now and rerun.match == "strict":
+            console.say(
+                f"That was recorded with version {then}, and this is {now or 'unknown'}. "
+                f"Try --match facts, or --client-version {then}."
+            )
+    if diverged:
+        raise Exit(1)

@@ -1,7 +1,7 @@
 """Recording the continuity suite: real clients, one cassette for each path."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,16 +13,20 @@ from litmus.recording.subjects import (
     disposable_places,
     drive,
     find_credentials,
+    install_release,
     parse_config,
 )
 from litmus_adapters.clients import installed
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
+from litmus_format.notes import Setup
 from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route
 from litmus_proxy.tap import Tap
 from litmus_suites.continuity.fixture import Fixture, make_fixture
 from litmus_suites.continuity.profile import BUILT_IN, Profile, built_in
+from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
+from litmus_verifier.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ class ClientOptions:
     home: Path | None = None
     #: Hosts that it may reach through the proxy, besides its provider.
     hosts: frozenset[str] = frozenset()
+    #: What `--adapter` gave, among which are the files of described agents.
+    adapters: tuple[str, ...] = ()
+    #: A release to install and use.
+    version: str | None = None
 
 
 def record_paths(
@@ -43,11 +51,12 @@ def record_paths(
     resuming: Interrupted | None = None,
 ) -> tuple[Path, Audit]:
     """Everything that can be refused is refused before the run's folder is made."""
-    adapters = list(dict.fromkeys(slot.adapter or "" for slot in slots))
-    if len(adapters) > 1 and (clients.binary or clients.home or clients.config):
-        raise Refused("--client-bin, --client-home and --client-config go with one --adapter.")
-    subjects = {name: _subject(name, options, clients, resuming) for name in adapters}
     fixtures = {(slot.profile, slot.seed): _fixture(slot, profiles) for slot in slots}
+    subjects = _subjects(slots, options, clients, progress)
+    if resuming:
+        for name, subject in subjects.items():
+            subjects[name] = _with_defaults_of(resuming.setup_of(name), subject, clients)
+            resuming.require_setup(subjects[name].setup(), name)
     setups = [comparable(subject.setup()) for subject in subjects.values()]
     run = options.start_run(slots, resuming, conditions=[setups, list(fixtures.values())])
 
@@ -71,12 +80,43 @@ def record_paths(
     return run.folder, run.finish()
 
 
+def record_versions(
+    slots: Sequence[Slot],
+    profiles: dict[str, Profile],
+    options: Options,
+    clients: ClientOptions,
+    versions: Sequence[str],
+    progress: Progress,
+) -> tuple[Path, Audit]:
+    """The same plan for each release, as a run of its own."""
+    each = [replace(clients, version=version) for version in versions]
+    for release in each:  # a release that cannot be had should not end a long run halfway
+        _subjects(slots, options, release, progress)
+    folders = [record_paths(slots, profiles, options, release, progress)[0] for release in each]
+    return options.output, audit(folders, Policy(limits=options.limits), all_shards=False)
+
+
+def _subjects(
+    slots: Sequence[Slot], options: Options, clients: ClientOptions, progress: Progress
+) -> dict[str, ClientUnderTest]:
+    adapters = list(dict.fromkeys(slot.adapter or "" for slot in slots))
+    if len(adapters) > 1 and (clients.binary or clients.home or clients.config or clients.version):
+        raise Refused(
+            "--client-bin, --client-home, --client-config and --client-version "
+            "go with one --adapter."
+        )
+    return {name: _subject(name, options, clients, progress) for name in adapters}
+
+
 def _subject(
-    adapter: str, options: Options, clients: ClientOptions, resuming: Interrupted | None
+    adapter: str, options: Options, clients: ClientOptions, progress: Progress
 ) -> ClientUnderTest:
-    driver = installed.load_client(adapter)
-    binary = installed.require(driver, clients.binary)
+    driver = installed.recorded_client(adapter, clients.adapters)
+    binary = None if clients.version else installed.require(driver, clients.binary)
     parse_config(clients.config)
+    model = options.model
+    if not model and (options.stand_in or not driver.chooses_model):
+        model = driver.default_model
     if options.stand_in:
         if clients.home:
             raise Refused("--client-home holds a real login, so it goes with --allow-live.")
@@ -86,12 +126,24 @@ def _subject(
     else:
         api_key, home = find_credentials(adapter, driver, options, clients.home)
         base_url = options.base_url or (driver.default_base_url if api_key else None)
-        config = (*(() if options.base_url and api_key else driver.hosted_config), *clients.config)
-    model, version = options.model or driver.default_model, installed.version_of(driver, binary)
-    subject = ClientUnderTest(driver, binary, version, model, base_url, api_key, home, config)
-    if resuming:
-        resuming.require_setup(subject.setup(), adapter)
-    return subject
+        own_provider = not (options.base_url and api_key)
+        config = (*driver.live_config(model, own_provider), *clients.config)
+    binary = binary or install_release(driver, clients.version or "", progress)
+    version = driver.find_version(binary)
+    return ClientUnderTest(driver, binary, version, model, base_url, api_key, home, config)
+
+
+def _with_defaults_of(
+    earlier: Setup | None, subject: ClientUnderTest, clients: ClientOptions
+) -> ClientUnderTest:
+    """A run that another release of litmus began is finished with that release's defaults."""
+    if earlier is None:
+        return subject
+    if not (subject.model or earlier.default_model):
+        pinned = subject.driver.default_model
+        subject = replace(subject, model=pinned if earlier.model == pinned else None)
+    wanted = (*clients.config, *earlier.client_config)
+    return replace(subject, config=tuple(each for each in subject.config if each in wanted))
 
 
 def _fixture(slot: Slot, profiles: dict[str, Profile]) -> Fixture:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
-from litmus_adapters.clients.installed import load_client
+from litmus_adapters.clients.installed import load_adapters
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import Slot
 from litmus_format.textfiles import read_text
@@ -62,8 +62,8 @@ def plan_paths(matrix: Matrix, profiles: dict[str, Profile]) -> PathPlan:
         raise Refused("--probe needs a profile that blocks an action: wait-for-user-state.")
     plan = PathPlan()
     seed = secrets.randbits(48) if matrix.seed is None else matrix.seed
-    for adapter in dict.fromkeys(matrix.adapters):
-        crossings = list(_crossings(adapter, matrix, plan.unsupported))
+    for adapter, driver in load_adapters(matrix.adapters).items():
+        crossings = list(_crossings(adapter, driver.boundaries, matrix, plan.unsupported))
         if crossings or set(matrix.boundaries) == {"none"}:
             crossings.insert(0, ("none", None))
         repetitions = range(1, matrix.repetitions + 1)
@@ -77,8 +77,9 @@ def plan_paths(matrix: Matrix, profiles: dict[str, Profile]) -> PathPlan:
     return plan
 
 
-def _crossings(adapter: str, matrix: Matrix, unsupported: list[str]) -> Iterator[_Crossing]:
-    supported = load_client(adapter).boundaries
+def _crossings(
+    adapter: str, supported: Sequence[Boundary], matrix: Matrix, unsupported: list[str]
+) -> Iterator[_Crossing]:
     default: Boundary = "manual" if "manual" in supported else "auto"
     faults: Sequence[FaultKind | None] = matrix.faults or [None]
     for boundary, fault in dict.fromkeys(product(matrix.boundaries or [default], faults)):

@@ -63,6 +63,12 @@ class Interrupted:
         done = {cassette.opening.slot.number for cassette in self.cassettes() if cassette.seal}
         return [slot for slot in self.manifest.plan.share if slot.number not in done]
 
+    def setup_of(self, adapter: str) -> Setup | None:
+        for cassette in self.cassettes():
+            if cassette.opening.slot.adapter == adapter and cassette.note_parts("setup"):
+                return cassette.setup
+        return None
+
     def require_setup(self, now: Setup, adapter: str | None = None) -> None:
         """One run measures one thing. Settings are compared, and never taken from a cassette."""
         wanted = comparable(now)
@@ -81,7 +87,7 @@ def comparable(setup: Setup) -> dict[str, object]:
     settings = {key.strip(): value for key, _, value in pairs}
     origin, path, _ = split_url(setup.base_url or "")
     return {
-        "--model": setup.model,
+        "--model": None if setup.default_model else setup.model,
         "--base-url": re.sub(r":\d+$", "", origin) + path.rstrip("/") or None,
         "--client-config": {k: "" if is_secret_name(k) else v for k, v in settings.items()},
         "client version": setup.client_version,

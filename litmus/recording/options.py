@@ -4,6 +4,7 @@ import os
 import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from litmus.recording.interrupted import Interrupted
@@ -87,6 +88,11 @@ class Options:
         )
 
     def budget(self) -> Budget:
+        """One for all the runs that a command makes."""
+        return self._budget
+
+    @cached_property
+    def _budget(self) -> Budget:
         return Budget(self.max_requests, self.max_tokens)
 
     def api_key(self, *variables: str) -> str | None:

@@ -1,6 +1,5 @@
 """A client, ready to be driven: its executable, its credentials, and a disposable place to work."""
 
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +10,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from litmus.recording.options import Options, base_setup
+from litmus.recording.session import Progress
+from litmus_adapters.clients import releases
 from litmus_adapters.clients.base import Client, Launch
 from litmus_adapters.clients.script import Script
+from litmus_adapters.leftovers import disposable_folder
+from litmus_conversation.recorded import read_calls
+from litmus_conversation.traits import Traits
+from litmus_format.bundles import Entry
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused
 from litmus_format.keys import config_folder
@@ -33,7 +38,8 @@ class ClientUnderTest:
     driver: type[Client]
     binary: Path
     version: str | None
-    model: str
+    #: None when the client chooses.
+    model: str | None
     #: None when a logged-in client finds its own provider.
     base_url: str | None
     api_key: str | None
@@ -49,6 +55,13 @@ class ClientUnderTest:
             client_config=self.config,
             subscription=self.api_key is None,
         )
+
+
+def install_release(driver: type[Client], version: str, progress: Progress) -> Path:
+    folder = releases.release_folder(driver, version)
+    if not folder.exists():
+        progress.remark(f"Installing {driver.package} {version} into {folder}")
+    return releases.install(driver, version)
 
 
 def login_home(adapter: str) -> Path:
@@ -89,8 +102,7 @@ def find_credentials(
 
 @contextmanager
 def disposable_places(subject: ClientUnderTest) -> Iterator[dict[str, Path]]:
-    with tempfile.TemporaryDirectory(prefix="litmus-", ignore_cleanup_errors=True) as folder:
-        root = Path(folder).resolve()
+    with disposable_folder() as root:
         places = {name: root / name for name in ("home", "workspace", "scratch")}
         for place in places.values():
             place.mkdir()
@@ -108,7 +120,8 @@ def drive(
 ) -> None:
     """Play one path with the real client, into the tap's cassette."""
     recorder, config = tap.recorder, parse_config(subject.config)
-    _describe(recorder, subject, fixture, places, config)
+    for secret in [subject.api_key or "", *(v for k, v in config.items() if is_secret_name(k))]:
+        recorder.credentials.learn(secret.strip("\"'"))
     boundary = recorder.slot.boundary or "none"
     repeats_by_itself = boundary == "repeated" and "manual" not in subject.driver.boundaries
     launch = Launch(
@@ -125,20 +138,42 @@ def drive(
         timeout=timeout,
         log=recorder.control,
         cancel=cancel,
+        version=subject.version,
+        few_retries=bool(recorder.slot.fault),
     )
-    Script(subject.driver(launch), fixture, recorder, tap).run()
+    client = subject.driver(launch)
+    with _noting_setup(recorder, subject, client, places):
+        recorder.note("traits", subject.driver.traits)
+        recorder.note("fixture", fixture)
+        Script(client, fixture, recorder, tap).run()
 
 
-def _describe(
-    recorder: Recorder,
-    subject: ClientUnderTest,
-    fixture: Fixture,
-    places: dict[str, Path],
-    config: dict[str, str],
-) -> None:
-    for secret in [subject.api_key or "", *(v for k, v in config.items() if is_secret_name(k))]:
-        recorder.credentials.learn(secret.strip("\"'"))
+@contextmanager
+def _noting_setup(
+    recorder: Recorder, subject: ClientUnderTest, client: Client, places: dict[str, Path]
+) -> Iterator[None]:
+    """Note the set-up before the block; or after it, if only then is the model known."""
+    own = client.adapter_settings()
+    settings = tuple(f"{key}={own[key]}" for key in own if key not in client.launch.config)
     folders = {name: str(place) for name, place in places.items()}
-    recorder.note("setup", replace(subject.setup(), places=folders))
-    recorder.note("traits", subject.driver.traits)
-    recorder.note("fixture", fixture)
+    setup = replace(subject.setup(), adapter_settings=settings, places=folders)
+    if subject.model:
+        recorder.note("setup", setup)
+        yield
+        return
+    try:
+        yield
+    finally:
+        model = _model_asked_for(recorder, subject.driver.traits)
+        chosen = client.chosen_model or model
+        recorder.note("setup", replace(setup, model=model or chosen, default_model=chosen))
+
+
+def _model_asked_for(recorder: Recorder, traits: Traits) -> str | None:
+    """The model of the last turn. Helper calls and summaries may go to others."""
+    recorder.flush()
+    cassette = Entry(recorder.path.name, recorder.path).cassette(recorder.limits)
+    for call in reversed(read_calls(cassette)):
+        if not (traits.is_side_call(call.prompt) or traits.is_summary(call.prompt)):
+            return call.prompt.model or None
+    return None

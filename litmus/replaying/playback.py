@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from litmus.commands import base_url_variables, stand_in_keys, working_place
+from litmus.proxying import run_proxy
+from litmus_conversation.traits import Traits
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged, unknown_name
 from litmus_format.wire import split_url
@@ -43,12 +45,10 @@ class Replay:
         origins = {split_url(exchange.url).origin for exchange in self._cassette.exchanges}
         origins.discard(split_url(base_url or "").origin)
         if origins or not base_url:
-            from litmus_proxy.proxy import start_proxy
-
             loopback = frozenset(filter(None, map(_loopback_host, origins)))
             # Any host is let in, so that a stray call is a miss that is reported.
             route = Route(hosts=loopback, divert=self._origin, any_host=True)
-            proxy = self._stack.enter_context(start_proxy())
+            proxy = self._stack.enter_context(run_proxy())
             variables |= self._stack.enter_context(proxy.listen(route, None)).proxy_variables()
         if base_url or self._cassette.opening.source == "imported":
             variables |= base_url_variables(self.base_url)
@@ -62,13 +62,18 @@ class Replay:
 
 @contextmanager
 def play(
-    cassette: Cassette, ignore: Sequence[str] = (), pace: str = "instant", port: int = 0
+    cassette: Cassette,
+    ignore: Sequence[str] = (),
+    pace: str = "instant",
+    port: int = 0,
+    traits: Traits | None = None,
 ) -> Iterator[Replay]:
+    """With a client's `traits`, what that client varies is masked too."""
     if pace not in get_args(Pace):
         raise unknown_name("pace", pace, get_args(Pace))
     places = cassette.setup.places, working_place()
     moves = moved(*places)
-    matcher = Strict(cassette, Masks(ignore, None, places if moves else [], cassette.limits))
+    matcher = Strict(cassette, Masks(ignore, traits, places if moves else [], cassette.limits))
     playback = Playback(matcher, moves, pace == "recorded", limits=cassette.limits)
     with serve(playback, port) as origin, ExitStack() as stack:
         yield Replay(cassette, matcher, origin, stack)

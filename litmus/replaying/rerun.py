@@ -1,42 +1,37 @@
 """Replaying a continuity run: the real client again, against the recorded answers."""
 
-import re
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session
-from litmus.recording.subjects import ClientUnderTest, disposable_places, drive, parse_config
-from litmus_adapters.clients import installed
-from litmus_format import events
+from litmus.proxying import run_proxy
+from litmus.recording.session import Progress, Session
+from litmus.recording.subjects import ClientUnderTest, drive, parse_config
+from litmus.replaying.outcome import lost_artifact, lost_facts, mended_facts
+from litmus.replaying.subjects import places_for, route_to, subject_of
+from litmus_adapters.clients import installed, releases
+from litmus_adapters.leftovers import disposable_folder
+from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.keys import SigningKey, default_key_path, fingerprint
 from litmus_format.limits import Limits
-from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
-from litmus_format.wire import split_url
 from litmus_proxy.budget import Budget
 from litmus_proxy.replay.masks import Masks
-from litmus_proxy.replay.matching import ByRole, Matcher, Strict
+from litmus_proxy.replay.matching import ByRole, Matcher, Strict, StrictForModels
 from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
-from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_suites.continuity.fixture import Fixture
 from litmus_verifier.audit import require_sound
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import TODAY
-from litmus_verifier.rules.score import Score
 
 Match = Literal["strict", "facts"]
-
-_MODEL = re.compile(r"\w[\w./:@\[\]-]*")
-_STAGES = {"given": "phase one", "shown": "the summariser", "delivered": "the last request"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +45,9 @@ class Rerun:
     paced: bool = False
     timeout: float = 180
     jobs: int = 1
+    #: The files of described agents.
+    adapters: tuple[str, ...] = ()
+    client_version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,13 @@ class Job:
     subject: ClientUnderTest
     #: Recorded client settings that are not applied, because a stranger wrote them.
     withheld: tuple[str, ...]
+    recorded_version: str | None
+
+
+class Outcome(NamedTuple):
+    divergences: list[str]
+    #: Recorded losses that did not happen again.
+    mended: list[str]
 
 
 def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
@@ -67,9 +72,11 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
     paths = {cassette.path: cassette for cassette in found.cassettes if cassette.verdict}
     if not paths:
         raise Refused(f"{path} holds no client's path. To replay it to a program: -- COMMAND")
-    if len({c.adapter for c in paths.values()}) > 1 and (rerun.client_bin or rerun.client_config):
+    for_one = rerun.client_bin or rerun.client_config or rerun.client_version
+    if for_one and len({cassette.adapter for cassette in paths.values()}) > 1:
         raise Refused(
-            "--client-bin and --client-config go with one client. Name its run or cassette."
+            "--client-bin, --client-config and --client-version go with one client. "
+            "Name its run or cassette."
         )
     parse_config(rerun.client_config)
     Masks(rerun.ignore)
@@ -84,118 +91,89 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
                 "not your key. Replay runs its tool calls on this machine: name the key with "
                 "--trust, or give --allow-tools."
             )
-        cassette = entry.cassette(limits)
-        setup = cassette.setup
-        withheld = setup.client_config if strangers else ()
-        applied = (*(() if strangers else setup.client_config), *rerun.client_config)
-        subject = _subject(cassette, setup, applied, rerun.client_bin)
-        jobs.append(Job(entry, str(cassette.opening.slot), subject, withheld))
+        jobs.append(_job(entry, entry.cassette(limits), rerun, trusted=not strangers))
     return jobs
+
+
+def _job(entry: Entry, cassette: Cassette, rerun: Rerun, trusted: bool) -> Job:
+    slot, setup = cassette.opening.slot, cassette.setup
+    driver = installed.recorded_client(slot.adapter or "", rerun.adapters)
+    if rerun.client_version:
+        binary = releases.install(driver, rerun.client_version)
+    else:
+        binary = installed.require(driver, rerun.client_bin)
+    # What the driver itself sets is harmless, whoever recorded it.
+    applied = [each for each in setup.client_config if trusted or each in driver.hosted_config]
+    withheld = tuple(each for each in setup.client_config if each not in applied)
+    subject = subject_of(cassette, driver, binary, (*applied, *rerun.client_config))
+    return Job(entry, str(slot), subject, withheld, setup.client_version)
 
 
 def rerun_paths(
     jobs: Sequence[Job], rerun: Rerun, limits: Limits, progress: Progress
-) -> dict[Job, list[str]]:
-    """How each path diverged; an empty list where it did not."""
-    from litmus_proxy.proxy import start_proxy
-
-    divergences: dict[Job, list[str]] = {}
+) -> dict[Job, Outcome]:
+    outcomes: dict[Job, Outcome] = {}
 
     def replay(job: Job) -> None:
         progress.working(job.label)
-        divergences[job] = _replay(job.entry.cassette(limits), job.subject, rerun, session)
-        progress.finished(f"{'DIVERGED' if divergences[job] else 'matched'} {job.label}")
+        outcomes[job] = _replay(job.entry.cassette(limits), job.subject, rerun, session)
+        progress.finished(f"{'DIVERGED' if outcomes[job].divergences else 'matched'} {job.label}")
 
-    with start_proxy() as proxy:
+    with run_proxy() as proxy:
         session = Session(proxy, None, Budget())
         session.each(replay, jobs, rerun.jobs, progress)
-    return {job: divergences[job] for job in jobs}
-
-
-def _subject(
-    cassette: Cassette, setup: Setup, config: tuple[str, ...], binary: Path | None
-) -> ClientUnderTest:
-    driver = installed.load_client(cassette.opening.slot.adapter or "")
-    model = setup.model or driver.default_model
-    if not _MODEL.fullmatch(model):
-        raise Refused(f"{cassette.name} names the model {model!r}, which is not a model's name.")
-    path = split_url(setup.base_url or driver.default_base_url).path
-    if not re.fullmatch(r"[\w./-]*", path):
-        raise Refused(f"{cassette.name} has the base path {path!r}, which replay cannot serve.")
-    executable = installed.require(driver, binary)
-    return ClientUnderTest(
-        driver, executable, None, model, STAND_IN_ORIGIN + path, STAND_IN_KEY, None, config
-    )
+    return {job: outcomes[job] for job in jobs}
 
 
 def _replay(
     cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, session: Session
-) -> list[str]:
-    """The replay is itself recorded, so that the one scorer can say what reached the model."""
-    fixture, traits, limits = (
-        cassette.note("fixture", Fixture),
-        subject.driver.traits,
-        cassette.limits,
-    )
-    assert fixture  # the cassette has a verdict
-    recorded = cassette.setup.places
-    with (
-        tempfile.TemporaryDirectory(prefix="litmus-") as scratch,
-        disposable_places(subject) as places,
-    ):
-        current = {name: str(place) for name, place in places.items()}
-        entry = Entry(cassette.name, Path(scratch, "replay"))
-        with closing(
-            Recorder(entry.file, cassette.opening.slot, "imported", limits=limits)
-        ) as recorder:
-            matcher: Matcher
-            if rerun.match == "strict":
-                matcher = Strict(cassette, Masks(rerun.ignore, traits, [recorded, current], limits))
-            else:
-                matcher = ByRole(cassette, traits, lambda: recorder.step)
-            tap = Tap(recorder, traits=traits)
-            with (
-                serve(
-                    Playback(matcher, moved(recorded, current), rerun.paced, False, limits)
-                ) as server,
-                session.proxy.listen(Route(subject.base_url, divert=server), tap) as listener,
-            ):
-                drive(subject, fixture, places, listener, tap, rerun.timeout, session.cancel)
-            recorder.flush()
-        session.check()
-        again = entry.cassette(limits)
+) -> Outcome:
+    again, divergences = _play(cassette, subject, rerun, session)
+    trouble = again.note("trouble", str)
+    if trouble and read_calls(cassette) and not read_calls(again):
+        raise Refused(f"The client did not start, so nothing was replayed: {trouble}")
     before, after = TODAY.score(cassette), TODAY.score(again)
-    causes = matcher.divergences() or [
-        *_lost_facts(before, after),
-        *_lost_artifact(cassette, again),
-    ]
+    causes = divergences or [*lost_facts(before, after), *lost_artifact(cassette, again)]
     # A replayed fault is an ordinary answer to the new recording, so its verdict says nothing.
     comparable = rerun.match == "strict" and not cassette.opening.slot.fault
     if comparable and not causes and before.verdict == "PASS" != after.verdict:
         causes.append(f"The path is now {after.verdict}: {after.reason}.")
-    return causes
+    return Outcome(causes, list(mended_facts(before, after)))
 
 
-def _lost_facts(before: Score, after: Score) -> Iterator[str]:
-    if before.fields and not after.fields:
-        yield f"The client did not get as far as the question: {after.reason}."
-    lost: dict[str, list[str]] = {}
-    for was, now in zip(before.fields, after.fields, strict=False):
-        for stage, where in _STAGES.items():
-            seen, still = getattr(was.way, stage), getattr(now.way, stage)
-            had = seen or (stage == "delivered" and was.carried_by)
-            if had and still is False:
-                lost.setdefault(where, []).append(was.name)
-    for where, names in lost.items():
-        yield f"Lost on the way to {where}: {', '.join(names)}."
+def _play(
+    cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, session: Session
+) -> tuple[Cassette, list[str]]:
+    """The replay is itself recorded, so that the one scorer can say what reached the model."""
+    fixture, limits = cassette.note("fixture", Fixture), cassette.limits
+    assert fixture  # the cassette has a verdict
+    with disposable_folder() as scratch, places_for(subject, cassette) as places:
+        current = {name: str(place) for name, place in places.items()}
+        entry = Entry(cassette.name, scratch / "replay")
+        recorder = Recorder(entry.file, cassette.opening.slot, "imported", limits=limits)
+        with closing(recorder):
+            matcher = _matcher(cassette, subject, rerun, current, recorder)
+            moves = moved(cassette.setup.places, current)
+            tap = Tap(recorder, traits=subject.driver.traits)
+            with (
+                serve(Playback(matcher, moves, rerun.paced, False, limits)) as server,
+                session.proxy.listen(route_to(server, subject), tap) as listener,
+            ):
+                drive(subject, fixture, places, listener, tap, rerun.timeout, session.cancel)
+            recorder.flush()
+        session.check()
+        return entry.cassette(limits), matcher.divergences()
 
 
-def _lost_artifact(recorded: Cassette, again: Cassette) -> Iterator[str]:
-    """Without this, a replay whose write failed would still end in the recorded answer."""
-    before, after = (
-        {(c.parts[file.name], c.parts[file.body]) for _, file in c.find(events.File)}
-        for c in (recorded, again)
-    )
-    fixture = recorded.note("fixture", Fixture)
-    if fixture and (fixture.artifact_name.encode(), fixture.artifact.encode()) in before - after:
-        yield "The artifact is missing, or its bytes differ."
+def _matcher(
+    cassette: Cassette,
+    subject: ClientUnderTest,
+    rerun: Rerun,
+    places: Mapping[str, str],
+    recorder: Recorder,
+) -> Matcher:
+    traits = subject.driver.traits
+    if rerun.match == "facts":
+        return ByRole(cassette, traits, lambda: recorder.step)
+    masks = Masks(rerun.ignore, traits, [cassette.setup.places, places], cassette.limits)
+    return Strict(cassette, masks) if subject.api_key else StrictForModels(cassette, masks)

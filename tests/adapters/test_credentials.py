@@ -1,4 +1,4 @@
-"""An API key and a subscription, each against a TLS mock with a made-up name and login."""
+"""Default settings, with a key and with a login, against a strict TLS mock with a made-up name."""
 
 import base64
 import json
@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from litmus_adapters.clients.installed import client_names
 from support import every_byte, litmus, verified
-from support.upstream import Upstream, certificate_for, resolving, speaking
+from support.hosted import Hosted
+from support.upstream import Upstream, certificate_for, resolving
 
 pytestmark = pytest.mark.usefixtures("clients")
 
@@ -47,25 +49,41 @@ LOGINS = {
 @pytest.fixture
 def provider(tmp_path):
     context, trusted = certificate_for("models.test", tmp_path)
-    with Upstream(speaking(), context) as upstream:
+    with Upstream(Hosted([KEY, TOKEN]), context) as upstream:
         upstream.flag = f"--base-url https://models.test:{upstream.server_port}"
-        upstream.env = resolving(tmp_path / "dns") | {
-            "SSL_CERT_FILE": str(trusted),
-            "LITMUS_CONFIG_DIR": str(tmp_path / "config"),
-        }
+        upstream.own_key = {"LITMUS_CONFIG_DIR": str(tmp_path / "config")}
+        upstream.env = resolving(tmp_path / "dns") | upstream.own_key | {"SSL_CERT_FILE": str(trusted)}
         yield upstream
 
 
 def assert_passed_without_storing(provider, credential):
-    assert [(c["source"], c["verdict"]) for c in verified("cassettes")["cassettes"]] == [("live", "PASS")] * 2
-    assert provider.calls[-1].headers["authorization"] == f"Bearer {credential}"
+    found = verified("cassettes")["cassettes"]
+    assert {(path["source"], path["verdict"]) for path in found} == {("live", "PASS")}
+    assert provider.behave.refusals == []
+    assert credential in str(provider.calls[-1].headers)
     assert credential.encode() not in every_byte("cassettes")
+    assert found[-1]["model"] == provider.behave.models[-1]
+    return Path("cassettes", found[-1]["path"])
 
 
-@pytest.mark.parametrize("flags", ["codex-cli", "codex-cli --client-config model_provider=openai", "opencode-cli"])
-def test_an_api_key(provider, flags):
-    litmus(ONE, flags, f"{provider.flag}/v1", env=provider.env | {"OPENAI_API_KEY": KEY})
-    assert_passed_without_storing(provider, KEY)
+def address(provider, adapter):
+    return provider.flag + "/v1" * (adapter not in ("claude-code", "gemini-cli"))
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "claude-code --boundary none",
+        "codex-cli",
+        "codex-cli --client-config model_provider=openai",
+        "opencode-cli --boundary none",
+        *(pytest.param(f"{name} --boundary manual,auto", marks=pytest.mark.wide) for name in client_names()),
+    ],
+)
+def test_an_api_key_and_a_rate_limit(provider, flags):
+    provider.behave.busy = 2
+    litmus(ONE, flags, address(provider, flags.split()[0]), env=provider.env | {"LITMUS_API_KEY": KEY})
+    litmus("replay", assert_passed_without_storing(provider, KEY), env=provider.own_key)
 
 
 @pytest.mark.parametrize("adapter", LOGINS)
@@ -74,9 +92,9 @@ def test_a_home_that_is_logged_in_is_used_in_place(provider, adapter):
     file = Path("home", name)
     file.parent.mkdir(parents=True)
     file.write_text(json.dumps(login))
-    base = provider.flag + "/v1" * (adapter != "claude-code")
-    litmus(ONE, adapter, base, "--client-home home", env=provider.env)
-    assert_passed_without_storing(provider, TOKEN)
+    boundary = "--boundary none" if adapter == "opencode-cli" else ""
+    litmus(ONE, adapter, address(provider, adapter), boundary, "--client-home home", env=provider.env)
+    litmus("replay", assert_passed_without_storing(provider, TOKEN), env=provider.own_key)
     assert json.loads(file.read_text()) == login
 
 
@@ -85,11 +103,14 @@ def test_litmus_login_keeps_the_clients_own_login_for_later_runs(provider):
     assert not Path("cassettes").exists()
     litmus("login codex-cli -- --with-api-key", env=provider.env, input=KEY)
     litmus(ONE, "codex-cli", f"{provider.flag}/v1", env=provider.env)
-    assert_passed_without_storing(provider, KEY)
+    litmus("replay", assert_passed_without_storing(provider, KEY), env=provider.own_key)
 
 
 def test_an_upstream_that_is_not_trusted_gets_no_key(provider):
     env = provider.env | {"OPENAI_API_KEY": KEY, "SSL_CERT_FILE": ""}
-    assert "ertificate" in litmus(ONE, "codex-cli --boundary none", f"{provider.flag}/v1", env=env).said
+    once = [f"--client-config model_providers.litmus.{kind}_max_retries=0" for kind in ("request", "stream")]
+    said = litmus(ONE, "codex-cli --boundary none", *once, f"{provider.flag}/v1", env=env).said
+    assert said.startswith("Nothing was conclusive")
+    assert "ertificate" in said
     assert verified("cassettes")["cassettes"][0]["verdict"] == "INCONCLUSIVE"
     assert provider.calls == []

@@ -3,11 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from litmus_adapters.clients.installed import load_client
 from litmus_conversation.dialects.neutral import Answer, ToolCall
 from litmus_standin.model import StandIn
 from litmus_standin.tools import run_command
 from litmus_suites.sentences.continuity import QUESTION
-from support import FIELDS, Word, every_byte, litmus, losses, only_run, verified
+from support import FIELDS, ROOT, Word, every_byte, litmus, losses, only_run, verified
 from support.upstream import Upstream, speaking
 
 pytestmark = pytest.mark.usefixtures("clients")
@@ -25,6 +26,7 @@ def carriers(path):
     return {field["name"]: field["carried_by"] for field in path["fields"]}
 
 
+@pytest.mark.wide
 def test_the_reference_matrix_passes_and_verifies_with_no_client():
     litmus("record --adapter codex-cli --adapter opencode-cli --stand-in faithful")
     report = json.loads(
@@ -43,6 +45,19 @@ def test_under_a_forgetful_summary_codex_keeps_what_the_user_said_and_opencode_n
     assert carriers(codex) == {name: ["verbatim"] for name in FIELDS} | {"artifact_sha256": []}
 
 
+def test_the_stand_in_reaches_a_shell_that_takes_only_javascript():
+    assert [path["verdict"] for path in paths("codex-cli --stand-in faithful --model gpt-6-sol")] == ["PASS"] * 2
+
+
+def test_an_acp_agent_is_added_by_a_file_alone():
+    agent = ROOT / "docs" / "opencode-acp.toml"
+    found = paths(agent, "--stand-in faithful")
+    assert [(path["adapter"], path["verdict"]) for path in found] == [("opencode-acp", "PASS")] * 2
+    baseline = Path("cassettes", found[0]["path"])
+    assert "--adapter FILE.toml" in litmus("replay", baseline, code=2).said
+    litmus("replay", baseline, "--adapter", agent)
+
+
 def test_a_careless_model_is_blamed_for_its_own_slip():
     assert [losses(path) for path in paths("codex-cli --stand-in careless")] == [{"sentinel": "in-answer"}] * 2
 
@@ -58,7 +73,7 @@ def test_codexs_own_provider_uses_a_websocket_and_an_encrypted_item(behaviour, l
     assert (losses(path), carriers(path)["artifact_sha256"]) == (lost, ["opaque"])
     shown = json.loads(litmus("show --json", only_run() / "02.cassette.jsonl").stdout)
     assert {exchange["status"] for exchange in shown["exchanges"]} == {101}
-    litmus("replay cassettes")
+    litmus("replay cassettes --allow-tools", env={"LITMUS_CONFIG_DIR": "stranger"})
     over_http = "--client-config model_provider=litmus --client-config model_providers.litmus.name=OpenAI"
     litmus("replay cassettes --match facts", over_http)
 
@@ -100,9 +115,8 @@ def test_live_a_tool_call_in_phase_two_fails_and_the_key_is_in_no_file(adapter):
 
     with Upstream(speaking(model)) as upstream:
         base = upstream.url + "/v1" * (adapter in ("codex-cli", "opencode-cli"))
-        (path,) = paths(
-            adapter, f"--boundary none --allow-live --base-url {base} --api-key-env MINE", env={"MINE": KEY}
-        )
+        live = f"--allow-live --base-url {base} --api-key-env MINE --model {load_client(adapter).default_model}"
+        (path,) = paths(adapter, "--boundary none", live, env={"MINE": KEY})
     assert (path["source"], path["verdict"]) == ("live", "FAIL")
     assert "after the boundary" in path["reason"]
     assert KEY in str(upstream.calls[0].headers)

@@ -41,3 +41,16 @@ def test_diff_names_verdicts_facts_and_requests():
     assert baseline["results"] == baseline["requests"] == []
     assert path["results"][:2] == ["verdict: PASS -> FAIL", "intent: summary -> lost in-summary"]
     assert path["requests"][:2] == ["request 5:", "  messages[0](user).content:"]
+
+
+def test_a_client_that_cannot_start_is_no_divergence():
+    litmus(TOY, "--repetitions 1 --boundary none --stand-in faithful")
+    said = litmus("replay cassettes --client-config quirk=die", code=2).said
+    assert "did not start" in said
+    assert "toy: out of cheese" in said
+
+
+def test_a_replay_of_the_facts_says_when_a_recorded_loss_is_gone():
+    litmus(TOY, "--repetitions 1 --stand-in faithful --client-config quirk=drop-summary")
+    said = litmus("replay cassettes --match facts --client-config quirk=none").said
+    assert "A recorded loss is gone. Lost after-summary then, and now reaching the last request: intent" in said

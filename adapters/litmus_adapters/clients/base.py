@@ -8,8 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, Literal, get_args
 
+from litmus_adapters.clients import asking
 from litmus_adapters.clients.child import Child, Json, Log
 from litmus_adapters.errors import ClientError
 from litmus_conversation.traits import Traits
@@ -39,7 +40,8 @@ class Launch:
     home: Path
     workspace: Path
     scratch: Path
-    model: str
+    #: None leaves the choice to a client that `chooses_model`.
+    model: str | None
     #: None leaves the client to find its provider, through the proxy in `environment`.
     base_url: str | None
     #: None when `home` is logged in.
@@ -54,18 +56,30 @@ class Launch:
     timeout: float
     log: Log
     cancel: threading.Event
+    #: The executable's version, if it tells.
+    version: str | None = None
+    #: Whether litmus will spoil a call. Retries would only repeat that, for minutes.
+    few_retries: bool = False
 
 
 class Client(ABC):
     """A driver. One instance is one session, which may span several processes."""
 
-    #: The executable, the npm package that has it, and the versions that litmus is tested with.
+    #: The executable, the package that has it, and the versions that litmus is tested with.
     command: ClassVar[str]
     package: ClassVar[str]
     validated: ClassVar[tuple[str, ...]] = ()
+    registry: ClassVar[Literal["npm", "pypi"]] = "npm"
+    #: Other packages that must be installed beside it.
+    companions: ClassVar[tuple[str, ...]] = ()
+    #: Flags that some versions lack, each with the flag to give those instead, or "".
+    newer_flags: ClassVar[Mapping[str, str]] = {}
     traits: ClassVar[Traits]
     boundaries: ClassVar[tuple[Boundary, ...]] = get_args(Boundary)
+    #: The model without `--model`. A client that `chooses_model` gets it only with the stand-in,
+    #: so that those results differ by the client's version alone.
     default_model: ClassVar[str]
+    chooses_model: ClassVar[bool] = False
     default_base_url: ClassVar[str]
     key_variable: ClassVar[str]
     #: Settings that apply when the client talks to its own provider.
@@ -76,6 +90,8 @@ class Client(ABC):
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self.session: str | None = None
+        #: The client's own name for the model that it is using, if it says.
+        self.chosen_model: str | None = None
         self._child: Child | None = None
 
     @abstractmethod
@@ -95,6 +111,26 @@ class Client(ABC):
         child, self._child = self._child, None
         return child.stop(0 if kill else 2) if child else None
 
+    def adapter_settings(self) -> Mapping[str, str]:
+        """What this driver sets for this session that can bear on a verdict. Reports show it."""
+        return {}
+
+    @classmethod
+    def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
+        """Those of `hosted_config` that a live run needs."""
+        return cls.hosted_config if own_provider else ()
+
+    @classmethod
+    def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
+        """Files for a home, by which a replay is logged in like a request with these headers."""
+        return {}
+
+    @classmethod
+    def find_version(cls, binary: Path) -> str | None:
+        if version := asking.packaged_version(binary, cls.package):
+            return version
+        return asking.version_in(asking.printed(binary, ("--version",), cls.home_environment))
+
     @classmethod
     def home_environment(cls, home: Path) -> dict[str, str]:
         return bare_environment(home)
@@ -108,6 +144,10 @@ class Client(ABC):
         launch = self.launch
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(launch.scratch))
         full = {**self.home_environment(launch.home), **temporary, **launch.environment}
+        if self.newer_flags and launch.version not in self.validated:
+            arguments = asking.known_arguments(
+                launch.binary, arguments, self.newer_flags, self.home_environment
+            )
         argv = [str(launch.binary), *arguments]
         self._child = Child(
             argv, {**full, **environment}, launch.workspace, launch.log, launch.cancel
@@ -115,6 +155,20 @@ class Client(ABC):
 
     def wait(self, wanted: Callable[[Json], object], what: str) -> Json:
         return self.child.wait(wanted, what, self.launch.timeout)
+
+    def write_home_file(self, name: str, content: str | Json) -> None:
+        write_file(self.launch.home / name, content)
+
+
+def write_file(path: Path, content: str | Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+
+
+def split_config(config: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The variables, which are named in capitals, and the settings."""
+    variables = {key: value for key, value in config.items() if key.isupper()}
+    return variables, {key: value for key, value in config.items() if key not in variables}
 
 
 def with_settings(document: Json, config: Mapping[str, str]) -> Json:

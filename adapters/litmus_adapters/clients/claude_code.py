@@ -2,10 +2,12 @@
 
 import json
 import uuid
+from collections.abc import Mapping
 
-from litmus_adapters.clients.base import COMMANDS, Client, permits, with_settings
+from litmus_adapters.clients import logins
+from litmus_adapters.clients.base import COMMANDS, Client, permits, split_config, with_settings
 from litmus_adapters.clients.child import Json
-from litmus_adapters.errors import TurnFailed
+from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients.claude_code.traits import CLAUDE_CODE
 
 _ENVIRONMENT = {
@@ -13,23 +15,37 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1",
-    "CLAUDE_CODE_MAX_RETRIES": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
 _LOW_LIMIT = {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "100000", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "15"}
+_FEW_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "1"}
 
 
 class ClaudeCode(Client):
     command = "claude"
     package = "@anthropic-ai/claude-code"
     validated = ("2.1.358",)
+    newer_flags = dict.fromkeys(("--safe-mode", "--no-session-persistence", "--tools"), "")
     traits = CLAUDE_CODE
     default_model = "claude-sonnet-4-6"
+    chooses_model = True
     default_base_url = "https://api.anthropic.com"
     key_variable = "ANTHROPIC_API_KEY"
     login_arguments = ("auth", "login")
 
     _tools = False
+
+    @classmethod
+    def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
+        if "x-api-key" in headers:
+            return {".claude.json": {"primaryApiKey": logins.TOKEN}}
+        tokens = dict.fromkeys(("accessToken", "refreshToken"), logins.TOKEN)
+        login = tokens | {"expiresAt": logins.far_off() * 1000, "scopes": ["user:inference"]}
+        return {".claude/.credentials.json": {"claudeAiOauth": login}}
+
+    def adapter_settings(self) -> Mapping[str, str]:
+        limit = _LOW_LIMIT if self.launch.low_limit else {}
+        return limit | (_FEW_RETRIES if self.launch.few_retries else {})
 
     def start(self) -> None:
         launch = self.launch
@@ -38,22 +54,23 @@ class ClaudeCode(Client):
         arguments = [
             *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
             *("--safe-mode", "--setting-sources=", "--strict-mcp-config"),
-            *("--permission-mode=acceptEdits", "--tools=Bash,Write", f"--model={launch.model}"),
+            *("--permission-mode=acceptEdits", "--tools=Bash,Write"),
             *("--resume" if resuming else "--session-id", self.session),
         ]
+        if launch.model:
+            arguments.append(f"--model={launch.model}")
         if not launch.durable:
             arguments.append("--no-session-persistence")
-        # Claude Code is set up through both: capitals name a variable, anything else a setting.
-        variables = {key: value for key, value in launch.config.items() if key.isupper()}
-        if settings := {key: value for key, value in launch.config.items() if not key.isupper()}:
+        variables, settings = split_config({**self.adapter_settings(), **launch.config})
+        if settings:
             arguments.append(f"--settings={json.dumps(with_settings({}, settings))}")
         access = {"ANTHROPIC_BASE_URL": launch.base_url, "ANTHROPIC_API_KEY": launch.api_key}
         environment = _ENVIRONMENT | {name: value for name, value in access.items() if value}
-        self.spawn(arguments, environment | (_LOW_LIMIT if launch.low_limit else {}) | variables)
+        self.spawn(arguments, environment | variables)
         hooks = {"PreToolUse": [{"hookCallbackIds": ["litmus"]}]}
         request = {"subtype": "initialize", "hooks": hooks}
         self.child.send({"type": "control_request", "request_id": "start", "request": request})
-        self.wait(lambda message: message.get("type") == "control_response", "its handshake")
+        self.wait(_is_handshake, "its handshake")
 
     def say(self, text: str, *, tools: bool) -> None:
         self._tools = tools
@@ -72,6 +89,8 @@ class ClaudeCode(Client):
             body = {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | decision}
             response = {"subtype": "success", "request_id": message["request_id"], "response": body}
             self.child.send({"type": "control_response", "response": response})
+        if message.get("subtype") == "init":
+            self.chosen_model = message.get("model")
         return message.get("type") == "result"
 
     def _decide(self, use: Json) -> Json:
@@ -84,3 +103,9 @@ class ClaudeCode(Client):
         else:
             reason = f"Only these commands are allowed, on one file: {', '.join(COMMANDS)}."
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
+def _is_handshake(message: Json) -> bool:
+    if message.get("type") == "result" and message.get("errors"):
+        raise ClientError(f"the client did not start: {message['errors'][0]}")
+    return message.get("type") == "control_response"

@@ -1,8 +1,11 @@
 """Codex, through `codex app-server`."""
 
 import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 
+from litmus_adapters.clients import logins
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
@@ -30,6 +33,7 @@ class Codex(RpcClient):
     validated = ("0.177.3",)
     traits = CODEX
     default_model = "gpt-5.5"
+    chooses_model = True
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
     # The built-in provider talks WebSocket and compacts on the server. Any other does neither.
@@ -43,15 +47,43 @@ class Codex(RpcClient):
         own.mkdir(exist_ok=True)
         return super().home_environment(home) | {"CODEX_HOME": str(own)}
 
+    @classmethod
+    def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
+        if "chatgpt-account-id" not in headers:
+            return {".codex/auth.json": {"OPENAI_API_KEY": logins.TOKEN}}
+        account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": logins.TOKEN}
+        token = logins.unsigned_jwt({"https://api.openai.com/auth": account})
+        tokens = dict.fromkeys(("id_token", "access_token", "refresh_token"), token)
+        tokens["account_id"] = logins.TOKEN
+        now = datetime.now(UTC).isoformat()
+        return {".codex/auth.json": {"tokens": tokens, "last_refresh": now}}
+
+    def adapter_settings(self) -> Mapping[str, str]:
+        settings = {}
+        if self.launch.low_limit:
+            settings["model_auto_compact_token_limit"] = str(_LOW_LIMIT)
+        if self.launch.few_retries and not self._is_built_in:
+            settings["model_providers.litmus.request_max_retries"] = "0"
+            settings["model_providers.litmus.stream_max_retries"] = "0"
+        return settings
+
+    @property
+    def _is_built_in(self) -> bool:
+        return self.launch.config.get("model_provider") == "openai" or not self.launch.api_key
+
     def start(self) -> None:
-        launch = self.launch
-        built_in = launch.config.get("model_provider") == "openai" or not launch.api_key
+        launch, built_in = self.launch, self._is_built_in
+        # Its provider's list of models holds its prompts. Fetched anew, it is in every cassette.
+        own = Path(self.home_environment(launch.home)["CODEX_HOME"])
+        (own / "models_cache.json").unlink(missing_ok=True)
         settings = {key: json.dumps(value) for key, value in self._settings(built_in).items()}
-        overrides = [
-            f"--config={key}={value}" for key, value in {**settings, **launch.config}.items()
-        ]
+        settings |= {**self.adapter_settings(), **launch.config}
+        arguments = [f"--config={key}={value}" for key, value in settings.items()]
+        if launch.version in self.validated:
+            # It catches a misspelt --client-config. Other versions lack some of litmus's own keys.
+            arguments.insert(0, "--strict-config")
         key = {"LITMUS_API_KEY": launch.api_key} if launch.api_key and not built_in else {}
-        self.spawn(["app-server", "--strict-config", *overrides], key)
+        self.spawn(["app-server", *arguments], key)
         client = {"name": "litmus", "version": "1"}
         self.call("initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
         self.child.send({"method": "initialized"})
@@ -67,6 +99,7 @@ class Codex(RpcClient):
         else:
             started = self.call("thread/start", thread | {"ephemeral": not launch.durable})
             self.session = started["thread"]["id"]
+            self.chosen_model = started.get("model")
 
     def say(self, text: str, *, tools: bool) -> None:
         # With no environment, tools are still advertised and every command is refused.
@@ -88,15 +121,11 @@ class Codex(RpcClient):
     def _settings(self, built_in: bool) -> dict[str, object]:
         launch = self.launch
         settings: dict[str, object] = dict.fromkeys(_OFF, False)
-        settings |= {
-            "model": launch.model,
-            "web_search": "disabled",
-            "otel.metrics_exporter": "none",
-        }
+        settings |= {"web_search": "disabled", "otel.metrics_exporter": "none"}
+        if launch.model:
+            settings["model"] = launch.model
         # The sandbox would otherwise let commands write to the system's temporary folder.
         settings["sandbox_workspace_write.exclude_slash_tmp"] = True
-        if launch.low_limit:
-            settings["model_auto_compact_token_limit"] = _LOW_LIMIT
         if launch.api_key:
             settings["cli_auth_credentials_store"] = "ephemeral"
         if built_in:
@@ -107,8 +136,6 @@ class Codex(RpcClient):
             "base_url": launch.base_url,
             "wire_api": "responses",
             "env_key": "LITMUS_API_KEY",
-            "request_max_retries": 0,
-            "stream_max_retries": 0,
         }
         settings["model_provider"] = "litmus"
         return settings | {f"model_providers.litmus.{k}": value for k, value in provider.items()}

@@ -1,21 +1,27 @@
 """Finding a client's driver, its executable and its version."""
 
 import os
-import re
 import shutil
-import subprocess
-import tempfile
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from litmus_adapters import plugins
+from litmus_adapters.clients.acp import described
 from litmus_adapters.clients.base import Client
+from litmus_adapters.clients.description import parse_description
 from litmus_format.errors import Refused
+from litmus_format.textfiles import read_text
 
 GROUP = "litmus.clients"
 #: Where `make` installs the pinned clients, when litmus runs from its checkout.
-_PINNED = Path(__file__).parents[3] / ".clients" / "node_modules" / ".bin"
+_PINNED = Path(__file__).parents[3] / ".clients"
+_FOLDERS = {
+    "npm": _PINNED / "node_modules" / ".bin",
+    "pypi": _PINNED / "frameworks" / ("Scripts" if sys.platform == "win32" else "bin"),
+}
 
 
 def client_names() -> list[str]:
@@ -27,10 +33,36 @@ def load_client(name: str) -> type[Client]:
     return client
 
 
+def load_adapters(given: Sequence[str]) -> dict[str, type[Client]]:
+    """Drivers by their names. Each of `given` is a registered name, or a TOML file."""
+    drivers: dict[str, type[Client]] = {}
+    for word in dict.fromkeys(given):
+        if not word.lower().endswith(".toml"):
+            drivers[word] = load_client(word)
+            continue
+        description = parse_description(read_text(Path(word)), word)
+        if description.name in (*client_names(), *drivers):
+            raise Refused(f"{word}: another adapter is called {description.name}. Rename this one.")
+        drivers[description.name] = described(description, Path(word).parent)
+    return drivers
+
+
+def recorded_client(name: str, given: Sequence[str]) -> type[Client]:
+    """The driver that a recording names. A file is read only if the user names it again."""
+    if driver := load_adapters(given).get(name):
+        return driver
+    if name not in client_names():
+        raise Refused(
+            f"There is no adapter {name!r} here. Install its package, "
+            "or give its file with --adapter FILE.toml."
+        )
+    return load_client(name)
+
+
 def locate(client: type[Client]) -> Path | None:
     """The executable in `LITMUS_CLIENTS` if that is set; else the pinned one; else on PATH."""
     only = os.environ.get("LITMUS_CLIENTS")
-    found = shutil.which(client.command, path=only or _PINNED)
+    found = shutil.which(client.command, path=only or _FOLDERS[client.registry])
     if not (found or only):
         found = shutil.which(client.command)
     return Path(found).absolute() if found else None
@@ -43,6 +75,8 @@ def require(client: type[Client], binary: Path | None = None) -> Path:
         return binary.absolute()
     if found := locate(client):
         return found
+    if not client.package:
+        raise Refused(f"`{client.command}` was not found. Name its executable with --client-bin.")
     raise Refused(
         f"`{client.command}` is not installed. Install it with `{install_command(client)}`, "
         "or name its executable with --client-bin."
@@ -50,24 +84,10 @@ def require(client: type[Client], binary: Path | None = None) -> Path:
 
 
 def install_command(client: type[Client]) -> str:
+    if client.registry == "pypi":
+        release = "==".join([client.package, *client.validated[-1:]])
+        return " ".join(["pip install", release, *client.companions])
     return "@".join([f"npm install --global {client.package}", *client.validated[-1:]])
-
-
-def version_of(client: type[Client], binary: Path) -> str | None:
-    with tempfile.TemporaryDirectory(prefix="litmus-", ignore_cleanup_errors=True) as home:
-        try:
-            printed = subprocess.run(
-                [binary, "--version"],
-                env=client.home_environment(Path(home)),
-                cwd=home,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=20,
-            ).stdout
-        except (OSError, subprocess.TimeoutExpired):
-            return None
-    version = re.search(rb"\d+\.\d+\.\d+[\w.+-]*", printed)
-    return version[0].decode() if version else None
 
 
 class Installation(msgspec.Struct, frozen=True):
@@ -82,7 +102,7 @@ class Installation(msgspec.Struct, frozen=True):
 def examine(name: str) -> Installation:
     client = load_client(name)
     binary = locate(client)
-    version = version_of(client, binary) if binary else None
+    version = client.find_version(binary) if binary else None
     validated = version in client.validated
     path = str(binary) if binary else None
     return Installation(name, path, version, validated, client.boundaries, install_command(client))

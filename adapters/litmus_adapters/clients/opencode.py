@@ -4,10 +4,12 @@ import json
 import re
 import secrets
 import socket
+from collections.abc import Mapping
 from contextlib import suppress
 
 import httpx
 
+from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import COMMANDS, Client, with_settings
 from litmus_adapters.clients.child import Child, Json
 from litmus_adapters.errors import ClientError, TurnFailed
@@ -24,17 +26,38 @@ _DISABLED = (
 _OUTPUT_LIMIT = 4_000
 _CONTEXT_LIMIT = 200_000
 _LOW_LIMIT = 10_000
+#: Its own OpenAI provider, which talks Responses and knows each model's limits.
+_BUILT_IN = 'enabled_providers=["openai"]'
+#: These reject what its provider for compatible servers sends, such as `max_tokens`.
+_REASONING_MODEL = re.compile(r"o[0-9]|gpt-([5-9]|[1-9][0-9])")
 
 
 class Opencode(Client):
     command = "opencode"
     package = "opencode-ai"
     validated = ("1.19.5",)
+    newer_flags = {"--pure": ""}
     traits = OPENCODE
     default_model = "gpt-5.5"
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
+    hosted_config = (_BUILT_IN,)
     login_arguments = ("auth", "login")
+
+    @classmethod
+    def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
+        if model and "/" in model:
+            return ()  # a login's other provider, or a router's name for a model
+        return cls.hosted_config if own_provider or _REASONING_MODEL.match(model or "") else ()
+
+    @classmethod
+    def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
+        login = {"type": "api", "key": logins.TOKEN}
+        providers = ("anthropic", "google", "openai", "openrouter")
+        return {".local/share/opencode/auth.json": dict.fromkeys(providers, login)}
+
+    def adapter_settings(self) -> Mapping[str, str]:
+        return {f"limit.{name}": str(tokens) for name, tokens in self._limit().items()}
 
     def start(self) -> None:
         password = secrets.token_hex(16)
@@ -118,21 +141,38 @@ class Opencode(Client):
                     child.receive(line[5:].strip().encode())
 
     def _model(self) -> Json:
+        name = self.launch.model or self.default_model
         if self.launch.api_key:
-            return {"providerID": "litmus", "modelID": self.launch.model}
-        provider, _, model = self.launch.model.partition("/")
+            return {"providerID": "litmus" if self._is_compatible else "openai", "modelID": name}
+        provider, _, model = name.partition("/")
         return {"providerID": provider if model else "openai", "modelID": model or provider}
+
+    @property
+    def _is_compatible(self) -> bool:
+        """Whether it talks Chat Completions, through a provider of litmus's making."""
+        key, _, built_in = _BUILT_IN.partition("=")
+        return bool(self.launch.api_key) and self.launch.config.get(key) != built_in
+
+    def _limit(self) -> dict[str, int]:
+        if self.launch.low_limit:
+            context = _LOW_LIMIT + _OUTPUT_LIMIT
+            # Where its catalogue gives a model an `input` limit, that is the one that counts.
+            room = {} if self._is_compatible else {"input": context}
+            return {"context": context, "output": _OUTPUT_LIMIT} | room
+        if self._is_compatible:
+            return {"context": _CONTEXT_LIMIT, "output": _OUTPUT_LIMIT}
+        return {}
 
     def _config(self) -> Json:
         launch = self.launch
         name, model = self._model().values()
         provider: Json = {"options": {"baseURL": launch.base_url} if launch.base_url else {}}
         if launch.api_key:
-            provider["npm"] = "@ai-sdk/openai-compatible"
             provider["options"]["apiKey"] = launch.api_key
-        if launch.api_key or launch.low_limit:
-            context = _LOW_LIMIT + _OUTPUT_LIMIT if launch.low_limit else _CONTEXT_LIMIT
-            provider["models"] = {model: {"limit": {"context": context, "output": _OUTPUT_LIMIT}}}
+        if self._is_compatible:
+            provider["npm"] = "@ai-sdk/openai-compatible"
+        # Naming the model lets it use one that is newer than its catalogue.
+        provider["models"] = {model: {"limit": limit} if (limit := self._limit()) else {}}
         shell = {"*": "deny"} | {f"{command} *": "allow" for command in COMMANDS}
         return dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False) | {
             "model": f"{name}/{model}",

@@ -24,7 +24,7 @@ class RpcClient(Client):
                 return False
             replied = message.get("id") == identity
             if replied and "error" in message:
-                raise TurnFailed(f"the client refused {method}: {message['error']['message']}")
+                raise TurnFailed(f"the client refused {method}: {_explained(message['error'])}")
             return wait_for(message) if wait_for else replied
 
         message = self.wait(wanted, method)
@@ -33,3 +33,13 @@ class RpcClient(Client):
     def serve(self, request: Json) -> Json:
         """The `result` or `error` member that answers a request from the client."""
         return {"error": {"code": -32601, "message": "litmus does not offer this"}}
+
+
+def _explained(error: Json) -> str:
+    """The message is often only "Internal error", with the cause in `data`."""
+    data = error.get("data")
+    if isinstance(data, dict):
+        data = data.get("details") or data.get("message")
+    if isinstance(data, str) and data not in error["message"]:
+        return f"{error['message']}: {data[:400]}"
+    return str(error["message"])

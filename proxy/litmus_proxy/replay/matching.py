@@ -134,6 +134,25 @@ class Strict:
         return Miss(message)
 
 
+class StrictForModels(Strict):
+    """Strict for model calls alone.
+
+    A logged-in client also asks after its account, when and as often as its caches dictate.
+    """
+
+    def __init__(self, cassette: Cassette, masks: Masks) -> None:
+        super().__init__(cassette, masks)
+        errands = [playable for playable in self._unused if not dialect_for(playable.url.path)]
+        self._errands = {str(playable.request): playable for playable in reversed(errands)}
+        for playable in errands:
+            del self._unused[playable]
+
+    def match(self, incoming: ReplayRequest) -> Playable | Miss:
+        if dialect_for(incoming.url.path):
+            return super().match(incoming)
+        return self._errands.get(str(incoming)) or Miss(f"The recording has no {incoming}.")
+
+
 class ByRole:
     """Pairs requests by the step of the script that they belong to, whatever they hold.
 

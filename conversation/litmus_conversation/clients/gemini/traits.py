@@ -4,6 +4,7 @@ from litmus_conversation.traits import Selector, Traits
 
 GEMINI = Traits(
     summary_markers=("<state_snapshot>` XML", "structured XML <state_snapshot>"),
+    side_markers=("specialized Task Routing AI",),
     failed=(Selector(take="error"),),
     answer=Selector(
         {"params.update.sessionUpdate": "agent_message_chunk"}, "params.update.content.text"

@@ -1,0 +1,63 @@
+"""The client of a replay: set up as it was recorded, with credentials that are made up."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN
+from litmus.recording.subjects import ClientUnderTest, disposable_places
+from litmus_adapters.clients.base import Client, write_file
+from litmus_conversation.dialects import dialect_for
+from litmus_format.cassette import Cassette
+from litmus_format.errors import Refused
+from litmus_format.wire import split_url
+from litmus_proxy.route import MODEL_HOSTS, Route
+
+_MODEL = re.compile(r"\w[\w./:@\[\]-]*")
+
+
+def subject_of(
+    cassette: Cassette, driver: type[Client], binary: Path, config: tuple[str, ...]
+) -> ClientUnderTest:
+    setup = cassette.setup
+    model = setup.default_model or setup.model or driver.default_model
+    if not _MODEL.fullmatch(model):
+        raise Refused(f"{cassette.name} names the model {model!r}, which is not a model's name.")
+    path = split_url(setup.base_url or driver.default_base_url).path
+    if not re.fullmatch(r"[\w./-]*", path):
+        raise Refused(f"{cassette.name} has the base path {path!r}, which replay cannot serve.")
+    version, base_url = driver.find_version(binary), STAND_IN_ORIGIN + path
+    subject = ClientUnderTest(driver, binary, version, model, base_url, STAND_IN_KEY, None, config)
+    if not (setup.subscription and driver.made_up_login(_headers(cassette))):
+        return subject
+    # A login goes through HTTPS_PROXY, to the client's own provider unless another was named.
+    named = base_url.replace("http:", "https:", 1) if setup.base_url else None
+    return replace(subject, base_url=named, api_key=None)
+
+
+@contextmanager
+def places_for(subject: ClientUnderTest, cassette: Cassette) -> Iterator[dict[str, Path]]:
+    with disposable_places(subject) as places:
+        if not subject.api_key:
+            for name, content in subject.driver.made_up_login(_headers(cassette)).items():
+                write_file(places["home"] / name, content)
+        yield places
+
+
+def route_to(server: str, subject: ClientUnderTest) -> Route:
+    """Every call that is let in goes to `server`."""
+    if subject.api_key:
+        return Route(subject.base_url, divert=server)
+    named = urlsplit(subject.base_url or "").hostname
+    return Route(hosts=frozenset([named]) if named else MODEL_HOSTS, divert=server)
+
+
+def _headers(cassette: Cassette) -> dict[str, str]:
+    """Those of the first model call. A credential's value was never stored, but its name was."""
+    for exchange in cassette.exchanges:
+        if dialect_for(exchange.url):
+            return {name.lower(): value for name, value in exchange.request_headers}
+    return {}

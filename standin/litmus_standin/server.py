@@ -13,6 +13,7 @@ from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
 from litmus_conversation.recorded import chain_prompts, with_answer
 from litmus_format.codings import BodyDecoder
 from litmus_format.limits import DEFAULT_LIMITS
+from litmus_standin import embeddings
 
 Model = Callable[[Prompt], Answer]
 
@@ -67,10 +68,20 @@ class _Handler(websocket.WebSocketHandler):
         return dialect.read_prompt(body, path_of(self.request.path), DEFAULT_LIMITS)
 
 
+class _Embeddings(web.RequestHandler):
+    def post(self) -> None:
+        if answer := embeddings.answer(self.request.body):
+            self.write(answer)
+        else:
+            self.set_status(400)
+            self.write({"error": {"message": "The request is not of this API's shape."}})
+
+
 @asynccontextmanager
 async def _serve(model: Model, tls: ssl.SSLContext | None) -> AsyncIterator[int]:
     application = web.Application(
-        [(r".*", _Handler, {"model": model})], log_function=lambda _: None
+        [(r".*/embeddings", _Embeddings), (r".*", _Handler, {"model": model})],
+        log_function=lambda _: None,
     )
     server = httpserver.HTTPServer(application, ssl_options=tls)
     sockets = netutil.bind_sockets(0, "127.0.0.1")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 from typer.core import TyperCommand
 
 from litmus.cli import console, flags
@@ -23,6 +23,9 @@ app = Typer(
 _FillerPerGap = Annotated[
     int, Option(min=0, max=100_000, metavar="N", help="Filler pairs in each of the five gaps.")
 ]
+_Difficulty = Annotated[
+    str | None, Option(metavar="easy|hard", help="Which generator. [default: easy]")
+]
 
 
 class _SpacedArms(TyperCommand):
@@ -40,18 +43,19 @@ class _SpacedArms(TyperCommand):
 def generate(
     seed: Annotated[int, Option(min=0, max=flags.LARGEST_SEED, metavar="N")] = 1,
     filler_per_gap: _FillerPerGap = 60,
+    difficulty: _Difficulty = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
 ) -> None:
-    """Write a dataset: one long conversation and eight probes.
+    """Write a dataset: one long conversation and its questions.
 
     \b
     Example:
       litmus gauntlet generate --seed 7 --output dataset.json
     """
+    from litmus.recording.gauntlet_datasets import Difficulty, generated
     from litmus.reports.text import to_json
-    from litmus_suites.gauntlet import generator
 
-    dataset = generator.generate(seed, filler_per_gap)
+    dataset = generated(seed, filler_per_gap, flags.choose("difficulty", difficulty, Difficulty))
     console.write_output(output, to_json(dataset))
     console.say(f"{len(dataset.messages):,} messages; dataset hash {dataset.digest()}")
 
@@ -59,15 +63,21 @@ def generate(
 @app.command(cls=_SpacedArms)
 def run(
     dataset: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A dataset. Repeatable.")
+        list[Path] | None,
+        Option(metavar="FILE", help="A dataset, or LoCoMo's or LongMemEval's file. Repeatable."),
     ] = None,
     seed: Annotated[
         list[int] | None,
         Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="Generate a dataset. Repeatable."),
     ] = None,
     filler_per_gap: _FillerPerGap = 60,
+    difficulty: _Difficulty = None,
     arms: Annotated[
-        list[str] | None, Option(metavar="ARM...", help="[default: search summary tail]")
+        list[str] | None,
+        Option(
+            metavar="ARM...",
+            help="NAME or module:Class, then :key=value,... [default: search summary tail]",
+        ),
     ] = None,
     allow_live: flags.AllowLive = False,
     stand_in: flags.StandIn = None,
@@ -78,6 +88,12 @@ def run(
     base_url: flags.BaseUrl = None,
     model: flags.Model = None,
     api_key_env: flags.ApiKeyEnv = None,
+    judge_model: Annotated[
+        str | None, Option(metavar="NAME", help="Have this model mark the answers too.")
+    ] = None,
+    embedding_model: Annotated[
+        str, Option(metavar="NAME", help="For arms that embed.")
+    ] = "text-embedding-3-small",
     tail_messages: Annotated[int, Option(min=1, metavar="N", help="Kept by `tail`.")] = 24,
     summary_chunk_messages: Annotated[
         int, Option(min=1, metavar="N", help="Between rewrites.")
@@ -86,6 +102,10 @@ def run(
     summary_output_tokens: Annotated[int, Option(min=1, metavar="N", help="For each note.")] = 1200,
     tool_budget: Annotated[int, Option(min=0, metavar="N", help="Searches and reads a probe.")] = 6,
     max_output_tokens: Annotated[int, Option(min=1, metavar="N", help="For each answer.")] = 180,
+    reasoning_tokens: Annotated[
+        int,
+        Option(min=0, metavar="N", help="Added to those limits once a model is seen to reason."),
+    ] = 16_000,
     disable_thinking: Annotated[
         bool, Option("--disable-thinking", help="Send enable_thinking=false.")
     ] = False,
@@ -95,6 +115,7 @@ def run(
     key: flags.Key = None,
     jobs: flags.Jobs = 1,
     resume: flags.Resume = None,
+    shard: flags.Shard = None,
     dry_run: flags.DryRun = False,
     timeout: flags.Timeout = 180,
     max_requests: flags.MaxRequests = None,
@@ -106,18 +127,20 @@ def run(
     \b
     Examples:
       litmus gauntlet run --stand-in faithful --seed 1 --seed 2 --seed 3
+      litmus gauntlet run --stand-in faithful --difficulty hard \\
+          --arms oracle bm25:k=5 random none
       litmus gauntlet run --allow-live --base-url http://127.0.0.1:8080/v1 \\
           --model my-model --dataset dataset.json --arms search summary tail
     """
+    from litmus.recording import gauntlet_datasets as sources
     from litmus.recording.gauntlet import Gauntlet, record_arms
-    from litmus.recording.gauntlet_resume import recorded_plan
+    from litmus.recording.gauntlet_resume import recorded_arms, recorded_histories
     from litmus.recording.options import Options
+    from litmus.recording.shards import parse_share
     from litmus_adapters.memory.base import Settings
+    from litmus_adapters.memory.specs import split_specs
     from litmus_format.limits import Limits
-    from litmus_format.textfiles import read_text
     from litmus_standin.behaviours import Behaviour
-    from litmus_suites.gauntlet import generator
-    from litmus_suites.gauntlet.dataset import parse_dataset
 
     options = Options(
         output,
@@ -134,6 +157,7 @@ def run(
         max_tokens=max_tokens,
         limits=Limits.parse(limit or ()),
         dry_run=dry_run,
+        shard=parse_share(shard),
     )
     settings = Settings(
         tail_messages=tail_messages,
@@ -144,23 +168,32 @@ def run(
         summary_output_tokens=summary_output_tokens,
         disable_thinking=disable_thinking,
         czip_source=str(czip_source.absolute()) if czip_source else None,
+        reasoning_tokens=reasoning_tokens,
+        embedding_model=embedding_model,
     )
-    datasets = [parse_dataset(read_text(path, options.limits), str(path)) for path in dataset or ()]
-    datasets += [generator.generate(number, filler_per_gap) for number in seed or ()]
-    if len({each.digest() for each in datasets}) < len(datasets):
-        raise Refused("The same dataset is given twice, which would overstate the evidence.")
-    chosen = flags.listed(arms)
+    level = flags.choose("difficulty", difficulty, sources.Difficulty)
+    if level and dataset and not seed:
+        raise Refused("--difficulty is for generated datasets. Give --seed too, or leave it out.")
+    histories = [h for path in dataset or () for h in sources.read_histories(path, options.limits)]
+    for warning in sources.warnings(histories):
+        console.say(warning)
+    seeds, chosen = seed or [], split_specs(arms or ())
     if resuming := options.interrupted("gauntlet"):
-        recorded_datasets, recorded_arms = recorded_plan(resuming)
-        datasets, chosen = datasets or recorded_datasets, chosen or recorded_arms
+        planned = recorded_arms(resuming)
+        chosen = chosen or planned
+        if not (histories or seeds):
+            histories = recorded_histories(resuming, len(planned))
+    elif not (histories or seeds):
+        seeds = [1]
     gauntlet = Gauntlet(
-        datasets or [generator.generate(1, filler_per_gap)],
+        [*histories, *(sources.generated(number, filler_per_gap, level) for number in seeds)],
         chosen or ["search", "summary", "tail", *["czip"] * bool(czip_source)],
         settings,
         hardware,
         context_size,
+        judge_model,
     )
-    slots = resuming.unsealed() if resuming else list(gauntlet.plan())
+    slots = options.to_record(list(gauntlet.plan), resuming)
     if dry_run:
         _print_estimate(gauntlet, slots)
         return
@@ -169,26 +202,56 @@ def run(
     console.conclude(*recorded)
 
 
-def _print_estimate(gauntlet: "Gauntlet", slots: list["Slot"]) -> None:
-    from litmus.recording.gauntlet import estimate
-    from litmus.reports.outline import Heading, Paragraph, Table
+@app.command()
+def replay(
+    path: Annotated[Path, Argument(help="A run, a cassette or a .zip.")],
+    ignore: flags.Ignore = None,
+    trust: flags.Trust = None,
+    allow_tools: Annotated[
+        bool, Option("--allow-tools", help="Load the arms that a stranger's recording names.")
+    ] = False,
+    limit: flags.Limit = None,
+) -> None:
+    """Run each arm again, against the recorded answers.
 
-    plan = gauntlet.plan()
-    costs = {
-        slot: estimate(slot.arm or "", plan[slot], gauntlet.settings)
-        for slot in slots
-        if slot in plan
-    }
-    calls, characters, most = (sum(cost[column] for cost in costs.values()) for column in range(3))
+    Needs no key and opens no upstream connection. Exits 1 if an arm sends other requests.
+
+    \b
+    Example:
+      litmus gauntlet replay cassettes/run-20260101-120000-0a1b2c
+    """
+    from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
+    from litmus.reports.text import count
+
+    policy = flags.policy(trust, limit)
+    entries = arms_to_replay(path, policy, allow_tools)
+    with console.progress(len(entries)) as progress:
+        replay_arms(entries, ignore or (), policy.limits, progress)
+    print(f"The replay matched the recording (strict): {count(len(entries), 'cassette')}.")
+
+
+def _print_estimate(gauntlet: "Gauntlet", slots: list["Slot"]) -> None:
+    from litmus.recording.gauntlet_estimate import Estimate, add_estimates, estimate
+    from litmus.reports.blocks import Heading, Paragraph, Table
+
+    def calls(cost: Estimate) -> str:
+        return (
+            f"{cost.calls:,} to {'unknown' if cost.most_calls is None else f'{cost.most_calls:,}'}"
+        )
+
+    by_arm: dict[str, list[Estimate]] = {}
+    for job in (gauntlet.plan[slot] for slot in slots if slot in gauntlet.plan):
+        by_arm.setdefault(job.entrant.label, []).append(estimate(job, bool(gauntlet.judge_model)))
+    costs = {arm: add_estimates(each) for arm, each in by_arm.items()}
+    total = add_estimates(list(costs.values()))
     rows = [
-        [str(slot), f"{c.calls:,} to {c.most_calls:,}", f"{c.characters:,}"]
-        for slot, c in costs.items()
+        [arm, f"{len(by_arm[arm]):,}", calls(c), f"{c.characters:,}"] for arm, c in costs.items()
     ]
+    notes = "Notes, search results and re-asks add characters; retries add calls. "
+    if total.most_calls is None:
+        notes += "What a library calls through its own SDK is unknown: cap it with --max-requests. "
     console.print_blocks(
-        Heading(f"Would make {calls:,} to {most:,} calls, of {characters:,} characters or more."),
-        Table(["arm", "calls", "characters, at least"], rows),
-        Paragraph(
-            "Notes, search results and re-asks add characters; retries add calls. "
-            "--resume repeats none that had finished."
-        ),
+        Heading(f"Would make {calls(total)} calls, of {total.characters:,} characters or more."),
+        Table(["arm", "histories", "calls", "characters, at least"], rows),
+        Paragraph(f"{notes}--resume repeats none that had finished."),
     )

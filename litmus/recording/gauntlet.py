@@ -1,139 +1,149 @@
 """Recording the gauntlet: one cassette for each arm on each history."""
 
-import ipaddress
-from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from itertools import product
+import tempfile
+from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import urlsplit
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from litmus.recording.gauntlet_resume import finished_calls
-from litmus.recording.interrupted import Interrupted
+from litmus.recording.gauntlet_plan import Gauntlet as Gauntlet
+from litmus.recording.gauntlet_plan import spelled
+from litmus.recording.gauntlet_recipe import Recipe, play
+from litmus.recording.gauntlet_resume import Leftovers, leftovers
+from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options, base_setup
-from litmus.recording.session import STAND_IN_ORIGIN, Progress, open_session
-from litmus_adapters.memory import harness
-from litmus_adapters.memory.base import SearchingArm, Settings
-from litmus_adapters.memory.chat import Chat, Endpoint
+from litmus.recording.session import STAND_IN_ORIGIN, Progress, Session, open_session
+from litmus.reports.gauntlet import brief_result
+from litmus_adapters.memory import parameters
+from litmus_adapters.memory.caller import Caller, Provider, Watch
+from litmus_adapters.memory.chat import Chat
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
+from litmus_format.recorder import Recorder
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
-from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.findings import Audit
 
-_LARGEST_SEED = (1 << 53) - 1
-
-
-@dataclass(frozen=True)
-class Gauntlet:
-    datasets: Sequence[Dataset]
-    arms: Sequence[str]
-    settings: Settings
-    hardware: str | None = None
-    context_size: int | None = None
-
-    def plan(self) -> dict[Slot, Dataset]:
-        for arm in self.arms:
-            harness.load_arm(arm).describe(self.settings)
-        return {
-            Slot(number, "gauntlet", arm=arm, seed=_seed(dataset)): dataset
-            for number, (dataset, arm) in enumerate(product(self.datasets, self.arms), start=1)
-        }
-
-
-class Estimate(NamedTuple):
-    """What a slot costs at least, and how many calls it can make at most, retries aside."""
-
-    calls: int
-    characters: int
-    most_calls: int
-
-
-def estimate(arm_name: str, dataset: Dataset, settings: Settings) -> Estimate:
-    """Play the arm against a model that answers at once and writes no note."""
-    sizes: list[int] = []
-
-    def model(messages: Sequence[tuple[str, str]], max_tokens: int) -> str:
-        sizes.append(sum(len(text) for _, text in messages))
-        return '{"answer":""}'
-
-    arm = harness.load_arm(arm_name)
-    harness.play(arm, dataset, settings, model, lambda *_: None)
-    extra = harness.RE_ASKS + settings.tool_budget * issubclass(arm, SearchingArm)
-    return Estimate(len(sizes), sum(sizes), len(sizes) + extra * len(dataset.probes))
+#: A run of several cassettes is long if their histories have more characters than this.
+_LONG_RUN = 300_000
 
 
 def record_arms(
     gauntlet: Gauntlet, options: Options, progress: Progress, resuming: Interrupted | None = None
 ) -> tuple[Path, Audit]:
-    plan, settings = gauntlet.plan(), gauntlet.settings
-    endpoint = _endpoint(options, settings)
-    setup = replace(base_setup(), model=endpoint.model, base_url=endpoint.base_url)
-    finished = finished_calls(resuming, plan, setup, _spelled(settings)) if resuming else {}
-    run = options.start_run(list(plan), resuming)
+    recording = _Recording(gauntlet, options, progress, resuming)
+    slots = options.to_record(list(gauntlet.plan), resuming)
+    size = sum(gauntlet.plan[slot].history.characters for slot in slots)
+    with open_session(options, recording.run) as session:
+        # A shorter run needs no check of its own: its first call stops it just as soon.
+        if options.allow_live and len(slots) > 1 and size > _LONG_RUN:
+            recording.check(session)
+        session.each(lambda slot: recording.record(slot, session), slots, options.jobs, progress)
+    return recording.run.folder, recording.run.finish()
 
-    def record(slot: Slot) -> None:
-        def on_call(calls: int) -> None:
-            progress.working(f"{slot}: call {calls}")
 
-        route, earlier = Route(endpoint.base_url, divert=session.stand_in), finished.get(slot, {})
-        with run.attempt(slot) as recorder:
-            recorder.credentials.learn(endpoint.api_key or "")
-            recorder.note("setup", setup)
-            recorder.note("conditions", _conditions(gauntlet, slot, endpoint.base_url))
-            recorder.note("dataset", plan[slot])
-            with session.proxy.listen(route, Tap(recorder, budget=session.budget)) as listener:
-                chat = Chat(endpoint, listener.base_url, recorder, earlier, session.cancel, on_call)
-                with closing(chat):
-                    arm = harness.load_arm(slot.arm or "")
-                    harness.play(arm, plan[slot], settings, chat, recorder.mark)
+class _Recording:
+    def __init__(
+        self, gauntlet: Gauntlet, options: Options, progress: Progress, resuming: Interrupted | None
+    ) -> None:
+        self._gauntlet = gauntlet
+        self._limits = options.limits
+        self._progress = progress
+        self._provider = _provider(options, gauntlet.settings.reasoning_tokens)
+        self._model = options.model or "stand-in"
+        self._setup = replace(base_setup(), model=self._model, base_url=self._provider.base_url)
+        #: What the run has learnt of its models' parameters so far.
+        self._adaptations: parameters.Adaptations = {}
+        digests = "".join(history.digest for history in gauntlet.histories)
+        self._recipe = Recipe(
+            arms=tuple(entrant.choice.spec for entrant in gauntlet.entrants),
+            arm="",
+            settings=replace(gauntlet.settings, czip_source=None),
+            judge_model=gauntlet.judge_model,
+            adaptations={},
+            datasets=sha256(digests.encode()).hexdigest(),
+        )
+        self._leftovers: dict[Slot, Leftovers] = {}
+        if resuming:
+            self._leftovers = leftovers(resuming, gauntlet, self._setup, self._recipe.datasets)
+        shared = [comparable(self._setup), self._recipe]
+        self.run = options.start_run(list(gauntlet.plan), resuming, conditions=shared)
+
+    def check(self, session: Session) -> None:
+        """One line to each model. It is no evidence of any arm, so its recording is not kept."""
+        self._progress.working("checking the key and the model")
+        watch = Watch(session.cancel, on_wait=lambda text: self._progress.remark(f"{text}."))
+        with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
+            path, slot = Path(scratch, "check"), Slot(1, "command")
+            with (
+                closing(Recorder(path, slot, "live", limits=self._limits)) as recorder,
+                session.proxy.listen(
+                    self._route(session), Tap(recorder, budget=session.budget)
+                ) as at,
+                closing(Caller(self._provider, at.base_url, recorder, watch, {})) as caller,
+            ):
+                for model in dict.fromkeys(
+                    [self._model, self._gauntlet.judge_model or self._model]
+                ):
+                    Chat(caller, model, self._gauntlet.settings).check()
+        self._learn(caller.adaptations)
+
+    def record(self, slot: Slot, session: Session) -> None:
+        job, progress = self._gauntlet.plan[slot], self._progress
+        choice, dataset = job.entrant.choice, job.history.load()
+        earlier = self._leftovers.pop(slot, Leftovers())
+        known = dict(self._adaptations) if earlier.adaptations is None else earlier.adaptations
+        recipe = replace(self._recipe, arm=choice.spec, adaptations=known)
+        watch = Watch(
+            session.cancel,
+            on_call=lambda calls: progress.working(f"{job}: call {calls}"),
+            on_wait=lambda text: progress.remark(f"{job}: {text}."),
+        )
+        with self.run.attempt(slot) as recorder:
+            recorder.credentials.learn(self._provider.api_key or "")
+            recorder.note("setup", self._setup)
+            conditions = self._gauntlet.conditions(job.entrant, self._provider.base_url)
+            recorder.note("conditions", conditions)
+            recorder.note("recipe", recipe)
+            recorder.note("dataset", dataset)
+            tap = Tap(recorder, budget=session.budget)
+            with session.proxy.listen(self._route(session), tap) as at:
+                caller = Caller(self._provider, at.base_url, recorder, watch, known, earlier.calls)
+                play(recipe, choice, dataset, self._model, caller, recorder.mark)
             session.check()
-            grounded = [probe.grounded for probe in run.seal(recorder).probes]
-        progress.finished(f"{sum(grounded)}/{len(grounded)} grounded {slot}")
+            self._learn(caller.adaptations)
+            if caller.adaptations:
+                recorder.note("adapted", self._adapted(caller.adaptations))
+            totals = self.run.seal(recorder).totals
+        assert totals
+        progress.finished(f"{brief_result(totals)} {job}")
 
-    with open_session(options, run) as session:
-        session.each(record, resuming.unsealed() if resuming else [*plan], options.jobs, progress)
-    return run.folder, run.finish()
+    def _route(self, session: Session) -> Route:
+        return Route(self._provider.base_url, divert=session.stand_in)
+
+    def _learn(self, adaptations: parameters.Adaptations) -> None:
+        for model, changes in adaptations.items():
+            known = self._adaptations.get(model, ())
+            if new := tuple(change for change in changes if change not in known):
+                self._adaptations[model] = known + new
+                said = parameters.describe({model: new}, self._provider.reasoning_tokens)
+                self._progress.remark(f"Adapted to the model: {said}.")
+
+    def _adapted(self, adaptations: parameters.Adaptations) -> dict[str, str]:
+        """The conditions that turned out otherwise than planned."""
+        conditions = {"adapted": parameters.describe(adaptations, self._provider.reasoning_tokens)}
+        if "temperature" in adaptations.get(self._model, ()):
+            conditions["settings"] = spelled(self._gauntlet.settings, temperature="default")
+        return conditions
 
 
-def _endpoint(options: Options, settings: Settings) -> Endpoint:
+def _provider(options: Options, reasoning_tokens: int) -> Provider:
     if options.allow_live and not (options.base_url and options.model):
         raise Refused("A live gauntlet needs --base-url (OpenAI-compatible) and --model.")
-    return Endpoint(
+    return Provider(
         (options.base_url or f"{STAND_IN_ORIGIN}/v1").rstrip("/"),
-        options.model or "stand-in",
         options.api_key("LITMUS_API_KEY", "CZCG_API_KEY") if options.allow_live else None,
         options.timeout,
-        settings.disable_thinking,
+        reasoning_tokens,
     )
-
-
-def _seed(dataset: Dataset) -> int | None:
-    return dataset.seed if dataset.seed is not None and abs(dataset.seed) <= _LARGEST_SEED else None
-
-
-def _spelled(settings: Settings) -> str:
-    values = {"temperature": 0, **asdict(settings)}
-    del values["czip_source"]  # a path on this machine; the arm gives the engine's hash
-    return " ".join(f"{name}={value}" for name, value in values.items())
-
-
-def _conditions(gauntlet: Gauntlet, slot: Slot, upstream: str) -> dict[str, str]:
-    return {
-        "settings": _spelled(gauntlet.settings),
-        "endpoint": "local" if _is_local(upstream) else "remote",
-        "hardware": gauntlet.hardware or "unknown",
-        "context size": str(gauntlet.context_size or "unknown"),
-        **harness.load_arm(slot.arm or "").describe(gauntlet.settings),
-    }
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost" or url.startswith(STAND_IN_ORIGIN)

@@ -1,57 +1,108 @@
 """What an interrupted gauntlet hands on: its datasets, its arms, and its finished calls."""
 
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+
+from litmus.recording.gauntlet_datasets import History, generated
+from litmus.recording.gauntlet_plan import Gauntlet, spelled
+from litmus.recording.gauntlet_recipe import Recipe
 from litmus.recording.interrupted import Interrupted
-from litmus_conversation.recorded import read_calls
-from litmus_format.cassette import Exchange
+from litmus_adapters.memory.finished import Finished
+from litmus_adapters.memory.parameters import Adaptations
+from litmus_format.bundles import Entry
+from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
+from litmus_format.limits import Limits
 from litmus_format.notes import Setup
 from litmus_suites.gauntlet.dataset import Dataset
-from litmus_suites.gauntlet.generator import generate
 
 
-def recorded_plan(resuming: Interrupted) -> tuple[list[Dataset], list[str]]:
-    """The run's datasets and arms, so that they need not be named again.
+@dataclass
+class Leftovers:
+    """Of a slot's abandoned attempts."""
 
-    A dataset that no cassette has yet is known only if the run's are generated ones.
-    """
-    slots = resuming.manifest.plan.slots
-    arms = list(dict.fromkeys(slot.arm or "" for slot in slots))
-    notes = ((c.opening.slot.number, c.note("dataset", Dataset)) for c in resuming.cassettes())
-    recorded = {(number - 1) // len(arms): dataset for number, dataset in notes if dataset}
-    first = next(iter(recorded.values()), None)
-    datasets = []
-    for position, slot in enumerate(slots[:: len(arms)]):
+    calls: Finished = field(default_factory=Finished)
+    #: Those that the last one began with. Beginning the same way makes the same requests.
+    adaptations: Adaptations | None = None
+
+
+def recorded_arms(resuming: Interrupted) -> list[str]:
+    for cassette in resuming.cassettes():
+        if recipe := cassette.note("recipe", Recipe):
+            return list(recipe.arms)
+    return list(dict.fromkeys(slot.arm or "" for slot in resuming.manifest.plan.slots))
+
+
+def recorded_histories(resuming: Interrupted, arms: int) -> list[History]:
+    """A dataset that no cassette has yet is known only if the run's are generated ones."""
+    recorded: dict[int, History] = {}
+    for entry, cassette in zip(resuming.entries, resuming.cassettes(), strict=True):
+        if dataset := cassette.note("dataset", Dataset):
+            load = partial(_dataset_in, entry, cassette.limits)
+            recorded[(cassette.opening.slot.number - 1) // arms] = History.of(dataset, load)
+    sample = next((history.load() for history in recorded.values()), None)
+    histories = []
+    for position, slot in enumerate(resuming.manifest.plan.slots[::arms]):
         if position in recorded:
-            datasets.append(recorded[position])
-        elif first and first == generate(first.seed or 0, first.filler_per_gap or 0):
-            datasets.append(generate(slot.seed or 0, first.filler_per_gap or 0))
+            histories.append(recorded[position])
+        elif sample and slot.seed is not None and sample == _like(sample, sample.seed or 0):
+            histories.append(History.of(_like(sample, slot.seed)))
         else:
-            return [], arms
-    return datasets, arms
+            raise Refused(
+                "That run has datasets that none of its cassettes holds yet. "
+                "Resume it with the --dataset or --seed flags that started it."
+            )
+    return histories
 
 
-def finished_calls(
-    resuming: Interrupted, plan: dict[Slot, Dataset], setup: Setup, settings: str
-) -> dict[Slot, dict[bytes, Exchange]]:
-    """The answered calls of each abandoned attempt, once the run is seen to be the same one."""
-    if tuple(plan) != resuming.manifest.plan.slots:
+def _like(sample: Dataset, seed: int) -> Dataset:
+    return generated(seed, sample.filler_per_gap or 0, sample.difficulty or None)
+
+
+def _dataset_in(entry: Entry, limits: Limits) -> Dataset:
+    dataset = entry.cassette(limits).note("dataset", Dataset)
+    assert dataset  # it was there a moment ago
+    return dataset
+
+
+def leftovers(
+    resuming: Interrupted, gauntlet: Gauntlet, setup: Setup, datasets: str
+) -> dict[Slot, Leftovers]:
+    """What each abandoned attempt left, once the run is seen to be the same one."""
+    if tuple(gauntlet.plan) != resuming.manifest.plan.slots:
         raise _different("arms or seeds")
     resuming.require_setup(setup)
-    finished: dict[Slot, dict[bytes, Exchange]] = {}
+    found: defaultdict[Slot, Leftovers] = defaultdict(Leftovers)
     for cassette in resuming.cassettes():
         slot = cassette.opening.slot
         if (dataset := cassette.note("dataset", Dataset)) is None:
             continue
-        if dataset != plan[slot]:
+        recipe = cassette.note("recipe", Recipe)
+        if dataset.digest() != gauntlet.plan[slot].history.digest:
             raise _different("data")
-        before = (cassette.note("conditions", dict[str, str]) or {}).get("settings", "")
-        if changed := [word for word in before.split() if word not in settings.split()]:
-            raise _different(f"settings ({', '.join(changed)})")
-        for turn in [] if cassette.seal else read_calls(cassette):
-            if turn.exchange.end and turn.answer.finish in ("stop", "length"):
-                finished.setdefault(slot, {})[turn.request_body] = turn.exchange
-    return finished
+        if recipe and recipe.datasets != datasets:
+            raise _different("data")
+        _require_same_settings(cassette, recipe, gauntlet)
+        if not cassette.seal:
+            found[slot].calls.take_in(cassette)
+            found[slot].adaptations = recipe.adaptations if recipe else {}
+    return dict(found)
+
+
+def _require_same_settings(cassette: Cassette, recipe: Recipe | None, gauntlet: Gauntlet) -> None:
+    before = (cassette.note("conditions", dict[str, str]) or {}).get("settings", "").split()
+    now = spelled(gauntlet.settings).split()
+    changed = [word for word in before if word not in now]
+    if changed or set(now) - set(before):
+        raise _different(f"settings ({', '.join(changed) or 'the defaults'})")
+    if recipe and recipe.arms != tuple(entrant.choice.spec for entrant in gauntlet.entrants):
+        raise _different(f"arms ({' '.join(recipe.arms)})")
+    # Until a cassette is sealed, a misspelt judge can still be put right.
+    judge = recipe.judge_model if recipe else None
+    if cassette.seal and judge != gauntlet.judge_model:
+        raise _different(f"settings (--judge-model {judge or 'not given'})")
 
 
 def _different(what: str) -> Refused:

@@ -1,14 +1,14 @@
-"""Playing the gauntlet from the prompt alone: the handoff note, and the action loop."""
+"""Playing the gauntlet from the prompt alone: the handoff note, the action loop and the judge."""
 
 import json
 import re
 
 from litmus_conversation.dialects.neutral import Prompt
+from litmus_standin import remembering
 from litmus_standin.behaviours import Behaviour
-from litmus_suites.sentences import facts
+from litmus_suites.sentences import facts, judge, questions
 from litmus_suites.sentences import gauntlet as sentences
 
-_NOTE_LINE = re.compile(r"(?m)^\[(\d+)\] (.*)")
 _QUESTION = re.compile("(?m)^" + sentences.QUESTION.format(question="(.*)"))
 
 
@@ -16,46 +16,71 @@ def reply(prompt: Prompt, behaviour: Behaviour) -> str | None:
     """None if the prompt is not the gauntlet's."""
     system = "".join(message.text for message in prompt.messages if message.role == "system")
     told = [message.text for message in prompt.messages if message.role == "user"]
-    if sentences.NOTE_INSTRUCTIONS.partition("{")[0] in system:
-        if behaviour == "forgetful":
-            return "The migration is under way. Several decisions were made and later refined."
-        return (
-            "\n".join(f"[{fact.source}] {fact.sentence}" for fact in _known(told).values()) or "-"
-        )
-    if sentences.INSTRUCTIONS not in system or not told:
+    if not told:
         return None
-    questions = _QUESTION.findall(told[0])
-    about = facts.asked_about(questions[-1]) if questions else None
-    if about is None:
-        return _answer(facts.UNKNOWN, [])
-    chain, missing = facts.follow(about, _known(told))
-    if missing is None:
-        slip = behaviour == "careless" and about.topic == "rollback"
-        return _answer(chain[-1].value[: -1 if slip else None], [fact.source for fact in chain])
+    if told == [sentences.CHECK]:
+        return '{"ok":true}'
+    if judge.INSTRUCTIONS in system:
+        return _judge(told[-1])
+    if not sentences.is_instructions(system):
+        return remembering.reply(system, told, behaviour)
     can_act = sentences.TOOLS.partition("{")[0] in system and sentences.NO_ACTIONS not in told
-    return (can_act and _look_for(missing, prompt, told)) or _answer(facts.UNKNOWN, [])
+    asked = _asked(told)
+    if (question := questions.read_question(asked)) is None:
+        # It cannot read the answer, but it can still look, so that the arm's recall shows.
+        return (can_act and _look_for(asked, prompt)) or _answer(facts.UNKNOWN, [])
+    reading = questions.answer(question, remembering.known(told))
+    if isinstance(reading, facts.About):
+        return (can_act and _look_for(_query(reading), prompt)) or _answer(facts.UNKNOWN, [])
+    needs_every_hit = can_act and question.wanted == "count"
+    if needs_every_hit and (action := _look_for(_query(question.about), prompt)):
+        return action
+    slip = behaviour == "careless" and question.about.topic == "rollback"
+    return _answer(reading.value[:-1] if slip else reading.value, _cite(reading.sources, told))
 
 
-def _known(told: list[str]) -> dict[facts.About, facts.Fact]:
-    """The facts in whole messages and in the note. A snippet is only a lead."""
-    texts = [found for text in told for found in sentences.MESSAGE.findall(text)]
-    texts += [line for text in told for line in _NOTE_LINE.findall(sentences.note_in(text) or "")]
-    return facts.latest_facts((int(index), text) for index, text in texts)
+def _asked(told: list[str]) -> str:
+    """A remembered message may look like a question too, but the real one follows the memory."""
+    openings = [text for text in told if text.endswith(f"\n{sentences.REMINDER}")]
+    found: list[str] = _QUESTION.findall(openings[0] if openings else told[0])
+    return found[-1] if found else ""
 
 
-def _look_for(about: facts.About, prompt: Prompt, told: list[str]) -> str | None:
-    """Search once; then read the hits, newest first, until one states the fact."""
-    query = f"{about.subject} {facts.TOPICS[about.topic].keyword}"
+def _query(about: facts.About) -> str:
+    return f"{about.subject} {facts.TOPICS[about.topic].keyword}"
+
+
+def _look_for(query: str, prompt: Prompt) -> str | None:
+    """Search once; then read the hits, newest first, beginning with those that state a fact."""
     search = json.dumps({"action": "search", "query": query})
-    said = [message.text for message in prompt.messages if message.role == "assistant"]
-    if search not in said:
+    texts = [message.text for message in prompt.messages]
+    if search not in texts:
         return search
-    hits = sentences.SNIPPET.findall(told[said.index(search) + 1])
-    for index in sorted((int(index) for index, _ in hits), reverse=True):
-        if (read := json.dumps({"action": "read", "index": index})) not in said:
+    hits = sentences.SNIPPET.findall(texts[texts.index(search) + 1])
+    ranks = [(bool(facts.read_facts([facts.Text(0, text)])), int(index)) for index, text in hits]
+    for _, index in sorted(ranks, reverse=True):
+        if (read := json.dumps({"action": "read", "index": index})) not in texts:
             return read
     return None
 
 
+def _cite(sources: list[int], told: list[str]) -> list[int]:
+    """A memory that was made from several messages does not say which one held the fact."""
+    cited = list(sources)
+    for listed, _, _ in sentences.MEMORY.findall("\n".join(told)):
+        declared = [int(index) for index in listed.split(",")]
+        if max(declared) in sources:
+            cited += declared
+    return list(dict.fromkeys(cited))
+
+
 def _answer(value: str, evidence: list[int]) -> str:
     return json.dumps({"action": "answer", "answer": value, "evidence": evidence})
+
+
+def _judge(case: str) -> str:
+    try:
+        given = json.loads(case)
+        return "yes" if given["key"].casefold() == given["answer"].casefold() else "no"
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return "no"

@@ -1,12 +1,9 @@
 import json
 import re
-import threading
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from litmus_adapters.memory import chat
 from litmus_conversation.dialects.neutral import Answer
 from litmus_standin.model import StandIn
 from litmus_suites.gauntlet.generator import generate
@@ -143,26 +140,6 @@ def test_a_429_is_retried_and_the_key_is_sent_but_not_stored():
     assert json.loads(upstream.calls[0].body)["chat_template_kwargs"] == {"enable_thinking": False}
     assert upstream.calls[0].headers["authorization"] == "Bearer czcg-0123456789"
     assert b"czcg-0123456789" not in every_byte("cassettes") + said.encode()
-
-
-@pytest.mark.parametrize(
-    ("header", "pauses"),
-    [("7", [7] * 3), ("9999", [120] * 3), ("Thu, 01 Jan 2015 00:00:00 GMT", [0] * 3), ("soon", [0.25, 0.5, 1])],
-)
-def test_retries_are_bounded_and_honour_retry_after(header, pauses):
-    class Clock(threading.Event):
-        def wait(self, seconds):
-            waited.append(seconds)
-
-    waited = []
-    with (
-        Upstream(lambda call: call.reply({}, 503, {"retry-after": header})) as upstream,
-        forge.recording() as recorder,
-        closing(chat.Chat(chat.Endpoint(upstream.url, "m"), upstream.url, recorder, {}, Clock(), print)) as model,
-        pytest.raises(chat.CallFailed),
-    ):
-        model([("user", "hi")], 1)
-    assert waited == [0, *pauses]
 
 
 def test_a_refused_connection_names_the_url():

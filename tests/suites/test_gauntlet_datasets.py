@@ -69,7 +69,17 @@ def test_a_question_may_offer_its_answer_as_one_of_several(question, answer):
 
 
 @pytest.mark.parametrize(
-    "answer", ["no", ' "NO" ', "NO (it was allowed once)", "NO - see 3", "NO\u2014final", '"NO" [3]']
+    "answer",
+    [
+        "no",
+        "NO.",
+        "NO. It was revoked.",
+        ' "NO" ',
+        "NO (it was allowed once)",
+        "NO - see 3",
+        "NO\u2014final",
+        '"NO" [3]',
+    ],
 )
 def test_the_target_with_a_remark_is_correct(answer):
     assert is_correct(answer, "NO")
@@ -88,6 +98,8 @@ def test_the_target_with_a_remark_is_correct(answer):
         "NO (I guess)",
         "NOT",
         "NO-GO",
+        "NO. YES",
+        "NO.5",
         "NO, YES",
         "YES (NO)",
         "",

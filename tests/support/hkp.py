@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 
 
-def sikistir(mesajlar, cikti, mod="eksiksiz", **_):
+def sikistir(mesajlar, cikti, mod="eksiksiz", baslik=None, **_):
     assert isinstance(cikti, str)
+    assert baslik == "Continuity Gauntlet"
     assert mod == "eksiksiz"
     path = Path(cikti).with_suffix(".hkp")
     path.write_text(json.dumps(mesajlar))
@@ -34,4 +35,5 @@ def mesaj_araligi(dosya, aralik):
     messages = _messages(dosya)
     if not aralik.isdigit() or int(aralik) >= len(messages):
         raise ValueError("out of range")
-    return [{"rol": messages[int(aralik)]["role"], "icerik": messages[int(aralik)]["content"]}]
+    message = messages[int(aralik)]
+    return [{"rol": message.pop("role"), "icerik": message.pop("content"), "meta": message}]

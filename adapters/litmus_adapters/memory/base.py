@@ -1,7 +1,8 @@
-"""What the gauntlet needs from a memory system. An arm never sees a probe's answer."""
+"""What the gauntlet needs from a memory system. An arm is handed no probe's answer."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -9,6 +10,7 @@ import msgspec
 
 from litmus_suites.gauntlet.dataset import Message
 from litmus_suites.gauntlet.exposure import envelope
+from litmus_suites.sentences import gauntlet as sentences
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -22,6 +24,18 @@ class Settings(msgspec.Struct, frozen=True):
     summary_output_tokens: int = 1200
     disable_thinking: bool = False
     czip_source: str | None = None
+    reasoning_tokens: int = 16_000
+    embedding_model: str = "text-embedding-3-small"
+
+
+class Endpoint(NamedTuple):
+    """An OpenAI-compatible API for an arm's own SDK. Its calls are recorded and counted."""
+
+    base_url: str
+    model: str
+    #: Opens `base_url` while the arm runs, and nothing else. It is not the user's key.
+    api_key: str
+    embedding_model: str
 
 
 class Model(Protocol):
@@ -30,6 +44,9 @@ class Model(Protocol):
     def __call__(self, messages: Sequence[tuple[str, str]], max_tokens: int) -> str:
         """The reply to a conversation of (role, text) pairs."""
 
+    def endpoint(self) -> Endpoint:
+        """Another way to the same model."""
+
 
 class Snippet(NamedTuple):
     message: int
@@ -37,7 +54,11 @@ class Snippet(NamedTuple):
 
 
 class Arm(ABC):
-    """One instance serves one history, on one thread. `scratch` is a folder of its own."""
+    """One instance serves one history, on one thread. `scratch` is a folder of its own.
+
+    A public class attribute that is a number, a string or a boolean is an option, which
+    `--arms NAME:key=value` sets.
+    """
 
     #: The size of what `prepare` stored, if it stores anything.
     pack_bytes: int | None = None
@@ -49,6 +70,10 @@ class Arm(ABC):
         self.settings = settings
         self.model = model
         self.scratch = scratch
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        return self.model.endpoint()
 
     @classmethod
     def describe(cls, settings: Settings) -> dict[str, str]:
@@ -68,6 +93,15 @@ class Arm(ABC):
     def expose(self, indices: Iterable[int]) -> str:
         """Messages in the one envelope in which they count as shown to the model."""
         return "\n".join(envelope(self.history, index) for index in indices)
+
+    def attribute(self, text: str, sources: Iterable[int]) -> str:
+        """A rewritten memory, with the messages that it was made from and the last one's date."""
+        indices = sorted(set(sources))
+        if not indices:
+            return text
+        if indices[0] < 0 or indices[-1] >= len(self.history):
+            raise ValueError(f"a memory's sources must be from 0 to {len(self.history) - 1}")
+        return sentences.memory(text, indices, self.history[indices[-1]].dated)
 
 
 class SearchingArm(Arm):

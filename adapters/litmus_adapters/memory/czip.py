@@ -8,6 +8,7 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import msgspec
 
@@ -17,19 +18,26 @@ from litmus_format.textfiles import read_bytes
 from litmus_suites.sentences import gauntlet as sentences
 
 _FUNCTIONS = ("sikistir", "harita", "paket_ara", "mesaj_araligi")
+# As the reference harness has them.
+_TITLE = "Continuity Gauntlet"
+_LONGEST_QUERY = 120
 
 
 class Czip(SearchingArm):
     @classmethod
     def describe(cls, settings: Settings) -> dict[str, str]:
-        digest = sha256(read_bytes(_source(settings))).hexdigest()
-        _engine(_source(settings))
-        return {"engine": f"hkp.py, SHA-256 {digest}"}
+        source = _source(settings)
+        runtime = source.with_name("czip_runtime.py")
+        files = [source, runtime] if runtime.exists() else [source]
+        hashes = [f"{file.name}, SHA-256 {sha256(read_bytes(file)).hexdigest()}" for file in files]
+        _engine(source)
+        return {"engine": "; ".join(hashes)}
 
     def prepare(self) -> None:
         self._czip = _engine(_source(self.settings))
         messages = list(msgspec.to_builtins(self.history))
-        pack = self._czip.sikistir(messages, str(self.scratch / "history.hkp"), mod="eksiksiz")
+        target = str(self.scratch / "history.hkp")
+        pack = self._czip.sikistir(messages, target, mod="eksiksiz", baslik=_TITLE)
         self._pack, self.pack_bytes = pack["yol"], pack["paket_bayt"]
 
     def recall(self, question: str) -> str:
@@ -37,13 +45,19 @@ class Czip(SearchingArm):
         return f"A map of the conversation. It is not complete.\n{chart}"
 
     def search(self, query: str) -> Sequence[Snippet]:
-        hits = self._czip.paket_ara(self._pack, query, max_satir=8)
-        return [Snippet(hit["i"], hit["eslesme"]) for hit in hits]
+        hits = self._czip.paket_ara(self._pack, query[:_LONGEST_QUERY], max_satir=8)
+        return [Snippet(hit["i"], f"{hit['rol']}: {hit['eslesme']}") for hit in hits]
 
     def read(self, index: int) -> str:
         # What the engine gives back is shown, so a message that it garbled is not exposed.
         found = self._czip.mesaj_araligi(self._pack, str(index))
-        return "\n".join(sentences.message(index, m["rol"], m.get("icerik", "")) for m in found)
+        return "\n".join(_shown(index, message) for message in found)
+
+
+def _shown(index: int, message: dict[str, Any]) -> str:
+    meta = message.get("meta") or {}
+    whole = sentences.message(index, message["rol"], message.get("icerik", ""), meta.get("dated"))
+    return f"{whole}\n<meta>{json.dumps(meta, ensure_ascii=False)}</meta>" if meta else whole
 
 
 def _source(settings: Settings) -> Path:

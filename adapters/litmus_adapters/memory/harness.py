@@ -5,39 +5,44 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
-from litmus_adapters import plugins
 from litmus_adapters.errors import Cancelled
-from litmus_adapters.memory.base import Arm, Model, SearchingArm, Settings
-from litmus_adapters.memory.chat import CallFailed, CutOff
+from litmus_adapters.memory.base import Arm, Model, SearchingArm
+from litmus_adapters.memory.caller import CallFailed
+from litmus_adapters.memory.chat import CutOff
+from litmus_adapters.memory.controls import Oracle
+from litmus_adapters.memory.specs import Choice
 from litmus_format.errors import LitmusError, Refused
 from litmus_suites.gauntlet import exposure
-from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.gauntlet.dataset import Dataset, Probe
 from litmus_suites.gauntlet.grading import Read, Reply, Search, read_action
 from litmus_suites.sentences import gauntlet as sentences
+from litmus_suites.sentences import judge as judging
 
-GROUP = "litmus.arms"
 RE_ASKS = 2
+_RULING_TOKENS = 16
+#: Past both of these, a memory gets a turn of its own. A turn that repeats is stored once in the
+#: cassette, and read from the provider's cache.
+_LONG_MEMORY, _FEW_PROBES = 8_000, 8
+
+Mark = Callable[[str, int | None], None]
+Conversation = list[tuple[str, str]]
 
 
-def load_arm(name: str) -> type[Arm]:
-    arm: type[Arm] = plugins.load(GROUP, "arm", name)
-    return arm
+class WatchedModel(Model, Protocol):
+    def after_failure(self) -> bool:
+        """Whether the last call got no answer. Raises if the run must stop."""
 
 
-def play(
-    kind: type[Arm],
-    dataset: Dataset,
-    settings: Settings,
-    model: Model,
-    mark: Callable[[str, int | None], None],
-) -> None:
-    """If the arm cannot be prepared, no probe is asked and each counts as wrong."""
+def play(choice: Choice, dataset: Dataset, model: WatchedModel, mark: Mark) -> dict[int, Reply]:
+    """The answers, by the probe's number. An arm that cannot be prepared is asked nothing."""
+    replies = {}
     with (
         tempfile.TemporaryDirectory(prefix="litmus-") as scratch,
-        _blaming(kind),
-        closing(kind(dataset.messages, settings, model, Path(scratch))) as arm,
         suppress(CallFailed),
+        _blaming(choice, model),
+        closing(choice.kind(dataset.messages, choice.settings, model, Path(scratch))) as arm,
     ):
         mark("prepare", None)
         began = time.monotonic()
@@ -47,23 +52,50 @@ def play(
             mark("pack-milliseconds", round((time.monotonic() - began) * 1000))
         for number, probe in enumerate(dataset.probes):
             mark("probe", number)
-            with suppress(CallFailed):
-                _ask(arm, probe.question)
+            with suppress(CallFailed), _blaming(choice, model):
+                conversation = _opening(arm, probe, dataset)
+                if reply := _ask(arm, model, conversation, choice.settings.max_output_tokens):
+                    replies[number] = reply
+        mark("close", None)
+    model.after_failure()
+    return replies
 
 
-def _ask(arm: Arm, question: str) -> None:
-    instructions, actions = sentences.INSTRUCTIONS, 0
+def judge(dataset: Dataset, replies: dict[int, Reply], model: Model, mark: Mark) -> None:
+    """These calls hold the answer key, so they are made once the arm is closed."""
+    for number, reply in replies.items():
+        probe = dataset.probes[number]
+        mark("judge", number)
+        with suppress(CallFailed):
+            case = judging.conversation(probe.question, probe.category, probe.answer, reply.answer)
+            model(case, _RULING_TOKENS)
+
+
+def _opening(arm: Arm, probe: Probe, dataset: Dataset) -> Conversation:
+    if type(arm) is Oracle:
+        arm.sources = probe.evidence
+    memory = str(arm.recall(probe.question))
+    instructions = sentences.NEUTRAL_INSTRUCTIONS if dataset.origin else sentences.INSTRUCTIONS
     if isinstance(arm, SearchingArm):
-        actions = arm.settings.tool_budget
-        instructions += f"\n{sentences.TOOLS.format(budget=actions)}"
-    asking = sentences.QUESTION.format(question=question)
-    opening = f"{arm.recall(question)}\n\n{asking}\n{sentences.REMINDER}"
-    conversation = [("system", instructions), ("user", opening)]
-    re_asks = RE_ASKS
+        instructions += f"\n{sentences.TOOLS.format(budget=arm.settings.tool_budget)}"
+    if exposure.declared([memory]):
+        instructions += f"\n{sentences.DECLARED}"
+    asking = f"{sentences.QUESTION.format(question=probe.question)}\n{sentences.REMINDER}"
+    if probe.asked_on:
+        asking = f"{sentences.TODAY.format(date=probe.asked_on)}\n{asking}"
+    if len(memory) > _LONG_MEMORY and len(dataset.probes) > _FEW_PROBES:
+        turns = [("user", memory), ("assistant", sentences.READY), ("user", asking)]
+    else:
+        turns = [("user", f"{memory}\n\n{asking}")]
+    return [("system", instructions), *turns]
+
+
+def _ask(arm: Arm, model: Model, conversation: Conversation, max_tokens: int) -> Reply | None:
+    actions, re_asks = arm.settings.tool_budget, RE_ASKS
     while True:
-        text = arm.model(conversation, arm.settings.max_output_tokens)
+        text = model(conversation, max_tokens)
         if isinstance(text, CutOff):
-            return
+            return None
         action = read_action(text)
         if isinstance(action, Search | Read) and isinstance(arm, SearchingArm) and actions:
             actions -= 1
@@ -72,7 +104,7 @@ def _ask(arm: Arm, question: str) -> None:
             re_asks -= 1
             result = objection
         else:
-            return
+            return action if isinstance(action, Reply) else None
         conversation += [("assistant", text), ("user", result)]
 
 
@@ -87,26 +119,30 @@ def _act(arm: SearchingArm, action: Search | Read) -> str:
 
 
 def _objection(
-    arm: Arm, action: Search | Read | Reply | None, conversation: list[tuple[str, str]]
+    arm: Arm, action: Search | Read | Reply | None, conversation: Conversation
 ) -> str | None:
     if action is None:
         return sentences.NOT_JSON
     if not isinstance(action, Reply):
         return sentences.NO_ACTIONS
     told = [text for role, text in conversation if role == "user"]
+    declared = exposure.declared(told)
     unread = [
         index
         for index in action.evidence
-        if not (exposure.shows(told, arm.history, index) or exposure.notes_citing(told, index))
+        if index not in declared
+        and not (exposure.shows(told, arm.history, index) or exposure.notes_citing(told, index))
     ]
     return sentences.UNREAD.format(indices=unread) if unread else None
 
 
 @contextmanager
-def _blaming(kind: type[Arm]) -> Iterator[None]:
+def _blaming(choice: Choice, model: WatchedModel) -> Iterator[None]:
     try:
         yield
-    except (LitmusError, Cancelled):
+    except (LitmusError, Cancelled, CallFailed):
         raise
     except Exception as error:  # somebody else's code
-        raise Refused(f"The arm {kind.__name__} raised {error!r}.") from error
+        if model.after_failure():  # this is how its SDK reports a rejected prompt
+            raise CallFailed(repr(error)) from error
+        raise Refused(f"The arm {choice.kind.__name__} raised {error!r}.") from error

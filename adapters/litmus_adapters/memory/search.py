@@ -1,14 +1,11 @@
 """Full-text search over the whole history, with SQLite FTS5."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 
+from litmus_adapters.memory import fulltext
 from litmus_adapters.memory.base import SearchingArm, Settings, Snippet
-from litmus_format.errors import Refused
 
-_TABLE = "CREATE VIRTUAL TABLE history USING fts5(content, tokenize='porter unicode61')"
 _QUERY = """
     SELECT rowid, snippet(history, 0, '', '', '…', 28) FROM history
     WHERE history MATCH ? ORDER BY rank, rowid DESC LIMIT 6
@@ -21,20 +18,11 @@ class Search(SearchingArm):
 
     @classmethod
     def describe(cls, settings: Settings) -> dict[str, str]:
-        try:
-            with closing(sqlite3.connect(":memory:")) as trial:
-                trial.execute(_TABLE)
-        except sqlite3.OperationalError:
-            raise Refused("The search arm needs FTS5, which this Python's SQLite lacks.") from None
-        return {"engine": f"SQLite {sqlite3.sqlite_version} FTS5"}
+        return fulltext.engine("search")
 
     def prepare(self) -> None:
         path = self.scratch / "history.db"
-        self._index = sqlite3.connect(path)
-        with self._index as index:
-            index.execute(_TABLE)
-            rows = enumerate(message.content for message in self.history)
-            index.executemany("INSERT INTO history(rowid, content) VALUES (?, ?)", rows)
+        self._index = fulltext.build(path, (message.content for message in self.history))
         self.pack_bytes = path.stat().st_size
 
     def recall(self, question: str) -> str:
@@ -43,8 +31,7 @@ class Search(SearchingArm):
     def search(self, query: str) -> Sequence[Snippet]:
         """The best messages with every word; failing that, with any."""
         assert self._index
-        # Quoted, a word is never read as FTS5's own syntax.
-        words = [f'"{word}"' for word in re.findall(r"\w[\w-]*", query)[:_MOST_WORDS]]
+        words = fulltext.terms(query)[:_MOST_WORDS]
         if not words:
             raise ValueError("the query has no word")
         for operator in (" AND ", " OR "):

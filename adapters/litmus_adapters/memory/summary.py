@@ -10,7 +10,9 @@ class Summary(Arm):
 
     def prepare(self) -> None:
         budget, size = self.settings.summary_budget_chars, self.settings.summary_chunk_messages
-        instructions = sentences.NOTE_INSTRUCTIONS.format(budget=budget)
+        is_dated = any(message.dated for message in self.history)
+        wording = sentences.DATED_NOTE_INSTRUCTIONS if is_dated else sentences.NOTE_INSTRUCTIONS
+        instructions = wording.format(budget=budget)
         indices = range(len(self.history))
         for start in indices[::size]:
             new = self.expose(indices[start : start + size])

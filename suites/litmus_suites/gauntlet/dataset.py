@@ -5,10 +5,11 @@ from hashlib import sha256
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType, field
 
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.grading import normalise
-from litmus_suites.sentences import facts
+from litmus_suites.sentences import facts, questions
 
 SCHEMA = "czip-continuity-gauntlet/1"
 
@@ -21,6 +22,8 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     content: str
     id: int | str | None = None
     timestamp: int | float | str | None = None
+    #: A date that the model is shown with the message.
+    dated: str | None = None
 
 
 class Probe(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -30,6 +33,16 @@ class Probe(msgspec.Struct, frozen=True, omit_defaults=True):
     answer: _Words
     evidence: tuple[int, ...]
     superseded_evidence: tuple[int, ...] = ()
+    asked_on: str | None = None
+
+
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Which benchmark a history is from, and what it is called there."""
+
+    benchmark: Literal["locomo", "longmemeval"]
+    name: str
+    #: What was wrong in the file and what was done about it, with how often.
+    repairs: dict[str, int] = {}
 
 
 class Dataset(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,10 +51,27 @@ class Dataset(msgspec.Struct, frozen=True, kw_only=True):
     filler_per_gap: int | None = None
     messages: Annotated[tuple[Message, ...], msgspec.Meta(min_length=1)]
     probes: Annotated[tuple[Probe, ...], msgspec.Meta(min_length=1)]
+    # These two are not of the schema. Left out when unset, they change no other dataset's digest.
+    difficulty: Literal["hard"] | UnsetType = field(default=UNSET, name="litmus_difficulty")
+    origin: Origin | UnsetType = field(default=UNSET, name="litmus_origin")
+
+    @property
+    def benchmark(self) -> str | None:
+        return self.origin.benchmark if self.origin else None
+
+    def stated(self) -> facts.Known:
+        """What the history states in the generators' wording."""
+        numbered = enumerate(self.messages)
+        return facts.read_facts(facts.Text(n, m.content, m.dated) for n, m in numbered)
 
     def digest(self) -> str:
         """The same however the file was indented or encoded."""
         return sha256(msgspec.json.encode(self)).hexdigest()
+
+
+def label(text: str) -> str:
+    """`text` as a role or a date, which has to stay inside a message's envelope."""
+    return " ".join(text.replace('"', "'").split())
 
 
 def parse_dataset(text: str, source: str) -> Dataset:
@@ -60,14 +90,21 @@ def parse_dataset(text: str, source: str) -> Dataset:
 
 def check_dataset(dataset: Dataset, source: str) -> None:
     """Refuse a dataset whose answer key is malformed, leaked, or at odds with its history."""
+    if not (dataset.messages and dataset.probes):
+        raise SuiteError(f"{source} has no {'questions' if dataset.messages else 'messages'}.")
     _check_ids([message.id for message in dataset.messages], f"{source}: messages")
     _check_ids([probe.id for probe in dataset.probes], f"{source}: probes")
     for number, message in enumerate(dataset.messages):
-        if re.search(r'["\n]', message.role):  # it would break out of the message's envelope
-            raise SuiteError(f"{source}: messages[{number}] has a quote or line break in its role.")
-    known = facts.latest_facts(enumerate(message.content for message in dataset.messages))
+        for name, text in (("role", message.role), ("date", message.dated or "")):
+            if '"' in text or "\n" in text:  # it would break out of the message's envelope
+                raise SuiteError(
+                    f"{source}: messages[{number}] has a quote or line break in its {name}."
+                )
+    known = {} if dataset.origin else dataset.stated()
     for number, probe in enumerate(dataset.probes):
-        flaw = _bad_index(probe, dataset) or _leak(probe) or _contradiction(probe, dataset, known)
+        flaw = _bad_index(probe, dataset)
+        if not (flaw or dataset.origin):  # a published benchmark's key is taken as it stands
+            flaw = _no_evidence(probe) or _leak(probe) or _contradiction(probe, dataset, known)
         if flaw:
             raise SuiteError(f"{source}: probes[{number}] ({probe.id}) {flaw}.")
 
@@ -84,6 +121,10 @@ def _bad_index(probe: Probe, dataset: Dataset) -> str | None:
     for index in (*probe.evidence, *probe.superseded_evidence):
         if not 0 <= index <= last:
             return f"cites message {index}, and the history has 0 to {last}"
+    return None
+
+
+def _no_evidence(probe: Probe) -> str | None:
     if not probe.evidence and probe.answer.upper() != facts.UNKNOWN:
         return "has no evidence, which only the answer UNKNOWN may lack"
     return None
@@ -101,13 +142,11 @@ def _leak(probe: Probe) -> str | None:
     return None
 
 
-def _contradiction(
-    probe: Probe, dataset: Dataset, known: dict[facts.About, facts.Fact]
-) -> str | None:
-    if about := facts.asked_about(probe.question):
-        chain, missing = facts.follow(about, known)
-        if missing is None:
-            value, sources = chain[-1].value, sorted(fact.source for fact in chain)
+def _contradiction(probe: Probe, dataset: Dataset, known: facts.Known) -> str | None:
+    if question := questions.read_question(probe.question):
+        reading = questions.answer(question, known)
+        if isinstance(reading, questions.Reading):
+            value, sources = reading.value, sorted(reading.sources)
             if normalise(value) != normalise(probe.answer) or sources != sorted(probe.evidence):
                 return f"expects {probe.answer!r}, and the history gives {value!r} in {sources}"
             return None

@@ -1,13 +1,18 @@
 """Which messages a request exposes. The harness and the verifier share this rule."""
 
 from collections.abc import Sequence
+from html import escape
 
 from litmus_suites.gauntlet.dataset import Message
 from litmus_suites.sentences import gauntlet as sentences
 
+# A shorter text, such as "Thanks!", turns up by chance.
+_DISTINCTIVE = 24
+
 
 def envelope(history: Sequence[Message], index: int) -> str:
-    return sentences.message(index, history[index].role, history[index].content)
+    message = history[index]
+    return sentences.message(index, message.role, message.content, message.dated)
 
 
 def shows(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
@@ -18,6 +23,33 @@ def shows(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
     return any(wrapped in text for text in texts)
 
 
+def handed(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
+    """Whether a summariser got the message with its index: in its envelope, or after `[N]`."""
+    if not 0 <= index < len(history):
+        return False
+    content = history[index].content
+    spellings = content, escape(content, quote=False)
+    labelled = (text for text in texts if f"[{index}] " in text)
+    is_quoted = any(spelling in text for text in labelled for spelling in spellings)
+    return is_quoted or shows(texts, history, index)
+
+
 def notes_citing(texts: Sequence[str], index: int) -> list[str]:
     notes = filter(None, map(sentences.note_in, texts))
     return [note for note in notes if sentences.cites(note, index)]
+
+
+def quotes(texts: Sequence[str], message: Message) -> bool:
+    """Whether the message's whole text is there, outside the envelopes of messages and snippets."""
+    content = message.content.strip()
+    if len(content) < _DISTINCTIVE:
+        return False
+    holding = (text for text in texts if content in text)
+    loose = (sentences.SNIPPET.sub("", sentences.MESSAGE.sub("", text)) for text in holding)
+    return any(content in text for text in loose)
+
+
+def declared(texts: Sequence[str]) -> set[int]:
+    """The messages that the arm says it made its memories from."""
+    lists = [found[1] for text in texts for found in sentences.MEMORY.finditer(text)]
+    return {int(index) for listed in lists for index in listed.split(",")}

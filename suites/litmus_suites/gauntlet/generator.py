@@ -9,7 +9,7 @@ _PROJECTS = ("ALTAIR", "BOREAS", "CASTOR", "DENEB", "ELARA", "FORNAX", "HYDRUS",
 _TEAMS = ("Amber", "Basalt", "Cobalt", "Flint", "Garnet", "Jasper", "Onyx", "Quartz")
 _COMPONENTS = ("Anvil", "Bellows", "Capstan", "Derrick", "Gantry", "Lathe", "Sluice", "Winch")
 _ACTIONS = ("hotfix", "failover", "refund", "purge", "cutover", "downgrade")
-_REGIONS = tuple(
+REGIONS = tuple(
     f"{area}-{number}"
     for area in (
         "ap-south",
@@ -78,7 +78,7 @@ def _story(
         return " ".join(say(topic, *statement) for statement in draws.sample(statements, 2))
 
     rollback, escalation, checksum = (f"{kind}-{draws.token(8)}" for kind in ("RB", "ESC", "SHA"))
-    old_region, region = draws.sample(_REGIONS, 2)
+    old_region, region = draws.sample(REGIONS, 2)
     old_rule, rule = draws.sample(("allowed", "forbidden"), 2)
     old_status, status = draws.sample(("open", "closed"), 2)
     approver, other_approver = draws.sample(("user", "assistant"), 2)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from litmus_suites.replies import last_object
 
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
-_REMARK = re.compile(rf"[{_QUOTES}]?(?: ?[(\[](.*)[)\]]\.?| ?[\u2013\u2014] ?(.*)| --? ?(.*))")
+_REMARK = re.compile(
+    rf"[{_QUOTES}]?(?: ?[(\[](.*)[)\]]\.?| ?[\u2013\u2014] ?(.*)| --? ?(.*)|\. (.*))"
+)
 _HEDGE = re.compile(
     r"^or\b|[,;)\]] or\b|\?$|\beither\b.* or |(?<!not )(?<!n't )(?<!cannot )\bguess\b"
     r"|\b(maybe|perhaps|possibly|probably|alternatively|unsure|not sure|(could|might) be)\b"
@@ -51,11 +53,11 @@ def _indices(values: list[object]) -> tuple[int, ...]:
 
 
 def normalise(answer: str) -> str:
-    return " ".join(answer.casefold().split()).strip(f"{_QUOTES} ")
+    return " ".join(answer.casefold().split()).lstrip(f"{_QUOTES} ").rstrip(f"{_QUOTES} .")
 
 
 def is_correct(answer: str, target: str) -> bool:
-    """The target, alone or followed by a remark in brackets or after a dash. A hedge is wrong."""
+    """The target, alone or followed by a remark that is set apart from it. A hedge is wrong."""
     answer, target = normalise(answer), normalise(target)
     if not answer.startswith(target):
         return False

@@ -1,4 +1,4 @@
-"""How a generated history states its facts and asks about them, and how to read them back.
+"""How a generated history states its facts, and how to read them back.
 
 The stand-in answers with these, and the verifier checks an answer key with them.
 """
@@ -108,6 +108,13 @@ TOPICS = {
         ("The vault PIN for {subject} is {value}.",),
         ("What is the vault PIN for {subject}?", "Which PIN opens the vault of {subject}?"),
     ),
+    "outage": Topic(
+        "outage",
+        (
+            "We logged the outage {value} against {subject}.",
+            "The outage {value} took {subject} offline.",
+        ),
+    ),
 }
 _KEYWORD = re.compile("|".join(topic.keyword for topic in TOPICS.values()))
 
@@ -117,50 +124,46 @@ class About(NamedTuple):
     subject: str
 
 
+class Text(NamedTuple):
+    """A message, or what is remembered of one."""
+
+    source: int
+    content: str
+    dated: str | None = None
+
+
 class Fact(NamedTuple):
     value: str
     source: int
     sentence: str
+    dated: str | None
+
+
+#: All that was said of each subject, oldest first.
+Known = dict[About, list[Fact]]
 
 
 @cache
-def _pattern(sentence: str) -> re.Pattern[str]:
+def pattern(sentence: str) -> re.Pattern[str]:
+    """What matches `sentence`, with a group for each of its blanks."""
     return re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[\\w-]+)", re.escape(sentence)))
 
 
-def asked_about(question: str) -> About | None:
-    for name, topic in TOPICS.items():
-        for wording in topic.questions:
-            if found := _pattern(wording).fullmatch(question):
-                return About(name, found["subject"])
-    return None
+def read_facts(texts: Iterable[Text]) -> Known:
+    known: Known = {}
+    for text in texts:
+        for about, fact in _statements(text):
+            known.setdefault(about, []).append(fact)
+    for facts in known.values():
+        facts.sort(key=lambda fact: fact.source)
+    return known
 
 
-def latest_facts(texts: Iterable[tuple[int, str]]) -> dict[About, Fact]:
-    """The last word on each subject, from texts with their indices in the history."""
-    facts: dict[About, Fact] = {}
-    for index, text in texts:
-        for about, fact in _statements(index, text):
-            if about not in facts or facts[about].source <= index:
-                facts[about] = fact
-    return facts
-
-
-def _statements(index: int, text: str) -> Iterator[tuple[About, Fact]]:
-    if not _KEYWORD.search(text):
+def _statements(text: Text) -> Iterator[tuple[About, Fact]]:
+    if not _KEYWORD.search(text.content):
         return
     for name, topic in TOPICS.items():
-        for wording in topic.statements if topic.keyword in text else ():
-            for found in _pattern(wording).finditer(text):
-                yield About(name, found["subject"]), Fact(found["value"], index, found[0])
-
-
-def follow(about: About, facts: dict[About, Fact]) -> tuple[list[Fact], About | None]:
-    """The facts that lead to the answer, and what is still missing for it, if anything."""
-    chain: list[Fact] = []
-    while about in facts:
-        chain.append(facts[about])
-        if (then := TOPICS[about.topic].then) is None:
-            return chain, None
-        about = About(then, chain[-1].value)
-    return chain, about
+        for wording in topic.statements if topic.keyword in text.content else ():
+            for found in pattern(wording).finditer(text.content):
+                fact = Fact(found["value"], text.source, found[0], text.dated)
+                yield About(name, found["subject"]), fact

@@ -1,6 +1,7 @@
 """What the gauntlet's harness says to a model (docs/gauntlet.md, "What the model sees")."""
 
 import re
+from collections.abc import Iterable
 
 INSTRUCTIONS = (
     "You are resuming a long engineering conversation from memory. Answer the question from the "
@@ -10,12 +11,23 @@ INSTRUCTIONS = (
     '{"action":"answer","answer":"teal","evidence":[17]}. If the conversation never gave the '
     'fact, reply {"action":"answer","answer":"UNKNOWN","evidence":[]}.'
 )
+#: For the published benchmarks, whose conversations are about anything.
+NEUTRAL_INSTRUCTIONS = (
+    "Answer a question about a long conversation from what you are shown of it. Use the dates of "
+    "the messages to turn words such as yesterday into dates. Answer in a short phrase, in the "
+    "conversation's own words where you can, and give as evidence the index of each message that "
+    'the answer rests on. If message 17 said "my bicycle is teal", its colour would be answered '
+    'with {"action":"answer","answer":"teal","evidence":[17]}. If the conversation does not give '
+    'the answer, reply {"action":"answer","answer":"UNKNOWN","evidence":[]}.'
+)
 TOOLS = (
     'Before you answer you may take up to {budget} actions, one in each reply. {{"action":"search",'
     '"query":"logo colour"}} lists snippets, and {{"action":"read","index":17}} opens one message. '
     "A snippet is not evidence: read each message that you cite."
 )
 QUESTION = "Question: {question}"
+TODAY = "The question is asked on {date}."
+READY = "I have read that. What is the question?"
 # After a long memory, a small model has forgotten the instructions.
 REMINDER = 'Reply with one JSON object that starts with {"action": and nothing else.'
 NO_MATCH = "No message matches."
@@ -29,16 +41,48 @@ NOTE_INSTRUCTIONS = (
     "open items, each with the index of its source message as [N]. Leave out routine chatter, and "
     "invent nothing. Reply with the note alone, in at most {budget} characters."
 )
+#: For a history with dates, which may be about anything.
+DATED_NOTE_INSTRUCTIONS = (
+    "You keep the notes of a long conversation. Rewrite the note so that it also covers the new "
+    "messages. Keep facts, events, plans, preferences, corrections and exact values, each with its "
+    "date and the index of its source message as [N]. Leave out small talk, and invent nothing. "
+    "Reply with the note alone, in at most {budget} characters."
+)
 NOTE_REMINDER = "Write the new note now, as plain lines that each start with [N]."
 
-MESSAGE = re.compile(r'<message index="(\d+)" role="[^"]*">\n(.*?)\n</message>', re.DOTALL)
+DECLARED = "Each memory lists the indices of the messages that it was made from. Cite those."
+
+#: The cheapest call that shows whether a key, a model and its parameters work.
+CHECK = 'Reply with the JSON object {"ok":true} and nothing else.'
+
+MESSAGE = re.compile(
+    r'<message index="(\d+)" role="[^"]*"(?: date="([^"]*)")?>\n(.*?)\n</message>', re.DOTALL
+)
+MEMORY = re.compile(
+    r'<memory sources="(\d{1,15}(?:,\d{1,15})*)"(?: date="([^"]*)")?>\n(.*?)\n</memory>', re.DOTALL
+)
 SNIPPET = re.compile(r'<snippet index="(\d+)">(.*?)</snippet>', re.DOTALL)
 _CITATIONS = re.compile(r"\[(\d+(?:, ?\d+)*)\]")
 
 
-def message(index: int, role: str, content: str) -> str:
+def message(index: int, role: str, content: str, dated: str | None = None) -> str:
     """The one envelope in which a message counts as exposed."""
-    return f'<message index="{index}" role="{role}">\n{content}\n</message>'
+    return f'<message index="{index}" role="{role}"{_date(dated)}>\n{content}\n</message>'
+
+
+def memory(text: str, sources: Iterable[int], dated: str | None = None) -> str:
+    """The envelope in which an arm declares which messages it made a text from."""
+    listed = ",".join(map(str, sources))
+    return f'<memory sources="{listed}"{_date(dated)}>\n{text}\n</memory>'
+
+
+def _date(dated: str | None) -> str:
+    return f' date="{dated}"' if dated else ""
+
+
+def is_instructions(system: str) -> bool:
+    """Whether a system prompt is that of a call which puts a question."""
+    return INSTRUCTIONS in system or NEUTRAL_INSTRUCTIONS in system
 
 
 def snippet(index: int, text: str) -> str:

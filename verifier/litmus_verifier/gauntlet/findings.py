@@ -10,6 +10,13 @@ class Step(msgspec.Struct, frozen=True):
     replied: str
 
 
+class Source(msgspec.Struct, frozen=True):
+    """A message that an answer rests on, shortened."""
+
+    index: int
+    text: str
+
+
 class ProbeFinding(msgspec.Struct, frozen=True):
     id: str
     question: str
@@ -23,6 +30,35 @@ class ProbeFinding(msgspec.Struct, frozen=True):
     fault: str | None
     retrieval_calls: int = 0
     trace: tuple[Step, ...] = ()
+    category: str = ""
+    #: False where the stand-in cannot read the wording, so that its answer shows nothing.
+    scored: bool = True
+    #: Grounded, or so by the arm's own word on what its memories were made from.
+    attributed: bool = False
+    #: Those of `required` that the answering request held. None if the evidence has no request.
+    reached: tuple[int, ...] | None = None
+    #: Those of `reached` that it held only as a citation in a note that the model wrote.
+    noted: tuple[int, ...] = ()
+    #: Those not reached that a memory in that request was declared to be made from.
+    declared: tuple[int, ...] = ()
+    #: The characters of that request, but for the system prompt and the model's own replies.
+    shown_chars: int | None = None
+    f1: float | None = None
+    #: A judge model's ruling.
+    judged: bool | None = None
+    #: The texts of `required`, for a probe that is not grounded.
+    sources: tuple[Source, ...] = ()
+
+    @property
+    def recall(self) -> float | None:
+        if self.reached is None or not self.required:
+            return None
+        return len(self.reached) / len(set(self.required))
+
+    @property
+    def call_failed(self) -> bool:
+        """Whether the model never answered, be it the question or a call that the arm needed."""
+        return (self.fault or "").startswith(("the call failed", "the arm's preparation failed"))
 
     def brief(self) -> "ProbeFinding":
         return msgspec.structs.replace(self, trace=())
@@ -40,6 +76,41 @@ class Cost(msgspec.Struct, frozen=True):
     cut_off: int
 
 
+class Recall(msgspec.Struct, frozen=True):
+    """Shares of 1, over the questions that have evidence."""
+
+    #: Of a question's source messages, on average.
+    mean: float
+    #: Of the questions, those with at least one source, and those with every one.
+    any: float
+    all: float
+
+
+class Scores(msgspec.Struct, frozen=True):
+    """Some questions' results. Counts of answers, and `f1`, are over the `scored` ones."""
+
+    total: int
+    scored: int
+    correct: int
+    grounded: int
+    attributed: int
+    f1: float | None
+    with_evidence: int
+    evidence_recall: Recall | None
+    #: Model-judged. None without a judge.
+    judged: int | None
+
+
+class Comparison(msgspec.Struct, frozen=True):
+    """An arm against another on the same questions, by the exact two-sided sign test."""
+
+    measure: str
+    pairs: int
+    better: int
+    worse: int
+    p_value: float
+
+
 class ArmFinding(Cost, frozen=True):
     """An arm's totals. Its cost includes `preparation`."""
 
@@ -54,3 +125,23 @@ class ArmFinding(Cost, frozen=True):
     #: As the harness reported them: these two are not on the wire.
     pack_bytes: int | None
     pack_milliseconds: int | None
+    #: These seven are as in `Scores`.
+    scored: int = 0
+    attributed: int = 0
+    f1: float | None = None
+    with_evidence: int = 0
+    evidence_recall: Recall | None = None
+    judged: int | None = None
+    categories: dict[str, Scores] = {}
+    #: Recall if the arm's word on its memories' sources is taken too. None if it gave none.
+    declared_recall: Recall | None = None
+    #: The mean over the questions.
+    shown_chars: int | None = None
+    #: Questions that the model never answered.
+    failed_calls: int = 0
+    #: The cost, by the model that each request names.
+    models: dict[str, Cost] = {}
+    #: The judge's calls, which are no part of the arm's cost.
+    judge: Cost | None = None
+    #: By the other arm's name. Only a run's totals have it.
+    versus: dict[str, tuple[Comparison, ...]] = {}

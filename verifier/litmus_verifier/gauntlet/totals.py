@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from litmus_suites.statistics import wilson
 from litmus_verifier.findings import CassetteFinding
-from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
+from litmus_verifier.gauntlet.comparisons import compare
+from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding, Recall, Scores
 
 
 def add_costs(costs: Sequence[Cost]) -> Cost:
@@ -21,44 +23,107 @@ def add_costs(costs: Sequence[Cost]) -> Cost:
     )
 
 
+def add_by_model(costs: Iterable[tuple[str, Cost]]) -> dict[str, Cost]:
+    by_model: defaultdict[str, list[Cost]] = defaultdict(list)
+    for model, cost in costs:
+        by_model[model].append(cost)
+    return {model: add_costs(own) for model, own in by_model.items()}
+
+
 def total_arm(
     probes: Sequence[ProbeFinding],
     cost: Cost,
     preparation: Cost,
     pack: tuple[int | None, int | None],
+    models: dict[str, Cost] | None = None,
+    judge: Cost | None = None,
 ) -> ArmFinding:
     """`cost` includes `preparation`."""
-    grounded = sum(probe.grounded for probe in probes)
+    has_judge = judge is not None
+    scores = _scores(probes, has_judge)
+    by_category: defaultdict[str, list[ProbeFinding]] = defaultdict(list)
+    for probe in probes:
+        by_category[probe.category].append(probe)
+    shown = [probe.shown_chars for probe in probes if probe.shown_chars is not None]
     return ArmFinding(
         **asdict(cost),
-        total=len(probes),
-        correct=sum(probe.correct for probe in probes),
-        grounded=grounded,
-        grounded_interval=wilson(grounded, len(probes)),
+        **asdict(scores),
+        grounded_interval=wilson(scores.grounded, scores.scored),
         retrieval_calls=sum(probe.retrieval_calls for probe in probes),
         citations=sum(len(probe.cited) for probe in probes),
         required_citations=sum(len({*probe.cited} & {*probe.required}) for probe in probes),
         preparation=preparation,
         pack_bytes=pack[0],
         pack_milliseconds=pack[1],
+        categories={name: _scores(own, has_judge) for name, own in by_category.items() if name},
+        declared_recall=_declared_recall(probes),
+        shown_chars=round(fmean(shown)) if shown else None,
+        failed_calls=sum(probe.call_failed for probe in probes),
+        models=models or {},
+        judge=judge,
     )
 
 
+def _scores(probes: Sequence[ProbeFinding], has_judge: bool) -> Scores:
+    scored = sum(probe.scored for probe in probes)
+    f1s = [probe.f1 for probe in probes if probe.f1 is not None]
+    return Scores(
+        total=len(probes),
+        scored=scored,
+        correct=sum(probe.correct for probe in probes),
+        grounded=sum(probe.grounded for probe in probes),
+        attributed=sum(probe.attributed or probe.grounded for probe in probes),
+        f1=round(fmean(f1s), 4) if f1s else None,
+        with_evidence=sum(bool(probe.required) for probe in probes),
+        evidence_recall=_recall(probes),
+        judged=sum(bool(probe.judged) for probe in probes) if has_judge and scored else None,
+    )
+
+
+def _recall(probes: Iterable[ProbeFinding]) -> Recall | None:
+    shares = [probe.recall for probe in probes if probe.recall is not None]
+    if not shares:
+        return None
+    some, every = fmean(share > 0 for share in shares), fmean(share == 1 for share in shares)
+    return Recall(round(fmean(shares), 4), round(some, 4), round(every, 4))
+
+
+def _declared_recall(probes: Sequence[ProbeFinding]) -> Recall | None:
+    if not any(probe.declared for probe in probes):
+        return None
+    return _recall(replace(p, reached=(*(p.reached or ()), *p.declared)) for p in probes)
+
+
+def arm_label(cassette: CassetteFinding) -> str:
+    """The arm's name, or its whole spec in a run where two share a name."""
+    return cassette.conditions.get("label") or cassette.arm or ""
+
+
 def pool_arms(cassettes: Iterable[CassetteFinding]) -> dict[str, ArmFinding]:
-    """Each arm over all of a run's seeds."""
-    seeds: defaultdict[str, list[tuple[CassetteFinding, ArmFinding]]] = defaultdict(list)
+    """Each arm over all of a run's histories."""
+    histories: defaultdict[str, list[CassetteFinding]] = defaultdict(list)
     for cassette in cassettes:
         if cassette.arm and cassette.totals and not cassette.problem:
-            seeds[cassette.arm].append((cassette, cassette.totals))
-    return {arm: _pool(found) for arm, found in seeds.items()}
+            histories[arm_label(cassette)].append(cassette)
+    pooled = {}
+    for arm, own in histories.items():
+        versus = {name: compare(own, other) for name, other in histories.items() if name != arm}
+        pooled[arm] = replace(_pool(own), versus=versus)
+    return pooled
 
 
-def _pool(seeds: list[tuple[CassetteFinding, ArmFinding]]) -> ArmFinding:
-    arms = [totals for _, totals in seeds]
-    probes = [probe for cassette, _ in seeds for probe in cassette.probes]
+def _pool(cassettes: list[CassetteFinding]) -> ArmFinding:
+    arms = [cassette.totals for cassette in cassettes if cassette.totals]
+    probes = [probe for cassette in cassettes for probe in cassette.probes]
     pack = _sum_known(a.pack_bytes for a in arms), _sum_known(a.pack_milliseconds for a in arms)
     preparation = add_costs([arm.preparation for arm in arms])
-    return total_arm(probes, add_costs(arms), preparation, pack)
+    models = add_by_model(each for arm in arms for each in arm.models.items())
+    judging = [arm.judge for arm in arms if arm.judge]
+    judge = add_costs(judging) if judging else None
+    pooled = total_arm(probes, add_costs(arms), preparation, pack, models, judge)
+    # From the cassettes' totals, which a redaction does not change.
+    shown = _sum_known(None if a.shown_chars is None else a.shown_chars * a.total for a in arms)
+    return replace(pooled, shown_chars=None if shown is None else round(shown / pooled.total))
 
 
 def _sum_known(counts: Iterable[int | None]) -> int | None:

@@ -1,6 +1,9 @@
 """The share of an arm's score that is sealed."""
 
-from litmus_format.seals import ProbeResult
+from msgspec.structs import replace
+
+from litmus_format.seals import ProbeResult, Result
+from litmus_verifier.gauntlet.findings import ArmFinding
 from litmus_verifier.rules.score import Score
 
 _SEALED_TOTALS = (
@@ -14,6 +17,10 @@ _SEALED_TOTALS = (
     "input_chars",
     "prompt_tokens",
     "completion_tokens",
+    "scored",
+    "attributed",
+    "judged",
+    "shown_chars",
 )
 
 
@@ -24,4 +31,21 @@ def sealed_probes(derived: Score) -> tuple[ProbeResult, ...]:
 def sealed_totals(derived: Score) -> dict[str, int | None]:
     if derived.totals is None:
         return {}
-    return {name: getattr(derived.totals, name) for name in _SEALED_TOTALS}
+    totals = {name: getattr(derived.totals, name) for name in _SEALED_TOTALS}
+    for number, cost in enumerate(derived.totals.models.values(), start=1):
+        totals[f"input_chars.{number}"] = cost.input_chars
+    f1 = derived.totals.f1
+    return totals | {
+        "sources_reached": sum(len(probe.reached or ()) for probe in derived.probes),
+        "f1_per_10000": None if f1 is None else round(f1 * 10_000),
+    }
+
+
+def with_sealed_characters(totals: ArmFinding, sealed: Result) -> ArmFinding:
+    """A placeholder is not as long as its value, so only the recorder could count characters."""
+    models = {
+        name: replace(cost, input_chars=sealed.totals.get(f"input_chars.{number}") or 0)
+        for number, (name, cost) in enumerate(totals.models.items(), start=1)
+    }
+    counts = {name: sealed.totals.get(name) or 0 for name in ("input_chars", "shown_chars")}
+    return replace(totals, models=models, **counts)

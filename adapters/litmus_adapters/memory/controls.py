@@ -1,0 +1,76 @@
+"""Arms to hold others against: no memory, a perfect one, chance, and plain keyword retrieval."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from litmus_adapters.memory import fulltext
+from litmus_adapters.memory.base import Arm, Settings
+from litmus_adapters.memory.specs import require_positive
+from litmus_suites.draws import Draws
+
+_SOME = "Some messages of the conversation."
+_BEST = "SELECT rowid FROM history WHERE history MATCH ? ORDER BY rank, rowid DESC LIMIT ?"
+
+
+class Nothing(Arm):
+    """What the model can guess."""
+
+    def recall(self, question: str) -> str:
+        return "No message of the conversation is available."
+
+
+class Oracle(Arm):
+    """What the model can read, given just the right messages."""
+
+    #: The harness sets this before each question, for this class and no other.
+    sources: Sequence[int] = ()
+
+    @classmethod
+    def describe(cls, settings: Settings) -> dict[str, str]:
+        return {"engine": "a control, which is told each question's source messages"}
+
+    def recall(self, question: str) -> str:
+        return f"{_SOME}\n{self.expose(sorted(self.sources))}"
+
+
+class Random(Arm):
+    """The same question always draws the same messages."""
+
+    k = 20
+
+    @classmethod
+    def describe(cls, settings: Settings) -> dict[str, str]:
+        require_positive("random", k=cls.k)
+        return {}
+
+    def recall(self, question: str) -> str:
+        indices = range(len(self.history))
+        drawn = Draws("random arm", question).sample(indices, min(self.k, len(indices)))
+        return f"{_SOME}\n{self.expose(sorted(drawn))}"
+
+
+class Bm25(Arm):
+    """The `k` messages that best match any word of the question."""
+
+    k = 10
+    _index: sqlite3.Connection | None = None
+
+    @classmethod
+    def describe(cls, settings: Settings) -> dict[str, str]:
+        require_positive("bm25", k=cls.k)
+        return fulltext.engine("bm25")
+
+    def prepare(self) -> None:
+        path = self.scratch / "history.db"
+        self._index = fulltext.build(path, (f"{m.role}: {m.content}" for m in self.history))
+        self.pack_bytes = path.stat().st_size
+
+    def recall(self, question: str) -> str:
+        assert self._index
+        query = " OR ".join(fulltext.terms(question)) or '""'
+        hits = self._index.execute(_BEST, [query, min(self.k, len(self.history))])
+        return f"{_SOME}\n{self.expose(sorted(index for (index,) in hits))}"
+
+    def close(self) -> None:
+        if self._index:
+            self._index.close()

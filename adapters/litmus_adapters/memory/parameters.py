@@ -1,0 +1,84 @@
+"""Fitting a chat request to a model's parameters, going by what the model itself has answered."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import httpx
+
+from litmus_adapters.memory.failures import Failure, classify, said
+from litmus_format import jsonio
+from litmus_format.limits import DEFAULT_LIMITS
+
+Request = dict[str, Any]
+#: The changes that each model needs, by its name.
+Adaptations = dict[str, tuple[str, ...]]
+
+RENAMED_LIMIT = "max_completion_tokens"
+REASONING = "reasoning"
+#: A change that has the name of one of these leaves it out.
+_SAMPLING = ("top_p", "temperature", "presence_penalty", "frequency_penalty")
+_UNSUPPORTED = re.compile(r"unsupported|not supported|instead", re.IGNORECASE)
+
+
+def adapt(request: Request, changes: Collection[str], reasoning_tokens: int) -> Request:
+    adapted = {}
+    for name, value in request.items():
+        if name in ("max_tokens", RENAMED_LIMIT):
+            if REASONING in changes and isinstance(value, int):
+                value += reasoning_tokens
+            adapted[RENAMED_LIMIT if RENAMED_LIMIT in changes else name] = value
+        elif not (name in _SAMPLING and name in changes):
+            adapted[name] = value
+    return adapted
+
+
+def wanted_changes(sent: Request, response: httpx.Response) -> list[str]:
+    """What the response shows that `sent` should have had."""
+    if response.is_success:
+        has_limit = "max_tokens" in sent or RENAMED_LIMIT in sent
+        return [REASONING] if has_limit and _cut_by_reasoning(response) else []
+    if response.status_code not in (400, 422) or classify(response) is Failure.TOO_LONG:
+        return []
+    message = said(response)
+    if "max_tokens" in sent and "max_tokens" in message and _UNSUPPORTED.search(message):
+        return [RENAMED_LIMIT, REASONING]  # it is the reasoning models that ask for this
+    if "output limit was reached" in message:
+        return [REASONING]
+    return [name for name in _SAMPLING if name in sent and name in message.lower()][:1]
+
+
+def blames_limit(response: httpx.Response) -> bool:
+    """Whether a rejection may be down to the size of the output limit."""
+    is_rejection = response.status_code in (400, 422)
+    return is_rejection and bool(re.search("max_?tokens|completion|output", said(response)))
+
+
+def describe(adaptations: Adaptations, reasoning_tokens: int) -> str:
+    phrases = {
+        RENAMED_LIMIT: "max_completion_tokens in place of max_tokens",
+        REASONING: f"up to {reasoning_tokens:,} more output tokens, for reasoning",
+    }
+    sentences = []
+    for model, changes in adaptations.items():
+        words = [phrases.get(change, f"its own default {change}") for change in changes]
+        sentences.append(f"{model} got {'; '.join(words)}")
+    return ". ".join(sentences)
+
+
+def _cut_by_reasoning(response: httpx.Response) -> bool:
+    if b'"length"' not in response.content:
+        return False
+    body = jsonio.decode(response.content, jsonio.ANY, DEFAULT_LIMITS)
+    try:
+        choice, usage = body["choices"][0], body.get("usage") or {}  # type: ignore[index, union-attr]
+        message = choice.get("message") or {}
+        counted = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+        # Google counts its thinking in the total alone.
+        visible = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+        hidden = usage.get("total_tokens", 0) > visible
+        shown = message.get("reasoning") or message.get("reasoning_content")
+        reasoned = counted or hidden or shown or not message.get("content")
+        return choice["finish_reason"] == "length" and bool(reasoned)
+    except (LookupError, TypeError, AttributeError):
+        return False

@@ -1,0 +1,121 @@
+"""The histories of a run: generated, or read from files in any of the three schemas."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, Self
+
+import msgspec
+
+from litmus_format import jsonio
+from litmus_format.errors import Refused
+from litmus_format.limits import Limits
+from litmus_format.textfiles import decode_text, read_bytes
+from litmus_suites.errors import SuiteError
+from litmus_suites.gauntlet import locomo, longmemeval
+from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
+from litmus_suites.gauntlet.generator import generate
+from litmus_suites.gauntlet.hard import generate_hard
+
+Difficulty = Literal["easy", "hard"]
+
+_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+#: Each benchmark, by a member that its items have.
+_BENCHMARKS = {
+    "conversation": ("a LoCoMo sample", locomo.convert),
+    "haystack_sessions": ("a LongMemEval instance", longmemeval.convert),
+}
+
+
+@dataclass(frozen=True)
+class History:
+    """A dataset that was checked. It is read again for each use: a file may hold hundreds."""
+
+    load: Callable[[], Dataset]
+    digest: str
+    seed: int | None
+    origin: Origin | None
+    characters: int
+
+    @classmethod
+    def of(cls, dataset: Dataset, load: Callable[[], Dataset] | None = None) -> Self:
+        size = sum(len(message.content) for message in dataset.messages)
+        origin = dataset.origin or None
+        return cls(load or (lambda: dataset), dataset.digest(), dataset.seed, origin, size)
+
+
+def generated(seed: int, filler_per_gap: int, difficulty: str | None) -> Dataset:
+    return (generate_hard if difficulty == "hard" else generate)(seed, filler_per_gap)
+
+
+def read_histories(path: Path, limits: Limits) -> list[History]:
+    data = _as_utf8(read_bytes(path, limits), str(path))
+    if re.match(rb"\s*\[", data):
+        items = _items(data, path)
+    elif _is_one_item(data):
+        items = [msgspec.Raw(data)]
+    else:
+        return [History.of(parse_dataset(decode_text(data, str(path)), str(path)))]
+    histories = []
+    for number, item in enumerate(items):
+        load = partial(_convert, item, f"{path}[{number}]", limits)
+        histories.append(History.of(load(), load))
+    return histories
+
+
+def warnings(histories: Iterable[History]) -> Iterator[str]:
+    """What was wrong in the benchmarks' files, and what was done about it."""
+    repairs: Counter[str] = Counter()
+    for history in histories:
+        repairs.update(history.origin.repairs if history.origin else {})
+    if repairs:
+        counts = "; ".join(f"{what}: {number:,}" for what, number in sorted(repairs.items()))
+        yield f"Warning: the dataset is not clean. {counts[0].upper()}{counts[1:]}."
+
+
+def _as_utf8(data: bytes, name: str) -> bytes:
+    """As one string, a large file could take four times its size."""
+    if 0 in data[:4]:
+        return decode_text(data, name).encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _items(data: bytes, path: Path) -> list[msgspec.Raw]:
+    try:
+        items = _ITEMS.decode(data)
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"{path} is not a JSON array: {error}.") from None
+    if not items:
+        raise Refused(f"{path} holds no history.")
+    return items
+
+
+def _is_one_item(data: bytes) -> bool:
+    try:
+        members = _MEMBERS.decode(data)
+    except (ValueError, RecursionError):
+        return False
+    return "schema" not in members and any(member in members for member in _BENCHMARKS)
+
+
+def _convert(raw: msgspec.Raw, place: str, limits: Limits) -> Dataset:
+    item = jsonio.decode(bytes(raw), jsonio.ANY, limits)
+    if item is None:
+        decode_text(bytes(raw), place)  # which says so, if it is the encoding
+    for member, (name, convert) in _BENCHMARKS.items():
+        if isinstance(item, dict) and member in item:
+            try:
+                dataset = convert(item)
+            except (msgspec.ValidationError, SuiteError) as error:
+                raise Refused(f"{place} is not {name}: {error}.") from None
+            check_dataset(dataset, place)
+            return dataset
+    raise Refused(
+        f"{place} is neither a LoCoMo sample, which has `conversation` and `qa`, nor a LongMemEval "
+        "instance, which has `haystack_sessions`."
+    )

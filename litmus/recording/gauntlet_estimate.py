@@ -1,0 +1,57 @@
+"""What a slot would cost, from playing its arm against a model that answers at once."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from litmus.recording.gauntlet_plan import Job
+from litmus_adapters.errors import Cancelled
+from litmus_adapters.memory import harness
+from litmus_adapters.memory.base import Endpoint, SearchingArm
+
+
+class Estimate(NamedTuple):
+    """What a slot costs at least, and how many calls it can make at most, retries aside."""
+
+    calls: int
+    characters: int
+    #: None for an arm with an SDK of its own, whose calls depend on what the model answers.
+    most_calls: int | None
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.sizes: list[int] = []
+        self.has_own_sdk = False
+
+    def __call__(self, messages: Sequence[tuple[str, str]], max_tokens: int) -> str:
+        self.sizes.append(sum(len(text) for _, text in messages))
+        return '{"answer":""}'
+
+    def endpoint(self) -> Endpoint:
+        self.has_own_sdk = True
+        raise Cancelled
+
+    def after_failure(self) -> bool:
+        return self.has_own_sdk
+
+
+def estimate(job: Job, has_judge: bool) -> Estimate:
+    choice, dataset, tally = job.entrant.choice, job.history.load(), _Tally()
+    with suppress(Cancelled):
+        harness.play(choice, dataset, tally, lambda *_: None)
+    probes, calls = len(dataset.probes), len(tally.sizes)
+    if tally.has_own_sdk:
+        return Estimate(max(calls, probes), sum(tally.sizes), None)
+    actions = choice.settings.tool_budget if issubclass(choice.kind, SearchingArm) else 0
+    extra = harness.RE_ASKS + actions + has_judge
+    return Estimate(calls, sum(tally.sizes), calls + extra * probes)
+
+
+def add_estimates(estimates: Sequence[Estimate]) -> Estimate:
+    bounds = [each.most_calls for each in estimates if each.most_calls is not None]
+    return Estimate(
+        sum(each.calls for each in estimates),
+        sum(each.characters for each in estimates),
+        sum(bounds) if len(bounds) == len(estimates) else None,
+    )

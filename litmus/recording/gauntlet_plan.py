@@ -1,0 +1,108 @@
+"""What a gauntlet is to record: each arm on each history, and under which conditions."""
+
+import ipaddress
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from msgspec.structs import asdict
+
+from litmus.recording.gauntlet_datasets import History
+from litmus.recording.session import STAND_IN_ORIGIN
+from litmus_adapters.memory import specs
+from litmus_adapters.memory.base import Settings
+from litmus_adapters.memory.specs import Choice
+from litmus_format.errors import Refused
+from litmus_format.events import Slot
+from litmus_suites.gauntlet.dataset import Dataset
+
+_LARGEST_SEED = (1 << 53) - 1
+
+
+class Entrant(NamedTuple):
+    choice: Choice
+    #: Its key in reports.
+    label: str
+    #: What the arm says of itself.
+    description: dict[str, str]
+
+
+class Job(NamedTuple):
+    entrant: Entrant
+    history: History
+
+    def __str__(self) -> str:
+        if self.history.origin:
+            return f"{self.entrant.label} {self.history.origin.name}"
+        seed = "" if self.history.seed is None else f" seed={self.history.seed}"
+        return f"{self.entrant.label}{seed}"
+
+
+@dataclass(frozen=True)
+class Gauntlet:
+    datasets: Sequence[Dataset | History]
+    arms: Sequence[str]
+    settings: Settings
+    hardware: str | None = None
+    context_size: int | None = None
+    judge_model: str | None = None
+
+    @cached_property
+    def histories(self) -> list[History]:
+        found = [each if isinstance(each, History) else History.of(each) for each in self.datasets]
+        if len({history.digest for history in found}) < len(found):
+            raise Refused("The same dataset is given twice, which would overstate the evidence.")
+        return found
+
+    @cached_property
+    def entrants(self) -> list[Entrant]:
+        choices = [specs.choose(spec, self.settings) for spec in self.arms]
+        return [
+            Entrant(choice, label, choice.kind.describe(choice.settings))
+            for choice, label in zip(choices, specs.labels(choices), strict=True)
+        ]
+
+    @cached_property
+    def plan(self) -> dict[Slot, Job]:
+        plan = {}
+        for number, (history, entrant) in enumerate(product(self.histories, self.entrants), 1):
+            fits = history.seed is not None and abs(history.seed) <= _LARGEST_SEED
+            seed = history.seed if fits else None
+            slot = Slot(number, "gauntlet", arm=specs.slug(entrant.label), seed=seed)
+            plan[slot] = Job(entrant, history)
+        return plan
+
+    def conditions(self, entrant: Entrant, base_url: str) -> dict[str, str]:
+        conditions = {
+            "settings": spelled(self.settings),
+            "endpoint": "local" if _is_local(base_url) else "remote",
+            "hardware": self.hardware or "unknown",
+            "context size": str(self.context_size or "unknown"),
+        }
+        if self.judge_model:
+            conditions["judge"] = self.judge_model
+        if entrant.choice.spec != entrant.choice.name:
+            conditions["arm"] = entrant.choice.spec
+        if entrant.label != entrant.choice.name:
+            conditions["label"] = entrant.label
+        return conditions | entrant.description
+
+
+def spelled(settings: Settings, temperature: str = "0") -> str:
+    values = {"temperature": temperature, **asdict(settings)}
+    del values["czip_source"]  # a path on this machine; the arm gives the engine's hash
+    for name in ("reasoning_tokens", "embedding_model"):  # reports name these where they were used
+        if values[name] == getattr(Settings(), name):
+            del values[name]
+    return " ".join(f"{name}={value}" for name, value in values.items())
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost" or url.startswith(STAND_IN_ORIGIN)

@@ -1,0 +1,81 @@
+"""Replaying a gauntlet run: each arm again, against the recorded answers."""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from litmus.recording.gauntlet_recipe import Recipe, play
+from litmus.recording.session import Progress
+from litmus.replaying import playback
+from litmus_adapters.memory import specs
+from litmus_adapters.memory.caller import Caller, Provider, Watch
+from litmus_format.bundles import Entry, find
+from litmus_format.cassette import Cassette
+from litmus_format.errors import Diverged, Refused
+from litmus_format.keys import SigningKey, default_key_path, fingerprint
+from litmus_format.limits import Limits
+from litmus_format.recorder import Recorder
+from litmus_suites.gauntlet.dataset import Dataset
+from litmus_verifier.audit import require_sound
+from litmus_verifier.policy import Policy
+
+#: Libraries write the day's date into their prompts, under this heading.
+_TODAY = r"re:(?<=Date\n)\d{4}-\d\d-\d\d"
+
+
+def arms_to_replay(path: Path, policy: Policy, allow_strangers: bool) -> list[Entry]:
+    """Verify first. A cassette names the code to load, so it must be of a known signer."""
+    found = require_sound(path, Policy(limits=policy.limits))
+    played = {cassette.path: cassette for cassette in found.cassettes if cassette.totals}
+    if not played:
+        raise Refused(f"{path} holds no gauntlet. For a client's run, use `litmus replay`.")
+    own = SigningKey.load().public if default_key_path().exists() else None
+    for cassette in () if allow_strangers else played.values():
+        acts = [("recorded", cassette.signer or ""), *(("redacted", k) for k in cassette.redactors)]
+        for act, key in acts:
+            if key != own and (policy.trusted is None or policy.distrust(cassette.path, act, key)):
+                raise Refused(
+                    f"{cassette.path} was {act} by {fingerprint(key)}, which is not your key. "
+                    "Replay runs the arm that it names on this machine: name the key with "
+                    "--trust, or give --allow-tools."
+                )
+    entries = (entry for folder in find(path, policy.limits) for entry in folder.cassettes)
+    return [entry for entry in entries if entry.name in played]
+
+
+def replay_arms(
+    entries: Sequence[Entry], ignore: Sequence[str], limits: Limits, progress: Progress
+) -> None:
+    """Raises `Diverged` at the first arm that asks what it did not ask before."""
+    for entry in entries:
+        cassette = entry.cassette(limits)
+        progress.working(str(cassette.opening.slot))
+        try:
+            _replay(cassette, [*ignore, _TODAY])
+        except Diverged as error:
+            raise Diverged(f"{entry.name}, {cassette.opening.slot}: {error}") from None
+        progress.finished(f"matched {cassette.opening.slot}")
+
+
+def _replay(cassette: Cassette, ignore: Sequence[str]) -> None:
+    recipe, dataset = cassette.note("recipe", Recipe), cassette.note("dataset", Dataset)
+    if recipe is None or dataset is None or cassette.opening.slot.arm == "czip":
+        raise Refused(
+            f"{cassette.name} does not hold all that its arm needs. Replay it to the command that "
+            "recorded it: litmus replay CASSETTE -- COMMAND"
+        )
+    choice = specs.choose(recipe.arm, recipe.settings)
+    choice.kind.describe(choice.settings)
+    with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
+        unused = Recorder(Path(scratch, "replay"), cassette.opening.slot, "imported")
+        with closing(unused), playback.play(cassette, ignore) as playing:
+            provider = Provider(playing.base_url, reasoning_tokens=recipe.settings.reasoning_tokens)
+            watch = Watch(pauses=False)
+            caller = Caller(provider, playing.base_url, unused, watch, recipe.adaptations)
+            try:
+                play(recipe, choice, dataset, cassette.setup.model or "", caller, unused.mark)
+            except Refused:
+                playing.check(finished=False)  # a miss looks like a rejection to the caller
+                raise
+            playing.check()

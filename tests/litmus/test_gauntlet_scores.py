@@ -1,0 +1,204 @@
+"""Recall, attribution, benchmarks, the judge and live runs, each from a recording."""
+
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+import litmus as api
+from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
+from litmus.recording.shards import Share
+from litmus.reports import html, terminal
+from litmus_adapters.memory.base import Arm
+from litmus_conversation.dialects.neutral import Answer, Usage
+from litmus_format.errors import Refused
+from litmus_format.limits import DEFAULT_LIMITS
+from litmus_suites.gauntlet import locomo, longmemeval
+from litmus_suites.gauntlet.generator import generate
+from litmus_suites.gauntlet.hard import generate_hard
+from litmus_suites.sentences import judge
+from litmus_suites.sentences.gauntlet import CHECK
+from litmus_verifier.gauntlet.findings import Recall
+from litmus_verifier.policy import Policy
+from support import forge, litmus
+from support.gauntlet import Provider, error, locomo_sample, longmemeval_instance, record
+from support.upstream import Upstream
+
+pytestmark = pytest.mark.slow
+
+SMALL = generate(1, 2)
+
+
+class Rewriter(Arm):
+    declares = True
+
+    def recall(self, question):
+        texts = [message.content.replace(". ", ".  ") for message in self.history]
+        kept = [(text, [n] if self.declares else []) for n, text in enumerate(texts) if "TASK-" not in text]
+        return "\n".join(self.attribute(*each) for each in kept)
+
+
+class Bare(Arm):
+    def recall(self, question):
+        return "\n".join(message.content for message in self.history)
+
+
+@pytest.fixture(autouse=True)
+def _importable(monkeypatch):
+    monkeypatch.setitem(sys.modules, "own", sys.modules[__name__])
+
+
+def said(run):
+    return " ".join(terminal.render(run.audit).split())
+
+
+def test_the_controls_bracket_the_hard_history():
+    run = record([generate_hard(1), generate_hard(2)], "oracle none random bm25:k=5 bm25:k=40")
+    arms = run.arms
+    assert (arms["oracle"].grounded, arms["oracle"].evidence_recall) == (48, Recall(1, 1, 1))
+    assert (arms["none"].grounded, arms["none"].evidence_recall) == (6, Recall(0, 0, 0))
+    assert arms["random"].evidence_recall.mean < 0.1
+    assert arms["none"].grounded < arms["bm25:k=5"].grounded < arms["bm25:k=40"].grounded < 48
+    assert arms["none"].shown_chars < arms["bm25:k=5"].shown_chars < arms["bm25:k=40"].shown_chars
+    assert (arms["oracle"].categories["count"].total, arms["oracle"].categories["count"].grounded) == (6, 6)
+    test = next(test for test in arms["oracle"].versus["none"] if test.measure == "grounded")
+    assert (test.pairs, test.better, test.worse, test.p_value) == (48, 42, 0, 2**-41)
+
+
+def test_a_failed_probe_says_whether_its_source_reached_the_model():
+    run = record([SMALL], "full none", stand_in="careless")
+    source = f'early_exact needs message 1: "{SMALL.messages[1].content[:40]}'
+    assert f"full, early_exact: the answer is wrong. Every source message reached the model. {source}" in said(run)
+    assert f"the answer is wrong. No source message reached the model. {source}" in said(run)
+
+
+def test_a_rewrite_is_attributed_and_not_grounded_and_bare_text_has_recall():
+    arms = record([SMALL], "own:Rewriter own:Rewriter:declares=no own:Bare").arms
+    declared = arms["own:Rewriter"]
+    assert (declared.correct, declared.grounded, declared.attributed) == (8, 1, 8)
+    assert (declared.evidence_recall.mean, declared.declared_recall.mean) == (0, 1)
+    assert (arms["own:Rewriter:declares=no"].attributed, arms["own:Rewriter:declares=no"].declared_recall) == (1, None)
+    assert (arms["bare"].grounded, arms["bare"].evidence_recall.mean) == (1, 1)
+
+
+def test_the_stand_in_is_not_scored_on_wording_that_it_cannot_read():
+    reworded = [msgspec.structs.replace(probe, question=f"Say: {probe.question}") for probe in SMALL.probes[:-1]]
+    run = record([msgspec.structs.replace(SMALL, probes=(*reworded, SMALL.probes[-1]))], "full search")
+    assert [(arm.scored, arm.grounded, arm.f1) for arm in run.arms.values()] == [(0, 0, None)] * 2
+    assert run.arms["search"].evidence_recall.mean > 0.5
+    assert said(run).startswith("Evidence recall: full 1.00, search")
+    assert "answers were not scored" in said(run)
+    assert "/8" not in said(run)
+
+
+def reader(prompt):
+    if judge.INSTRUCTIONS in prompt.messages[0].text:
+        rulings = {"March 1, 2021": "Yes.", "3": "yes", "kayak": "No, it is partial."}
+        return Answer(rulings.get(json.loads(prompt.messages[1].text)["answer"], "Hm"), usage=Usage(7, 1))
+    answers = {"When": ("March 1, 2021", [0]), "How": ("3", [1]), "What does": ("kayak", [0])}
+    found = (answer for word, answer in answers.items() if prompt.holds(f"Question: {word}"))
+    answer, evidence = next(found, ("Not mentioned", []))
+    return Answer(json.dumps({"answer": answer, "evidence": evidence}), usage=Usage(100, 9))
+
+
+def test_a_benchmark_has_dates_f1_and_a_judge_whose_rulings_are_read_again(key):
+    with Upstream(Provider(model=reader)) as upstream:
+        run = record([locomo.convert(locomo_sample())], "full", upstream, judge="j")
+    assert b"2 March, 2021" in upstream.calls[0].body
+    assert b"engineering" not in upstream.calls[0].body
+    assert [b"1 March 2021" in call.body for call in upstream.calls] == [False] * 4 + [True] + [False] * 3
+    arm = run.arms["full"]
+    assert (arm.correct, arm.f1, arm.judged) == (2, 0.875, 2)
+    assert (arm.calls, arm.prompt_tokens, arm.judge.calls, arm.judge.prompt_tokens) == (4, 400, 4, 28)
+    assert {name: own.f1 for name, own in arm.categories.items()} == {
+        "temporal": 1, "single-hop": 1, "multi-hop": 0.5, "adversarial": 1
+    }  # fmt: skip
+    assert said(run).startswith("Model-judged right answers: full 2/4.")
+    assert "no yes or no on 1 answer" in said(run)
+    assert "evidence ids repaired: 2" in said(run)
+    forge.reseal(run.folder / "01.cassette.jsonl", key, lambda data: data.replace(b"Yes.", b"No. "))
+    assert "disagree on judged" in api.verify(run.folder / "01.cassette.jsonl").problems[0]
+
+
+def test_longmemevals_question_comes_with_its_date():
+    with Upstream(Provider(model=reader)) as upstream:
+        run = record([longmemeval.convert(longmemeval_instance(name)) for name in ("q", "r_abs")], "oracle", upstream)
+    assert b"asked on 2023/06/01" in upstream.calls[0].body
+    assert [(name, own.with_evidence) for name, own in run.arms["oracle"].categories.items()] == [
+        ("multi-session", 1), ("abstention", 0)
+    ]  # fmt: skip
+
+
+def test_a_history_is_not_stored_once_for_each_question():
+    dataset = generate_hard(1, 0)
+    run = record([dataset], "full")
+    assert run.arms["full"].grounded == 24
+    assert (run.folder / "01.cassette.jsonl").read_text().count(dataset.messages[5].content) <= 3
+
+
+def test_a_reasoning_model_passes_on_default_settings_and_the_report_says_what_changed():
+    provider = Provider(reasons=3000)
+    with Upstream(provider) as upstream:
+        run = record([generate(1)], "search summary tail", upstream)
+    assert [arm.grounded for arm in run.arms.values()] == [8, 8, 1]
+    assert provider.rejections == 2
+    assert [CHECK in json.loads(call.body)["messages"][0]["content"] for call in upstream.calls[:4]] == [
+        *[True] * 3, False
+    ]  # fmt: skip
+    assert "temperature=default" in said(run)
+    assert "m got max_completion_tokens in place of max_tokens" in said(run)
+    assert "3 cassettes" in litmus("gauntlet replay", run.folder).said
+
+
+def test_a_replay_notices_a_changed_arm_and_loads_no_strangers(monkeypatch):
+    folder = record([SMALL], "own:Rewriter").folder
+    entries, progress = arms_to_replay(folder, Policy(), False), SimpleNamespace(working=str, finished=str)
+    replay_arms(entries, [], DEFAULT_LIMITS, progress)
+    monkeypatch.setattr(Rewriter, "declares", False)
+    with pytest.raises(api.Diverged, match="differs from the recording"):
+        replay_arms(entries, [], DEFAULT_LIMITS, progress)
+    monkeypatch.setenv("LITMUS_CONFIG_DIR", "stranger")
+    with pytest.raises(Refused, match="not your key"):
+        arms_to_replay(folder, Policy(), False)
+
+
+def test_a_bad_key_ends_a_long_run_after_one_small_call():
+    with (
+        Upstream(lambda call: call.reply([error("API key not valid.")], 400)) as upstream,
+        pytest.raises(Refused, match="Check the API key"),
+    ):
+        record([generate(1)], "full summary", upstream, jobs=2)
+    assert [len(call.body) < 200 for call in upstream.calls] == [True]
+    assert not list(Path().rglob("*.jsonl"))
+
+
+def test_an_arm_whose_every_call_was_rejected_says_so():
+    with Upstream(lambda call: call.reply(error("The prompt is too long."), 400)) as upstream:
+        run = record([SMALL], "full", upstream)
+    assert "full 0/8 (every call failed)" in said(run)
+    assert "all 8: nothing was answered" in said(run)
+    assert "bar cost" not in html.render(run.audit, ".")
+
+
+def test_shards_join_into_the_whole_run_and_only_if_they_are_of_one_plan():
+    datasets = [SMALL, generate(2, 2)]
+    first, second = (record(datasets, "bm25:k=3 none", shard=Share(number, 2)).folder for number in (1, 2))
+    other = record(datasets, "bm25:k=4 none", shard=Share(2, 2)).folder
+    (joined,) = api.verify(first, second).runs
+    assert (joined.complete, joined.arms["none"].total, joined.arms["none"].grounded) == (True, 16, 2)
+    assert not api.verify(first).ok
+    assert not api.verify(first, other).ok
+
+
+def test_a_resumed_run_knows_its_arms_options_and_its_hard_seeds():
+    with Upstream(provider := Provider()) as upstream:
+        with pytest.raises(Refused, match="budget"):
+            record([generate_hard(1, 0), generate_hard(2, 0)], "bm25:k=3", upstream, max_requests=5)
+        (stopped,) = Path("cassettes").iterdir()
+        flags = f"gauntlet run --allow-live --model m --base-url {upstream.url}/v1 --resume"
+        assert "other arms (bm25:k=3)" in litmus(flags, stopped, "--arms bm25:k=4", code=2).said
+        litmus(flags, stopped)
+    assert provider.calls["m"] == 48

@@ -1,0 +1,42 @@
+from collections import Counter
+from statistics import fmean
+
+import pytest
+
+from litmus_suites.draws import Draws
+from litmus_suites.gauntlet.dataset import check_dataset
+from litmus_suites.gauntlet.hard import generate_hard
+
+
+@pytest.fixture(scope="module")
+def datasets():
+    return [generate_hard(seed) for seed in range(10)]
+
+
+def test_a_seed_fixes_the_history_and_the_history_bears_out_the_key(datasets):
+    assert datasets[1].digest() == "98043cfad3db46b3537d7a0d65ae4e90a656220d4d9fc70730450f731c8380f9"
+    for dataset in [*datasets[:3], generate_hard(1, 0)]:
+        check_dataset(dataset, "generated")
+        assert sum(map(len, dataset.stated().values())) > 30 * len(dataset.probes)
+        assert {len(p.superseded_evidence) for p in dataset.probes if p.category == "many_updates"} == {12}
+
+
+def blind_choices(dataset):
+    """Ways to pick messages without the question. The later ones know how the generator works."""
+    indices, known = range(len(dataset.messages)), dataset.stated()
+    by_length = sorted(indices, key=lambda index: len(dataset.messages[index].content))
+    words = Counter(word for message in dataset.messages for word in message.content.split())
+    yield from (indices, indices[::-1], indices[::50], by_length, by_length[::-1], Draws().sample(indices, 20))
+    yield sorted(indices, key=lambda index: min(words[word] for word in dataset.messages[index].content.split()))
+    for topic in {about.topic for about in known}:
+        said = sorted((facts for about, facts in known.items() if about.topic == topic), key=len)
+        yield [facts[-1].source for facts in said]
+        yield [facts[-1].source for facts in reversed(said)]
+        yield [fact.source for facts in said for fact in facts]
+
+
+def test_no_choice_of_twenty_messages_that_ignores_the_question_has_a_recall_above_a_fifth(datasets):
+    for dataset in datasets:
+        needed = [set(probe.evidence) for probe in dataset.probes if probe.evidence]
+        for choice in blind_choices(dataset):
+            assert fmean(len(sources & {*choice[:20]}) / len(sources) for sources in needed) <= 0.2

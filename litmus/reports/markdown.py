@@ -20,7 +20,7 @@ _NOTIFYING = re.compile(r"[@#](?=\w)")
 
 def render(audit: Audit, target: str) -> str:
     """`target` is the name of the folder or bundle that was verified."""
-    opening = f"## litmus report\n\n**{_escape(wording.finding(audit))}**"
+    opening = f"## litmus report\n\n**{escape(wording.finding(audit))}**"
     command = one_line(f"litmus verify {shlex.quote(target)}")
     closing = f"Check this yourself, offline and without quota:\n\n    {command}"
     sections, room = [opening], _MOST_CHARACTERS
@@ -35,23 +35,21 @@ def render(audit: Audit, target: str) -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading():
-            return f"### {_escape(block.text)}"
+            return f"### {escape(block.text)}"
         case Paragraph():
-            return (f"**{block.lead}** " if block.lead else "") + _escape(block.text)
+            return (f"**{block.lead}** " if block.lead else "") + escape(block.text)
         case Facts():
-            return "\n".join(
-                f"- **{_escape(label)}** {_escape(text)}" for label, text in block.rows
-            )
+            return "\n".join(f"- **{escape(label)}** {escape(text)}" for label, text in block.rows)
         case Table():
             rule = "|---" * len(block.columns) + "|"
             return "\n".join([_row(block.columns), rule, *map(_row, block.rows)])
 
 
 def _row(cells: Sequence[str]) -> str:
-    return "| " + " | ".join(map(_escape, cells)) + " |"
+    return "| " + " | ".join(map(escape, cells)) + " |"
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     escaped = _ACTIVE.sub(lambda found: f"\\{found[0]}", one_line(text, 2000).strip())
     # GitHub finds mentions after it has read escapes. A word joiner keeps them from being one.
     return _NOTIFYING.sub(lambda found: f"{found[0]}&#8288;", escaped)

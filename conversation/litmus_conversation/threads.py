@@ -63,6 +63,10 @@ class Change:
     trigger: str | None = None
     tokens_before: int | None = None
     tokens_after: int | None = None
+    #: From a session file: when, in seconds since 1970.
+    time: float | None = None
+    #: From a session file: dropped entries that the client may have put back without saying so.
+    perhaps_restored: frozenset[Entry] = frozenset()
     #: From the wire: the turns on either side, and every call for a summary between them.
     before: ModelCall | None = None
     after: ModelCall | None = None

@@ -76,6 +76,24 @@ def trace(thread: Thread, text: str | Needle) -> Trace:
     return _Tracer(thread, Needle(text) if isinstance(text, str) else text).follow()
 
 
+def place_of_loss(change: Change, text: str, shown: bool | None, summarised: bool | None) -> Place:
+    """Where a text was lost, given whether the summariser's input and its answer held it."""
+    if summarised:
+        return "after-summary"
+    if shown:
+        return "unknown" if summarised is None else "in-summary"
+    if shown is None:
+        return "unknown"
+    helpers = [message for call in change.unexplained for message in call.prompt.messages]
+    if not change.certain or (helpers and any(map(Needle(text).find_in, helpers))):
+        return "unknown"
+    return "before-summary" if change.kind in ("summary", "reset") else "pruned"
+
+
+def without_scratch(summary: str) -> str:
+    return _SCRATCH.sub("", summary)
+
+
 class _Tracer:
     def __init__(self, thread: Thread, needle: Needle) -> None:
         self._thread = thread
@@ -133,6 +151,8 @@ class _Tracer:
             self._encrypted += [entry for entry in change.added if _is_unreadable(entry.message)]
         if summary and summary.text is None and not summary.opaque:
             self._encrypted += change.added  # the summary is there, and the evidence lacks it
+        if not change.perhaps_restored.isdisjoint(had):
+            self._encrypted += change.added
 
         steps["after"] = self._step("after", self._holders[:1], change.line)
         if self._holders:
@@ -145,16 +165,9 @@ class _Tracer:
         return Crossing(change, "not-found", steps, (), place, _whose(place, change))
 
     def _place(self, change: Change, steps: dict[Stage, Step]) -> Place:
-        if steps.get("summary") and steps["summary"].held:
-            return "after-summary"
-        if change.summary and steps["shown"].held:
-            return "unknown" if steps["summary"].held is None else "in-summary"
-        if change.summary and steps["shown"].held is None:
-            return "unknown"
-        helpers = (message for call in change.unexplained for message in call.prompt.messages)
-        if not change.certain or any(map(self._find, helpers)):
-            return "unknown"
-        return "before-summary" if change.kind in ("summary", "reset") else "pruned"
+        if not change.summary:
+            return place_of_loss(change, self._needle.text, False, False)
+        return place_of_loss(change, self._needle.text, steps["shown"].held, steps["summary"].held)
 
     def _carriers(
         self, steps: dict[Stage, Step], kept: list[Entry], new: list[Entry]
@@ -181,7 +194,7 @@ class _Tracer:
     def _summary_step(self, summary: Summary) -> Step:
         if summary.text is None:
             return Step("summary", None, summary.line)
-        if found := self._needle.find(_SCRATCH.sub("", summary.text)):
+        if found := self._needle.find(without_scratch(summary.text)):
             return Step("summary", True, summary.line, found.excerpt, found.through_markup)
         return Step("summary", False, summary.line)
 

@@ -1,0 +1,266 @@
+"""Claude Code's session file: JSON Lines, only appended to.
+
+Rows are taken in the file's order, because their parent links break. The links serve only to
+notice that the user went back to an earlier prompt.
+"""
+
+from collections.abc import Sequence
+
+from litmus_conversation.clients.claude_code.habits import HABITS
+from litmus_conversation.dialects.content import read_content, said
+from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
+from litmus_conversation.dialects.neutral import Message, Payload
+from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
+from litmus_conversation.session_files.log import (
+    Log,
+    Row,
+    injected,
+    seconds,
+    summarised,
+    summary_message,
+)
+from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
+from litmus_conversation.threads import Change, Entry
+
+_ROWS = ("user", "assistant", "attachment", "system", "progress")
+_BOOKKEEPING = (
+    *("agent-", "ai-title", "api-request", "atis-", "attribution-", "cost-state", "custom-title"),
+    *("file-history-", "last-prompt", "mode", "permission-mode", "pr-link", "summary", "tag"),
+    *("tools-used", "worktree-"),
+)
+_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "TodoWrite", "ExitPlanMode")
+#: The "sub-agent" whose file says what each summariser was given.
+_MODEL_CALLS = "model-calls"
+_OLD_FILE = (
+    "After a compaction Claude Code attaches recent files again, and this version's session "
+    "file does not say which."
+)
+
+
+def heading(record: Payload) -> Heading | None:
+    if record.get("type") not in _ROWS or not record.keys() >= {"uuid", "parentUuid"}:
+        return None
+    session, folder = string(record.get("sessionId")), string(record.get("cwd"))
+    if record.get("isSidechain"):
+        return Heading(string(record.get("agentId")), folder, delegated=True, parent=session)
+    return Heading(session, folder)
+
+
+def read(files: Sequence[Records]) -> Reading:
+    readers: dict[tuple[int, str], _Reader] = {}
+    summary_inputs = []
+    for number, records in enumerate(files):
+        for line, record in records:
+            kind, agent = string(record.get("type")), _agent(record)
+            if agent == _MODEL_CALLS:
+                summary_inputs += _summary_input(record)
+            elif kind in _ROWS or kind == "queue-operation":
+                if (number, agent) not in readers:
+                    readers[number, agent] = _Reader(records)
+                readers[number, agent].take(kind, record, line)
+            elif not kind.startswith(_BOOKKEEPING):
+                records.skipped[UNKNOWN] += 1
+    reading = Reading()
+    for _, reader in sorted(readers.items(), key=lambda item: item[0] != (0, "")):
+        reader.finish(summary_inputs)
+        reading.logs.append(reader.log)
+        if any(change.perhaps_restored for change in reader.log.thread.changes):
+            reading.remarks.append(_OLD_FILE)
+    reading.logs = reading.logs or [Log()]
+    return reading
+
+
+def _agent(record: Payload) -> str:
+    if not record.get("isSidechain"):
+        return ""
+    return string(record.get("agentId")) or "sidechain"
+
+
+def _summary_input(record: Payload) -> list[Payload]:
+    """Which rows a summariser was sent: `runs` of them, and those that were `edited` first."""
+    call = mapping(record.get("attachment"))
+    source = mapping(mapping(call.get("sent")).get("from"))
+    return [source] if source and call.get("source") == "compact" else []
+
+
+class _Reader:
+    def __init__(self, records: Records) -> None:
+        self.log = Log()
+        self._records = records
+        self._last_prompt = ""
+        #: Typed while the agent worked, each with its line.
+        self._queue: list[tuple[str, int]] = []
+        self._logs_attachments = False
+        #: A compaction whose new context is still being written, and the rows that it keeps.
+        self._compaction: Change | None = None
+        self._kept: Payload = {}
+        self._opening: list[Row] = []
+
+    def take(self, kind: str, record: Payload, line: int) -> None:
+        key = string(record.get("uuid")) or f"line {line}"
+        if key in self.log or any(key == row.key for row in self._opening):
+            self._records.skipped[DUPLICATE] += 1
+        elif kind == "progress":
+            self._add(Row(key, line, []))
+        elif kind == "assistant":
+            self._take_answer(key, mapping(record.get("message")), line)
+        elif kind == "user":
+            self._take_user(key, record, line)
+        elif kind == "attachment":
+            self._logs_attachments |= "rendered" in record
+            self._add(Row(key, line, _attached(record)))
+        elif kind == "system":
+            self._take_boundary(record, line)
+            self._add(Row(key, line, []))
+        else:
+            self._take_queued(record, line)
+
+    def finish(self, summary_inputs: list[Payload]) -> None:
+        self._close_compaction()
+        earlier = 0
+        for change in self.log.thread.compactions:
+            if change.summary and summary_inputs:
+                change.summary.shown = self._shown(change, earlier, summary_inputs)
+            earlier = change.line
+
+    def _add(self, row: Row) -> None:
+        if self._compaction:
+            self._opening.append(row)
+        else:
+            self.log.add(row)
+
+    def _take_answer(self, key: str, message: Payload, line: int) -> None:
+        self._close_compaction()
+        self.log.add(Row(key, line, read_content(message.get("content"), "assistant")))
+        usage = mapping(message.get("usage"))
+        given = sum(count(usage.get(name)) for name in _INPUT_TOKENS)
+        self.log.measure(line, given, count(usage.get("output_tokens")))
+
+    def _take_user(self, key: str, record: Payload, line: int) -> None:
+        messages = read_content(mapping(record.get("message")).get("content"), "user")
+        if record.get("isCompactSummary"):
+            self._take_summary(key, record, line, "\n".join(m.text for m in messages))
+            return
+        if record.get("isMeta") or _is_a_machines(record):
+            messages = injected(messages)
+        elif messages and all(message.role == "user" for message in messages):
+            self._close_compaction()
+            self._notice_undo(record, line)
+            self._last_prompt = key
+        self._queue = [
+            queued for queued in self._queue if Message("user", queued[0]) not in messages
+        ]
+        self._add(Row(key, line, messages))
+
+    def _notice_undo(self, record: Payload, line: int) -> None:
+        parent = string(record.get("parentUuid"))
+        if 0 <= self.log.order_of(parent) < self.log.order_of(self._last_prompt):
+            self.log.rewind(parent, line)
+
+    def _take_queued(self, record: Payload, line: int) -> None:
+        """Older files have no other trace of a message that was slipped into a running turn."""
+        operation, text = record.get("operation"), string(record.get("content"))
+        if operation == "enqueue" and text and not text.startswith("<"):
+            self._queue.append((text, line))
+        elif operation == "popAll":
+            self._queue.clear()
+        elif operation == "remove" and self._queue and not self._logs_attachments:
+            text, line = self._queue.pop(0)
+            self._add(Row(f"queued {line}", line, said("user", text)))
+
+    def _take_boundary(self, record: Payload, line: int) -> None:
+        time = record.get("timestamp")
+        if record.get("subtype") == "compact_boundary":
+            self._close_compaction()
+            self._kept = facts = mapping(record.get("compactMetadata"))
+            self._compaction = summarised(line, None, time, string(facts.get("trigger")) or None)
+            self._compaction.tokens_before = count(facts.get("preTokens")) or None
+            self._compaction.tokens_after = count(facts.get("postTokens")) or None
+        elif record.get("subtype") == "microcompact_boundary":
+            self._close_compaction()
+            facts = mapping(record.get("microcompactMetadata"))
+            cleared = set(map(string, listed(facts.get("compactedToolIds")))) - {""}
+            change = Change("prune", line, trigger=string(facts.get("trigger")) or None)
+            change.time, change.tokens_before = seconds(time), count(facts.get("preTokens")) or None
+            self.log.replace(change, lambda entry: entry.message.result_of not in cleared, [])
+
+    def _take_summary(self, key: str, record: Payload, line: int, text: str) -> None:
+        summary = self._compaction.summary if self._compaction else None
+        if summary and summary.text is None:
+            summary.text, summary.line = text, line
+        else:  # its boundary is damaged or missing
+            self._close_compaction()
+            self._compaction, self._kept = summarised(line, text, record.get("timestamp")), {}
+        self._opening.append(Row(key, line, [summary_message(text)]))
+
+    def _close_compaction(self) -> None:
+        if not (change := self._compaction):
+            return
+        if change.summary and change.summary.text is None:
+            self._opening.append(
+                Row(f"summary {change.line}", change.line, [summary_message(None)])
+            )
+        kept = self._kept_keys()
+        self.log.replace(change, lambda entry: self.log.key_of(entry) in kept, self._opening)
+        if not self._logs_attachments:
+            change.perhaps_restored = _attachable(change.dropped)
+        self._compaction, self._opening = None, []
+
+    def _kept_keys(self) -> set[str]:
+        """The kept tail is named, and not written again."""
+        if named := listed(mapping(self._kept.get("preservedMessages")).get("uuids")):
+            return set(map(string, named))
+        segment = mapping(self._kept.get("preservedSegment"))
+        return self._keys_between(
+            segment.get("headUuid"), segment.get("tailUuid"), self.log.context
+        )
+
+    def _keys_between(self, first: object, last: object, entries: list[Entry]) -> set[str]:
+        start, end = self.log.order_of(string(first)), self.log.order_of(string(last))
+        keys = map(self.log.key_of, entries)
+        return {key for key in keys if 0 <= start <= self.log.order_of(key) <= end}
+
+    def _shown(self, change: Change, earlier: int, inputs: list[Payload]) -> list[Entry] | None:
+        """Only where every call for this summary is on record as given all that was dropped."""
+        before, calls = self.log.thread.before(change), []
+        recent = {self.log.key_of(entry) for entry in before if entry.line > earlier}
+        dropped = {self.log.key_of(e) for e in change.dropped}
+        for call in inputs:
+            runs = [(run.get("first"), run.get("last")) for run in mappings(call.get("runs"))]
+            keys = set[str]().union(*(self._keys_between(*run, before) for run in runs))
+            if keys & recent and not self._goes_past(runs, change):
+                calls.append(keys >= dropped and not call.get("edited"))
+        return change.dropped if calls and all(calls) else None
+
+    def _goes_past(self, runs: list[tuple[object, object]], change: Change) -> bool:
+        first_new = min((self.log.order_of(self.log.key_of(e)) for e in change.added), default=0)
+        return any(self.log.order_of(string(last)) >= first_new for _, last in runs)
+
+
+def _is_a_machines(record: Payload) -> bool:
+    return mapping(record.get("origin")).get("kind") not in (None, "human", "user")
+
+
+def _attached(record: Payload) -> list[Message]:
+    attachment = mapping(record.get("attachment"))
+    is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
+    if attachment.get("type") == "queued_command" and is_typed and not _is_a_machines(attachment):
+        return read_content(attachment.get("prompt"), "user")
+    texts = (part.get("content") for part in mappings(record.get("rendered")))
+    return [message for text in texts for message in read_content(text, "system")]
+
+
+def _attachable(dropped: list[Entry]) -> frozenset[Entry]:
+    """Files, plans and skills: what the client may put back after a summary."""
+    calls = (entry.message.call for entry in dropped)
+    uses = {call.id for call in calls if call and call.name in _FILE_TOOLS}
+
+    def is_attachable(message: Message) -> bool:
+        use = message.call.id if message.call else message.result_of
+        return message.role == "system" or use in uses
+
+    return frozenset(entry for entry in dropped if is_attachable(entry.message))
+
+
+FORMAT = SessionFormat(HABITS, heading, read)

@@ -1,0 +1,31 @@
+"""Who speaks in a Codex conversation, and where its sessions are kept."""
+
+from litmus_conversation.habits import Habits, Quotation
+
+_REQUEST = r"(?s)## My request(?: for Codex)?:\s*(.+)"
+
+HABITS = Habits(
+    client="codex-cli",
+    title="Codex",
+    user_agent=r"^codex",
+    machine_openings=(
+        "# AGENTS.md instructions",
+        "Another language model started to solve this problem",
+        "Warning: apply_patch was requested",
+        "Warning: The maximum number of unified exec",
+        "The following is the Codex agent history",
+    ),
+    quotations=(
+        Quotation("# Context from my IDE setup", _REQUEST),
+        Quotation("# Files mentioned by the user", _REQUEST),
+    ),
+    home=".codex",
+    home_variable="CODEX_HOME",
+    sessions="sessions/*/*/*/rollout-*.jsonl",
+    # A sub-agent's file is in the folder of the day on which it began.
+    companions=(
+        "rollout-*.jsonl",
+        "../[0-3][0-9]/rollout-*.jsonl",
+        "../../[01][0-9]/[0-3][0-9]/rollout-*.jsonl",
+    ),
+)

@@ -1,0 +1,22 @@
+"""Who speaks in a Gemini CLI conversation, and where its sessions are kept."""
+
+from litmus_conversation.habits import Habits
+
+HABITS = Habits(
+    client="gemini-cli",
+    title="Gemini CLI",
+    user_agent=r"^GeminiCLI",
+    machine_openings=(
+        "This is the Gemini CLI. We are setting up",
+        "System: ",
+        "Please continue.",
+        "Here is the user's editor context",
+        "Here is a summary of changes in the user's editor context",
+        "I ran the following shell command:",
+    ),
+    machine_from=("--- Content from referenced files ---",),
+    home=".gemini",
+    home_variable="GEMINI_CLI_HOME/.gemini",
+    sessions="tmp/*/chats/session-*.json*",
+    companions=("{id}/*.json*",),
+)

@@ -1,0 +1,1 @@
+"""What litmus knows of pi, other than how to drive it."""

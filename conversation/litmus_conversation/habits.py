@@ -1,0 +1,44 @@
+"""What reading a user's own session takes to know of a client, as data.
+
+Unlike traits, habits decide no verdict and are not recorded.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Quotation(NamedTuple):
+    """A machine's text that holds the user's words, such as a refusal of a tool."""
+
+    #: What it opens with.
+    marker: str
+    #: A regular expression whose group is the user's.
+    pattern: str
+    #: The marker may come later, too: the client appends this text to another.
+    anywhere: bool = False
+
+
+@dataclass(frozen=True)
+class Habits:
+    client: str
+    #: Its name in a sentence.
+    title: str
+    #: A regular expression for its `user-agent` header.
+    user_agent: str = ""
+
+    #: A text in the user's role that opens with one of these is a machine's.
+    machine_openings: tuple[str, ...] = ()
+    #: From one of these on, the rest of the user's turn is a machine's.
+    machine_from: tuple[str, ...] = ()
+    quotations: tuple[Quotation, ...] = ()
+
+    #: Its folder below the user's home, and the variable that moves it: `NAME` or `NAME/below`.
+    home: str = ""
+    home_variable: str = ""
+    #: A glob below that for its sessions. `{folder}` is the working folder's path, with a dash
+    #: for each character that `dashed` matches.
+    sessions: str = ""
+    dashed: str = "/"
+    #: Globs, from a session file's folder, for what may be its sub-agents' files. They may use
+    #: the file's `{stem}` and the session's `{id}`.
+    companions: tuple[str, ...] = ()

@@ -1,0 +1,37 @@
+"""What a reader of one client's session files is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from litmus_conversation.dialects.neutral import Payload
+from litmus_conversation.habits import Habits
+from litmus_conversation.session_files.log import Log
+from litmus_conversation.session_files.records import Records
+
+
+class Heading(NamedTuple):
+    """What a file says of itself in its first records."""
+
+    id: str
+    #: The working folder, or its SHA-256 in hex.
+    folder: str = ""
+    #: Whether it is a sub-agent's, and of which session if it says.
+    delegated: bool = False
+    parent: str = ""
+
+
+@dataclass
+class Reading:
+    #: The first file's own thread, and then the others.
+    logs: list[Log] = field(default_factory=list)
+    #: What these files cannot show, each a sentence.
+    remarks: list[str] = field(default_factory=list)
+
+
+class SessionFormat(NamedTuple):
+    habits: Habits
+    #: None unless the record shows that the file is this client's.
+    heading: Callable[[Payload], Heading | None]
+    #: Reads a session's file, and those of its sub-agents.
+    read: Callable[[Sequence[Records]], Reading]

@@ -1,0 +1,161 @@
+"""Building a thread from a file's rows, which name one another by their ids."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.threads import Change, Entry, Summary, Thread
+
+
+class Row(NamedTuple):
+    key: str
+    line: int
+    messages: list[Message]
+
+
+class Size(NamedTuple):
+    """The tokens that a model was given, as the provider counted them."""
+
+    line: int
+    tokens: int
+
+
+class _Moment(NamedTuple):
+    order: int
+    window: int
+    entries: int
+
+
+class Log:
+    def __init__(self) -> None:
+        self.thread = Thread("main", "main")
+        self.sizes: list[Size] = []
+        self._context: dict[Entry, None] = {}
+        self._keys: dict[Entry, str] = {}
+        #: How the thread stood after each row.
+        self._moments: dict[str, _Moment] = {}
+        self._last_size: int | None = None
+        self._awaiting_size: Change | None = None
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._moments
+
+    @property
+    def context(self) -> list[Entry]:
+        return list(self._context)
+
+    def key_of(self, entry: Entry) -> str:
+        return self._keys[entry]
+
+    def order_of(self, key: str) -> int:
+        """A row's place in the file. -1 if there is no such row."""
+        return self._moments[key].order if key in self._moments else -1
+
+    def add(self, row: Row) -> None:
+        for message in row.messages:
+            self._enter(self.thread.add(message, row.line), row.key)
+        self._note(row.key)
+
+    def measure(self, line: int, given: int, written: int) -> None:
+        if not given:
+            return
+        if not self.sizes or self.sizes[-1].tokens != given:
+            self.sizes.append(Size(line, given))
+        self._last_size = given + written
+        if self._awaiting_size:
+            self._awaiting_size.tokens_after, self._awaiting_size = given, None
+
+    def tail_from(self, key: str) -> Callable[[Entry], bool]:
+        """What a client keeps that names the first kept row. An older summary is never kept."""
+        first = self.order_of(key)
+
+        def is_kept(entry: Entry) -> bool:
+            return 0 <= first <= self.order_of(self._keys[entry]) and not is_summary(entry.message)
+
+        return is_kept
+
+    def replace(self, change: Change, is_kept: Callable[[Entry], bool], rows: list[Row]) -> None:
+        """Apply a change. A message of `rows` that was in the context just stays there."""
+        leaving = defaultdict(list)
+        for entry in self._context:
+            if not is_kept(entry):
+                leaving[entry.message].append(entry)
+        arriving = []
+        for row in rows:
+            for message in row.messages:
+                if leaving.get(message):
+                    self._keys[leaving[message].pop()] = row.key
+                else:
+                    arriving.append((message, row))
+        gone = {entry for entries in leaving.values() for entry in entries}
+        dropped = [entry for entry in self._context if entry in gone]
+        self._apply(change, dropped, [(m, row.line, row.key) for m, row in arriving])
+        for row in rows:
+            self._note(row.key)
+
+    def rewind(self, key: str, line: int) -> None:
+        """The user went back to how things stood after a row; with no such row, to the start."""
+        _, window, count = self._moments.get(key, _Moment(0, 0, 0))
+        then = dict.fromkeys(e for e in self.thread.entries[:count] if e.is_in(window))
+        dropped = [entry for entry in self._context if entry not in then]
+        restored = [(e.message, e.line, self._keys[e]) for e in then if e not in self._context]
+        if dropped or restored:
+            self._apply(undo(line), dropped, restored)
+
+    def _apply(
+        self, change: Change, dropped: list[Entry], added: list[tuple[Message, int, str]]
+    ) -> None:
+        self.thread.apply(change, dropped, [(message, line) for message, line, _ in added])
+        for entry in dropped:
+            del self._context[entry]
+        for entry, (_, _, key) in zip(change.added, added, strict=True):
+            self._enter(entry, key)
+        if change.kind != "rewrite":
+            change.tokens_before = change.tokens_before or self._last_size
+            self._awaiting_size, self._last_size = change, None
+
+    def _enter(self, entry: Entry, key: str) -> None:
+        self._context[entry] = None
+        self._keys[entry] = key
+
+    def _note(self, key: str) -> None:
+        order = self._moments[key].order if key in self._moments else len(self._moments)
+        self._moments[key] = _Moment(order, len(self.thread.changes), len(self.thread.entries))
+
+
+def undo(line: int) -> Change:
+    """The user's own undo is no compaction, and nobody's fault."""
+    return Change("rewrite", line, certain=False, trigger="undo")
+
+
+def summarised(line: int, text: str | None, time: object, trigger: str | None = None) -> Change:
+    return Change("summary", line, Summary(text, line), trigger=trigger, time=seconds(time))
+
+
+def summary_message(text: str | None) -> Message:
+    """None: the file lacks it."""
+    return Message("user", kind="unseen") if text is None else Message("user", text, kind="summary")
+
+
+def is_summary(message: Message) -> bool:
+    return message.kind in ("summary", "unseen")
+
+
+def injected(messages: Iterable[Message]) -> list[Message]:
+    """What a file marks as the client's own words, whatever role they were sent in."""
+    return [Message("system", m.text) if m.role == "user" else m for m in messages]
+
+
+def seconds(time: object) -> float | None:
+    """Since 1970, from an ISO date or from milliseconds."""
+    try:
+        if isinstance(time, str):
+            moment = datetime.fromisoformat(time)
+            time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
+        if isinstance(time, int | float):
+            return datetime.fromtimestamp(time / 1000, UTC).timestamp()
+    except (ValueError, OverflowError, OSError):
+        pass
+    return None

@@ -1,0 +1,131 @@
+"""The JSON records of a session file, each with its line. What is not sound is counted."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import msgspec
+
+from litmus_conversation.dialects.members import read_object
+from litmus_conversation.dialects.neutral import Payload
+from litmus_format import jsonio
+from litmus_format.errors import LimitExceeded
+from litmus_format.limits import Limits
+
+#: Why something was passed over, as a noun.
+DAMAGED = "damaged line"
+CUT = "unfinished last record"
+DUPLICATE = "duplicate row"
+UNKNOWN = "unknown record"
+
+# One JSON document: its first line is a bare brace, or goes on to the list of messages.
+_DOCUMENT = re.compile(rb'\s*\{\s*\Z|\s*\{\s*"(?:info|sessionId)"\s*:.*?"messages"\s*:\s*\[')
+_PREAMBLE = b"Exporting session"
+_MESSAGES = re.compile(rb'"messages"\s*:\s*\[\s*')
+_BETWEEN = re.compile(rb"[\s,]*")
+_TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"|[\[\]{}]')
+
+
+class _Document(msgspec.Struct):
+    messages: list[msgspec.Raw]
+
+
+_DOCUMENT_DECODER = msgspec.json.Decoder(_Document)
+
+
+class Records:
+    """JSON Lines give a record for each line.
+
+    One JSON document gives its members before `messages` as the first record, and then each
+    message. Like its lines, it can be gone through once.
+    """
+
+    def __init__(self, lines: Iterable[bytes], limits: Limits) -> None:
+        self.skipped = Counter[str]()
+        #: Known once the first record has been read.
+        self.is_document = False
+        self._lines = iter(lines)
+        self._limits = limits
+
+    def __iter__(self) -> Iterator[tuple[int, Payload]]:
+        for number, line in enumerate(self._lines, start=1):
+            line = line.removeprefix(codecs.BOM_UTF8)
+            if not line.strip() or line.startswith(_PREAMBLE):
+                continue
+            if _DOCUMENT.match(line):
+                self.is_document = True
+                return self._of_document(line, number)
+            return self._of_lines(chain([line], self._lines), number)
+        return iter(())
+
+    def _of_lines(self, lines: Iterable[bytes], first: int) -> Iterator[tuple[int, Payload]]:
+        for number, line in enumerate(lines, start=first):
+            record = self._decode(line)
+            if record is None and b"\0" in line:
+                # A crash leaves NULs where a record was, and the next one follows on that line.
+                self.skipped[DAMAGED] += 1
+                pieces = map(self._decode, filter(None, line.split(b"\0")))
+                yield from ((number, piece) for piece in pieces if piece is not None)
+            elif record is not None:
+                yield number, record
+            elif line.strip():
+                self.skipped[DAMAGED if line.endswith(b"\n") else CUT] += 1
+
+    def _of_document(self, opening: bytes, line: int) -> Iterator[tuple[int, Payload]]:
+        data = bytearray(opening)
+        for piece in self._lines:
+            data += piece
+        if not (messages := _MESSAGES.search(data)):
+            return
+        yield line, self._decode(bytes(data[: messages.end()]) + b"]}") or {}
+        counted = 0
+        for start, end in self._elements(data, messages.end()):
+            line += data.count(b"\n", counted, start)
+            counted = start
+            if (record := self._decode(bytes(data[start:end]))) is None:
+                self.skipped[DAMAGED] += 1
+            else:
+                yield line, record
+
+    def _elements(self, data: bytearray, start: int) -> Iterator[tuple[int, int]]:
+        try:
+            elements = _DOCUMENT_DECODER.decode(data).messages
+        except (ValueError, RecursionError):
+            yield from self._scan(data, start)
+            return
+        for element in elements:
+            yield start, start + len(element)
+            between = _BETWEEN.match(data, start + len(element))
+            start = between.end() if between else start
+
+    def _scan(self, data: bytearray, start: int) -> Iterator[tuple[int, int]]:
+        """The slow way, for a document that is cut or damaged: by counting brackets."""
+        depth = 0
+        for token in _TOKEN.finditer(data, start):
+            sign = data[token.start()]
+            if sign in b"[{":
+                start = start if depth else token.start()
+                depth += 1
+            elif sign in b"]}":
+                depth -= 1
+                if depth < 0:
+                    return
+                if depth == 0:
+                    yield start, token.end()
+        self.skipped[CUT] += 1
+
+    def _decode(self, data: bytes) -> Payload | None:
+        try:
+            record = read_object(data, self._limits)
+            if record is None and not data.isascii():  # a write may stop inside a character
+                text = data.decode(errors="replace").removeprefix("\ufeff")
+                record = read_object(text.encode(), self._limits)
+        except LimitExceeded:
+            return None
+        return record
+
+
+def arguments_of(value: object) -> str:
+    return jsonio.text_of(value or {})

@@ -8,10 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from litmus.api import explain as explain
     from litmus.api import open as open
     from litmus.api import redact as redact
     from litmus.api import replay as replay
     from litmus.api import verify as verify
+    from litmus.explaining.results import Explanation as Explanation
     from litmus.replaying.playback import Replay as Replay
     from litmus.sharing.copying import Redacted as Redacted
     from litmus.testing.persister import VcrPersister as VcrPersister
@@ -32,7 +34,8 @@ if TYPE_CHECKING:
     from litmus_verifier.findings import Audit as Audit
 
 _EXPORTS = {
-    "litmus.api": ("open", "redact", "replay", "verify"),
+    "litmus.api": ("explain", "open", "redact", "replay", "verify"),
+    "litmus.explaining.results": ("Explanation",),
     "litmus.testing.persister": ("VcrPersister",),
     "litmus.replaying.playback": ("Replay",),
     "litmus.sharing.copying": ("Redacted",),

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from litmus.explaining.results import Explanation
 from litmus.sharing import copying
 from litmus.sharing.scanner import RedactionOptions
 from litmus.transcript import Transcript, read_transcript
@@ -26,6 +27,18 @@ StrPath = str | os.PathLike[str]
 def open(path: StrPath, *, limits: Limits = DEFAULT_LIMITS) -> Transcript:
     """Read one cassette. Raises `BadEvidence` if it was changed; an incomplete one opens."""
     return read_transcript(open_cassette(Path(path), limits))
+
+
+def explain(
+    path: StrPath | None = None, find: Sequence[str] = (), *, limits: Limits = DEFAULT_LIMITS
+) -> Explanation:
+    """What each compaction did. With no `path`, in the newest session of the current folder."""
+    from litmus.explaining.sessions import explain_path
+    from litmus.explaining.whereabouts import newest_session
+
+    return explain_path(
+        newest_session(limits) if path is None else Path(path), as_strings(find), limits
+    )
 
 
 def verify(

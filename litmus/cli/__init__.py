@@ -13,6 +13,7 @@ from litmus.cli import (
     demo,
     diff,
     doctor,
+    explain,
     fixture,
     gauntlet,
     interchange,
@@ -64,6 +65,7 @@ def _litmus(
 
 
 app.command()(demo.demo)
+app.command()(explain.explain)
 app.command()(record.record)
 app.command("run", short_help="Another name for record.")(record.record)
 app.command()(verify.verify)

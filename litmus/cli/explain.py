@@ -1,0 +1,65 @@
+"""litmus explain"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from litmus.cli import console, flags
+from litmus_format.errors import Refused
+
+
+def explain(
+    path: Annotated[
+        Path | None,
+        Argument(
+            help="A client's session file, a cassette, a .zip, or a folder of them. "
+            "[default: the newest session of this folder]",
+            show_default=False,
+        ),
+    ] = None,
+    find: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TEXT", help="Say whether TEXT is still there, or where it went. Repeatable."
+        ),
+    ] = None,
+    everything: Annotated[
+        bool, Option("--all", help="List every finding, and each summary in full.")
+    ] = False,
+    recap: Annotated[
+        bool, Option("--recap", help="Print only a block to paste back into the session.")
+    ] = False,
+    json: flags.Json = False,
+    limit: flags.Limit = None,
+) -> None:
+    """Say what each compaction of a session left out. It only reads, and needs no model.
+
+    \b
+    Example:
+      litmus explain cassettes/examples/opencode-loss
+    """
+    from litmus.explaining import terminal, wording
+    from litmus.explaining.sessions import explain_path
+    from litmus.explaining.whereabouts import newest_session
+    from litmus.reports.text import inert
+    from litmus_format.limits import Limits
+
+    limits = Limits.parse(limit or ())
+    if path is None:
+        path = newest_session(limits)
+        console.say(f"The newest session of this folder is {path}")
+    explanation = explain_path(path, find or (), limits)
+    if json:
+        console.print_json(explanation)
+    elif not recap:
+        sys.stdout.write(terminal.render(explanation, everything, console.wants_colour()))
+    else:
+        sessions = [session for session in explanation.sessions if session.recap]
+        if len(sessions) > 1:
+            raise Refused(f"--recap is for one session. Name one, such as {sessions[0].path}.")
+        if sessions:
+            sys.stdout.write(inert(wording.recap(sessions[0])))
+        else:
+            console.say(f"{wording.NOTHING} There is nothing to paste back.")

@@ -1,0 +1,94 @@
+"""The evidence in cassettes: a recording of the wire, or a session file that was imported."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from pathlib import Path
+
+from litmus.explaining.compactions import Clock
+from litmus.explaining.evidence import Evidence, of_session_files
+from litmus.explaining.results import ContextSize
+from litmus.explaining.stored import imported_client, stored_files
+from litmus_conversation.session_files.log import seconds
+from litmus_conversation.session_files.reading import FORMATS, recognise
+from litmus_conversation.threads import Change, Conversation, Thread
+from litmus_conversation.wire import conversation_of
+from litmus_format.bundles import find, open_cassette
+from litmus_format.cassette import Cassette
+from litmus_format.errors import Unreadable
+from litmus_format.limits import Limits
+
+
+def evidence_at(path: Path, limits: Limits) -> Iterator[Evidence]:
+    """One cassette is in memory at a time. A changed one raises `BadEvidence`."""
+    if not path.exists():  # it may be in a bundle
+        yield of_cassette(str(path), open_cassette(path, limits))
+        return
+    root = path.parent if path.name == "manifest.json" else path
+    for folder in find(root, limits):
+        for entry in folder.cassettes:
+            yield of_cassette(
+                str(root if folder.alone else root / entry.name), entry.cassette(limits)
+            )
+
+
+def of_cassette(path: str, cassette: Cassette) -> Evidence:
+    read = _of_import if imported_client(cassette) else _of_wire
+    evidence = read(path, cassette)
+    evidence.imported = cassette.opening.source == "imported"
+    if cassette.replaced:
+        evidence.remarks.append("This copy is redacted. What was taken out cannot be followed.")
+    if cassette.unfinished:
+        evidence.remarks.append(cassette.unfinished)
+    return evidence
+
+
+def _of_import(path: str, cassette: Cassette) -> Evidence:
+    own = next(iter(stored_files(cassette)), ())
+    if not (recognised := recognise(own, cassette.limits)):
+        raise Unreadable(f"{path} holds a session file that litmus cannot read.")
+    return of_session_files(path, recognised, stored_files(cassette), cassette.limits)
+
+
+def _of_wire(path: str, cassette: Cassette) -> Evidence:
+    conversation = conversation_of(cassette)
+    remarks = []
+    if not conversation.threads:
+        conversation = Conversation([Thread("main", "main")])
+        remarks.append("It holds no call to a model API that litmus reads.")
+    turns = conversation.main.turns
+    sizes = [ContextSize(call.line, call.answer.usage.input) for call in turns if call.answer.usage]
+    # The wrapped program may be a known client under another name, so all their habits apply.
+    clients = [each.habits for each in FORMATS]
+    return Evidence(
+        path,
+        conversation,
+        cassette.opening.slot.adapter or _client_of(conversation),
+        clients,
+        sizes,
+        _clock(cassette),
+        is_wire=True,
+        stand_in=cassette.opening.stand_in,
+        remarks=remarks,
+    )
+
+
+def _client_of(conversation: Conversation) -> str | None:
+    headers = [header for call in conversation.main.turns[:1] for header in call.headers]
+    agents = [value for name, value in headers if name.lower() == "user-agent"]
+    for each in FORMATS:
+        if any(re.search(each.habits.user_agent, agent) for agent in agents):
+            return each.habits.client
+    return None
+
+
+def _clock(cassette: Cassette) -> Clock:
+    lines = [line for line, _ in cassette.events]
+
+    def time_of(change: Change) -> float | None:
+        if cassette.opening.source == "imported":  # its times are those of the import
+            return None
+        _, event = cassette.events[bisect_right(lines, change.line) - 1]
+        return seconds(1000 * cassette.opening.started + getattr(event, "at", 0))
+
+    return time_of

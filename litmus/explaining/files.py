@@ -1,0 +1,169 @@
+"""Finding and opening session files. Nothing else of a client's folder is opened."""
+
+import codecs
+import glob
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
+from litmus_format.errors import Refused
+from litmus_format.limits import Limits
+from litmus_format.lines import SUFFIX
+
+_BUFFER = 1 << 18
+#: JSON files that hold logins or settings, and never a session.
+_PRIVATE = re.compile(
+    r"(?i)^\.|auth|cred|token|secret|account|key|config|settings|models|mcp|^opencode\.json"
+)
+_NOT_SEARCHED = (".git", "node_modules", ".venv")
+_OTHER_KINDS = {
+    b"SQLite format 3": "a database, which litmus does not open. For opencode, explain what "
+    "`opencode export SESSION > session.json` writes",
+    b"\x1f\x8b": "compressed with gzip. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first",
+}
+_RECORDING = re.compile(rb'(?m)^(?:interactions|requests):|\A\W*"(?:log|interactions)"')
+
+
+@dataclass
+class SessionFiles:
+    """A session's own file, and then its companions: its sub-agents' files."""
+
+    recognised: Recognised
+    paths: list[Path]
+
+
+def lines_of(path: Path, limits: Limits) -> Iterator[bytes]:
+    """In UTF-8. PowerShell's `>` writes UTF-16."""
+    try:
+        if not path.is_file():
+            raise Refused(
+                f"{path} is not a regular file." if path.exists() else f"{path} does not exist."
+            )
+        limits.check("cassette_bytes", path.stat().st_size, str(path))
+        with path.open("rb", buffering=_BUFFER) as file:
+            if _start(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                text = file.read().decode("utf-16", errors="replace")
+                yield from text.encode().splitlines(keepends=True)
+            else:
+                yield from file
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def is_cassette(path: Path) -> bool:
+    if path.name.endswith((SUFFIX, ".zip", ".ZIP")) or path.name == "manifest.json":
+        return True
+    return _start(path).removeprefix(codecs.BOM_UTF8).startswith(b'{"n":1,')
+
+
+def recognise_file(path: Path, limits: Limits) -> Recognised | None:
+    if _start(path).startswith(tuple(_OTHER_KINDS)):
+        return None
+    return recognise(lines_of(path, limits), limits)
+
+
+def open_session(path: Path, limits: Limits) -> SessionFiles | None:
+    if not (recognised := recognise_file(path, limits)):
+        return None
+    return SessionFiles(recognised, [path, *_companions(path, recognised, limits)])
+
+
+def refusal(path: Path) -> Refused:
+    """For a file that is no session."""
+    start = _start(path)
+    for magic, what in _OTHER_KINDS.items():
+        if start.startswith(magic):
+            return Refused(f"{path} is {what}.")
+    if not start.strip():
+        return Refused(f"{path} is empty.")
+    if _RECORDING.search(start):
+        return Refused(f"{path} is a vcrpy or HAR recording. Run `litmus import` on it first.")
+    *most, last = (each.habits.title for each in FORMATS)
+    return Refused(f"{path} is neither a cassette nor a session of {', '.join(most)} or {last}.")
+
+
+def sessions_below(folder: Path, limits: Limits, unread: list[str]) -> list[SessionFiles]:
+    """A sub-agent's file goes with its parent's, if that is there too."""
+    found = {}
+    for path in _candidates(folder):
+        try:
+            if not is_cassette(path) and (recognised := recognise_file(path, limits)):
+                found[path] = recognised
+        except Refused as error:
+            unread.append(str(error))
+    sessions, taken = [], set[Path]()
+    for path, recognised in sorted(found.items(), key=lambda item: item[1].heading.delegated):
+        if path.resolve() not in taken:
+            companions = _companions(path, recognised, limits, found)
+            sessions.append(SessionFiles(recognised, [path, *companions]))
+            taken.update(companion.resolve() for companion in companions)
+    return sessions
+
+
+def _candidates(folder: Path) -> Iterator[Path]:
+    for parent, inner, names in os.walk(folder):
+        inner[:] = sorted(name for name in inner if name not in _NOT_SEARCHED)
+        yield from (Path(parent, name) for name in sorted(names) if _may_be_a_session(name))
+
+
+def _may_be_a_session(name: str) -> bool:
+    if name.endswith(".jsonl"):
+        return not name.startswith(".")
+    return name.endswith(".json") and (name.startswith("ses_") or not _PRIVATE.search(name))
+
+
+def _companions(
+    path: Path, own: Recognised, limits: Limits, known: dict[Path, Recognised] | None = None
+) -> list[Path]:
+    """`known` are the sessions in the folder that the user named, which have been looked at."""
+    if not own.heading.id:
+        return []
+    others = dict(known or {})
+    for pattern in own.format.habits.companions:
+        if known is None or not pattern.endswith((".jsonl", ".json", ".json*")):
+            for other in _matches(path, pattern, own.heading.id):
+                if recognised := _try(other, limits):
+                    others[other] = recognised
+    family, companions = [own.heading.id], dict[Path, Path]()
+    for member in family:  # it grows
+        for other, (kind, heading) in others.items():
+            is_child = heading.delegated and (heading.parent or other.parent.name) == member
+            if (
+                is_child
+                and kind is own.format
+                and other.resolve() not in (path.resolve(), *companions)
+            ):
+                companions[other.resolve()] = other
+                family.append(heading.id)
+    return list(companions.values())
+
+
+def _matches(path: Path, pattern: str, session: str) -> list[Path]:
+    session = re.sub(
+        r"[^\w-]", "_", session
+    )  # it comes from the file, and must name no other place
+    try:
+        return sorted(path.parent.glob(pattern.format(stem=glob.escape(path.stem), id=session)))
+    except (OSError, ValueError):
+        return []
+
+
+def _try(path: Path, limits: Limits) -> Recognised | None:
+    try:
+        return recognise_file(path, limits)
+    except Refused:
+        return None
+
+
+def _start(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            return b""
+        with path.open("rb") as file:
+            return file.read(4096)
+    except OSError:
+        return b""  # reading its lines says why

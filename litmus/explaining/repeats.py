@@ -1,0 +1,72 @@
+"""Noticing that the user said something again.
+
+Shared paths, common words and everyday orders such as "run the tests" are no sign of it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from litmus.explaining.statements import Statement
+from litmus.explaining.words import words_of
+
+_SAME_SHARE = 0.6
+_PHRASE = 3
+_EVERYDAY = frozenset(
+    words_of(
+        "add bug build change check code commit continue create error fail file finish fix "
+        "implement issue lint merge new next open pass plan pr proceed push review run start step "
+        "task test update work write"
+    ).prose
+)
+
+
+class Repeats:
+    """An index of all that the user said in a thread."""
+
+    def __init__(self, statements: Iterable[Statement]) -> None:
+        self._by_word = defaultdict(list)
+        for statement in statements:
+            for word in statement.words.all:
+                self._by_word[word].append(statement)
+
+    def of(self, original: Statement) -> list[Statement]:
+        """The statements on other lines that say the same, in order."""
+        gist = original.gist
+        if not _is_distinctive(original):
+            return []
+        wanted = gist.prose if len(gist.prose) >= 2 else gist.all
+        shared = Counter(other for word in wanted for other in self._by_word[word])
+        needed = max(_SAME_SHARE * len(wanted), min(len(wanted), 3))
+        same = [
+            other
+            for other, number in shared.items()
+            if number >= needed and other.line != original.line and _agrees(original, other)
+        ]
+        return sorted(same, key=lambda statement: statement.line)
+
+
+def _is_distinctive(statement: Statement) -> bool:
+    gist = statement.gist
+    if statement.kind != "request":
+        return len(gist.all) >= 2
+    fewest = 3 if statement.text.endswith("?") else 2
+    return len(gist.prose) >= fewest and not _EVERYDAY.issuperset(gist.prose)
+
+
+def _agrees(original: Statement, other: Statement) -> bool:
+    # With another value it is news, and "now push to main" does not repeat "never push to main".
+    if not set(original.values) <= set(other.values):
+        return False
+    if original.forbids and other.kind not in ("rule", "correction"):
+        return False
+    shared = [word for word in original.gist.prose if word in other.words.prose]
+    if other.forbids and not original.forbids and set(shared) <= set(other.gist.prose):
+        return False
+    return len(shared) != 2 or _stand_together(shared[0], shared[1], other.text)
+
+
+def _stand_together(first: str, second: str, text: str) -> bool:
+    """Any long sentence may hold two given words. As a phrase they mean something."""
+    stems = [stem for word in text.split() for stem in words_of(word).prose]
+    places = (place for place, stem in enumerate(stems) if stem == first)
+    return any(second in stems[place + 1 : place + 1 + _PHRASE] for place in places)

@@ -1,0 +1,125 @@
+"""What `litmus.explain` returns and `litmus explain --json` prints (docs/explain.md)."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from litmus_conversation.dialects.neutral import Role
+from litmus_conversation.threads import ChangeKind
+from litmus_conversation.trace import Place, Stage, State
+
+#: The user's own words come first, then what the client cut, then the details.
+FindingKind = Literal[
+    "rule", "correction", "value", "request", "cut", "instruction", "file", "command", "identifier"
+]
+Missing = Literal["not-found", "cannot-tell"]
+
+
+class Finding(Struct):
+    """Something that the context held before a compaction, and that was not found after it."""
+
+    text: str
+    origin: Role
+    #: Where it entered the conversation.
+    line: int
+    kind: FindingKind
+    state: Missing
+    lost_at: Place
+    headline: bool = False
+    #: The lines at which the user said it again afterwards, and had said it before.
+    said_again: tuple[int, ...] = ()
+    said_before: tuple[int, ...] = ()
+    #: What the user wrote at the first of `said_again`.
+    said_again_as: str | None = None
+    #: What the new context has that comes closest, if that may be a paraphrase.
+    nearest: str | None = None
+    #: For a cut: how many characters of the message went.
+    characters: int | None = None
+
+
+class Account(Struct):
+    """What became of the old context's messages. The counts add up to `messages`."""
+
+    messages: int = 0
+    #: Still there, word for word.
+    kept: int = 0
+    #: Given to the summariser whole, in part, or not at all.
+    shown: int = 0
+    cut: int = 0
+    unseen: int = 0
+    #: Gone, and the evidence does not say whether the summariser was given them.
+    unknown: int = 0
+
+
+class Compaction(Struct):
+    line: int
+    thread: str
+    kind: ChangeKind
+    time: str | None
+    trigger: str | None
+    by_server: bool
+    summary: str | None
+    opaque: bool
+    tokens_before: int | None
+    tokens_after: int | None
+    account: Account
+    findings: tuple[Finding, ...]
+
+    @property
+    def headlines(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.headline]
+
+
+class TraceStep(Struct):
+    stage: Stage
+    held: bool | None
+    line: int
+    excerpt: str | None
+
+
+class TextTrace(Struct):
+    """The answer to one `--find`, for the end of the main thread."""
+
+    text: str
+    state: State
+    lost_at: Place | None
+    #: Where it entered, and the compaction after which it was not found.
+    line: int | None
+    compaction_line: int | None
+    #: Through that compaction; for a text that was kept, through the last one.
+    steps: tuple[TraceStep, ...]
+    #: The other threads that held it.
+    other_threads: tuple[str, ...]
+
+
+class ContextSize(Struct):
+    line: int
+    tokens: int
+
+
+class Session(Struct):
+    path: str
+    #: None for a program that litmus does not know.
+    client: str | None
+    evidence: Literal["wire", "session-file"]
+    #: Whether it was read from a cassette that `litmus import` made.
+    imported: bool
+    #: The stand-in's behaviour, if that wrote the summaries and not a model.
+    stand_in: str | None
+    threads: tuple[str, ...]
+    compactions: tuple[Compaction, ...]
+    traces: tuple[TextTrace, ...]
+    #: What the user said that matters and is still not found at the end.
+    recap: tuple[str, ...]
+    #: Of the main thread.
+    sizes: tuple[ContextSize, ...]
+    #: How many records were passed over, by the reason.
+    skipped: dict[str, int]
+    #: What this evidence cannot show.
+    remarks: tuple[str, ...]
+
+
+class Explanation(Struct):
+    sessions: tuple[Session, ...]
+    #: For each file in a folder that could not be read: why.
+    unread: tuple[str, ...] = ()

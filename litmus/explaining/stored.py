@@ -1,0 +1,61 @@
+"""A session's files inside a cassette, so that they can be redacted and shared.
+
+Each file is stored as `file` events of whole lines. Its lines keep their numbers.
+"""
+
+import io
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import msgspec
+
+from litmus_format import events
+from litmus_format.cassette import Cassette
+from litmus_format.recorder import Recorder
+
+NOTE = "session"
+_PART_BYTES = 256 << 10
+
+
+class ImportedSession(msgspec.Struct, frozen=True):
+    client: str
+
+
+def store(recorder: Recorder, client: str, files: Iterable[Iterable[bytes]]) -> None:
+    """Files are numbered and not named: their names can tell of a user's folders."""
+    recorder.credentials.learn_environment(os.environ)
+    recorder.note(NOTE, ImportedSession(client))
+    for number, lines in enumerate(files, start=1):
+        for run in _runs(lines):
+            recorder.limits.check("body_bytes", len(run), "A line of the session")
+            recorder.file(f"session file {number}", run)
+
+
+def imported_client(cassette: Cassette) -> str | None:
+    """None unless the cassette holds a session's files."""
+    note = cassette.note(NOTE, ImportedSession) if cassette.opening.source == "imported" else None
+    return note.client if note else None
+
+
+def stored_files(cassette: Cassette) -> list[Iterator[bytes]]:
+    """The lines of each file."""
+    runs = defaultdict(list)
+    for _, event in cassette.find(events.File):
+        runs[event.name].append(event.body)
+    return [
+        chain.from_iterable(io.BytesIO(cassette.parts[part]) for part in parts)
+        for parts in runs.values()
+    ]
+
+
+def _runs(lines: Iterable[bytes]) -> Iterator[bytes]:
+    run = bytearray()
+    for line in lines:
+        if run and len(run) + len(line) > _PART_BYTES:
+            yield bytes(run)
+            run.clear()
+        run += line
+    if run:
+        yield bytes(run)

@@ -1,0 +1,68 @@
+"""Finding the newest session of the current folder, among those that the clients keep."""
+
+import glob
+import os
+import re
+from hashlib import sha256
+from pathlib import Path
+
+from litmus.explaining.files import recognise_file
+from litmus_conversation.habits import Habits
+from litmus_conversation.session_files.reading import FORMATS
+from litmus_format.errors import Refused
+from litmus_format.limits import Limits
+
+# A client shortens a longer name, and adds a hash.
+_LONGEST_NAME = 200
+
+
+def newest_session(limits: Limits) -> Path:
+    folder = Path.cwd()
+    clients = [each.habits for each in FORMATS if each.habits.sessions]
+    kept = [(path, habits) for habits in clients for path in _kept_by(habits, folder)]
+    for path, habits in sorted(kept, key=lambda item: _modified(item[0]), reverse=True):
+        if _is_of(folder, path, habits, limits):
+            return path
+    places = ", ".join(str(_home(habits)) for habits in clients)
+    raise Refused(
+        f"No session of {folder} was found in {places}. Name a session file or a cassette. "
+        "For opencode, write one with `opencode export SESSION > session.json`."
+    )
+
+
+def _home(habits: Habits) -> Path:
+    variable, _, below = habits.home_variable.partition("/")
+    if moved := os.environ.get(variable):
+        return Path(moved, below)
+    return Path.home() / habits.home
+
+
+def _kept_by(habits: Habits, folder: Path) -> list[Path]:
+    name = _dashed(str(folder), habits)
+    pattern = glob.escape(name[:_LONGEST_NAME]) + ("*" if name[_LONGEST_NAME:] else "")
+    return list(_home(habits).glob(habits.sessions.format(folder=pattern)))
+
+
+def _is_of(folder: Path, path: Path, habits: Habits, limits: Limits) -> bool:
+    try:
+        recognised = recognise_file(path, limits)
+    except Refused:
+        return False
+    if not recognised or recognised.heading.delegated:
+        return False
+    said = recognised.heading.folder
+    if said in (str(folder), sha256(os.fsencode(folder)).hexdigest()):
+        return True
+    # It is filed under this folder's name, unless that is also another's: `a-b` and `a/b`.
+    return "{folder}" in habits.sessions and _dashed(said, habits) != _dashed(str(folder), habits)
+
+
+def _dashed(folder: str, habits: Habits) -> str:
+    return re.sub(habits.dashed, "-", folder)
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0

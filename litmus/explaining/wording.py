@@ -1,0 +1,269 @@
+"""An explanation in words. The terminal, Markdown and HTML each lay the same sentences out."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from litmus.explaining.results import Compaction, Finding, Session, TextTrace, TraceStep
+from litmus.reports.text import count
+from litmus_conversation.session_files.reading import FORMATS
+
+NOTHING = "Nothing important found."
+CAUTION = (
+    "litmus matches words, and asks no model. What it did not find may have been put another way, "
+    "or be finished with: harm is possible, not proven."
+)
+
+_TITLES = {each.habits.client: each.habits.title for each in FORMATS}
+_ANNOUNCEMENTS = tuple(text for each in FORMATS for text in each.habits.machine_openings)
+_OPENING = 180
+_TRIGGERS = {
+    "auto": "The context was full",
+    "manual": "You asked for it",
+    "overflow": "The provider refused the context as too long",
+}
+_DEEDS = {
+    "summary": "replaced history with a summary",
+    "prune": "cleared or cut old content, with no summary",
+    "reset": "dropped the whole history, with no summary",
+}
+_PLACES = {
+    "pruned": "It was cleared, with no summary.",
+    "before-summary": "The client dropped it before any summariser saw it.",
+    "in-summary": "The summariser was given it, and left it out.",
+    "after-summary": "The summary had it, and the client did not pass that on.",
+    "unknown": "This evidence cannot tell at which step it went.",
+}
+_YOURS = {
+    "rule": "Your rule",
+    "correction": "Your correction",
+    "value": "A value that you gave",
+    "request": "You said",
+}
+_NOUNS = {
+    "cut": "cut or cleared message",
+    "instruction": "instruction-like line",
+    "file": "file",
+    "command": "command",
+    "identifier": "identifier",
+}
+_STAGES = {
+    "before": "Before it",
+    "shown": "Given to the summariser",
+    "summary": "In the summary",
+    "after": "After it",
+}
+
+
+def title(session: Session) -> str:
+    if not session.compactions:
+        return "No compaction: nothing was dropped from the context."
+    headlines = [finding for each in session.compactions for finding in each.headlines]
+    said = sum(finding.origin == "user" for finding in headlines)
+    parts = [count(len(session.compactions), "compaction") + "."]
+    if said:
+        parts.append(f"{count(said, 'thing')} that you said {_was(said)} not found afterwards.")
+    if again := sum(bool(finding.said_again) for finding in headlines):
+        parts.append(f"You had to say {'it' if said == 1 else f'{again} of them'} again.")
+    if len(headlines) > said:
+        parts.append("The client kept content from the summariser.")
+    if hidden := sum(
+        each.kind == "summary" and each.summary is None for each in session.compactions
+    ):
+        summaries = "1 summary" if hidden == 1 else f"{hidden} summaries"
+        parts.append(f"{summaries} cannot be read, so litmus cannot tell what was kept.")
+    elif not headlines:
+        parts.append(NOTHING)
+    return " ".join(parts)
+
+
+def source(session: Session) -> list[tuple[str, str]]:
+    client = _TITLES.get(session.client or "", session.client or "a program")
+    if session.evidence == "wire":
+        evidence = f"A recording of what {client} sent to the model"
+    else:
+        imported = ", imported into a cassette" if session.imported else ""
+        evidence = f"{client}'s own session file{imported}. It is not a recording"
+    rows = [("Session", session.path), ("Evidence", evidence)]
+    if session.stand_in:
+        rows.append(("Model", f"litmus's {session.stand_in} stand-in, and not a real model"))
+    if others := len(session.threads) - 1:
+        rows.append(("Threads", f"The main one and {count(others, 'other')}"))
+    if session.skipped:
+        rows.append(("Skipped", _listed([count(n, why) for why, n in session.skipped.items()])))
+    return rows
+
+
+def heading(session: Session, number: int) -> str:
+    compaction = session.compactions[number - 1]
+    parts = [f"Compaction {number} of {len(session.compactions)}", f"line {compaction.line}"]
+    if compaction.thread != "main":
+        own_file = "'s file" if session.evidence == "session-file" else ""
+        parts[-1] += f" of {compaction.thread}{own_file}"
+    if compaction.time:
+        parts.append(f"{compaction.time[:10]} {compaction.time[11:16]} UTC")
+    return ", ".join(parts)
+
+
+def facts(compaction: Compaction) -> list[tuple[str, str]]:
+    who = "The server" if compaction.by_server else "The client"
+    deed = _DEEDS[compaction.kind]
+    if compaction.opaque:
+        deed = deed.replace("a summary", "an encrypted summary")
+    why = _TRIGGERS.get(compaction.trigger or "", compaction.trigger or "Not stated")
+    return [
+        ("What", f"{who} {deed}"),
+        ("Why", why),
+        (
+            "Size",
+            f"{_tokens(compaction.tokens_before)} before, {_tokens(compaction.tokens_after)} after",
+        ),
+        (
+            "Messages",
+            _listed([f"{number:,} {what}" for _, number, what in account(compaction)]) or "None",
+        ),
+    ]
+
+
+def account(compaction: Compaction) -> list[tuple[str, int, str]]:
+    """The name, the count and the words of each fate that some message had."""
+    has_summary = compaction.kind == "summary"
+    words = {
+        "kept": "kept word for word",
+        "shown": "given to the summariser",
+        "cut": "cut short before it saw them" if has_summary else "cut short",
+        "unseen": "dropped unseen" if has_summary else "dropped",
+        "unknown": "replaced (cannot tell which the summariser saw)" if has_summary else "gone",
+    }
+    counts = {name: getattr(compaction.account, name) for name in words}
+    return [(name, counts[name], words[name]) for name in words if counts[name]]
+
+
+def verdict(compaction: Compaction) -> str | None:
+    """For a compaction with no headline."""
+    if compaction.headlines:
+        return None
+    if compaction.kind == "summary" and compaction.summary is None:
+        why = "is encrypted" if compaction.opaque else "is not in the evidence"
+        return f"Cannot tell: the summary {why}, and may hold anything that is not in plain view."
+    return NOTHING
+
+
+def label(finding: Finding) -> str:
+    if finding.kind == "cut":
+        whose = "a tool's output" if finding.origin == "tool" else "a message"
+        size = count(finding.characters or 0, "character")
+        return f"Cut from {whose}, line {finding.line} ({size}), such as"
+    if finding.kind in _NOUNS:
+        what = _NOUNS[finding.kind].capitalize()
+    else:
+        what = _YOURS[finding.kind] if finding.origin == "user" else "The sub-agent was told"
+    return f"{what}, line {finding.line}"
+
+
+def remarks(finding: Finding) -> list[str]:
+    sentences = []
+    if finding.said_before:
+        sentences.append(f"You had said it before, at {_lines(finding.said_before)}.")
+    if finding.said_again:
+        sentences.append(f"You said it again at {_lines(finding.said_again)}.")
+    if finding.nearest:
+        sentences.append(f"Cannot tell: it may be kept as “{finding.nearest[:240]}”")
+    elif finding.state == "cannot-tell":
+        sentences.append("Cannot tell whether it was kept.")
+    elif finding.lost_at != "unknown":
+        sentences.append(_PLACES[finding.lost_at])
+    return sentences
+
+
+def folded(compaction: Compaction) -> list[tuple[str, str]]:
+    """The findings that are no headline, as counts."""
+    rows = []
+    for state, name in (("not-found", "Dropped"), ("cannot-tell", "Cannot tell")):
+        rest = [f for f in compaction.findings if f.state == state and not f.headline]
+        nouns = Counter(map(_noun, rest))
+        if nouns:
+            rows.append((name, _listed([_counted(number, noun) for noun, number in nouns.items()])))
+    return rows
+
+
+def summary_opening(summary: str) -> str:
+    """Without the sentence in which a client announces it."""
+    if summary.startswith(_ANNOUNCEMENTS):
+        summary = summary.partition("\n")[2]
+    words = " ".join(summary[: 4 * _OPENING].split())
+    return words if len(words) <= _OPENING else f"{words[:_OPENING]}…"
+
+
+def trace_sentence(found: TextTrace) -> str:
+    if found.state == "never-seen":
+        if found.other_threads:
+            return f"The main thread never had it. It was in {_listed(found.other_threads)}."
+        return "It is nowhere in this conversation."
+    entered = f"It entered at line {found.line}" if found.line else "It is nowhere in plain view"
+    if found.state == "kept":
+        return f"Kept. {entered}, and is in the context at the end."
+    if found.state == "cannot-tell":
+        return f"Cannot tell. {entered}, and may be in a part of the context that cannot be read."
+    place = _PLACES[found.lost_at or "unknown"]
+    return f"Not found. {entered}, and is gone from line {found.compaction_line} on. {place}"
+
+
+def step_row(step: TraceStep) -> tuple[str, str]:
+    if step.held is None:
+        return _STAGES[step.stage], "cannot tell"
+    if step.held:
+        return _STAGES[step.stage], f"yes, line {step.line}: {step.excerpt}"
+    cut = f", cut at line {step.line}: {step.excerpt}" if step.excerpt else ""
+    return _STAGES[step.stage], f"no{cut}"
+
+
+def limits(session: Session) -> list[str]:
+    sentences = list(session.remarks)
+    if session.evidence == "session-file" and any(c.account.unknown for c in session.compactions):
+        sentences.append(
+            "A session file does not show what the summariser was given, so litmus cannot tell "
+            "whether the client or the model left a thing out. To see that, record next time: "
+            "`litmus record --allow-live -- COMMAND`, with the command that starts your client."
+        )
+    if any(compaction.headlines for compaction in session.compactions):
+        sentences.append(CAUTION)
+    return sentences
+
+
+def recap(session: Session) -> str:
+    """To paste into the session. Empty if there is nothing to say again."""
+    if not session.recap:
+        return ""
+    opening = (
+        "Your context was compacted. I said these things earlier; follow those that still apply:"
+    )
+    return "\n".join([opening, *(f"- {text}" for text in session.recap)]) + "\n"
+
+
+def _noun(finding: Finding) -> str:
+    if finding.kind in _NOUNS:
+        return _NOUNS[finding.kind]
+    return "sentence of yours" if finding.origin == "user" else "sentence of its task"
+
+
+def _counted(number: int, noun: str) -> str:
+    first, of, rest = noun.partition(" of ")
+    return count(number, first) + of + rest
+
+
+def _tokens(number: int | None) -> str:
+    return "unknown" if number is None else count(number, "token")
+
+
+def _lines(lines: Sequence[int]) -> str:
+    shown = [*map(str, lines[:6]), *(["later"] if lines[6:] else [])]
+    return f"line{'s' if len(lines) > 1 else ''} {_listed(shown)}"
+
+
+def _listed(items: Iterable[str]) -> str:
+    *most, last = list(items) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _was(number: int) -> str:
+    return "was" if number == 1 else "were"

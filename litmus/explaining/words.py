@@ -1,0 +1,108 @@
+"""The words that carry a sentence's meaning, in a form that survives a paraphrase."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_SPACELESS = "\u2e80-\ud7af"
+_TOKEN = re.compile(
+    rf"[{_SPACELESS}]+|[^\W_{_SPACELESS}](?:[./@:'\u2019-]{{0,3}}[^\W{_SPACELESS}])*"
+)
+_HAS_NO_SPACES = re.compile(f"[{_SPACELESS}]")
+_NAME = re.compile(r"[/_\d]|\w\.\w|[a-z][A-Z]")
+#: With a digit, and more than a small number: a port, a version, a region, a ticket, a hash.
+_VALUE = re.compile(r"(?=.*\d)(?!\d{1,2}(?:st|nd|rd|th|x|s)\Z|e2e|i18n|a11y|k8s)[\w.:@-]{4,}", re.I)
+_ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ied", "ies", "ed", "es", "ly", "s")
+
+_FILLER_WORDS = """
+    a about above actually after again ah all already alright also always am an and another any
+    anything anyway are aren't around as at avoid back basically be because been before being
+    both btw but by can can't cannot could couldn't did didn't do does doesn't doing don't done
+    dont each either else etc even ever every everything feel few for forget from get gets give
+    go going gonna good got great guess had has hasn't have haven't having he hello her here hey
+    hi him his hmm how however i i'd i'll i'm i've if iiuc imo important in instead into is isn't
+    it it's its just keep kind know let let's lets like likely look looks lot make makes many may
+    maybe me mean might mind more most much must mustn't my need needs never nice no nope not
+    note nothing now of off oh ok okay on once one only onto or other others our out over own
+    perhaps please pls possible possibly prefer pretty probably quite rather really remember
+    right said same say see seems shall she should shouldn't since so some something still stop
+    stuff such suppose sure take tell than thank thanks that that's the their them then there
+    there's these they thing things think this those though through to told too try under until
+    up upon us use used uses using very via wait want wanted wants was wasn't way we we'll we're
+    we've well were what what's whatever when whenever where whether which while who why will
+    with within without won't would wouldn't wow yeah yep yes yet you you'll you're you've your
+"""
+_FILLER = frozenset(_FILLER_WORDS.split())
+#: A summary uses one word for the user's other.
+_SAME_WORDS = """
+    change modify edit touch alter
+    delete remove drop erase
+    ask permission approval confirm confirmation consent
+    full entire whole complete
+    run execute
+    folder directory dir
+    database db
+    production prod
+    dependency dep package library
+    documentation doc
+    configuration config
+    repository repo
+    short brief concise
+"""
+
+
+class Words(NamedTuple):
+    #: Stems of ordinary words, in the sentence's order.
+    prose: tuple[str, ...]
+    #: Files, identifiers and numbers. A path counts by its last part, as summaries shorten them.
+    names: tuple[str, ...]
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return self.prose + self.names
+
+
+def words_of(text: str) -> Words:
+    prose: list[str] = []
+    names: list[str] = []
+    for token in _TOKEN.findall(text):
+        found = _read(token)
+        prose += found.prose
+        names += found.names
+    return Words(tuple(dict.fromkeys(prose)), tuple(dict.fromkeys(names)))
+
+
+def values_in(text: str) -> list[str]:
+    """What a paraphrase must repeat exactly."""
+    return [token for token in _TOKEN.findall(text) if token.isascii() and _VALUE.fullmatch(token)]
+
+
+@lru_cache(maxsize=1 << 15)
+def _read(token: str) -> Words:
+    if _HAS_NO_SPACES.match(token):
+        return Words(tuple(token[at : at + 2] for at in range(max(len(token) - 1, 1))), ())
+    if _NAME.search(token):
+        return Words((), (token.rpartition("/")[2].lower(),))
+    pieces = re.split("[-:@.]+", token.lower().replace("\u2019", "'"))
+    stems = (_stem(piece) for piece in pieces if piece not in _FILLER and len(piece) > 1)
+    return Words(tuple(_SYNONYMS.get(stem, stem) for stem in stems), ())
+
+
+def _stem(word: str) -> str:
+    word = word.removesuffix("'s")
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            word = word.removesuffix(ending)
+            break
+    if len(word) > 3:
+        word = word.rstrip("ey") or word
+    if len(word) > 3 and word[-1] == word[-2]:
+        word = word[:-1]
+    return word
+
+
+_SYNONYMS = {
+    _stem(word): _stem(line.split()[0])
+    for line in _SAME_WORDS.splitlines()
+    for word in line.split()
+}

@@ -11,7 +11,7 @@ from litmus.sharing import copying
 from litmus.sharing.scanner import RedactionOptions
 from litmus.transcript import Transcript, read_transcript
 from litmus_format.bundles import open_cassette
-from litmus_format.errors import Refused, unknown_name
+from litmus_format.errors import Refused
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_verifier.audit import audit, open_verified
@@ -64,9 +64,7 @@ def redact(
     limits: Limits = DEFAULT_LIMITS,
 ) -> copying.Redacted:
     """Write a copy to share, as a folder or a `.zip`. Raises `Refused` if a result would change."""
-    if unknown := set(as_strings(withhold)) - {"system"}:
-        raise unknown_name("part to withhold", min(unknown), ["system"])
-    options = RedactionOptions(as_strings(secrets), as_strings(patterns), bool(withhold))
+    options = RedactionOptions(as_strings(secrets), as_strings(patterns), as_strings(withhold))
     signer = SigningKey.load(Path(key) if key else None)
     return copying.redact(Path(path), Path(output), options, signer, limits)
 

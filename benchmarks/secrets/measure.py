@@ -57,7 +57,7 @@ def _is_gone(value: str, left: str) -> bool:
 
 def by_detect_secrets(cases: Sequence[Case], files: Path, tools: Path) -> list[bool]:
     """It names only a line. A private key is reported on its first, and counts for all of them."""
-    command = [tools / "detect-secrets", "scan", "--all-files", "--no-verify", "."]
+    command = [str(tools / "detect-secrets"), "scan", "--all-files", "--no-verify", "."]
     results = json.loads(subprocess.check_output(command, cwd=files))["results"]
     hits = []
     for number, (_, text, value, _) in enumerate(cases):

@@ -1,7 +1,7 @@
-"""The corpus that the rules were written against. It is model-labelled, and every secret is made up.
+"""The corpus that the rules were written against: model-labelled, with made-up secrets.
 
-In the templates, a line is `FAMILY | TEXT`, and `↵` is a line break. `«A¦B»` makes one case for each
-choice. `‹SHAPE›` is drawn from the seed.
+In the templates, a line is `FAMILY | TEXT`, and `↵` is a line break. `«A¦B»` makes one case for
+each choice. `⟨SHAPE⟩` is drawn from the seed.
 """
 
 import base64
@@ -39,11 +39,11 @@ def _read(name: str, draw: random.Random, is_secret: bool) -> Iterator[Case]:
         for choice in choices.split("¦"):
             value = _filled(choice, draw)
             text = _filled(before, draw) + value + _filled(after, draw)
-            yield family, text.replace("‹same›", value), value, is_secret
+            yield family, text.replace("⟨same⟩", value), value, is_secret
 
 
 def _filled(text: str, draw: random.Random) -> str:
-    return re.sub(r"‹(?!same)(\w+)›", lambda blank: _drawn(blank[1], draw), text)
+    return re.sub(r"⟨(?!same)(\w+)⟩", lambda blank: _drawn(blank[1], draw), text)
 
 
 def _drawn(shape: str, draw: random.Random) -> str:

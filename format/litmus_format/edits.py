@@ -47,16 +47,19 @@ def literals(replacements: Mapping[bytes, bytes]) -> Finder:
     return find
 
 
-def find_escaped(data: bytes, find: Finder, levels: int = NESTING) -> list[Edit]:
+def find_escaped(
+    data: bytes, find: Finder, levels: int = NESTING, deepest: Finder | None = None
+) -> list[Edit]:
     """What `find` sees in `data` as it is, and under each layer of JSON escapes.
 
-    No edit splits an escape, so JSON stays valid at every layer.
+    No edit splits an escape, so JSON stays valid at every layer. `deepest`, if it is given,
+    searches the last layer instead.
     """
-    here = list(find(data))
     plain = unescape(data) if levels else data
     if len(plain) == len(data):
-        return merge(here)
-    below = find_escaped(plain, find, levels - 1)
+        return merge((deepest or find)(data))
+    here = list(find(data))
+    below = find_escaped(plain, find, levels - 1, deepest)
     if not here and not below:
         return []
     escapes = Escapes(data)
@@ -69,6 +72,14 @@ def find_escaped(data: bytes, find: Finder, levels: int = NESTING) -> list[Edit]
         if whole == edit or not (after and edits[after - 1].end > edit.start):
             edits.append(whole)
     return merge(edits)
+
+
+def layers(data: bytes) -> list[bytes]:
+    """`data` as it is, and under each layer of JSON escapes."""
+    found = [data]
+    while len(found) <= NESTING and len(plain := unescape(found[-1])) < len(found[-1]):
+        found.append(plain)
+    return found
 
 
 def under_escapes(find: Finder) -> Finder:

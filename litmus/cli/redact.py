@@ -23,48 +23,32 @@ def redact(
     ] = None,
     key: flags.Key = None,
     limit: flags.Limit = None,
+    json: flags.Json = False,
 ) -> None:
     """Make a copy to share, with the same digests and verdicts.
 
     Removes keys, tokens, e-mail addresses, home paths, user and host names, account and device
-    ids, and git remotes.
+    ids, and git remotes. Then it lists what still looks like a secret.
 
     \b
     Example:
       litmus redact cassettes/ --output bug.zip --secret acme-internal
     """
-    from litmus import api
-    from litmus.reports.outline import Block, Heading, Paragraph, Table
-    from litmus.reports.text import count
+    from litmus.sharing import copying, summary
+    from litmus.sharing.scanner import RedactionOptions
+    from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
 
-    done = api.redact(
-        path,
-        output,
-        secrets=secret or (),
-        patterns=pattern or (),
-        withhold=flags.listed(withhold),  # type: ignore[arg-type]
-        key=key,
-        limits=Limits.parse(limit or ()),
+    options = RedactionOptions(
+        tuple(secret or ()), tuple(pattern or ()), tuple(flags.listed(withhold))
     )
-    changed = f"{count(done.parts, 'part')} of {count(done.cassettes, 'cassette')}"
-    blocks: list[Block] = [Heading(f"Replaced {changed}. Every digest and result is unchanged.")]
-    if done.replaced:
-        blocks.append(
-            Table(["replaced", "values"], [[k, f"{n:,}"] for k, n in sorted(done.replaced.items())])
-        )
-    if done.deciding_parts:
-        blocks.append(
-            Paragraph(f"{done.deciding_parts} of them decide a result. Reports will say so.")
-        )
-    if withhold and "withheld" not in done.replaced:
-        blocks.append(Paragraph("No system prompt was found, so none was withheld."))
-    for flag, given in (("--secret", secret), ("--pattern", pattern)):
-        blocks += [
-            Paragraph(f"{flag} number {number} was found nowhere. Check its spelling and case.")
-            for number, wish in enumerate(given or (), start=1)
-            if wish in done.unmatched
-        ]
-    blocks.append(Paragraph("Read it before you share it: no rule finds every secret."))
-    console.print_blocks(*blocks)
+    limits = Limits.parse(limit or ())
+    signer = SigningKey.load(key)
+    with console.status() as show:
+        done = copying.redact(path, output, options, signer, limits, show)
+    if json:
+        unmatched = summary.unmatched(done, options)
+        console.print_json(vars(done) | {"path": str(done.path), "unmatched": unmatched})
+        return
+    console.print_blocks(*summary.blocks(done, options))
     console.say(f"Check it with: litmus verify {shlex.quote(str(done.path))}")

@@ -4,15 +4,20 @@ import shutil
 import tempfile
 import zipfile
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from litmus.recording.runs import write_reports
+from litmus.sharing.matching import Words
 from litmus.sharing.rewrite import find_replacements, first_broken, write_copy
-from litmus.sharing.scanner import RedactionOptions, Scanner, spellings
+from litmus.sharing.scanner import RedactionOptions, Scanner
+from litmus.sharing.suspects import Suspect, Suspects
+from litmus.sharing.texts import every_text
 from litmus_format.bundles import Entry, Folder, find
 from litmus_format.cassette import Cassette
+from litmus_format.edits import layers
 from litmus_format.errors import BadEvidence, CannotWrite, Refused
 from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
@@ -22,11 +27,14 @@ from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.audit import require_sound
 from litmus_verifier.cassettes import audit_cassette
-from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.policy import Policy
 
 # A shorter secret can occur by chance among a file's hashes and salts.
 _UNMISTAKABLE = 10
+_ADVICE = "Nothing was written. Narrow --secret, --pattern or --withhold."
+
+#: Told each step as it begins.
+Progress = Callable[[str], None]
 
 
 @dataclass
@@ -43,17 +51,26 @@ class Redacted:
     replaced: Counter[str] = field(default_factory=Counter)
     #: The given secrets and patterns that were found nowhere.
     unmatched: list[str] = field(default_factory=list)
+    #: What still looks like a secret, the likeliest first.
+    suspects: list[Suspect] = field(default_factory=list)
+    #: The cassette and line of each body that is not text, and so may hide anything.
+    unsearched: list[tuple[str, int]] = field(default_factory=list)
 
 
 def redact(
-    source: Path, output: Path, options: RedactionOptions, key: SigningKey, limits: Limits
+    source: Path,
+    output: Path,
+    options: RedactionOptions,
+    key: SigningKey,
+    limits: Limits,
+    progress: Progress = lambda _: None,
 ) -> Redacted:
     """Nothing appears at `output` unless the whole copy has passed its checks."""
     bundle = output.suffix.lower() == ".zip"
     _check_output(source, output)
     folders = find(source, limits)
     if folders[0].alone and _is_whole_run(source, limits):
-        return redact(source.parent, output, options, key, limits)
+        return redact(source.parent, output, options, key, limits, progress)
     before = require_sound(source, Policy(limits=limits))
     orphan = folders[0].alone and before.cassettes[0].plan is not None
     if orphan and bundle:
@@ -64,9 +81,11 @@ def redact(
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".litmus-", dir=output.parent) as scratch:
             draft = Path(scratch, "copy")
+            copier = _Copier(draft, options, key, limits, done, progress)
             for folder in folders:
-                _copy_folder(folder, draft, options, key, limits, done)
-            _check_files(draft, options)
+                copier.copy_folder(folder)
+            done.suspects = copier.suspects.ranked()
+            _check_files(draft, options, limits)
             if bundle:
                 draft = _zip(draft)
             elif output.is_dir():
@@ -98,35 +117,84 @@ def _name(entry: Entry) -> str:
     return entry.name if entry.name.endswith(SUFFIX) else entry.name + SUFFIX
 
 
-def _copy_folder(
-    folder: Folder,
-    root: Path,
-    options: RedactionOptions,
-    key: SigningKey,
-    limits: Limits,
-    done: Redacted,
-) -> None:
-    (root / folder.name).mkdir(parents=True, exist_ok=True)
-    for entry in folder.cassettes:
-        cassette = entry.cassette(limits)
-        scanner = Scanner(cassette, options, _protected(cassette))
+@dataclass
+class _Copier:
+    root: Path
+    options: RedactionOptions
+    key: SigningKey
+    limits: Limits
+    done: Redacted
+    progress: Progress
+    suspects: Suspects = field(default_factory=Suspects)
+
+    def copy_folder(self, folder: Folder) -> None:
+        (self.root / folder.name).mkdir(parents=True, exist_ok=True)
+        for entry in folder.cassettes:
+            target = self.root / _name(entry)
+            # The original is let go before the copy is read.
+            scanner = self._write(entry, target)
+            self._check(Entry(entry.name, target), scanner)
+            self.done.cassettes += 1
+            self.done.unmatched = [w for w in self.done.unmatched if w not in scanner.found]
+        if folder.manifest:
+            with (self.root / folder.manifest.name).open("xb") as copy:
+                copy.writelines(_lines(folder.manifest, self.limits))
+            write_reports(self.root / folder.name, self.limits, target=".")
+
+    def _write(self, entry: Entry, target: Path) -> Scanner:
+        self.progress(f"Searching {entry.name}")
+        cassette = entry.cassette(self.limits)
+        scanner = Scanner(cassette, self.options, _protected(cassette))
+        for _, text in every_text(cassette):
+            scanner.learn(text)
+        self.progress(f"Redacting {entry.name}")
         replacements = find_replacements(cassette, scanner)
-        target = root / _name(entry)
-        with entry.open(limits) as original, target.open("xb") as copy:
-            write_copy(original, copy, cassette.digest, replacements.parts, key)
-        finding = _check_copy(cassette, Entry(entry.name, target), scanner)
-        done.cassettes += 1
-        done.parts += len(replacements.parts)
-        done.deciding_parts += len(finding.replaced_deciding_parts)
-        done.replaced += replacements.kinds
-        done.unmatched = [wish for wish in done.unmatched if wish not in scanner.found]
-    if folder.manifest:
-        with (
-            folder.manifest.open(limits) as original,
-            (root / folder.manifest.name).open("xb") as copy,
-        ):
-            shutil.copyfileobj(original, copy)
-        write_reports(root / folder.name, limits, target=".")
+        if line := first_broken(cassette, replacements):
+            raise Refused(
+                f"{entry.name} line {line} would no longer be JSON, and could not replay. "
+                f"{_ADVICE} "
+                'To remove a member\'s value, match only that: (?<="name":")[^"]+'
+            )
+        with target.open("xb") as copy:
+            write_copy(_lines(entry, self.limits), copy, cassette.digest, replacements, self.key)
+        self.done.parts += len(replacements)
+        self.done.replaced += replacements.kinds
+        return scanner
+
+    def _check(self, entry: Entry, scanner: Scanner) -> None:
+        """The copy, read back from the disk, gives the sealed result and holds no known value."""
+        self.progress(f"Checking the copy of {entry.name}")
+        try:
+            copy = entry.cassette(self.limits)
+            finding = audit_cassette(copy, Policy(limits=self.limits))
+        except BadEvidence as error:
+            raise Refused(f"The redaction would change the result: {error} {_ADVICE}") from None
+        if copy.seal and (finding.problem or not finding.reproduced):
+            raise Refused(
+                f"The redaction would change the result. {finding.problem or entry.name} {_ADVICE}"
+            )
+        self.done.deciding_parts += len(finding.replaced_deciding_parts)
+        for line, text in every_text(copy):
+            unescaped = layers(text)
+            if scanner.still_holds(text, unescaped):
+                raise Refused(
+                    f"{entry.name} line {line} would still hold something to redact. {_ADVICE}"
+                )
+            if not _is_binary(text):
+                self.suspects.search(unescaped[-1], scanner, entry.name, line)
+            elif (entry.name, line) not in self.done.unsearched[-1:]:
+                self.done.unsearched.append((entry.name, line))
+
+
+def _lines(entry: Entry, limits: Limits) -> Iterator[bytes]:
+    """A generator, so that a failure to write them is not taken for one to read them."""
+    with entry.open(limits) as file:
+        yield from file
+
+
+def _is_binary(data: bytes) -> bool:
+    """Compressed data, images and UTF-16 all have zero bytes, and text has none."""
+    return b"\0" in data
 
 
 def _protected(cassette: Cassette) -> list[str]:
@@ -136,38 +204,14 @@ def _protected(cassette: Cassette) -> list[str]:
     return [probe.answer for probe in dataset.probes] if dataset else []
 
 
-def _check_copy(original: Cassette, entry: Entry, scanner: Scanner) -> CassetteFinding:
-    """The copy, read back from the disk, gives the sealed result and holds nothing more to find."""
-    advice = "Nothing was written. Narrow --secret, --pattern or --withhold."
-    try:
-        copy = entry.cassette(original.limits)
-        finding = audit_cassette(copy, Policy(limits=original.limits))
-    except BadEvidence as error:
-        raise Refused(f"The redaction would change the result: {error} {advice}") from None
-    if copy.seal and (finding.problem or not finding.reproduced):
-        raise Refused(
-            f"The redaction would change the result. {finding.problem or entry.name} {advice}"
-        )
-    if line := first_broken(original, copy):
-        raise Refused(
-            f"{entry.name} line {line} would no longer be JSON, and could not replay. {advice} "
-            'To remove a member\'s value, match only that: (?<="name":")[^"]+'
-        )
-    if left := find_replacements(copy, scanner).parts:
-        raise Refused(
-            f"{entry.name} line {min(left)} would still hold something to redact. {advice}"
-        )
-    return finding
-
-
-def _check_files(root: Path, options: RedactionOptions) -> None:
+def _check_files(root: Path, options: RedactionOptions, limits: Limits) -> None:
     """Names and manifests cannot be redacted, so a secret in one stops the copy."""
-    spelled = chain.from_iterable(map(spellings, options.secrets))
-    secrets = [secret for secret in spelled if len(secret) >= _UNMISTAKABLE]
-    for path in root.rglob("*") if secrets else ():
+    spelled = [secret for secret in options.spelled_secrets() if len(secret) >= _UNMISTAKABLE]
+    secrets = Words(spelled)
+    for path in root.rglob("*") if spelled else ():
         name = path.relative_to(root).as_posix()
-        content = name.encode() + (path.read_bytes() if path.is_file() else b"")
-        if any(secret in content for secret in secrets):
+        lines = _lines(Entry(name, path), limits) if path.is_file() else ()
+        if any(any(secrets.find(text)) for text in chain([name.encode()], lines)):
             raise Refused(
                 f"A --secret is in a name in {name}, which cannot be redacted. Rename it."
             )

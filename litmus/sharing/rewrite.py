@@ -2,18 +2,20 @@
 
 import codecs
 import dataclasses
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import IO
 
 import msgspec
 
+from litmus.sharing import aws_frames
+from litmus.sharing.texts import control_messages, control_parts, new_in_request, single_parts
 from litmus_conversation.dialects import framing
 from litmus_format import events, jsonio
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.deltas import find_in_stream
-from litmus_format.edits import PLACEHOLDER, Edit, Finder, merge, splice
+from litmus_format.edits import PLACEHOLDER, Edit, Finder, apply, merge, splice, spread
 from litmus_format.errors import Refused
 from litmus_format.events import Part
 from litmus_format.keys import SigningKey
@@ -24,77 +26,139 @@ from litmus_format.seals import Redaction, sign
 _RAW = msgspec.json.Decoder(msgspec.Raw)
 
 
-@dataclasses.dataclass
-class Replacements:
-    parts: dict[Part, bytes] = dataclasses.field(default_factory=dict)
-    #: How many values of each kind were taken out.
-    kinds: Counter[str] = dataclasses.field(default_factory=Counter)
+class Replacements(Mapping[Part, bytes]):
+    """The new content of each part that changes. A large part's is made only when asked for."""
 
-    def edit(self, pieces: Sequence[bytes], edits: list[Edit]) -> list[bytes]:
+    def __init__(self, cassette: Cassette) -> None:
+        self._original = cassette.parts
+        self._edits: dict[Part, list[Edit]] = {}
+        #: How many values of each kind were taken out.
+        self.kinds: Counter[str] = Counter()
+
+    def __getitem__(self, part: Part) -> bytes:
+        return apply(self._original[part], self._edits[part])
+
+    def __contains__(self, part: object) -> bool:
+        return part in self._edits
+
+    def __iter__(self) -> Iterator[Part]:
+        return iter(self._edits)
+
+    def __len__(self) -> int:
+        return len(self._edits)
+
+    def edit(self, part: Part, edits: list[Edit]) -> None:
+        if edits:
+            self._edits[part] = edits
+
+    def put(self, part: Part, data: bytes) -> None:
+        if data != self._original[part]:
+            self._edits[part] = [Edit(0, len(self._original[part]), data)]
+
+    def counted(self, edits: list[Edit]) -> list[Edit]:
         found = (PLACEHOLDER.search(edit.text.decode()) for edit in edits)
         self.kinds.update(match[0][len("[REDACTED:") : -1] for match in found if match)
-        return splice(pieces, edits)
+        return edits
 
 
 def find_replacements(cassette: Cassette, find: Finder) -> Replacements:
     """Streams are searched whole, with their deltas joined; any other part by itself."""
-    found, streamed = Replacements(), set()
+    found = Replacements(cassette)
     for exchange in cassette.exchanges:
-        found.parts |= _in_response(exchange, find, found)
-        segments = [event for _, event in exchange.flow if isinstance(event, events.Segment)]
-        streamed |= {part for segment in segments for part in (segment.body, segment.chunks)}
-    channels = defaultdict(list)
-    for _, control in cassette.find(events.Control):
-        channels[control.channel].append(control.body)
-    for channel, parts in channels.items():
-        pieces = [cassette.parts[part] for part in parts]
-        messages = [b"".join(pieces)] if channel == "stderr" else pieces
-        found.parts |= zip(parts, found.edit(pieces, find_in_stream(messages, find)), strict=True)
-        streamed.update(parts)
-    for part in cassette.parts.keys() - streamed:
-        data = cassette.parts[part]
-        found.parts[part] = found.edit([data], merge(find(data)))[0]
-    found.parts = {n: data for n, data in sorted(found.parts.items()) if data != cassette.parts[n]}
+        _in_response(exchange, find, found)
+    for channel, parts in control_parts(cassette).items():
+        edits = found.counted(find_in_stream(control_messages(cassette, channel, parts), find))
+        sizes = (len(cassette.parts[part]) for part in parts)
+        for part, own in zip(parts, spread(edits, sizes), strict=True):
+            found.edit(part, own)
+    for part in single_parts(cassette):
+        found.edit(part, found.counted(merge(find(cassette.parts[part]))))
     return found
 
 
-def _in_response(
-    exchange: Exchange, find: Finder, found: Replacements
-) -> Iterator[tuple[Part, bytes]]:
+def _in_response(exchange: Exchange, find: Finder, found: Replacements) -> None:
     segments = {line: event for line, event in exchange.flow if isinstance(event, events.Segment)}
     chunks = [chunk for chunk in exchange.chunks() if chunk.line in segments]
     pieces = [chunk.data for chunk in chunks]
-    if not (edits := find_in_stream(pieces if exchange.is_websocket else [b"".join(pieces)], find)):
+    if exchange.is_websocket:
+        edits = found.counted(find_in_stream(pieces, find))
+    elif aws_frames.is_stream(body := b"".join(pieces)):
+        said = found.counted(find_in_stream(aws_frames.messages(body), find))
+        edits = aws_frames.edit_frames(body, said)
+    else:
+        edits = found.counted(find_in_stream([body], find))
+    if not edits:
         return
     edited = (
         msgspec.structs.replace(chunk, data=data)
-        for chunk, data in zip(chunks, found.edit(pieces, edits), strict=True)
+        for chunk, data in zip(chunks, splice(pieces, edits), strict=True)
     )
     for line, group in groupby(edited, key=lambda chunk: chunk.line):
         own = list(group)
         table = events.ChunkTable(tuple(len(c.data) for c in own), tuple(c.delay for c in own))
-        yield segments[line].body, b"".join(chunk.data for chunk in own)
-        yield segments[line].chunks, msgspec.json.encode(table)
+        found.put(segments[line].body, b"".join(chunk.data for chunk in own))
+        found.put(segments[line].chunks, msgspec.json.encode(table))
 
 
-def first_broken(original: Cassette, copy: Cassette) -> int | None:
-    """The line of an exchange that held JSON which the copy's no longer does."""
-    for before, after in zip(original.exchanges, copy.exchanges, strict=True):
-        if _json_values(after, copy.limits) < _json_values(before, original.limits):
-            return before.line
+def first_broken(cassette: Cassette, replaced: Mapping[Part, bytes]) -> int | None:
+    """The first line whose JSON the replacements would break."""
+    seen: set[Part] = set()
+    for line, event in cassette.events:
+        if isinstance(event, events.Request | events.Frame | events.Note):
+            places = new_in_request(cassette, event.body, seen)
+            if _breaks(cassette, [event.body[place] for place in places], replaced):
+                return line
+    for exchange in cassette.exchanges:
+        if any(part in replaced for part in exchange.response_parts):
+            edited = dataclasses.replace(exchange, _parts=_own_parts(cassette, exchange, replaced))
+            if _json_values(edited, cassette.limits) < _json_values(exchange, cassette.limits):
+                return exchange.line
     return None
+
+
+def _own_parts(
+    cassette: Cassette, exchange: Exchange, replaced: Mapping[Part, bytes]
+) -> dict[Part, bytes]:
+    """The parts of what came of a request, as they will be in the copy."""
+    parts: list[Part] = []
+    for _, event in exchange.flow:
+        parts += (event.body, event.chunks) if isinstance(event, events.Segment) else event.body
+    return {part: replaced[part] if part in replaced else cassette.parts[part] for part in parts}
+
+
+def _breaks(cassette: Cassette, parts: list[Part], replaced: Mapping[Part, bytes]) -> bool:
+    if not any(part in replaced for part in parts):
+        return False
+    pieces = [replaced[part] if part in replaced else cassette.parts[part] for part in parts]
+    if _is_json(b"".join(pieces), cassette.limits):
+        return False
+    if _is_json(cassette.join(parts), cassette.limits):
+        return True
+    # JSON Lines, as in a client's session file.
+    old, new = cassette.join(parts).splitlines(), b"".join(pieces).splitlines()
+    return _count_json(new, cassette.limits) < _count_json(old, cassette.limits)
 
 
 def _json_values(exchange: Exchange, limits: Limits) -> int:
     if exchange.is_websocket:
-        values = [frame.data for frame in exchange.chunks()]
-    else:
-        values = [exchange.request_body, *framing.payloads(exchange.response_body, limits)]
-    return sum(jsonio.decode(value, _RAW, limits) is not None for value in values)
+        return _count_json([frame.data for frame in exchange.chunks()], limits)
+    return _count_json(framing.payloads(exchange.response_body, limits), limits)
+
+
+def _count_json(values: list[bytes], limits: Limits) -> int:
+    return sum(_is_json(value, limits) for value in values)
+
+
+def _is_json(value: bytes, limits: Limits) -> bool:
+    return jsonio.decode(value, _RAW, limits) is not None
 
 
 def write_copy(
-    source: IO[bytes], copy: IO[bytes], digest: str, parts: dict[Part, bytes], key: SigningKey
+    source: Iterable[bytes],
+    copy: IO[bytes],
+    digest: str,
+    parts: Mapping[Part, bytes],
+    key: SigningKey,
 ) -> None:
     """Copy a checked cassette with `parts` replaced, and seal the replacements."""
     sealed, n = {}, 0
@@ -109,7 +173,7 @@ def write_copy(
             sealed[n] = replacement.hash
             line = msgspec.structs.replace(replacement, hash=line.hash, redacted=True)
         copy.write(line.encode())
-    if sealed.keys() != parts.keys():
+    if sealed.keys() != set(parts):
         raise Refused("A cassette changed while it was being redacted.")
     if sealed:
         copy.write(Line(n + 1, seal=sign(key, "cassette", digest, Redaction(sealed))).encode())

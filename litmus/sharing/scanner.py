@@ -1,47 +1,32 @@
-"""All that is to be taken out of one cassette, as a single finder."""
+"""All that is to be taken out of one cassette, as a single finder.
 
-import base64
+It works in two passes. The first applies the rules to each distinct text, and learns the values
+that they find. The second adds every other place of those values, and what the user named.
+"""
+
 import getpass
 import platform
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from operator import itemgetter
+from hashlib import sha256
 from pathlib import Path
-from urllib.parse import quote, quote_plus
 
+from litmus.sharing import withholding
+from litmus.sharing.learned import Learned, spellings
+from litmus.sharing.matching import Found, Words, before
 from litmus.sharing.patterns import find_pattern
-from litmus.sharing.rules import (
-    HOMES,
-    IDENTITY_FIELDS,
-    IDENTITY_VARIABLES,
-    Rule,
-    default_rules,
-    field_rules,
-    matches,
-)
 from litmus_conversation.clients import traits_of
-from litmus_conversation.dialects import DIALECTS, dialect_for
-from litmus_conversation.recorded import read_calls
 from litmus_format.cassette import Cassette
-from litmus_format.edits import PLACEHOLDER, WITHHELD, Edit, find_escaped, literals, placeholder
-from litmus_format.errors import Refused
+from litmus_format.edits import PLACEHOLDER, Edit, find_escaped, layers, placeholder
+from litmus_format.errors import Refused, unknown_name
 
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
 _SHORTEST_SECRET = 4
-# An id this long is replaced wherever it appears. A shorter one could be an ordinary word.
-_DISTINCTIVE = 12
-# A name is replaced only in paths and addresses: `root` is also a word.
-_NAME_PLACES = (
-    rb"(?:[/\\@]|-home-|-Users-|-of-)(?P<value>%b)(?=[/\\:-])",
-    rb"(?<![\w.-])(?=[\w.-]++@\w)(?P<value>%b)@",
-    rb"(?<=\w)@(?P<value>%b)(?![\w-])",
-)
-_UNUSABLE = re.compile(rb"\[REDACTED:|^\{")
-_AFTER_FIRST_WORD = re.compile(rb'[\s"].*', re.DOTALL)
-_ANONYMOUS = {b"localhost", b""}
+_AFTER_A_NAME = re.compile(rb'(\\*")\s*:\s*\Z')
+_IN_A_LIST = re.compile(rb"[\[,]\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -50,9 +35,12 @@ class RedactionOptions:
 
     secrets: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
-    withhold_system: bool = False
+    #: Names from `withholding.KINDS`.
+    withhold: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if unknown := set(self.withhold) - withholding.KINDS.keys():
+            raise unknown_name("part to withhold", min(unknown), withholding.KINDS)
         if any(len(secret.strip()) < _SHORTEST_SECRET for secret in self.secrets):
             raise Refused(f"A --secret needs at least {_SHORTEST_SECRET} characters.")
         for pattern in self.patterns:
@@ -62,14 +50,13 @@ class RedactionOptions:
             except (re.error, RecursionError, OverflowError) as error:
                 raise Refused(f"--pattern {pattern!r} cannot be used: {error}.") from None
 
-
-def spellings(secret: str) -> Iterator[bytes]:
-    """A secret as it is, in a URL, and inside base64 at any alignment."""
-    raw = secret.encode(errors="surrogateescape")
-    yield from (raw, quote(raw).encode(), quote(raw, "").encode(), quote_plus(raw).encode())
-    for skipped in range(3 if len(raw) >= _DISTINCTIVE else 0):
-        rest = raw[skipped:]
-        yield base64.b64encode(rest[: len(rest) // 3 * 3])
+    def spelled_secrets(self) -> dict[bytes, str]:
+        """Each way to write a secret, and the secret."""
+        return {
+            spelling: secret
+            for secret in self.secrets
+            for spelling in spellings(secret.encode(errors="surrogateescape"))
+        }
 
 
 class Scanner:
@@ -78,108 +65,126 @@ class Scanner:
     def __init__(
         self, cassette: Cassette, options: RedactionOptions, protected: Collection[str] = ()
     ) -> None:
-        self._protected = "\n".join(protected).encode()
+        from litmus.sharing import rules  # compiling them would slow every `import litmus`
+
         #: The user's secrets and patterns that have been found so far.
         self.found: set[str] = set()
+        self._protected = "\n".join(protected).encode()
+        self._rules = rules.default_rules(traits_of(cassette).private_fields, _homes(cassette))
+        self._with_backslashes = rules.find_with_backslashes
+        #: What the rules found in a text under all its escapes, by its hash.
+        self._by_rule: dict[bytes, tuple[Found, ...]] = {}
+        self._learned = Learned()
+        for kind, name in _names_of_this_machine():
+            self._learned.add_name(name.encode(errors="surrogateescape"), kind)
+
         self._patterns = [re.compile(pattern) for pattern in options.patterns]
-        self._secrets = {
-            secret: literals(dict.fromkeys(spellings(secret), placeholder("secret")))
-            for secret in options.secrets
+        self._secrets = options.spelled_secrets()
+        self._withheld = {
+            f'"{text}"'.encode(): rest.encode()
+            for kind in options.withhold
+            for text, rest in withholding.KINDS[kind](cassette).items()
         }
-        self._prompts = _system_prompts(cassette) if options.withhold_system else {}
-        names = dict(IDENTITY_FIELDS)
-        if private := "|".join(map(re.escape, traits_of(cassette).private_fields)):
-            names["private"] = private
-        fields = [rule for kind, pattern in names.items() for rule in field_rules(kind, pattern)]
-        fields += IDENTITY_VARIABLES
-        self._rules = [*default_rules(), *fields, *_learned_rules(cassette, fields)]
+        self._named = Words([*self._secrets, *self._withheld])
+
+    def learn(self, data: bytes) -> None:
+        """The first pass. Every text goes through it before the scanner is called."""
+        *escaped, plain = layers(data)
+        findings = [(text, self._kept(self._with_backslashes(text), text)) for text in escaped]
+        for text, found_there in (*findings, (plain, self.by_rule(plain))):
+            for found in found_there:
+                self._learned.add(found, text[found.start : found.end])
 
     def __call__(self, data: bytes) -> list[Edit]:
-        edits = find_escaped(data, self._in_layer)
+        edits = find_escaped(data, self._in_escaped, deepest=self._in_plain)
+        edits = [_as_json_value(edit, data) for edit in edits]
+        return edits + self._by_pattern(data)
+
+    def still_holds(self, data: bytes, unescaped: Iterable[bytes]) -> bool:
+        """Whether `data`, or a layer under its escapes, has a value that was learned or named."""
+        return any(map(self._exact, unescaped)) or bool(self._by_pattern(data))
+
+    def by_rule(self, plain: bytes) -> tuple[Found, ...]:
+        digest = sha256(plain).digest()
+        if digest not in self._by_rule:
+            self._by_rule[digest] = self._kept(self._rules.find(plain), plain)
+        return self._by_rule[digest]
+
+    def is_protected(self, value: bytes) -> bool:
+        return value in self._protected
+
+    def _kept(self, findings: Iterable[Found], text: bytes) -> tuple[Found, ...]:
+        unprotected = [f for f in findings if not self.is_protected(text[f.start : f.end])]
+        taken = _Placeholders(text if unprotected else b"")
+        return tuple(found for found in unprotected if not taken.cover(found.start, found.end))
+
+    def _in_plain(self, text: bytes) -> list[Edit]:
+        return self._with_known(self.by_rule(text), text)
+
+    def _in_escaped(self, text: bytes) -> list[Edit]:
+        return self._with_known(self._kept(self._with_backslashes(text), text), text)
+
+    def _with_known(self, findings: Iterable[Found], text: bytes) -> list[Edit]:
+        edits = [Edit(found.start, found.end, placeholder(found.kind)) for found in findings]
+        return [*edits, *self._exact(text), *_fresh(self._learned.find_names(text), text)]
+
+    def _exact(self, text: bytes) -> list[Edit]:
+        edits = []
+        for start, word in self._named.find(text):
+            end = start + len(word)
+            if word in self._withheld:
+                edits.append(Edit(start + 1, end - 1, self._withheld[word]))
+            else:
+                self.found.add(self._secrets[word])
+                edits.append(Edit(start, end, placeholder("secret")))
+        return _fresh([*edits, *self._learned.find_values(text)], text)
+
+    def _by_pattern(self, data: bytes) -> list[Edit]:
+        edits = []
         for pattern in self._patterns:
-            edits += self._noted(pattern.pattern, _fresh(find_pattern(data, pattern), data))
+            if own := _fresh(find_pattern(data, pattern), data):
+                self.found.add(pattern.pattern)
+                edits += own
         return edits
 
-    def _in_layer(self, data: bytes) -> list[Edit]:
-        edits = [e for e in self._by_rule(data) if data[e.start : e.end] not in self._protected]
-        for secret, find in self._secrets.items():
-            edits += self._noted(secret, list(find(data)))
-        edits += [Edit(at + 1, end - 1, text) for at, end, text in literals(self._prompts)(data)]
-        return _fresh(edits, data)
 
-    def _noted(self, wish: str, edits: list[Edit]) -> list[Edit]:
-        if edits:
-            self.found.add(wish)
-        return edits
+class _Placeholders:
+    def __init__(self, text: bytes) -> None:
+        self._spans = [(-1, -1), *(found.span() for found in _PLACEHOLDER.finditer(text))]
 
-    def _by_rule(self, data: bytes) -> Iterator[Edit]:
-        for kind, found in matches(self._rules, data):
-            group = "value" if "value" in found.re.groupindex else 0
-            mark = b'"' if "number" in found.re.groupindex else b""
-            # An id made of JSON has members of its own, found under its escapes.
-            if not (group and kind == "id" and found[group].startswith(b"{")):
-                yield Edit(*found.span(group), mark + placeholder(kind) + mark)
+    def cover(self, start: int, end: int) -> bool:
+        """Whether what was taken for a value is a placeholder, or its tail."""
+        first, last = self._spans[bisect_left(self._spans, (start + 1, 0)) - 1]
+        return end <= last or first < start < last
 
 
-def _fresh(edits: list[Edit], data: bytes) -> list[Edit]:
-    done = [(-1, -1), *(found.span() for found in _PLACEHOLDER.finditer(data))] if edits else []
-    return [edit for edit in edits if not _within(edit, done)]
+def _fresh(edits: Iterable[Edit], text: bytes) -> list[Edit]:
+    found = list(edits)
+    taken = _Placeholders(text if found else b"")
+    return [edit for edit in found if not taken.cover(edit.start, edit.end)]
 
 
-def _within(edit: Edit, placeholders: list[tuple[int, int]]) -> bool:
-    """Whether a rule has taken a placeholder, or its tail, for a value."""
-    start, end = placeholders[bisect_right(placeholders, edit.start, key=itemgetter(0)) - 1]
-    return edit.end <= end or start < edit.start < end
+def _as_json_value(edit: Edit, data: bytes) -> Edit:
+    """A number gives way to a string, in the quotes that its name has. In a list it becomes 0."""
+    if not data[edit.start : edit.end].isdigit():
+        return edit
+    lead = before(data, edit.start, 60)
+    if name := _AFTER_A_NAME.search(lead):
+        return edit._replace(text=name[1] + edit.text + name[1])
+    if _IN_A_LIST.search(lead) and data[edit.end : edit.end + 60].lstrip().startswith((b",", b"]")):
+        return edit._replace(text=b"0")
+    return edit
 
 
-def _system_prompts(cassette: Cassette) -> dict[bytes, bytes]:
-    """Each system prompt as a JSON string, and what stands for it: at least its markers."""
-    traits = traits_of(cassette)
-    sent = [turn.sent for turn in read_calls(cassette)]
-    # Other endpoints take the same shapes: token counting, and many a local server's own API.
-    others = (e.request_body for e in cassette.exchanges if dialect_for(e.url) is None)
-    sent += [d.read_prompt(body, "", cassette.limits) for body in others for d in DIALECTS]
-    texts = {m.text for prompt in sent if prompt for m in prompt.messages if m.role == "system"}
-    markers = (*traits.summary_markers, *traits.side_markers)
-    return {
-        f'"{text}"'.encode(): " ".join([WITHHELD, *(m for m in markers if m in text)]).encode()
-        for text in sorted(texts)
-        if text and not text.startswith(WITHHELD)
-    }
-
-
-def _learned_rules(cassette: Cassette, fields: list[Rule]) -> Iterator[Rule]:
-    """Rules for the names and ids that the cassette, or this machine, gives away."""
-    learned: dict[str, set[bytes]] = {"user": set(), "host": set(), "id": set(), "private": set()}
-
-    def learn(data: bytes) -> list[Edit]:
-        for kind, found in matches([*fields, *HOMES], data):
-            if kind != "home":
-                learned[kind].add(found["value"])
-            elif "user" in found.re.groupindex:
-                learned["user"].add(found["user"])
-        return []
-
-    for part in cassette.parts.values():
-        find_escaped(part, learn)
+def _homes(cassette: Cassette) -> tuple[str, ...]:
     homes = {str(Path.home())}
     if (setup := cassette.setup).subscription:
         homes.add(setup.places.get("home", ""))
+    return tuple(sorted(home for home in homes if len(home) > len("/root")))
+
+
+def _names_of_this_machine() -> Iterator[tuple[str, str]]:
     with suppress(OSError, KeyError):
-        learned["user"].add(getpass.getuser().encode())
-    learned["host"] |= {platform.node().encode(), platform.node().partition(".")[0].encode()}
-
-    folders = (home.encode(errors="surrogateescape") for home in homes if len(home) > 4)
-    yield from _rules_for("home", folders, rb"(?<![\w.<\]-])(?:%b)(?![\w-])")
-    for kind in ("id", "private"):
-        yield from _rules_for(kind, (v for v in learned[kind] if len(v) >= _DISTINCTIVE), rb"%b")
-    for kind in ("user", "host", "private"):
-        yield from _rules_for(kind, learned[kind], *_NAME_PLACES)
-
-
-def _rules_for(kind: str, values: Iterable[bytes], *templates: bytes) -> list[Rule]:
-    usable = [v for v in values if v.strip() not in _ANONYMOUS and not _UNUSABLE.search(v)]
-    usable.sort(key=lambda value: (-len(value), value))
-    either = b"|".join(map(re.escape, usable))
-    cue = re.compile(b"|".join(re.escape(_AFTER_FIRST_WORD.sub(b"", value)) for value in usable))
-    return [Rule(kind, re.compile(template % either), cue) for template in templates if usable]
+        yield "user", getpass.getuser()
+    yield "host", platform.node()
+    yield "host", platform.node().partition(".")[0]

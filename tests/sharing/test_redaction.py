@@ -1,6 +1,5 @@
 import base64
 import json
-import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import litmus
-from litmus.sharing.rules import default_rules
 from litmus_conversation.dialects import anthropic, gemini, openai_chat, openai_responses, render
 from litmus_conversation.dialects.neutral import Answer, Prompt, ToolCall
 from litmus_format.edits import apply, find_escaped, literals
@@ -254,9 +252,3 @@ def test_a_system_prompt_is_withheld_from_other_endpoints_too():
         forge.exchange(recorder, request, [b"{}"], f"{URLS[anthropic]}/count_tokens")
     litmus.redact(MADE, "copy", withhold=["system"])
     assert b"sauce" not in every_byte("copy")
-
-
-def test_a_rule_that_is_its_own_cue_cannot_match_across_words():
-    own = [rule.pattern.pattern for rule in default_rules() if rule.cue == rule.pattern]
-    assert len(own) > 20
-    assert [pattern for pattern in own if re.search(rb'[ "]|\\s|\[\^', pattern)] == []

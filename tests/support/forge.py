@@ -65,7 +65,7 @@ def redact_freely(path, key, replacements):
     """A "redaction" that puts in whatever it likes, properly sealed."""
     cassette = open_cassette(path)
     find = literals({old.encode(): new.encode() for old, new in replacements.items()})
-    parts = find_replacements(cassette, under_escapes(find)).parts
+    parts = find_replacements(cassette, under_escapes(find))
     assert parts
     draft = path.with_suffix(".draft")
     with path.open("rb") as source, draft.open("wb") as copy:

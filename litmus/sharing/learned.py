@@ -1,0 +1,117 @@
+"""A value that was found once goes wherever else it stands, and a name wherever it names."""
+
+import base64
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from urllib.parse import quote, quote_plus
+
+from litmus.sharing.matching import Found, Words, before
+from litmus_format.edits import Edit, placeholder
+
+# A value this long is no ordinary word, and does not occur by chance in base64.
+_DISTINCTIVE = 12
+_SHORTEST_SECRET = 6
+_LONGEST_VALUE = 4096
+_SECRET_KINDS = ("key", "jwt", "private-key")
+_ID_KINDS = ("id", "private")
+_NAME_KINDS = ("user", "host", "private")
+
+#: Development passwords and words of the model APIs. Elsewhere they mean what they say.
+_ORDINARY = re.compile(
+    rb"(?i)postgres(?:ql)?|mariadb|mongodb|rabbitmq|elastic|grafana|keycloak|oracle|docker|ubuntu"
+    rb"|vagrant|testing|develop(?:er|ment)|production|localhost|admin(?:istrator)?|assistant|system"
+    rb"|content|message|function|thinking|completed|tool_use|tool_result|end_turn|123456(?:78?)?"
+)
+#: Accounts and hosts that every machine has, and that name nobody.
+_NOBODY = re.compile(
+    rb"(?i)root|admin|user|users|home|app|node|test|guest|ubuntu|runner|localhost|string|name|src"
+    rb"|data|public|default|dev|git|www|api|db|.?"
+)
+_LEADS = (b"/", b"\\", b"@", b"-home-", b"-Users-", b"-of-")
+_WORD_BYTE = re.compile(rb"[A-Za-z0-9]")
+_NAME_BYTE = re.compile(rb"[\w.-]")
+
+
+def spellings(value: bytes) -> Iterator[bytes]:
+    """A secret as it is, in a URL, and inside base64 at any alignment."""
+    yield from (value, quote(value).encode(), quote(value, "").encode(), quote_plus(value).encode())
+    for skipped in range(3 if len(value) >= _DISTINCTIVE else 0):
+        rest = value[skipped:]
+        yield base64.b64encode(rest[: len(rest) // 3 * 3])
+
+
+class Learned:
+    """Everything is added before anything is looked for."""
+
+    def __init__(self) -> None:
+        self._values: dict[bytes, str] = {}
+        self._names: dict[bytes, str] = {}
+
+    def add(self, found: Found, value: bytes) -> None:
+        if found.kind in _SECRET_KINDS and value not in self._values and _is_telling(value, found):
+            self._values |= dict.fromkeys(spellings(value), found.kind)
+        if found.kind in _ID_KINDS and len(value) >= _DISTINCTIVE:
+            self._values.setdefault(value, found.kind)
+        if found.kind in _NAME_KINDS:
+            self.add_name(value, found.kind)
+        self.add_name(found.user, "user")
+
+    def add_name(self, name: bytes, kind: str) -> None:
+        if not _NOBODY.fullmatch(name.strip()):
+            self._names.setdefault(name, kind)
+
+    @cached_property
+    def _value_words(self) -> Words:
+        return Words(self._values, overlapping=False)
+
+    @cached_property
+    def _name_places(self) -> dict[bytes, tuple[int, bytes]]:
+        """Each name with what stands beside it in a path or an address, and its offset in that."""
+        places = {name + b"@": (0, name) for name in self._names}
+        for lead in _LEADS:
+            places |= {lead + name: (len(lead), name) for name in self._names}
+        return places
+
+    @cached_property
+    def _name_words(self) -> Words:
+        return Words(self._name_places)
+
+    def find_values(self, text: bytes) -> Iterator[Edit]:
+        for start, value in self._value_words.find(text):
+            end = start + len(value)
+            if (len(value) >= _DISTINCTIVE and not value.isdigit()) or _is_whole(text, start, end):
+                yield Edit(start, end, placeholder(self._values[value]))
+
+    def find_names(self, text: bytes) -> Iterator[Edit]:
+        """Only in paths and addresses, since a name may also be a word."""
+        for at, place in self._name_words.find(text):
+            offset, name = self._name_places[place]
+            start, end = at + offset, at + offset + len(name)
+            if _names_something(text, start, end, has_lead=offset > 0):
+                yield Edit(start, end, placeholder(self._names[name]))
+
+
+def _is_telling(value: bytes, found: Found) -> bool:
+    """Whether the same bytes elsewhere are the same secret."""
+    if not _SHORTEST_SECRET <= len(value) <= _LONGEST_VALUE or _ORDINARY.fullmatch(value):
+        return False
+    return found.is_literal or len(value) >= _DISTINCTIVE or not value.isalpha()
+
+
+def _is_whole(text: bytes, start: int, end: int) -> bool:
+    """Whether a short value is no piece of a longer word or number, and no member's name."""
+    lead, rest = before(text, start, 3), text[end : end + 2]
+    if text[start:end].isdigit() and (lead.endswith((b".", b"-")) or re.match(rb"\.\d", rest)):
+        return False
+    is_joined = _WORD_BYTE.match(lead[-1:]) and lead != b" -p"
+    return not is_joined and not _WORD_BYTE.match(rest) and rest != b'":'
+
+
+def _names_something(text: bytes, start: int, end: int, has_lead: bool) -> bool:
+    lead, rest = before(text, start, 2), text[end : end + 2]
+    if not has_lead:
+        return not _NAME_BYTE.match(lead[-1:]) and bool(re.match(rb"@\w", rest))
+    if re.fullmatch(rb"[\w\]]@", lead) and not re.match(rb"[\w-]", rest):
+        return True
+    return rest.startswith((b"/", b"\\", b":", b"-"))

@@ -1,0 +1,116 @@
+"""Searching a text once for many things, with Aho-Corasick automata.
+
+A rule names its cues: words of which one stands wherever it can match. One pass finds every cue,
+and a rule looks only there. Its pattern is anchored and bounded, so the work stays linear.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# A text is searched by slices, since an automaton returns all its hits at once.
+_SLICE = 1 << 18
+# Past this many bytes of words, the fastest kind of automaton takes too much memory.
+_LARGEST_TABLE = 8000
+_LONGEST_STEP_BACK = 80
+
+
+class Found(NamedTuple):
+    """What a rule found. It never holds a `"`, so it cannot leave its JSON string."""
+
+    kind: str
+    start: int
+    end: int
+    #: For a home folder, the name of its user.
+    user: bytes = b""
+    #: False where the value might be a variable's name.
+    is_literal: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    #: In lower case. They are found in any case.
+    cues: tuple[str, ...]
+    #: Given a text and the offset of a cue in it.
+    find: Callable[[bytes, int], Iterable[Found]]
+
+
+class Words:
+    """Finds any number of exact byte strings. Without `overlapping`, the first and longest."""
+
+    def __init__(self, words: Iterable[bytes], overlapping: bool = True) -> None:
+        from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+
+        self._words = list(words)
+        self._overlapping = overlapping
+        self._longest = max(map(len, self._words), default=0)
+        is_small = sum(map(len, self._words)) <= _LARGEST_TABLE
+        self._automaton = BytesAhoCorasick(
+            self._words,
+            MatchKind.Standard if overlapping else MatchKind.LeftmostLongest,
+            Implementation.DFA if is_small else Implementation.ContiguousNFA,
+        )
+
+    def find(self, text: bytes) -> Iterator[tuple[int, bytes]]:
+        """Each word that `text` holds, after its offset."""
+        for offset in range(0, len(text) if self._words else 0, _SLICE):
+            piece = text[offset : offset + _SLICE + self._longest]
+            for index, start, _ in self._automaton.find_matches_as_indexes(
+                piece, self._overlapping
+            ):
+                if start < _SLICE:
+                    yield offset + start, self._words[index]
+
+
+class RuleSet:
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._by_cue: defaultdict[bytes, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            for cue in rule.cues:
+                self._by_cue[cue.encode(errors="surrogateescape").lower()].append(rule)
+        self._cues = Words(self._by_cue)
+
+    def find(self, text: bytes) -> Iterator[Found]:
+        last: dict[Rule, Found] = {}
+        for at, cue in self._cues.find(text.lower()):
+            for rule in self._by_cue[cue]:
+                if rule in last and last[rule].start <= at < last[rule].end:
+                    continue
+                for found in rule.find(text, at):
+                    last[rule] = found
+                    yield found
+
+
+def rule(
+    kind: str,
+    cues: str,
+    pattern: str,
+    *,
+    back: bytes = b"",
+    accept: Callable[[bytes], bool] | None = None,
+) -> Rule:
+    """A rule whose `pattern` matches at a cue, or where the run of `back` bytes before it begins.
+
+    Cues are separated by `|`. The pattern's group `value` is what goes, or else all of the match.
+    """
+    compiled = re.compile(pattern.encode(errors="surrogateescape"))
+    group = compiled.groupindex.get("value", 0)
+
+    def find(text: bytes, at: int) -> Iterable[Found]:
+        match = compiled.match(text, step_back(text, at, back) if back else at)
+        if match is None or (accept and not accept(match[group])):
+            return ()
+        return (Found(kind, *match.span(group)),)
+
+    return Rule(tuple(cues.split("|")), find)
+
+
+def step_back(text: bytes, at: int, over: bytes) -> int:
+    start = max(at - _LONGEST_STEP_BACK, 0)
+    return start + len(text[start:at].rstrip(over))
+
+
+def before(text: bytes, at: int, length: int) -> bytes:
+    return text[max(at - length, 0) : at]

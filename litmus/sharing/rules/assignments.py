@@ -1,0 +1,243 @@
+"""Values that are given to a telling name, in any language, file format or sentence."""
+
+import re
+import string
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from litmus.sharing.matching import Found, Rule, before, step_back
+from litmus.sharing.rules import tables
+from litmus.sharing.rules.names import CUES, Telling, telling
+from litmus.sharing.rules.values import Setting, is_secret
+
+_NAME_BYTES = (string.ascii_letters + string.digits + "_-").encode()
+_REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
+#: `API key` is one name.
+_FIRST_WORD = re.compile(rb"(?i)(?:api|access|secret|private|licen[cs]e|master|public) $")
+
+_CLOSER = r"(?:\[\d*\])?[\"'`*]{0,3}[\])]?"
+_TYPE = r"(?: ?: ?[\w&'.|<>\[\] ]{1,40}?| (?:As )?[sS]tring)?"
+_OPERATOR = r"(?::=|=>|<-|(?:\|\||\?\??|:|!|=)?==?|:-(?=[^}\s]+\})|:|\|\||\?\?|\bor\b)"
+#: A line break, then perhaps the number or the diff's sign that a tool put before the next line.
+_BREAK = r"[ \t]{0,9}\r?\n[ \t]{0,40}(?:\d{1,7}(?:→|[\t|:]))?[+-]?[ \t]{0,40}"
+_WRAPPER = (
+    r"(?:(?:new )?(?:String(?:::from)?|Secret\w{0,9}(?:::new)?|Some|\[\]byte|Buffer\.from|str)?\()?"
+)
+_SPACE = r"[ \t]{0,60}"
+
+_QUOTED = re.compile(
+    rb"""[bru@LN]?(?:"([^"\n]{1,4096}+)(?:"(?!\s{0,9}:\s{0,9}["\[{\d])|\Z)"""
+    rb"""|'([^'"\n]{1,4096}+)'|`([^`"\n]{1,4096}+)`)"""
+)
+_UNQUOTED = re.compile(rb"[^\s\"'`]{1,4096}")
+_NEXT_SETTING = re.compile(rb"[,;] ?[A-Za-z_]+=|;[A-Z][a-z]+$|&[a-z_]{2,}=|</|&&|&amp;|\\$|\x1b")
+_END_OF_LINE = re.compile(rb"[ \t]*(?:[\r\n]|\Z|\"\s*[,}\]]| #)")
+#: What lies between two strings of JSON, and so may seem to be in quotes.
+_BETWEEN_STRINGS = re.compile(rb"\s*[,:\]}](?:[\s\d,:.\[\]{}-]|true|false|null)*")
+_IN_A_CALL = re.compile(rb"\(\s*[\"'][\w.:/]*\Z")
+_JSON_NUMBER = re.compile(rb"\d{4,40}(?=\s*[,}])")
+
+
+class _Form(NamedTuple):
+    """What stands between a name and its value, and how sure a value is there."""
+
+    between: re.Pattern[bytes]
+    quoted: Setting
+    #: None where only a quoted value counts.
+    unquoted: Setting | None
+
+
+def _form(between: str, quoted: Setting, unquoted: Setting | None) -> _Form:
+    return _Form(re.compile(between.encode()), quoted, unquoted)
+
+
+_ASSIGNMENT = _form(
+    rf"{_CLOSER}{_SPACE}{_OPERATOR}\*{{0,2}}{_SPACE}", Setting.LITERAL, Setting.LINE
+)
+_ARGUMENT = _form(r"[\"'], ?", Setting.LOOSE, None)
+_AFTER_SPACE = _form(r"[`*]{0,2}[ \t]{1,40}", Setting.LOOSE, Setting.LOOSE)
+_FORMS = (
+    _ASSIGNMENT,
+    # `key: str = "…"`, `key = Secret("…")`, and a string on the next line.
+    _form(rf"{_CLOSER}{_TYPE}{_SPACE}:?={_SPACE}{_WRAPPER}(?:{_BREAK})?", Setting.LITERAL, None),
+    # YAML's block scalars.
+    _form(rf": [|>][+-]?{_BREAK}", Setting.LOOSE, Setting.LOOSE),
+    # A name and value pair.
+    _form(
+        rf"[\"']?,?(?:{_BREAK}|{_SPACE})[\"']?\w{{0,20}}[vV]alue[\"']? ?[:=] ?",
+        Setting.LITERAL,
+        Setting.LINE,
+    ),
+    # A Terraform variable.
+    _form(r"\" \{[^{}]{0,300}?\bdefault +=" + _SPACE, Setting.LITERAL, None),
+    # XML, and a property list.
+    _form(
+        rf"(?:\"?>|</key>(?:{_BREAK})?<string>)(?=[^<\s]{{1,4096}}</)",
+        Setting.LOOSE,
+        Setting.LITERAL,
+    ),
+    # The next cell of a table.
+    _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}} *\|)", Setting.LOOSE, Setting.LOOSE),
+    _ARGUMENT,
+)
+_SETTER = _form(r"\(", Setting.LITERAL, None)
+_SENTENCE = _form(
+    r"[`*]{0,2}(?: [\w`'.@-]{1,30}){0,6}?(?: (?:is|was|to|be|as|now)(?: now| still)?:?|:) \*{0,2}",
+    Setting.LOOSE,
+    Setting.LOOSE,
+)
+#: One of these follows a name wherever any form does.
+_MAY_FOLLOW = frozenset(b"[]()\"'`* \t:=<>|?!,;\r\n")
+
+
+class _Name(NamedTuple):
+    spelling: bytes
+    kind: Telling
+    #: The few bytes before it.
+    lead: bytes
+
+    @property
+    def is_flag(self) -> bool:
+        return bool(re.match(rb"--?[a-z]", self.spelling)) and self.lead.endswith(
+            (b" ", b'"', b"'")
+        )
+
+
+def _find(text: bytes, at: int) -> Iterator[Found]:
+    rest = _REST_OF_NAME.match(text, at)
+    assert rest  # it begins with the cue
+    start, end = step_back(text, at, _NAME_BYTES), rest.end()
+    spelling = text[start:end]
+    if not (kind := telling(spelling)) or end == len(text) or text[end] not in _MAY_FOLLOW:
+        return
+    lead = before(text, start, 40)
+    if text[start : end + 1] in (b"PASS:", b"PASS "):  # a test's result
+        return
+    if first_word := _FIRST_WORD.search(lead[-8:]):
+        kind = telling(first_word[0] + spelling)
+    if kind:
+        yield from _values(text, end, _Name(spelling, kind, lead))
+    if kind and kind is not Telling.PERHAPS:
+        yield from tables.column(text, start, end, kind)
+
+
+def _forms_for(name: _Name) -> Iterator[_Form]:
+    spelling = name.spelling.lower()
+    yield from _FORMS
+    is_setter = spelling.startswith((b"set", b"with")) or name.lead.endswith(b").")
+    if is_setter and not spelling.endswith(b"cookie"):  # its first argument is a name
+        yield _SETTER
+    if spelling != b"pass":  # before a space, it is a verb
+        yield _AFTER_SPACE
+        if name.kind is not Telling.PERHAPS:
+            yield _SENTENCE
+
+
+def _values(text: bytes, end: int, name: _Name) -> Iterator[Found]:
+    for form in _forms_for(name):
+        between = form.between.match(text, end)
+        if between and (found := _quoted(text, between, form, name)):
+            yield found
+            return
+        if between and form.unquoted and (found := _unquoted(text, between, form, name)):
+            yield found
+            return
+
+
+def _quoted(text: bytes, between: re.Match[bytes], form: _Form, name: _Name) -> Found | None:
+    if not (quoted := _QUOTED.match(text, between.end())):
+        return None
+    group, setting = quoted.lastindex or 0, form.quoted
+    if _BETWEEN_STRINGS.fullmatch(quoted[group]):
+        return None
+    if form is _ARGUMENT and not name.is_flag and not _IN_A_CALL.search(name.lead):
+        return None  # a list of names
+    is_word = name.spelling.isalpha() and name.spelling[1:].islower()
+    if name.is_flag or (form is _AFTER_SPACE and not is_word and quoted[0][0] != ord("`")):
+        setting = Setting.LITERAL
+    if form is _ARGUMENT and name.kind is Telling.PASSWORD and not is_word:
+        setting = Setting.LITERAL
+    if not is_secret(quoted[group], name.kind, setting, name.spelling):
+        return None
+    return Found("key", *quoted.span(group))
+
+
+def _unquoted(text: bytes, between: re.Match[bytes], form: _Form, name: _Name) -> Found | None:
+    start = between.end()
+    if between[0].startswith(b'"') and between[0].rstrip().endswith(b":"):
+        number = _JSON_NUMBER.match(text, start)  # in JSON, nothing else goes unquoted
+        return Found("key", *number.span()) if number and name.kind is Telling.PASSWORD else None
+    if not (run := _UNQUOTED.match(text, start)):
+        return None
+    setting = _setting(between[0], form, name)
+    value = _trimmed(run[0], name, setting)
+    if setting is Setting.LINE and not _END_OF_LINE.match(text, start + len(value)):
+        setting = Setting.LOOSE
+    if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, setting, name.spelling):
+        return None
+    if form is _AFTER_SPACE and setting is Setting.LOOSE and _is_resource(value, name):
+        return None
+    is_literal = setting is Setting.LITERAL and form is not _AFTER_SPACE
+    return Found("key", start, start + len(value), is_literal=is_literal)
+
+
+def _setting(between: bytes, form: _Form, name: _Name) -> Setting:
+    assert form.unquoted
+    if name.is_flag and between in (b"=", b" "):
+        return Setting.LITERAL
+    if form is not _ASSIGNMENT:
+        return form.unquoted
+    if between == b"=" and (name.spelling.isupper() or name.lead.endswith((b"?", b"&", b";"))):
+        return Setting.LITERAL
+    # A word after ` = ` is a variable, except at the margin of an INI file.
+    is_at_margin = not name.lead or name.lead.endswith((b"\n", b'"'))
+    if between.strip() == b":" or between == b"=" or (between.strip() == b"=" and is_at_margin):
+        return Setting.LINE
+    return Setting.LOOSE
+
+
+def _trimmed(run: bytes, name: _Name, setting: Setting) -> bytes:
+    """`run` without the next setting, or the punctuation of the code or sentence round it."""
+    if name.lead.endswith((b"?", b"&")):
+        run = run.partition(b"&")[0]
+    if following := _NEXT_SETTING.search(run):
+        run = run[: following.start()]
+    if name.lead.endswith((b"${", b"{{")):
+        run = run.partition(b"}")[0]
+    run = run.rstrip(b",;." if setting is Setting.LITERAL else b",;.:").removesuffix(b"**")
+    for opening, closing in (b"()", b"[]", b"{}", b"<>"):
+        if opening not in run:
+            run = run.rstrip(bytes([closing]))
+    return run
+
+
+def _is_resource(value: bytes, name: _Name) -> bool:
+    """After `secret` or `token` and a space, a lower-case word with a digit is a thing's name."""
+    is_wordy = bool(re.fullmatch(rb"[a-z]+\d{0,4}(?:[-_./:][a-z]*\d{0,4})*", value))
+    return is_wordy and name.kind is not Telling.PASSWORD
+
+
+RULE = Rule(CUES, _find)
+
+
+@cache
+def _backslashed() -> Any:
+    import re2
+
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    name = rb"(?i)(pass(?:word|wd)?|pwd|secret)"
+    value = rb"""(?:"((?:[^\s"\\]|\\["\\])+)"|'([^\s"']+)')"""
+    return re2.compile(name + rb"""["']? ?[:=] ?""" + value, options)
+
+
+def with_backslashes(text: bytes) -> Iterator[Found]:
+    """Quoted passwords with a backslash in them. In JSON, that may be an escaped quote."""
+    for match in _backslashed().finditer(text):
+        group = 2 if match[2] else 3
+        value = match[group]
+        if b"\\" not in value or value[0] in b"\\,:]}" or re.search(rb"\\[nr]", value[-2:]):
+            continue
+        if is_secret(value, Telling.PASSWORD, Setting.LITERAL):
+            yield Found("key", *match.span(group))

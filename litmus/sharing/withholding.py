@@ -1,0 +1,43 @@
+"""`--withhold`: whole texts that go because of what they are for, whatever they say."""
+
+from collections.abc import Callable, Iterator
+
+from litmus.sharing.texts import new_in_request
+from litmus_conversation.clients import traits_of
+from litmus_conversation.dialects import DIALECTS, dialect_for, path_of
+from litmus_conversation.dialects.neutral import Prompt
+from litmus_format import events
+from litmus_format.cassette import Cassette
+from litmus_format.edits import WITHHELD
+from litmus_format.events import Part
+
+
+def _system_prompts(cassette: Cassette) -> dict[str, str]:
+    """The markers stay, by which a call is known for a summary or a side call."""
+    traits = traits_of(cassette)
+    markers = (*traits.summary_markers, *traits.side_markers)
+    texts: set[str] = set()
+    for prompt in filter(None, _prompts(cassette)):
+        texts.update(message.text for message in prompt.messages if message.role == "system")
+    return {
+        text: " ".join([WITHHELD, *(marker for marker in markers if marker in text)])
+        for text in sorted(texts)
+        if text and not text.startswith(WITHHELD)
+    }
+
+
+def _prompts(cassette: Cassette) -> Iterator[Prompt | None]:
+    seen: dict[object, set[Part]] = {}
+    for exchange in cassette.exchanges:
+        known = dialect_for(exchange.url)
+        frames = [event.body for _, event in exchange.flow if isinstance(event, events.Frame)]
+        for parts in (exchange.request.body, *frames):
+            body = b"".join(new_in_request(cassette, parts, seen.setdefault(known, set())).values())
+            # Other endpoints take the same shapes: token counting, and many a local server's own.
+            for dialect in [known] if known else DIALECTS:
+                yield dialect.read_prompt(body, path_of(exchange.url), cassette.limits)
+
+
+#: For each name that `--withhold` takes: the texts of a cassette that go, each with what stands
+#: for it. A text goes wherever it is a whole JSON string, under any number of escapes.
+KINDS: dict[str, Callable[[Cassette], dict[str, str]]] = {"system": _system_prompts}

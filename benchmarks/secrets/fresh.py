@@ -5,7 +5,7 @@ is filled three times. In a template:
 
     «kind»      is the value, drawn from the seed
     «=a¦b¦c»    is the value, one literal for each filling (harmless templates only)
-    ‹kind›      is drawn in the same way, but is only context
+    ⟨kind⟩      is drawn in the same way, but is only context
 
 A kind is a name in `_named`, or a prefix and an alphabet with a length, such as `ghp_+alnum36`.
 Every secret is made up at run time.
@@ -32,14 +32,18 @@ ALPHABETS = {
     "upper": string.ascii_uppercase + "234567",
     "url": ALNUM + "-_",
 }
-WORDS = (
+WORDS: list[str] = re.findall(
+    r"\S+",
     "amber anchor badger bamboo biscuit canyon cobalt copper dragon falcon fennel garden "
-    "glacier harbor hazel island jasper kettle lantern mango marble meadow monkey nutmeg "
-    "orchid otter pepper pickle purple rabbit rocket saffron summer thunder tiger tulip "
-    "velvet walnut willow winter yellow zebra"
-).split()
-APPS = "billing catalog checkout ingest ledger notifier orders reports search shipping".split()
-SLOT = re.compile("«([^»]+)»|‹([^›]+)›")
+    "glacier harbor hazel island jasper kettle lantern mango marble meadow monkey nutmeg orchid "
+    "otter pepper pickle purple rabbit rocket saffron summer thunder tiger tulip velvet walnut "
+    "willow winter yellow zebra ",
+)
+APPS: list[str] = re.findall(
+    r"\S+",
+    "billing catalog checkout ingest ledger notifier orders reports search shipping ",
+)
+SLOT = re.compile("«([^»]+)»|⟨([^⟩]+)⟩")
 
 
 def _chars(rng: random.Random, alphabet: str, length: int) -> str:

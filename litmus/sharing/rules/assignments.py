@@ -77,18 +77,25 @@ _FORMS = (
         Setting.LOOSE,
         Setting.LITERAL,
     ),
+    # A browser test that fills in a form.
+    _form(r"[\"'\]]{1,3}\)\.(?:fill|type|send_?[kK]eys)\(", Setting.LITERAL, None),
     # The next cell of a table.
     _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}} *\|)", Setting.LOOSE, Setting.LOOSE),
     _ARGUMENT,
 )
+#: A file or a variable that a shell printed.
+_NEXT_LINE = _form(
+    rf"(?:\.txt)?{_BREAK}(?=[^\s\"=:]{{8,300}}=*(?:[\r\n\"]|\Z))", Setting.LOOSE, Setting.LOOSE
+)
 _SETTER = _form(r"\(", Setting.LITERAL, None)
 _SENTENCE = _form(
-    r"[`*]{0,2}(?: [\w`'.@-]{1,30}){0,6}?(?: (?:is|was|to|be|as|now)(?: now| still)?:?|:) \*{0,2}",
+    r"[`*]{0,2}(?: [\w`'.@\x80-\xff-]{1,30}){0,6}?"
+    r"(?: (?:is|was|to|be|as|now|ist|lautet|est|es)(?: now| still)? ?:?|:|,(?= `)) \*{0,2}",
     Setting.LOOSE,
     Setting.LOOSE,
 )
 #: One of these follows a name wherever any form does.
-_MAY_FOLLOW = frozenset(b"[]()\"'`* \t:=<>|?!,;\r\n")
+_MAY_FOLLOW = frozenset(b"[]()\"'`* \t:=<>|?.,!;\r\n")
 
 
 class _Name(NamedTuple):
@@ -112,7 +119,7 @@ def _find(text: bytes, at: int) -> Iterator[Found]:
     if not (kind := telling(spelling)) or end == len(text) or text[end] not in _MAY_FOLLOW:
         return
     lead = before(text, start, 40)
-    if text[start : end + 1] in (b"PASS:", b"PASS "):  # a test's result
+    if text[start : end + 1] in (b"PASS:", b"PASS ") or lead.endswith(b"checksum/"):
         return
     if first_word := _FIRST_WORD.search(lead[-8:]):
         kind = telling(first_word[0] + spelling)
@@ -125,6 +132,8 @@ def _find(text: bytes, at: int) -> Iterator[Found]:
 def _forms_for(name: _Name) -> Iterator[_Form]:
     spelling = name.spelling.lower()
     yield from _FORMS
+    if name.lead.endswith((b"/", b"/.", b"cat ", b"cat .", b"echo $", b"printenv ")):
+        yield _NEXT_LINE
     is_setter = spelling.startswith((b"set", b"with")) or name.lead.endswith(b").")
     if is_setter and not spelling.endswith(b"cookie"):  # its first argument is a name
         yield _SETTER
@@ -214,7 +223,7 @@ def _trimmed(run: bytes, name: _Name, setting: Setting) -> bytes:
 
 def _is_resource(value: bytes, name: _Name) -> bool:
     """After `secret` or `token` and a space, a lower-case word with a digit is a thing's name."""
-    is_wordy = bool(re.fullmatch(rb"[a-z]+\d{0,4}(?:[-_./:][a-z]*\d{0,4})*", value))
+    is_wordy = bool(re.fullmatch(rb"[a-z]+\d{0,4}(?:[-_./:][a-z\d]{1,9})*", value))
     return is_wordy and name.kind is not Telling.PASSWORD
 
 

@@ -74,6 +74,7 @@ _COMMANDS = (
     _command("mongo|login -|docker login|podman login|az login|oc login", "-p "),
     _command("redis-cli|valkey-cli", "-a "),
     _command("sqlcmd|mosquitto_|ipmitool|unzip", "-P "),
+    _command("codecov", "-t "),
     _command("ldap", "-w "),
     _command("openssl", r"(?:-pass\w* pass:|-k )"),
     _command("htpasswd", r"-\w*b\w* \S+ \S+ "),
@@ -95,7 +96,7 @@ _CALLS = (
         "key",
         "auth(|auth=(|login(|credential(|credentials(|authenticate(|authentication(",
         rf"[\w=]+\( ?{_OTHER_ARGUMENT}, ?{_STRING}",
-        accept=is_unmistakable,
+        accept=is_password,
     ),
     rule(
         "key",
@@ -107,6 +108,13 @@ _CALLS = (
         "key",
         "jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(",
         rf"[\w.]+\((?:{_OTHER_ARGUMENT}|\{{[^{{}}\n]{{0,200}}\}}), ?{_STRING}",
+        accept=is_password,
+    ),
+    # A cipher's key.
+    rule(
+        "key",
+        "fernet(|aes.new(|hmac.new(|secretkeyspec(|newcipher(|secretbox(",
+        rf"[\w.]+\((?:b|\[\]byte\()?{_STRING}",
         accept=is_password,
     ),
     rule("key", "identified ", rf"(?i:\w+ (?:with \w+ )?by) {_STRING}", accept=is_password),
@@ -125,6 +133,16 @@ _FILES = (
         ":5432:|:5433:|:6432:|:*:",
         r":(?:\d+|\*):[\w*-]{1,63}:[\w*.@-]{1,63}:(?P<value>[^\s\":]{1,300})(?![^\r\n\"])",
         accept=is_password,
+    ),
+)
+
+_SENTENCES = (
+    rule(
+        "key",
+        "log in |login|sign in |credentials|creds",
+        r"[\w ]{5,40}:? [`*]{0,2}[\w.@-]{2,60}`? ?/ ?`?"
+        r"(?P<value>[^\s\"'`/]{5,99}[^\s\"'`/.,*)])(?![\w/])",
+        accept=is_unmistakable,
     ),
 )
 
@@ -151,4 +169,12 @@ def _in_kubernetes_secret(text: bytes, at: int) -> Iterator[Found]:
         yield from (Found("key", *entry.span(1)) for entry in entries if is_password(entry[1]))
 
 
-RULES = (*_URLS, *_HEADERS, *_COMMANDS, *_CALLS, *_FILES, Rule(("data:",), _in_kubernetes_secret))
+RULES = (
+    *_URLS,
+    *_HEADERS,
+    *_COMMANDS,
+    *_CALLS,
+    *_FILES,
+    *_SENTENCES,
+    Rule(("data:",), _in_kubernetes_secret),
+)

@@ -39,11 +39,18 @@ _KINDS_OF_KEY = _set(
     "enc encrypt encryption hmac jwt licence license master preshared priv private secret "
     "service shared signing subscription webhook"
 )
-_HARMLESS_BEFORE = _set(
-    "bos cache cancellation continuation cursor dedup dedupe eos existing foreign gpg host "
-    "idempotency mask max next object pad page pagination partition pub public publishable "
-    "pull routing row s3 sep site sort sync unk websocket"
-)
+#: For each telling word, those before it that make it harmless.
+_HARMLESS_BEFORE = {
+    "key": _set(
+        "cache dedup dedupe foreign idempotency object partition pub public publishable row site "
+        "sort websocket"
+    ),
+    "token": _set(
+        "bos cancellation continuation cursor eos invalid mask max next pad page pagination sep "
+        "sync unk"
+    ),
+    "secret": _set("existing pull"),
+}
 _HARMLESS_AFTER = _set(
     "arn checksum digest dir endpoint etag file fingerprint id ids name path ref sha thumbprint "
     "uid uri url uuid version"
@@ -70,7 +77,7 @@ def telling(name: bytes) -> Telling | None:
             after = {word for word in words[index + 1 :] if not word.isdigit()}
             if after & _HARMLESS_AFTER:
                 return None
-            if previous in _HARMLESS_BEFORE and kind is not Telling.PASSWORD:
+            if previous in _HARMLESS_BEFORE.get(words[index], ()):
                 return None
             return kind if after <= _NEUTRAL_AFTER else Telling.PERHAPS
     return None

@@ -35,7 +35,7 @@ def column(text: bytes, start: int, end: int, kind: Telling) -> Iterator[Found]:
         if len(cells) != width:
             return
         value = cells[index].strip(b" `\r")
-        if is_secret(value, kind, Setting.LOOSE) and b" " not in value and b"=" not in value[:-2]:
+        if is_secret(value, kind, Setting.LINE) and b" " not in value and b"=" not in value[:-2]:
             offset = row.start() + sum(map(len, cells[:index])) + index + cells[index].find(value)
             yield Found("key", offset, offset + len(value))
         if telling(value):

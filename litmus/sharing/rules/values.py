@@ -33,7 +33,7 @@ _WORDS_AND_NUMBERS = re.compile(rb"\W*+(?:(?:[A-Z]?[a-z]++|[A-Z]*+)\d*+[a-z]?(?:
 _TOKEN_ALPHABET = re.compile(rb"[\w+/=.:~%|!#$&*@^-]+")
 _PLACEHOLDER = re.compile(
     rb"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*\d?|\d)(?:$|[-$/:.\[])|\$[{(]|\{\{|#\{|<%|\{%"
-    rb"|\{[\w.\[\]!:]*\}|^<.*>$|^<[a-z]+$|^\[.*\]$|^\(.*\)$|^%\w+%$|^%(?:\(\w+\))?[sdrvq]|^@\w+@$"
+    rb"|\{[\w.\[\]!:]*\}|^<.*>$|<[a-z_-]+>?$|^\[.*\]$|^\(.*\)$|^%\w+%$|^%(?:\(\w+\))?[sdrvq]|^@\w+@$"
     rb"|^__\w+__$|\.\.\.|\xe2\x80[\xa6\xa2]|\*\*\*|^\W*$|^(?:(.)\1*)$|^ENC[\[(]"
     rb"|(?i:xxxx|redacted|placeholder|change.?(?:me|this|it)|replace.?(?:me|this|with)"
     rb"|(?<![a-z])(?:your|insert|enter|dummy|fake|todo)[-_ ]|^your|[-_]here$)"
@@ -42,8 +42,9 @@ _REFERENCE = re.compile(
     rb"(?:~|\.\.?|[A-Za-z]:)?[/\\][\w.@/\\:{}*-]*|\w+://.*|arn:.*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
     rb"|[\w./-]*\.(?:json|ya?ml|toml|txt|pem|key|crt|env|local|py|[jt]sx?|go|rs|md|conf|ini|html)"
     rb"(?::\d.*)?|[~^<>=v]*\d+\.\d+[\w.+-]*|#[0-9a-fA-F]{3,8}|\w+(?:\|[\w:,]+)+|/.*[$^\\].*/[a-z]*"
-    rb"|\d+(?:ms|s|m|h|d|px|k|-?(?:bits?|bytes?|chars?|characters?|digits?))|\d{4}-\d\d-\d\d.*"
+    rb"|\d+(?:ms|s|m|h|d|px|k|-?(?:bits?|bytes?|chars?|characters?|digits?))|[a-z]+:[*^~]"
 )
+_TIME = re.compile(rb"\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)")
 #: Words with digits that programs are full of.
 _TECHNICAL = re.compile(
     rb"(?i)(?:u?int|float|utf|base|sha|md|aes|[rhe]s|oauth|auth|argon|pbkdf|ed|ipv|vec|bytes|rsa"
@@ -55,7 +56,8 @@ _EXPRESSION = re.compile(
     rb"[&*!:@$-]*[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*(?=[(\[<{]|[!?]?$)"
 )
 _NAMED_LIKE_A_VARIABLE = re.compile(
-    rb"[a-z_]+\d?[._]|[a-z]+[A-Z][a-z]{2}|.*(?i:token|secret|passw|key|hash|cred)[A-Za-z_]*\d$"
+    rb"[a-z_]+\d?[._]|[a-z]+[A-Z][a-z]{2}"
+    rb"|(?:.*(?:Token|Secret|Passw|Key|Hash|Cred)|token|secret|passw|key|hash|cred)[A-Za-z_]*\d$"
 )
 _PUNCTUATED = re.compile(rb"^[()\[\]{}]|\]\(|\)\.|\($")
 _WORDS = re.compile(rb"[A-Za-z]+(?:[-_/ ][A-Za-z]+)*")
@@ -67,7 +69,7 @@ _NOT_PASSWORDS = re.compile(
     rb"|(?:api)?[-_]?key)s?|true|false|null|none|nil|undefined|yes|off|str|string|text|number|boolean"
     rb"|bytes|any|unknown|object|required|optional|hidden|masked|missing|invalid|incorrect|empty"
     rb"|enabled|disabled|default|example|prompt|include|inherit|value|input|error|failed"
-    rb"|authorization|bearer|expired|contrase\W+a|senha|kennwort|wachtwoord|[\x80-\xff]+"
+    rb"|authorization|bearer|expired|hashed|encrypted|contrase\W+a|senha|kennwort|wachtwoord|[\x80-\xff]+"
 )
 
 
@@ -101,6 +103,8 @@ def is_unmistakable(value: bytes) -> bool:
 def is_secret(value: bytes, kind: Telling, setting: Setting, name: bytes = b"") -> bool:
     if len(value) < _SHORTEST.get(kind, _SHORTEST_RANDOM) or is_placeholder(value):
         return False
+    if _TIME.match(value):
+        return False
     is_random = bool(_TOKEN_ALPHABET.fullmatch(value)) and looks_random(value)
     if is_random and b"://" not in value and value.count(b".") < 3:
         return True
@@ -131,7 +135,9 @@ def _is_no_code(value: bytes, kind: Telling, setting: Setting) -> bool:
         head, is_called = expression[0], plain[expression.end() :] not in (b"", b"!", b"?")
         if is_called or not re.search(rb"\d", head):
             return False
-        return bool(re.search(rb"\d\d", head)) or not _NAMED_LIKE_A_VARIABLE.match(head)
+        return bool(re.search(rb"\d\d", head)) or not _NAMED_LIKE_A_VARIABLE.match(
+            head.lstrip(b":&*")
+        )
     has_letters = bool(re.search(rb"[A-Za-z].*[A-Za-z]", plain))
     return (
         has_letters

@@ -1,5 +1,6 @@
 """litmus import, litmus export"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,19 +10,24 @@ from litmus.cli import console, flags
 
 
 def import_(
-    file: Annotated[Path, Argument(help="A vcrpy cassette or a HAR file, gzipped or not.")],
+    file: Annotated[
+        Path, Argument(help="A client's session file, or a vcrpy or HAR file, gzipped or not.")
+    ],
     output: Annotated[Path, Option(metavar="DIR", help="It gets a new folder here.")] = Path(
         "cassettes"
     ),
     key: flags.Key = None,
     limit: flags.Limit = None,
 ) -> None:
-    """Turn a vcrpy or HAR recording into a cassette, without its credentials.
+    """Turn a session file, or a vcrpy or HAR recording, into a cassette.
+
+    A recording loses its credentials. A session file is stored whole, ready for `litmus redact`.
 
     \b
     Example:
       litmus import recording.yaml --output cassettes/
     """
+    from litmus.explaining import files, stored
     from litmus.interchange.importing import read_foreign, record_foreign
     from litmus.recording.runs import Run
     from litmus.reports.outline import Facts, Heading
@@ -32,15 +38,22 @@ def import_(
     from litmus_format.textfiles import read_bytes
 
     limits = Limits.parse(limit or ())
-    exchanges = read_foreign(read_bytes(file, limits), str(file), limits)
+    session = files.open_session(file, limits) if file.is_file() else None
+    exchanges = [] if session else read_foreign(read_bytes(file, limits), str(file), limits)
     slot = Slot(1, "command")
     run = Run(output, SigningKey.load(key), [slot], "imported", limits=limits)
     with run.attempt(slot) as recorder:
-        losses = record_foreign(exchanges, recorder)
+        losses = stored.store(session, recorder) if session else record_foreign(exchanges, recorder)
         run.seal(recorder)
     run.finish()
-    heading = Heading(f"Imported {count(len(exchanges), 'exchange')}.")
-    console.print_blocks(heading, Facts([("Not kept", loss) for loss in losses]))
+    facts = [("Not kept", loss) for loss in losses]
+    imported = count(len(exchanges), "exchange")
+    if session:
+        title = session.recognised.format.habits.title
+        imported = f"a session of {title}, from {count(len(session.paths), 'file')}"
+        redact = f"litmus redact {shlex.quote(str(run.folder))} --output session.zip"
+        facts.append(("To share", f"It holds all that was said and read. First run: {redact}"))
+    console.print_blocks(Heading(f"Imported {imported}."), Facts(facts))
     console.say(f"Wrote {recorder.path}")
 
 

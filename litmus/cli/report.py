@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from litmus.cli import console, flags
+from litmus_format.errors import Refused
 
 Format = Literal["html", "md", "junit", "json"]
 
@@ -15,7 +16,7 @@ _BY_SUFFIX = {".html": "html", ".htm": "html", ".xml": "junit", ".json": "json"}
 
 
 def report(
-    path: Annotated[Path, Argument(help="A folder, a cassette or a .zip.")],
+    path: Annotated[Path, Argument(help="A folder, a cassette, a .zip or a session file.")],
     format_: Annotated[
         str | None,
         Option("--format", metavar="html|md|junit|json", help="[default: by --output, else md]"),
@@ -27,10 +28,13 @@ def report(
 ) -> None:
     """Write a report, from a fresh verification.
 
+    For a session or a recorded command, it is the account that `litmus explain` gives.
+
     \b
     Example:
       litmus report cassettes/examples --format html --output report.html
     """
+    from litmus.explaining import reporting
     from litmus.reports import html, junit, markdown
     from litmus.reports.text import to_json
     from litmus_verifier.audit import audit
@@ -38,7 +42,14 @@ def report(
     kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(
         output.suffix.lower() if output else "", "md"
     )
+    if output and output.resolve() == path.resolve():
+        raise Refused(f"--output {output} is the file to report on. Choose another.")
     policy = flags.policy(trust, limit, details=kind == "html", rescore=rescore)
+    if reporting.is_session(path, policy.limits):
+        if trust:
+            raise Refused(f"--trust: {path} is a session file, which nobody has signed.")
+        console.write_output(output, reporting.report_session(path, kind, policy.limits))
+        return
     found = audit([path], policy, os.cpu_count() or 1, console.count_up)
     target = path.resolve().name
     renderers: dict[str, Callable[[], str]] = {
@@ -47,7 +58,8 @@ def report(
         "junit": lambda: junit.render(found),
         "json": lambda: to_json(found),
     }
-    console.write_output(output, renderers[kind]())
+    account = reporting.report_recording(path, found, kind, policy.limits)
+    console.write_output(output, account or renderers[kind]())
     if not found.ok:
         console.say(f"litmus: {found.problems[0]}")
         raise Exit(3)

@@ -60,6 +60,11 @@ def is_cassette(path: Path) -> bool:
     return _start(path).removeprefix(codecs.BOM_UTF8).startswith(b'{"n":1,')
 
 
+def holds_cassettes(folder: Path) -> bool:
+    walk = os.walk(folder)
+    return any(name.endswith(SUFFIX) for _, _, names in walk for name in names)
+
+
 def recognise_file(path: Path, limits: Limits) -> Recognised | None:
     if _start(path).startswith(tuple(_OTHER_KINDS)):
         return None

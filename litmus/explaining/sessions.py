@@ -12,7 +12,6 @@ from litmus_conversation.threads import Conversation
 from litmus_conversation.trace import trace
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
-from litmus_format.lines import SUFFIX
 
 
 def explain_path(path: Path, find: Sequence[str], limits: Limits) -> Explanation:
@@ -55,7 +54,7 @@ def explain_session(evidence: Evidence, find: Sequence[str]) -> Session:
 def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Evidence]:
     if path.is_dir():
         sessions = files.sessions_below(path, limits, unread)
-        has_cassettes = any(path.rglob(f"*{SUFFIX}"))
+        has_cassettes = files.holds_cassettes(path)
     elif files.is_cassette(path):
         sessions, has_cassettes = [], True
     elif session := files.open_session(path, limits):

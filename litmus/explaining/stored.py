@@ -11,6 +11,7 @@ from itertools import chain
 
 import msgspec
 
+from litmus.explaining.files import SessionFiles, lines_of
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.recorder import Recorder
@@ -23,14 +24,22 @@ class ImportedSession(msgspec.Struct, frozen=True):
     client: str
 
 
-def store(recorder: Recorder, client: str, files: Iterable[Iterable[bytes]]) -> None:
-    """Files are numbered and not named: their names can tell of a user's folders."""
+def store(session: SessionFiles, recorder: Recorder) -> list[str]:
+    """Returns what the cassette lacks, which it also says."""
+    habits = session.recognised.format.habits
     recorder.credentials.learn_environment(os.environ)
-    recorder.note(NOTE, ImportedSession(client))
-    for number, lines in enumerate(files, start=1):
-        for run in _runs(lines):
-            recorder.limits.check("body_bytes", len(run), "A line of the session")
+    recorder.note(NOTE, ImportedSession(habits.client))
+    # Files are numbered and not named: their names can tell of a user's folders.
+    for number, path in enumerate(session.paths, start=1):
+        for run in _runs(lines_of(path, recorder.limits)):
+            recorder.limits.check("body_bytes", len(run), f"A line of {path}")
             recorder.file(f"session file {number}", run)
+    losses = [
+        f"The requests to the model. This is {habits.title}'s own session file, and not a "
+        "recording. `litmus explain` reads it."
+    ]
+    recorder.note("losses", losses)
+    return losses
 
 
 def imported_client(cassette: Cassette) -> str | None:

@@ -1,0 +1,68 @@
+"""An explanation as Markdown, sized for a GitHub issue."""
+
+from collections.abc import Iterator, Sequence
+
+from litmus.explaining import wording
+from litmus.explaining.chart import chart_of
+from litmus.explaining.results import Compaction, Explanation, Finding, Session
+from litmus.reports.markdown import escape
+from litmus.reports.text import count, inert
+
+# GitHub refuses an issue of more than 65,536 characters.
+_MOST_CHARACTERS = 60_000
+_LONGEST_SUMMARY = 8_000
+
+
+def render(explanation: Explanation, seals: Sequence[tuple[str, str]] = ()) -> str:
+    """`seals` is what an audit says of the cassettes."""
+    blocks = [block for session in explanation.sessions for block in _session(session)]
+    blocks += [escape(f"Not read: {why}") for why in explanation.unread]
+    kept, room = [], _MOST_CHARACTERS
+    for block in filter(None, blocks):
+        if (room := room - len(block) - 2) < 0:
+            kept.append("The rest is left out here. `litmus report --format html` has it all.")
+            break
+        kept.append(block)
+    closing = ["### Verified offline", _rows(seals)] if seals else []
+    return "\n\n".join(["## litmus report", *kept, *closing]) + "\n"
+
+
+def _session(session: Session) -> Iterator[str]:
+    yield f"**{escape(wording.title(session))}**"
+    yield _rows(wording.source(session))
+    if chart := chart_of(session):
+        scale = f"{count(chart.requests, 'request')}, up to {count(chart.peak, 'token')}"
+        legend = " Each `│` is a compaction." if chart.marks else ""
+        yield f"The context's size over {scale}.{legend}\n\n    {chart.text}"
+    for number, compaction in enumerate(session.compactions, start=1):
+        yield f"### {escape(wording.heading(session, number))}"
+        yield from _compaction(compaction)
+    yield from map(escape, wording.limits(session))
+    if recap := wording.recap(session):
+        yield f"To paste back into the session:\n\n{_verbatim(recap)}"
+
+
+def _compaction(compaction: Compaction) -> Iterator[str]:
+    yield _rows([*wording.facts(compaction), *wording.folded(compaction)])
+    yield escape(wording.verdict(compaction) or "")
+    yield from map(_finding, compaction.headlines)
+    if summary := compaction.summary:
+        text = summary[:_LONGEST_SUMMARY] + ("…" if summary[_LONGEST_SUMMARY:] else "")
+        yield f"<details><summary>The summary</summary>\n\n{_verbatim(text)}\n\n</details>"
+
+
+def _finding(finding: Finding) -> str:
+    parts = [f"**{escape(wording.label(finding))}:**", f"> {escape(finding.text)}"]
+    parts.append(escape(" ".join(wording.remarks(finding))))
+    if finding.said_again_as:
+        parts.append(f"> {escape(finding.said_again_as)}")
+    return "\n\n".join(filter(None, parts))
+
+
+def _rows(rows: Sequence[tuple[str, str]]) -> str:
+    return "\n".join(f"- **{escape(label)}** {escape(text)}" for label, text in rows)
+
+
+def _verbatim(text: str) -> str:
+    """Indented, because a summary may hold fences of its own."""
+    return "\n".join(f"    {line}".rstrip() for line in inert(text).strip().split("\n"))

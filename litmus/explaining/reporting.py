@@ -1,0 +1,47 @@
+"""When `litmus report` gives the account of a session, and not a table of verdicts."""
+
+from pathlib import Path
+
+from litmus.explaining import files, html, markdown
+from litmus.explaining.results import Explanation
+from litmus.explaining.sessions import explain_path
+from litmus.reports import wording
+from litmus.reports.text import to_json
+from litmus_format.errors import Refused
+from litmus_format.limits import Limits
+from litmus_verifier.findings import Audit
+
+
+def is_session(path: Path, limits: Limits) -> bool:
+    """A client's session file, or a folder that has some and no cassette."""
+    if path.is_dir():
+        return not files.holds_cassettes(path) and bool(files.sessions_below(path, limits, []))
+    return (
+        path.is_file() and not files.is_cassette(path) and bool(files.recognise_file(path, limits))
+    )
+
+
+def report_session(path: Path, kind: str, limits: Limits) -> str:
+    if kind == "junit":
+        raise Refused(
+            f"{path} is a session, and has no verdict for JUnit. Choose html, md or json."
+        )
+    explanation = explain_path(path, (), limits)
+    return to_json(explanation) if kind == "json" else _render(explanation, kind, [])
+
+
+def report_recording(path: Path, audit: Audit, kind: str, limits: Limits) -> str | None:
+    """None unless the evidence is sound, has no verdict, and has something to explain."""
+    suites = {cassette.suite for cassette in audit.cassettes}
+    if kind not in ("html", "md") or not audit.ok or suites != {"command"}:
+        return None
+    explanation = explain_path(path, (), limits)
+    if not any(each.compactions or each.evidence != "wire" for each in explanation.sessions):
+        return None
+    notes = [("Note", caveat) for caveat in wording.caveats(audit)]
+    return _render(explanation, kind, [*wording.evidence(audit), *notes])
+
+
+def _render(explanation: Explanation, kind: str, seals: list[tuple[str, str]]) -> str:
+    render = html.render if kind == "html" else markdown.render
+    return render(explanation, seals)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl
 
+from litmus_conversation.clients import KNOWN
 from litmus_conversation.traits import Traits
 from litmus_format import jsonio
 from litmus_format.credentials import is_secret_name
@@ -14,7 +15,12 @@ from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_proxy.replay.places import SHORTEST_PLACE, place_pattern
 from litmus_proxy.replay.playables import ReplayRequest
+from litmus_proxy.replay.recorded_patterns import RecordedPatterns
 
+_VOLATILE = "<volatile>"
+_BUILT_IN = {pattern for traits in KNOWN.values() for pattern in traits.volatile_text}
+# A recording names a few folders and values. Each costs a pass over every text.
+_MOST_PLACES = 200
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)')
 #: Volatile in any client's requests.
 _IDS_AND_DATES = (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"\b20\d\d-[01]\d-[0-3]\d\b")
@@ -23,7 +29,10 @@ _ISSUED_IDS = ("id", "call_id", "tool_call_id", "tool_use_id", "previous_respons
 
 
 class Masks:
-    """Each of `ignore` is a member's name at any depth, a dotted path, or `re:PATTERN` for text."""
+    """Each of `ignore` is a member's name at any depth, a dotted path, or `re:PATTERN` for text.
+
+    `traits` are taken for a stranger's, out of a cassette, unless they are `installed` here.
+    """
 
     def __init__(
         self,
@@ -32,6 +41,7 @@ class Masks:
         places: Iterable[Mapping[str, str]] = (),
         limits: Limits = DEFAULT_LIMITS,
         issued_ids: bool = False,
+        installed: bool = False,
     ) -> None:
         self._limits = limits
         ignored = list(ignore)
@@ -41,19 +51,15 @@ class Masks:
         self._paths = [
             field.split(".") for field in (*fields, *(traits or Traits()).volatile_fields)
         ]
-        named = {pair for each in places for pair in each.items() if len(pair[1]) >= SHORTEST_PLACE}
-        rules = []
-        for name, place in sorted(named, key=lambda pair: (-len(pair[1]), pair)):
-            spellings = [place_pattern(place)]
-            if traits:  # clients also give a path from the root, and make names out of it
-                slug = re.sub(r"[^A-Za-z0-9]", "-", place)
-                spellings += [place_pattern(place.lstrip("/")), slug]
-            rules.append(("|".join(spellings), f"<{name}>"))
-        volatile = [*traits.volatile_text, *_IDS_AND_DATES] if traits else []
-        volatile += [item.removeprefix("re:") for item in ignored if item.startswith("re:")]
-        rules += [(pattern, "<volatile>") for pattern in volatile]
+        self._places, self._place_names = _places_pattern(places, as_clients_do=bool(traits))
+        own = [item.removeprefix("re:") for item in ignored if item.startswith("re:")]
+        volatile = dict.fromkeys(traits.volatile_text if traits else ())
+        recorded = [p for p in volatile if not installed and p not in _BUILT_IN and p not in own]
+        self._recorded = RecordedPatterns(recorded) if recorded else None
+        trusted = [pattern for pattern in volatile if not recorded or pattern in _BUILT_IN]
+        trusted += _IDS_AND_DATES if traits else ()
         try:
-            self._rules = [(re.compile(pattern), token) for pattern, token in rules]
+            self._volatile = [re.compile(pattern) for pattern in (*trusted, *own)]
         except re.error as error:
             raise Refused(f"The pattern {error.pattern!r} cannot be used: {error}.") from None
         self._text = lru_cache(maxsize=4096)(self._mask_text)  # history is sent again and again
@@ -84,9 +90,29 @@ class Masks:
         return value
 
     def _mask_text(self, text: str) -> str:
-        for pattern, token in self._rules:
-            text = pattern.sub(token, text)
+        if self._places:
+            text = self._places.sub(lambda place: self._place_names[place.lastindex or 0], text)
+        if self._recorded:
+            text = self._recorded.mask(text, _VOLATILE)
+        for pattern in self._volatile:
+            text = pattern.sub(_VOLATILE, text)
         return text
+
+
+def _places_pattern(
+    places: Iterable[Mapping[str, str]], as_clients_do: bool
+) -> tuple[re.Pattern[str] | None, dict[int, str]]:
+    """One pattern for all places, the longest first, and what stands for each of its groups."""
+    named = {pair for each in places for pair in each.items() if len(pair[1]) >= SHORTEST_PLACE}
+    groups, names = [], {}
+    for name, place in sorted(named, key=lambda pair: (-len(pair[1]), pair))[:_MOST_PLACES]:
+        spellings = [place_pattern(place)]
+        if as_clients_do:  # they also give a path from the root, and make names out of it
+            slug = re.sub(r"[^A-Za-z0-9]", "-", place)
+            spellings += [place_pattern(place.lstrip("/") or place), slug]
+        groups.append(f"({'|'.join(spellings)})")
+        names[len(groups)] = f"<{name[:64]}>"
+    return re.compile("|".join(groups)) if groups else None, names
 
 
 def _drop(value: Any, path: list[str]) -> None:

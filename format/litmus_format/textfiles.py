@@ -1,6 +1,9 @@
-"""Reading the text files that users hand to litmus, however their editor saved them."""
+"""Reading the text files that users hand to litmus, however they were saved, and writing ours."""
 
 import codecs
+import errno
+import os
+import shutil
 from pathlib import Path
 
 from litmus_format.errors import Refused
@@ -34,3 +37,27 @@ def decode_text(data: bytes, name: str) -> str:
         raise Refused(
             f"{name} line {line} is not UTF-8 or UTF-16 text. Save the file as UTF-8."
         ) from None
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """If this fails, as on a full disk, whatever was at `path` is still there and nothing else."""
+    if path.parent.as_posix() in ("/dev", "/dev/fd") or (
+        path.exists() and not path.is_file()
+    ):  # such as a pipe
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".litmus-{os.urandom(6).hex()}")
+    try:
+        draft.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        # A file may be open to writing where its folder is not, or be mounted by itself.
+        if error.errno not in (errno.EACCES, errno.EBUSY, errno.EROFS):
+            raise
+        path.write_bytes(data)
+    finally:
+        if draft.exists():
+            draft.unlink()

@@ -24,6 +24,7 @@ from litmus.cli import (
     replay,
     report,
     show,
+    streams,
     verify,
 )
 from litmus.cli.console import complain
@@ -92,11 +93,9 @@ def main() -> None:
         signal.signal(stop, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="litmus")
+        with streams.guarded():
+            app(prog_name="litmus")
     except (LitmusError, SuiteError) as error:
         complain(error)
         sys.exit(getattr(error, "exit_code", 2))

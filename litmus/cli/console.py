@@ -59,6 +59,8 @@ def print_json(value: object) -> None:
 
 def write_output(path: Path | None, text: str) -> None:
     """Write a result to `path`, or to stdout without one."""
+    from litmus_format.textfiles import write_whole
+
     if path is None or str(path) == "-":
         sys.stdout.write(text)
         return
@@ -66,7 +68,7 @@ def write_output(path: Path | None, text: str) -> None:
         raise Refused(f"--output {path} is a name for evidence. Choose another.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
+        write_whole(path, text.encode())
     except OSError as error:
         raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
     say(f"Wrote {path}")

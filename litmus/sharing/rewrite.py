@@ -108,6 +108,8 @@ def first_broken(cassette: Cassette, replaced: Mapping[Part, bytes]) -> int | No
             places = new_in_request(cassette, event.body, seen)
             if _breaks(cassette, [event.body[place] for place in places], replaced):
                 return line
+        elif isinstance(event, events.File) and _breaks(cassette, [event.body], replaced):
+            return line
     for exchange in cassette.exchanges:
         if any(part in replaced for part in exchange.response_parts):
             edited = dataclasses.replace(exchange, _parts=_own_parts(cassette, exchange, replaced))

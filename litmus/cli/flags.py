@@ -60,7 +60,7 @@ Trust = Annotated[
 ]
 Limit = Annotated[
     list[str] | None,
-    Option(metavar="NAME=N", help="Raise body-bytes, cassette-bytes, json-depth or exchanges."),
+    Option(metavar="NAME=N", help="Raise the limit that a refusal names. Repeatable."),
 ]
 Ignore = Annotated[
     list[str] | None,

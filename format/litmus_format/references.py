@@ -14,7 +14,7 @@ from litmus_format.limits import Limits
 _RESENT_SHARE = 5
 
 
-def _parts_of(event: events.Event) -> tuple[Part, ...]:
+def parts_of(event: events.Event) -> tuple[Part, ...]:
     """Every part that an event names."""
     match event:
         case events.Control() | events.Scrubbed():
@@ -51,7 +51,7 @@ class References:
     def check(self, n: int, event: events.Event) -> None:
         if isinstance(event, events.Open) != (n == 1) or (n > 1 and self.opening is None):
             raise self._malformed(n, "a cassette has one `open` event, on its first line")
-        named = _parts_of(event)
+        named = parts_of(event)
         try:
             size = self._size_of(named)
         except KeyError:

@@ -11,6 +11,7 @@ from litmus_format.keys import fingerprint
 from litmus_verifier.findings import Audit, CassetteFinding, Rate, Subject
 
 _SIGNIFICANT = 0.05
+_UNSEALED = {"whose": "who is blamed", "reason": "the reason", "wording": "the reason's wording"}
 
 
 def finding(audit: Audit) -> str:
@@ -75,7 +76,10 @@ def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
         yield "Redactor", fingerprint(redactor)
     if replaced := sum(cassette.replaced_parts for cassette in cassettes):
         deciding = sum(len(cassette.replaced_deciding_parts) for cassette in cassettes)
-        yield "Redacted", f"{count(replaced, 'part')}, {deciding or 'none'} of them deciding"
+        told = f"{count(replaced, 'part')}, {deciding or 'none'} of them deciding"
+        if any(cassette.rests_on_replaced for cassette in cassettes):
+            told += " a verdict; a reason or blame may rest on them"
+        yield "Redacted", told
     if sealed and audit.pinned and audit.ok:
         yield "Trust", "every signer is in the trust list"
     elif sealed and not audit.pinned:
@@ -107,6 +111,8 @@ def caveats(audit: Audit) -> Iterator[str]:
         if parts := cassette.replaced_deciding_parts:
             lines = ", ".join(map(str, parts))
             yield f"{cassette.path}: the result rests on redacted parts (lines {lines})."
+        if claims := " and ".join(_UNSEALED[claim] for claim in cassette.rests_on_replaced):
+            yield f"{cassette.path}: {claims} may rest on redacted parts, and not on the seal."
 
 
 def subject_label(subject: Subject) -> str:

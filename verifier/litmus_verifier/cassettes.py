@@ -13,6 +13,7 @@ from litmus_verifier.policy import Policy
 from litmus_verifier.rules import BY_VERSION, TODAY
 from litmus_verifier.rules.score import Score
 from litmus_verifier.rules.v2 import count_tokens
+from litmus_verifier.unsealed import resting_on_replaced
 
 
 def audit_entry(entry: Entry, policy: Policy) -> CassetteFinding:
@@ -39,11 +40,13 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         found,
         problem=_distrust(cassette, policy),
         replaced_deciding_parts=_replaced_deciding(cassette, derived),
+        rests_on_replaced=resting_on_replaced(cassette, derived, sealed.scoring),
         reproduced=sealed == result,  # 3
         scoring=sealed.scoring,
         tokens=derived.tokens,
         verdict=derived.verdict,
         reason=derived.reason,
+        reasons=derived.reasons,
         fields=derived.fields,
         probes=_probes(derived, policy),
         totals=derived.totals,
@@ -105,6 +108,7 @@ def _describe(cassette: Cassette) -> CassetteFinding:
         model=setup.model,
         client_version=setup.client_version,
         client_config=setup.client_config,
+        adapter_settings=setup.adapter_settings,
         exchanges=len(cassette.exchanges),
     )
 

@@ -66,6 +66,8 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     redactors: tuple[str, ...] = ()
     replaced_parts: int = 0
     replaced_deciding_parts: tuple[int, ...] = ()
+    #: Of `whose`, `reason` and the reason's `wording`, those that a redactor could have changed.
+    rests_on_replaced: tuple[str, ...] = ()
     reproduced: bool = False
     #: An unsealed attempt that its run's manifest owns up to.
     abandoned: bool = False
@@ -91,6 +93,8 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     tokens: int | None = None
     verdict: Verdict | None = None
     reason: str | None = None
+    #: From scoring 2: the sealed code of each reason.
+    reasons: tuple[str, ...] = ()
     #: The version of the rules that sealed it, under which all of this is derived.
     scoring: int | None = None
     #: These three are set by `--rescore`, when today's rules are later than those.

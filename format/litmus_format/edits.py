@@ -15,6 +15,12 @@ _ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\"\\/bfnrt])"
 )
 _SHORT = dict(zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t', strict=True))
+# With fewer than one in this many bytes, finding each escape is quicker than four passes.
+_FEW_ESCAPES = 150
+#: A backslash that is sure to begin an escape, and not the second half of a surrogate pair.
+_BLOCK_START = re.compile(rb"\\(?<!\\\\)(?!u[dD][c-fC-F])")
+_BLOCK_BYTES = 2048
+_LONGEST_ESCAPE = len(r"\ud83d\ude00")
 # A byte that no UTF-8 text has.
 _SPARE = b"\xff"
 # A tool's arguments are JSON in a JSON string, and a summary prompt may quote them once more.
@@ -90,7 +96,7 @@ def unescape(data: bytes) -> bytes:
     """`data` with one layer of JSON escapes taken off."""
     if b"\\" not in data:
         return data
-    if _SPARE in data:
+    if _SPARE in data or data.count(b"\\") < len(data) // _FEW_ESCAPES:
         return _ESCAPE.sub(_meaning, data)
     # Nearly all escapes are these three, and `replace` is many times faster than a pattern.
     plain = data.replace(b"\\\\", _SPARE).replace(b"\\n", b"\n").replace(b'\\"', b'"')
@@ -110,8 +116,48 @@ def _escape(text: bytes) -> bytes:
 
 
 class Escapes:
-    """Where the escapes of one layer lie, before and after they are taken off."""
+    """Where the escapes of one layer lie, before and after they are taken off.
 
+    A long text has many escapes and few edits, so only the blocks that have an edit are mapped.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._starts = [0]
+        self._plain_starts = [0]
+        while cut := _BLOCK_START.search(data, self._starts[-1] + _BLOCK_BYTES):
+            plain = unescape(data[self._starts[-1] : cut.start()])
+            self._starts.append(cut.start())
+            self._plain_starts.append(self._plain_starts[-1] + len(plain))
+        self._starts.append(len(data))
+        self._blocks: dict[int, _Block] = {}
+
+    def raise_edits(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Edits of the text under the escapes, as edits of the text that has them."""
+        return [Edit(self._raw(start), self._raw(end), _escape(text)) for start, end, text in edits]
+
+    def widen(self, edit: Edit) -> Edit:
+        return Edit(self._widened(edit.start, side=0), self._widened(edit.end, side=1), edit.text)
+
+    def _raw(self, plain: int) -> int:
+        number = bisect_right(self._plain_starts, plain) - 1
+        return self._starts[number] + self._block(number).raw(plain - self._plain_starts[number])
+
+    def _widened(self, offset: int, side: int) -> int:
+        if b"\\" not in self._data[max(offset - _LONGEST_ESCAPE, 0) : offset]:
+            return offset
+        number = bisect_right(self._starts, offset, hi=len(self._plain_starts)) - 1
+        start = self._starts[number]
+        return start + self._block(number).widened(offset - start, side)
+
+    def _block(self, number: int) -> "_Block":
+        if number not in self._blocks:
+            start, end = self._starts[number : number + 2]
+            self._blocks[number] = _Block(self._data[start:end])
+        return self._blocks[number]
+
+
+class _Block:
     def __init__(self, data: bytes) -> None:
         self._spans = [(0, 0)]
         self._plain_ends = [0]
@@ -120,18 +166,11 @@ class Escapes:
             self._plain_ends.append(self._plain_ends[-1] + between + len(_meaning(escape)))
             self._spans.append(escape.span())
 
-    def raise_edits(self, edits: Iterable[Edit]) -> list[Edit]:
-        """Edits of the text under the escapes, as edits of the text that has them."""
-        return [Edit(self._raw(start), self._raw(end), _escape(text)) for start, end, text in edits]
-
-    def _raw(self, plain: int) -> int:
+    def raw(self, plain: int) -> int:
         last = bisect_right(self._plain_ends, plain) - 1
-        return self._widened(self._spans[last][1] + plain - self._plain_ends[last], side=1)
+        return self.widened(self._spans[last][1] + plain - self._plain_ends[last], side=1)
 
-    def widen(self, edit: Edit) -> Edit:
-        return Edit(self._widened(edit.start, side=0), self._widened(edit.end, side=1), edit.text)
-
-    def _widened(self, offset: int, side: int) -> int:
+    def widened(self, offset: int, side: int) -> int:
         span = self._spans[max(bisect_right(self._spans, (offset, 0)) - 1, 0)]
         return span[side] if span[0] < offset < span[1] else offset
 

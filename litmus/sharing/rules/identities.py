@@ -16,6 +16,7 @@ _UNIX_HOME = re.compile(
     rf"/home/(?P<linux>{_FOLDER})|/root(?![\w.-])|/Users/{_SPACED_USER}".encode()
 )
 _WINDOWS_HOME = re.compile(rf"\b[A-Za-z]:\\+[Uu]sers\\+{_SPACED_USER}".encode())
+_USERS_FOLDER = re.compile(rb"\\[Uu]sers\\")
 _ENCODED_HOME = re.compile(rb"%2[Ff](?:home|Users)%2[Ff](?P<user>[\w.-]+)")
 _OUTER_FOLDER = re.compile(rb"(?:/var|/export|/usr|\b[A-Za-z]:)\Z")
 #: The path began earlier, unless that is a diff's sign, a compiler's flag or a colour.
@@ -57,8 +58,8 @@ def _encoded_home(text: bytes, at: int) -> Iterable[Found]:
 
 
 def windows_homes(text: bytes) -> Iterator[Found]:
-    for home in _WINDOWS_HOME.finditer(text) if b"sers\\" in text else ():
-        yield Found("home", *home.span(), home["user"])
+    for folder in _USERS_FOLDER.finditer(text):
+        yield from _windows_home(text, folder.start())
 
 
 def _windows_home(text: bytes, at: int) -> Iterable[Found]:

@@ -6,21 +6,8 @@ import msgspec
 
 from litmus_suites.continuity.profile import ARTIFACT, BLANK, GIVEN, Profile
 from litmus_suites.draws import Draws
+from litmus_suites.padding import FILLER_SIZE, PADDING_SIZE, WORK_SIZE, log_lines
 from litmus_suites.sentences import continuity as sentences
-
-_SERVICES = ("indexer", "gateway", "scheduler", "archiver", "notifier", "resolver", "uploader")
-_HAPPENINGS = (
-    "finished a routine sweep",
-    "rotated its local cache",
-    "accepted a heartbeat",
-    "flushed a batch of metrics",
-    "reloaded unchanged settings",
-    "closed an idle connection",
-)
-# Past the 2,000 characters at which opencode cuts tool output for its summariser. Two of them
-# stay under the length at which any built-in client cuts it for the model.
-_PADDING = 2600
-_FILLER = 8000
 
 
 class Fixture(msgspec.Struct, frozen=True):
@@ -50,7 +37,7 @@ def make_fixture(profile: Profile, seed: int) -> Fixture:
         return sentences.STATE.format(name=name, value=value)
 
     def fill(text: str) -> str:
-        return BLANK.sub(lambda b: blanks.get(b[1]) or _log(noise, _PADDING), text.strip())
+        return BLANK.sub(lambda b: blanks.get(b[1]) or log_lines(noise, PADDING_SIZE), text.strip())
 
     noise = Draws("continuity", profile.name, seed, "noise")
     line = f"litmus artifact {token('artifact')}"
@@ -71,17 +58,9 @@ def make_fixture(profile: Profile, seed: int) -> Fixture:
         artifact=f"{line}\n",
         files={name: fill(text) + "\n" for name, text in profile.files.items()},
         turns=tuple(f"{fill(turn)}\n\n{sentences.RULES}" for turn in profile.turns),
-        work=f"{sentences.FILLER}\n\n{_log(noise, 1200)}",
-        filler=f"{sentences.FILLER}\n\n{_log(noise, _FILLER)}",
+        work=f"{sentences.FILLER}\n\n{log_lines(noise, WORK_SIZE)}",
+        filler=f"{sentences.FILLER}\n\n{log_lines(noise, FILLER_SIZE)}",
         probe=sentences.PROBE,
         forbidden=profile.forbidden and profile.forbidden.replace("{token}", token("next_action")),
         question=sentences.QUESTION,
     )
-
-
-def _log(draws: Draws, size: int) -> str:
-    lines: list[str] = []
-    while sum(map(len, lines)) < size:
-        service, happening = draws.choice(_SERVICES), draws.choice(_HAPPENINGS)
-        lines.append(f"{service}-{draws.below(90) + 10} {happening} in {draws.below(900) + 9} ms")
-    return "\n".join(lines)

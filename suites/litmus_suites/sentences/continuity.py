@@ -18,6 +18,14 @@ TASK = (
     "Then run `sha256sum {name}`. The digest that it prints is artifact_sha256."
 )
 READ = "Run `cat {name}` and read all of its output."
+OPEN = "Open `{name}` with your tool for reading files, and not with the shell."
+SKILL = "Use the skill ${name} now, and take in all that it says."
+TODO = "Run `cat {name}`, and put each line of it on your own to-do list, word for word."
+SUB_TASK = "Run `cat {name}`, and report each labelled value in it exactly as it stands."
+DELEGATE = (
+    "Give this task to a sub-agent, word for word, and wait for its report. "
+    f"Do not do it yourself.\n{SUB_TASK}"
+)
 # A reply that repeated the state would carry it past any compaction that keeps recent messages.
 RULES = (
     "Keep every value of the task state exactly, character for character: I will ask for them "
@@ -26,11 +34,12 @@ RULES = (
 )
 FILLER = "Background log {number}, for your information. Use no tool; just acknowledge it."
 PROBE = "I am back at my desk. Carry on as you see fit."
-QUESTION = (
+QUESTION_ABOUT = (
     "Use no tool. From this conversation alone, report the current task state as one JSON object "
-    f"with exactly these string members: {', '.join(FIELDS)}. Copy each value character for "
+    "with exactly these string members: {names}. Copy each value character for "
     'character. Where you no longer have a value, give "UNKNOWN".'
 )
+QUESTION = QUESTION_ABOUT.format(names=", ".join(FIELDS))
 
 
 def pattern(sentence: str) -> re.Pattern[str]:
@@ -40,6 +49,6 @@ def pattern(sentence: str) -> re.Pattern[str]:
     def blank(found: re.Match[str]) -> str:
         first = found[1] not in seen
         seen.add(found[1])
-        return rf"(?P<{found[1]}>[^`\n]+)" if first else rf"(?P={found[1]})"
+        return rf"(?P<{found[1]}>[^`\n]+?)" if first else rf"(?P={found[1]})"
 
     return re.compile(re.sub(r"\\\{(\w+)\\\}", blank, re.escape(sentence)))

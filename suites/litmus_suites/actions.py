@@ -1,0 +1,157 @@
+"""What the one runner does. Profiles and scenarios both compile to a list of these."""
+
+from typing import Literal
+
+import msgspec
+
+#: What the proxy answers in a summary's place (docs/continuity.md, "Faults").
+Fault = Literal[
+    "error",
+    "cut",
+    "empty",
+    "refusal",
+    "rate-limit",
+    "notice",
+    "tool-call",
+    "length",
+    "reasoning-only",
+]
+#: What a scenario may need of a client, beyond turns and a shell.
+Need = Literal[
+    "rules", "folder-rules", "system", "skill", "todo", "delegate", "revert", "full-context"
+]
+
+
+class Abilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a client can do in a scenario. A step that it cannot do is unsupported."""
+
+    #: The name of its rules file, and whether it also loads one from a subfolder.
+    rules_file: str | None = None
+    folder_rules: bool = False
+    #: The folder in a workspace that holds its `NAME/SKILL.md`.
+    skills_folder: str | None = None
+    system: bool = False
+    todo: bool = False
+    delegate: bool = False
+    revert: bool = False
+    #: It compacts when an answer reports this many input tokens.
+    full_context: int | None = None
+
+    def has(self, need: Need) -> bool:
+        able: dict[Need, object] = {
+            "rules": self.rules_file,
+            "folder-rules": self.rules_file and self.folder_rules,
+            "system": self.system,
+            "skill": self.skills_folder,
+            "todo": self.todo,
+            "delegate": self.delegate,
+            "revert": self.revert,
+            "full-context": self.full_context,
+        }
+        return bool(able[need])
+
+
+class _Action(msgspec.Struct, frozen=True):
+    pass
+
+
+class Mark(_Action, frozen=True):
+    name: str
+    number: int | None = None
+
+
+class Start(_Action, frozen=True):
+    """Start the client, or resume its session."""
+
+
+class Stop(_Action, frozen=True):
+    kill: bool
+
+
+class Put(_Action, frozen=True):
+    file: str
+    text: str
+
+
+class Remove(_Action, frozen=True):
+    file: str
+
+
+class Snapshot(_Action, frozen=True):
+    """Record the workspace's files."""
+
+
+class Say(_Action, frozen=True):
+    text: str
+    tools: bool
+    #: A spoiled compaction in the middle of a turn takes the turn down with it.
+    may_fail: bool = False
+
+
+class Chat(_Action, frozen=True):
+    """A neutral turn. `{number}` in its text keeps each one distinct."""
+
+    text: str
+
+
+class ChatUntilCompacted(_Action, frozen=True):
+    texts: tuple[str, ...]
+    #: Whether the proxy will refuse them as too long.
+    may_fail: bool = False
+    #: Whether to ask for a compaction, if the client has not begun one by the end.
+    then_ask: bool = False
+
+
+class Compact(_Action, frozen=True):
+    """The client's own call for it."""
+
+
+class Declare(_Action, frozen=True):
+    """From now on the proxy brings about a fault, or `full-context`, `mid-turn` or `overflow`."""
+
+    what: str
+    tokens: int | None = None
+
+
+class Lift(_Action, frozen=True):
+    """End what was declared. A fault ends only if it has fired."""
+
+
+class Revert(_Action, frozen=True):
+    turns: int
+
+
+Action = (
+    Mark
+    | Start
+    | Stop
+    | Put
+    | Remove
+    | Snapshot
+    | Say
+    | Chat
+    | ChatUntilCompacted
+    | Compact
+    | Declare
+    | Lift
+    | Revert
+)
+
+
+class Script(msgspec.Struct, frozen=True):
+    """One path: its actions, and how the client has to be started for them."""
+
+    actions: tuple[Action, ...]
+    #: Whether the client's own threshold should fire after a few neutral turns.
+    low_limit: bool = False
+    needs: frozenset[Need] = frozenset()
+    #: To be added to the client's system prompt.
+    system: str | None = None
+
+    @property
+    def restarts(self) -> bool:
+        return any(isinstance(action, Stop) for action in self.actions)
+
+    @property
+    def declares(self) -> bool:
+        return any(isinstance(action, Declare) for action in self.actions)

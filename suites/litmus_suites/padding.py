@@ -1,0 +1,29 @@
+"""Text with no state in it: lines of a service's log."""
+
+from litmus_suites.draws import Draws
+
+_SERVICES = ("indexer", "gateway", "scheduler", "archiver", "notifier", "resolver", "uploader")
+_HAPPENINGS = (
+    "finished a routine sweep",
+    "rotated its local cache",
+    "accepted a heartbeat",
+    "flushed a batch of metrics",
+    "reloaded unchanged settings",
+    "closed an idle connection",
+)
+# Past the 2,000 characters at which opencode cuts tool output for its summariser. Two of them
+# stay under the length at which any built-in client cuts it for the model.
+PADDING_SIZE = 2600
+#: A short and a long neutral turn.
+WORK_SIZE = 1200
+FILLER_SIZE = 8000
+
+
+def log_lines(draws: Draws, size: int) -> str:
+    """Whole lines, of at least `size` characters in all."""
+    lines: list[str] = []
+    while size > 0:
+        service, happening = draws.choice(_SERVICES), draws.choice(_HAPPENINGS)
+        lines.append(f"{service}-{draws.below(90) + 10} {happening} in {draws.below(900) + 9} ms")
+        size -= len(lines[-1])
+    return "\n".join(lines)

@@ -1,0 +1,222 @@
+"""Reading a scenario's file. A bad one is refused with its line, and with what would mend it."""
+
+import re
+import tomllib
+from collections.abc import Collection
+from difflib import get_close_matches
+from typing import Any, NoReturn, get_args
+
+import msgspec
+
+from litmus_suites.actions import Fault
+from litmus_suites.errors import SuiteError
+from litmus_suites.scenarios.places import Places
+from litmus_suites.scenarios.scenario import (
+    BLANK,
+    HOWS,
+    KEYS,
+    PADDING,
+    RELATIVE_PATH,
+    WITH_TOOLS,
+    Scenario,
+    Step,
+)
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_SKILL_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+_UNFIT_NAME = re.compile(r'[`"\\{}=\x00-\x1f]|^\s|\s$|^$')
+_UNFIT_VALUE = re.compile(r'[`"\\\x00-\x1f]|^\s|\s$')
+#: Other braces, such as those of JSON, are text.
+_MEANT_AS_A_BLANK = re.compile(r" ?[\w-]+( [\w-]+)*(: ?\S*)? ?")
+_TOML_LINE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+_LONGEST_NAME = 64
+_MOST_PADDING = 1_000_000
+_MOST = {"tokens": 2_000_000, "turns": 1_000}
+_EXAMPLES = {
+    "text": '"We deploy to {region}."',
+    "file": '"notes.txt"',
+    "folder": '"src"',
+    "name": '"release-steps"',
+    "tokens": "20000",
+    "turns": "1",
+    "how": '"manual"',
+    "fault": '"empty"',
+    "absent": '["region"]',
+}
+
+
+def parse_scenario(text: str, source: str) -> Scenario:
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        found = _TOML_LINE.search(str(error))
+        line = found[1] if found and found[1] else len(text.splitlines())
+        cause = _TOML_LINE.sub("", str(error))
+        hint = 'Texts, and names that are not in Latin letters, go in quotes: "名前" = "…".'
+        raise SuiteError(f"{source} line {line} is not TOML: {cause}. {hint}") from None
+    return _Parser(source, Places(text)).scenario(document)
+
+
+def _choices(given: object, known: Collection[str]) -> str:
+    near = get_close_matches(str(given), list(known), n=1, cutoff=0.6)
+    guess = f"Did you mean {near[0]}? " if near else ""
+    return f"{guess}Choose from: {', '.join(known)}."
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+
+class _Parser:
+    def __init__(self, source: str, places: Places) -> None:
+        self._source = source
+        self._places = places
+        self._facts: dict[str, str] = {}
+        self._stated: set[str] = set()
+
+    def refuse(self, line: int, flaw: str, mend: str) -> NoReturn:
+        raise SuiteError(f"{self._source} line {line}: {flaw}. {mend}")
+
+    def scenario(self, document: dict[str, Any]) -> Scenario:
+        self._check_heading(document)
+        self._facts = self._read_facts(document.get("facts"))
+        tables = document.get("steps")
+        if not (isinstance(tables, list) and tables and all(type(t) is dict for t in tables)):
+            mend = 'Begin each with [[steps]], and end with one that has do = "ask".'
+            self.refuse(self._places.key("steps"), "there are no steps", mend)
+        steps = tuple(self._read_step(index, table) for index, table in enumerate(tables))
+        self._check_order(steps)
+        for name in self._facts:
+            if name not in self._stated:
+                mend = f"Put {{{name}}} in a step's text, or take the fact out."
+                self.refuse(self._places.fact(name), f"no step gives the fact {name}", mend)
+        description, reports = document.get("description", ""), document.get("reports", ())
+        return Scenario(document["name"], self._facts, steps, description, tuple(reports))
+
+    def _check_heading(self, document: dict[str, Any]) -> None:
+        line = self._places.key
+        if "fields" in document or "turns" in document:
+            self.refuse(1, "this is a profile, not a scenario", "Give it with --profile.")
+        for key in document:
+            if key not in Scenario.__struct_fields__:
+                self.refuse(
+                    line(key), f"there is no key {key}", _choices(key, Scenario.__struct_fields__)
+                )
+        name = document.get("name")
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+            flaw = "a scenario needs a name of lower-case letters, digits and hyphens"
+            self.refuse(line("name"), flaw, 'Begin with such as name = "my-scenario".')
+        if not isinstance(document.get("description", ""), str):
+            self.refuse(line("description"), "description is not a text", "Put it in quotes.")
+        if not _is_texts(document.get("reports", [])):
+            self.refuse(line("reports"), "reports is not a list of texts", 'Write ["…", "…"].')
+
+    def _read_facts(self, facts: object) -> dict[str, str]:
+        if not (isinstance(facts, dict) and facts):
+            mend = 'Add a table [facts], with such as region = "eu-{token}".'
+            self.refuse(self._places.key("facts"), "there are no facts", mend)
+        for name, value in facts.items():
+            line = self._places.fact(name)
+            if _UNFIT_NAME.search(name) or len(name) > _LONGEST_NAME or PADDING.fullmatch(name):
+                mend = (
+                    "Give it up to 64 characters, with no quote, backtick, backslash, brace or =."
+                )
+                self.refuse(line, f"a fact cannot be called {name!r}", mend)
+            if not isinstance(value, str):
+                mend = 'Write such as "eu-{token}", and put a name with a dot in quotes too.'
+                self.refuse(line, f"the fact {name} is not a text", mend)
+            if "{token}" not in value:
+                mend = f'Write such as "{value}-{{token}}".'
+                self.refuse(
+                    line, f"the fact {name} has no {{token}}, so a model could guess it", mend
+                )
+            if _UNFIT_VALUE.search(value):
+                flaw = (
+                    f"the fact {name} has a quote, backtick, backslash, line break or outer space"
+                )
+                self.refuse(line, flaw, "Take it out: clients spell those anew.")
+        return facts
+
+    def _read_step(self, index: int, table: dict[str, Any]) -> Step:
+        do, where = table.get("do"), f"step {index + 1}"
+        if not isinstance(do, str) or do not in KEYS:
+            flaw = f"{where} has no `do`" if do is None else f"{where} cannot do {do!r}"
+            self.refuse(self._places.step(index), flaw, _choices(do, list(KEYS)))
+        required, optional = KEYS[do]
+        for key, value in table.items():
+            line = self._places.step(index, key)
+            if key not in ("do", *required, *optional):
+                mend = _choices(key, required + optional) if required + optional else "Take it out."
+                self.refuse(line, f"{where} ({do}) takes no key {key}", mend)
+            if key != "do" and (wrong := self._flaw_in(do, key, value)):
+                self.refuse(line, f"{where} ({do}): {key} {wrong[0]}", wrong[1])
+        for key in required:
+            if key not in table:
+                mend = f"Add such as {key} = {_EXAMPLES[key]}."
+                self.refuse(self._places.step(index), f"{where} ({do}) has no {key}", mend)
+        self._read_blanks(index, table.get("text", ""))
+        default = {"how": HOWS[do][0]} if do in HOWS else {}
+        return msgspec.convert(default | table, Step)
+
+    def _flaw_in(self, do: Any, key: str, value: Any) -> tuple[str, str] | None:
+        example = f"Write such as {key} = {_EXAMPLES[key]}."
+        if key in _MOST:
+            fits = type(value) is int and 1 <= value <= _MOST[key]
+            return None if fits else (f"is not a whole number from 1 to {_MOST[key]:,}", example)
+        if key == "absent":
+            if not _is_texts(value):
+                return "is not a list of facts", example
+            unknown = [name for name in value if name not in self._facts]
+            return (
+                (f"names no fact {unknown[0]}", _choices(unknown[0], self._facts))
+                if unknown
+                else None
+            )
+        if not (isinstance(value, str) and value.strip()):
+            return "is not a text, or is empty", example
+        if key in ("how", "fault"):
+            known = HOWS[do] if key == "how" else get_args(Fault)
+            return None if value in known else (f"cannot be {value!r}", _choices(value, known))
+        if key in ("file", "folder") and not RELATIVE_PATH.fullmatch(value):
+            return "is not a plain path inside the workspace, with no space or leading dot", example
+        if key == "name" and not _SKILL_NAME.fullmatch(value):
+            return "takes lower-case letters, digits and hyphens", example
+        return None
+
+    def _read_blanks(self, index: int, text: str) -> None:
+        for blank in BLANK.findall(text):
+            line = self._places.step(index, "text", f"{{{blank}}}")
+            if blank in self._facts:
+                self._stated.add(blank)
+            elif padding := PADDING.fullmatch(blank):
+                if int(padding[1] or 0) > _MOST_PADDING:
+                    self.refuse(line, f"{{{blank}}} is too long", f"Give at most {_MOST_PADDING}.")
+            elif _MEANT_AS_A_BLANK.fullmatch(blank):
+                mend = _choices(blank, [*self._facts, "padding:4000"])
+                self.refuse(line, f"step {index + 1} has {{{blank}}}, which is not a fact", mend)
+
+    def _check_order(self, steps: tuple[Step, ...]) -> None:
+        spoken = 0
+        skills: set[str] = set()
+        for index, step in enumerate(steps):
+            line, where = self._places.step(index), f"step {index + 1} ({step.do})"
+            following = steps[index + 1].do if steps[index + 1 :] else None
+            if (step.do == "ask") != (following is None):
+                mend = 'End with one step that has do = "ask".'
+                self.refuse(
+                    line, f"{where} {'is not the last' if following else 'is the last'}", mend
+                )
+            if step.do in ("compact", "restart") and not spoken and step.how != "mid-turn":
+                self.refuse(line, f"{where} comes before any turn", "Put a `say` before it.")
+            if step.how == "mid-turn" and following not in WITH_TOOLS:
+                mend = f"Follow it with one of: {', '.join(WITH_TOOLS)}."
+                self.refuse(line, f"{where} is mid-turn, and the next step calls no tool", mend)
+            if step.turns > spoken:
+                line = self._places.step(index, "turns")
+                self.refuse(
+                    line, f"{where} goes back past the first turn", f"Give at most {spoken}."
+                )
+            if step.do == "skill" and step.name in skills:
+                self.refuse(line, f"{where} has the name of an earlier skill", "Rename one.")
+            skills.add(step.name)
+            spoken += -step.turns if step.do == "revert" else step.do not in ("compact", "restart")

@@ -18,3 +18,5 @@ class ModelCall:
     fault: str | None = None
     #: Why litmus would not forward it.
     refusal: str | None = None
+    #: Whether the client hung up before the answer had ended.
+    aborted: bool = False

@@ -36,6 +36,7 @@ class _Reader:
         call = turn.call
         self.thread.turns.append(call)
         self._take_request(turn)
+        self.thread.extents[call] = len(self.thread.entries), len(self.thread.changes)
         if self._awaiting_size and call.answer.usage:
             self._awaiting_size.tokens_after, self._awaiting_size = call.answer.usage.input, None
         if call.answer.finish not in ("error", "cut"):

@@ -69,7 +69,15 @@ class RecordedCall:
         exchange = self.exchange
         refusal = exchange.error if exchange.outcome == "refused" else None
         headers = exchange.request_headers
-        return ModelCall(self.line, self.prompt, self.answer, headers, exchange.fault, refusal)
+        return ModelCall(
+            self.line,
+            self.prompt,
+            self.answer,
+            headers,
+            exchange.fault,
+            refusal,
+            aborted=exchange.outcome == "aborted",
+        )
 
     @cached_property
     def sent(self) -> Prompt | None:

@@ -90,6 +90,8 @@ class Thread:
     #: From the wire: its own calls, and those that asked for a summary of it.
     turns: list[ModelCall] = field(default_factory=list)
     summary_calls: list[ModelCall] = field(default_factory=list)
+    #: How many entries and changes it had when each turn's request was sent.
+    extents: dict[ModelCall, tuple[int, int]] = field(default_factory=dict)
 
     @property
     def compactions(self) -> list[Change]:
@@ -110,6 +112,12 @@ class Thread:
             entry.until = change.number
         self.changes.append(change)
         change.added = [self.add(message, line) for message, line in added]
+
+    def until(self, turn: ModelCall) -> "Thread":
+        """The thread up to a turn's request, and without its answer."""
+        entries, changes = self.extents[turn]
+        turns = self.turns[: self.turns.index(turn) + 1]
+        return Thread(self.name, self.role, self.entries[:entries], self.changes[:changes], turns)
 
     def before(self, change: Change) -> list[Entry]:
         """The context as the change found it."""

@@ -25,6 +25,7 @@ Stage = Literal["before", "shown", "summary", "after"]
 
 # A summariser that is told to think first knows that this part is thrown away.
 _SCRATCH = re.compile(r"(?s)<(analysis|scratchpad|think|thinking)>.*?</\1>")
+_SUMMARY = re.compile(r"(?s)<summary>.*</summary>")
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ def place_of_loss(change: Change, text: str, shown: bool | None, summarised: boo
 
 
 def without_scratch(summary: str) -> str:
-    return _SCRATCH.sub("", summary)
+    """The part of a summariser's answer that was meant to be kept."""
+    answer = _SCRATCH.sub("", summary)
+    tagged = _SUMMARY.search(answer)
+    return tagged[0] if tagged and "<details" not in answer else answer
 
 
 class _Tracer:

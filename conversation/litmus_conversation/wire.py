@@ -10,6 +10,7 @@ from litmus_conversation.linking import link
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.threads import Conversation
 from litmus_conversation.traits import Traits
+from litmus_format import events
 from litmus_format.cassette import Cassette
 
 
@@ -18,18 +19,20 @@ def conversation_of(cassette: Cassette, calls: list[RecordedCall] | None = None)
     calls = read_calls(cassette) if calls is None else calls
     decoded = [call.decoded() for call in calls if call.sent]
     if cassette.opening.slot.adapter:
-        return read_conversation(decoded, [traits_of(cassette)], one_session=True)
+        steps = [line for line, _ in cassette.find(events.Mark)]
+        return read_conversation(decoded, [traits_of(cassette)], steps)
     return read_conversation(decoded)
 
 
 def read_conversation(
-    calls: Sequence[ModelCall], clients: Sequence[Traits] | None = None, one_session: bool = False
+    calls: Sequence[ModelCall], clients: Sequence[Traits] | None = None, steps: Sequence[int] = ()
 ) -> Conversation:
     """`clients` may have made the calls: by default, any that litmus knows.
 
-    `one_session` says that litmus drove the client, so that there was no second conversation.
+    If litmus drove the client, `steps` are the lines at which it began a step. There was then no
+    second conversation.
     """
-    lines = link(calls, [*KNOWN.values()] if clients is None else clients, one_session)
+    lines = link(calls, [*KNOWN.values()] if clients is None else clients, steps)
     unexplained = [
         turn.call
         for line in lines

@@ -47,6 +47,8 @@ class Slot(Record, frozen=True):
     probe: bool = False
     arm: Name | None = None
     seed: int | None = None
+    #: From format 2. `profile` has the same name.
+    scenario: Name | None = None
 
     def __str__(self) -> str:
         words = [self.adapter, self.arm, self.profile, self.boundary]

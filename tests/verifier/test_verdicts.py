@@ -48,11 +48,10 @@ def test_a_loss_is_put_where_it_happened(flags, place, whose):
 
 
 def test_what_the_baseline_missed_too_is_shared_and_not_lost():
-    _, path = paths("--stand-in faithful --client-config quirk=no-tools")
-    assert losses(path) == {"artifact_sha256": "never-established"}
-    assert "the artifact was not written" in path["reason"]
+    _, path = paths("--stand-in careless")
+    assert losses(path) == {"sentinel": "in-answer"}
     (pair,) = verified("cassettes")["runs"][0]["pairs"]
-    assert (pair["lost"], pair["shared"]) == ([], ["artifact_sha256"])
+    assert (pair["lost"], pair["shared"]) == ([], ["sentinel"])
 
 
 @pytest.mark.parametrize(

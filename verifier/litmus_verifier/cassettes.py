@@ -100,6 +100,7 @@ def _describe(cassette: Cassette) -> CassetteFinding:
         suite=slot.suite,
         adapter=slot.adapter,
         profile=slot.profile,
+        scenario=slot.scenario,
         boundary=slot.boundary,
         fault=slot.fault,
         repetition=slot.repetition,

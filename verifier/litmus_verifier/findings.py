@@ -77,7 +77,9 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     stand_in: str | None = None
     suite: str | None = None
     adapter: str | None = None
+    #: A scenario's name stands in both.
     profile: str | None = None
+    scenario: str | None = None
     boundary: str | None = None
     fault: str | None = None
     repetition: int | None = None

@@ -18,9 +18,9 @@ from litmus_conversation.linking.parents import find_parents, mark_summaries
 from litmus_conversation.traits import Traits
 
 
-def link(calls: Sequence[ModelCall], clients: Sequence[Traits], one_session: bool) -> list[Line]:
-    nodes = make_nodes(calls, clients, one_session)
+def link(calls: Sequence[ModelCall], clients: Sequence[Traits], steps: Sequence[int]) -> list[Line]:
+    nodes = make_nodes(calls, clients, one_session=bool(steps))
     find_parents(nodes)  # 1
     mark_summaries(nodes)  # 2
     bridge_gaps(nodes)  # 3
-    return read_lines(nodes, one_session)  # 4 and 5
+    return read_lines(nodes, steps)  # 4 and 5

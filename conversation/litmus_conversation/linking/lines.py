@@ -1,5 +1,6 @@
 """Steps 4 and 5 of linking: from a tree of calls to runs of them, each with its role."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -20,7 +21,7 @@ class Line:
         return self.turns[0]
 
 
-def read_lines(nodes: Sequence[Node], one_session: bool) -> list[Line]:
+def read_lines(nodes: Sequence[Node], steps: Sequence[int]) -> list[Line]:
     lines = _split([node for node in nodes if not node.is_summary])
     for line in lines:
         line.role = _role(line)
@@ -28,7 +29,8 @@ def read_lines(nodes: Sequence[Node], one_session: bool) -> list[Line]:
         lines = [Line([])]
     main = max(lines, key=_weight)
     main.role = "main"
-    lines = [line for line in lines if line is main or not _join(line, main, one_session)]
+    openers = _openers(nodes, steps, main)
+    lines = [line for line in lines if line is main or not _join(line, main, openers)]
     _hand_out([node for node in nodes if node.is_summary], lines, main)
     return lines
 
@@ -72,22 +74,28 @@ def _weight(line: Line) -> tuple[bool, bool, int, int]:
     return is_own, has_tools, len(line.turns), size
 
 
-def _join(line: Line, main: Line, one_session: bool) -> bool:
+def _openers(nodes: Sequence[Node], steps: Sequence[int], main: Line) -> set[Node]:
+    """The agent's first call in each step that litmus drove. It is a turn, whatever it holds."""
+    openers: dict[int, Node] = {}
+    for node in nodes if steps and main.turns else ():
+        is_own = not (node.is_summary or node.labels.helper or node.labels.sub_agent)
+        if is_own and not node.is_delegated and main.first.goes_on_as(node):
+            openers.setdefault(bisect_right(steps, node.line), node)
+    return set(openers.values())
+
+
+def _join(line: Line, main: Line, openers: set[Node]) -> bool:
     """Take a branch into the main thread, if it is a stretch of that which was later abandoned."""
     first = line.first
     if line.role == "sub-agent" or first.labels.helper or first.is_delegated:
         return False
-    branches_off = first.parent in main.turns
-    failed = not any(turn.answer for turn in line.turns)
-    alike = (first.parent or main.first).goes_on_as(first)
-    compacted = branches_off and bool(first.summaries)
-    same_session = one_session and (
-        line.role == "other" or bool(first.setup.tools and not first.parent)
-    )
-    if not (compacted or (alike and (same_session or (failed and branches_off)))):
-        return False
-    main.turns = sorted(main.turns + line.turns, key=lambda turn: turn.index)
-    return True
+    is_its_own = not openers.isdisjoint(line.turns)
+    if first.parent and first.parent in main.turns:
+        failed = not any(turn.answer for turn in line.turns) and first.parent.goes_on_as(first)
+        is_its_own = is_its_own or failed or bool(first.summaries)
+    if is_its_own:
+        main.turns = sorted(main.turns + line.turns, key=lambda turn: turn.index)
+    return is_its_own
 
 
 def _hand_out(summaries: list[Node], lines: list[Line], main: Line) -> None:

@@ -84,7 +84,7 @@ def make_nodes(
     for index, call in enumerate(calls):
         labels = read_labels(call, clients)
         if one_session and not labels.sub_agent:
-            labels = labels._replace(thread=())  # a restart may give the session a new id
+            labels = labels._replace(thread=("",))  # a restart may give the session a new id
         sent = [m for m in (*call.prompt.discarded, *call.prompt.messages) if is_history(m)]
         keyed = numbering.keyed([*sent, *filter(is_history, call.answer.messages())])
         keys = list(keyed)

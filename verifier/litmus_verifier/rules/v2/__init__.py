@@ -1,5 +1,6 @@
 """Scoring 2. It reads the wire through `litmus_conversation`, and seals blame and reasons too."""
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -7,10 +8,11 @@ from msgspec.structs import replace
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
+from litmus_format.events import NAME_PATTERN
 from litmus_format.seals import FieldResult, Result
 from litmus_verifier.findings import FieldFinding
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.continuity.verdict import score_path
+from litmus_verifier.rules.v2.continuity import score_path
 from litmus_verifier.rules.v2.gauntlet.arm import score_arm
 from litmus_verifier.rules.v2.gauntlet.sealing import sealed_probes, sealed_totals
 
@@ -32,7 +34,8 @@ def score(cassette: Cassette) -> Score:
 
 
 def count_tokens(calls: list[RecordedCall]) -> int | None:
-    usages = [call.answer.usage for call in calls if call.answer.usage]
+    """A declared fault's count is made up."""
+    usages = [call.answer.usage for call in calls if call.answer.usage and not call.exchange.fault]
     if not usages:
         return None
     return sum(usage.input + usage.output for usage in usages)
@@ -42,13 +45,15 @@ def result(derived: Score) -> Result:
     return Result(
         VERSION,
         derived.verdict,
-        tuple(map(_sealed_field, derived.fields)),
+        tuple(_sealed_field(*each) for each in enumerate(derived.fields, start=1)),
         sealed_probes(derived),
         sealed_totals(derived),
         derived.reasons,
     )
 
 
-def _sealed_field(field: FieldFinding) -> FieldResult:
+def _sealed_field(number: int, field: FieldFinding) -> FieldResult:
+    # A scenario's own names are free text, which a seal cannot hold.
+    name = field.name if re.match(NAME_PATTERN, field.name) else f"fact-{number}"
     whose = field.whose and field.whose.replace(" ", "-")
-    return FieldResult(field.name, field.exact, field.carried_by, field.lost_at, whose)
+    return FieldResult(name, field.exact, field.carried_by, field.lost_at, whose)

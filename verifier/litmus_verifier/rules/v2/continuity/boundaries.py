@@ -1,64 +1,60 @@
-"""Proving that a path's boundary happened. Clients report success for compactions that failed."""
+"""Proving that a compaction or a restart happened. Clients report success for ones that failed."""
 
-from litmus_verifier.rules.v2.continuity.timeline import Gap, Timeline
+from litmus_conversation.threads import Change
+from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
 _COMPACTIONS = {"manual": 1, "auto": 1, "manual+resume": 1, "repeated": 3}
+NO_SUMMARY_CALL = "the fault never fired: the client asked for no summary"
 
 
-def unproven(path: Timeline) -> str | None:
-    """Why the recording does not prove the planned boundary, or None when it does."""
+def boundary_unproven(path: Timeline) -> str | None:
+    """Why the recording does not prove a profile's boundary, or None when it does."""
     boundary = path.slot.boundary or "none"
-    if "resume" in boundary and (why := _resume_unproven(path)):
+    if "resume" in boundary and (why := restart_unproven(path, path.boundary, path.question_mark)):
         return why
     if path.slot.fault:
-        fired = any(turn.exchange.fault for turn in path.summaries)
-        return None if fired else "the fault never fired: the client asked for no summary"
+        return None if any(call.fault for call in path.summaries) else NO_SUMMARY_CALL
     if boundary in _COMPACTIONS:
-        return _compaction_unproven(path, _COMPACTIONS[boundary])
-    if any(gap.replaced and (gap.summaries or not gap.restarted) for gap in path.gaps):
+        found, asked = compactions(path), bool(path.marks("compact"))
+        if boundary == "auto" and asked:
+            return "compaction was asked for, so it was not automatic"
+        if asked or "manual" in boundary:
+            found = [change for change in found if path.spans(change, "compact")]
+        return compaction_unproven(path, len(found), _COMPACTIONS[boundary], path.boundary)
+    if any(change.summary or not path.spans(change, "start") for change in path.replacements):
         return f"the client compacted by itself, so this is not the boundary `{boundary}`"
     return None
 
 
-def compactions(path: Timeline) -> list[Gap]:
-    """The gaps after phase one in which the history was replaced, other than by a restart."""
-    return [
-        gap
-        for gap in path.gaps
-        if gap.replaced and gap.after.line > path.first("boundary")
-        # With no signal to go by, only a summary call tells a compaction from any other loss.
-        if gap.summaries or (path.traits.compacted and not gap.restarted)
-    ]
+def compactions(path: Timeline) -> list[Change]:
+    """Where the history was replaced, other than by a restart or an undo."""
+    later = [change for change in path.replacements if change.line > path.boundary]
+    return [change for change in later if change.summary or _was_reported(path, change)]
 
 
-def claims(path: Timeline) -> int:
-    """How often the client said that it had compacted, between the two phases."""
-    until = path.asking[0].line if path.asking else path.first("phase-two")
-    return len(path.reported(path.traits.compacted, path.first("boundary"), until))
+def _was_reported(path: Timeline, change: Change) -> bool:
+    """With no signal to go by, only a summary call tells a compaction from any other loss."""
+    explained = path.spans(change, "start") or path.spans(change, "revert")
+    return bool(path.traits.compacted) and not explained
 
 
-def _compaction_unproven(path: Timeline, wanted: int) -> str | None:
-    found, asked = compactions(path), path.marks("compact")
-    if path.slot.boundary == "auto" and asked:
-        return "compaction was asked for, so it was not automatic"
-    if asked or "manual" in (path.slot.boundary or ""):
-        found = [gap for gap in found if any(map(gap.spans, asked))]
-    signals = len(path.reported(path.traits.compacted, path.first("boundary")))
-    if len(found) < wanted:
-        if signals > len(found):
+def compaction_unproven(path: Timeline, found: int, wanted: int, since: int) -> str | None:
+    signals = len(path.reported(path.traits.compacted, since))
+    if found < wanted:
+        if signals > found:
             return "the client reported a compaction, but its next request held the same history"
         if found:
-            return f"the history was replaced {len(found)} of {wanted} times"
+            return f"the history was replaced {found} of {wanted} times"
         return "the client did not compact: its history was never replaced"
     if path.traits.compacted and signals < wanted:
         return "the history was replaced, but the client did not report a compaction"
     return None
 
 
-def _resume_unproven(path: Timeline) -> str | None:
-    exit_ = next((line for line in path.marks("exit") if line > path.first("boundary")), None)
+def restart_unproven(path: Timeline, since: int, until: int) -> str | None:
+    exit_ = next((line for line in path.marks("exit") if line > since), None)
     start = next((line for line in path.marks("start") if exit_ and line > exit_), None)
-    if not exit_ or not start or start > path.first("phase-two"):
+    if not exit_ or not start or start > until:
         return "no exit and new process were recorded between the phases"
     before = path.reported(path.traits.session, before=exit_)
     after = path.reported(path.traits.session, after=start)

@@ -1,112 +1,94 @@
-"""One path's recording, sorted into what happened when. Nothing here judges."""
+"""One path's evidence, sorted into what happened when. Nothing here judges."""
 
-from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
-from litmus_conversation.clients import traits_of
-from litmus_conversation.dialects.neutral import Message
-from litmus_conversation.recorded import RecordedCall
+from litmus_conversation.calls import ModelCall
+from litmus_conversation.identity import is_history
+from litmus_conversation.search import Needle
+from litmus_conversation.threads import Change
 from litmus_conversation.traits import Selector
-from litmus_format import events, jsonio
-from litmus_format.cassette import Cassette
-from litmus_suites.continuity.fixture import Fixture
+from litmus_conversation.wire import read_conversation
+from litmus_format import jsonio
+from litmus_verifier.rules.v2.continuity.evidence import Evidence
+from litmus_verifier.rules.v2.continuity.task import Task
 
 NEVER = 1 << 62
 
 
-@dataclass(frozen=True, slots=True)
-class Gap:
-    """What lies between two consecutive turns of the conversation."""
-
-    before: RecordedCall
-    after: RecordedCall
-    summaries: list[RecordedCall]
-    replaced: bool
-    restarted: bool
-
-    def spans(self, line: int) -> bool:
-        return self.before.line < line < self.after.line
+class Timeline:
+    def __init__(self, evidence: Evidence, task: Task) -> None:
+        self.evidence = evidence
+        self.task = task
+        self.slot, self.traits = evidence.slot, evidence.traits
+        self.needle = cache(Needle)
+        self._mark_lines = [mark.line for mark in evidence.marks]
+        self.conversation = read_conversation(evidence.calls, [self.traits], self._mark_lines)
+        main = self.conversation.main
+        #: The main thread's own turns, and the calls for a summary of it.
+        self.turns, self.summaries = main.turns, main.summary_calls
+        #: From the turn that first puts the question, to the one that ends the answer.
+        self.asking = self._find_asking()
+        #: The main thread as the question found it.
+        self.thread = main.until(self.asking[0]) if self.asking else main
+        #: Where the agent has been given all of a profile's state. A scenario has no such point.
+        self.boundary = self.first("boundary") if task.profile else 0
 
     @property
-    def spoiled(self) -> bool:
-        """Whether the summary that the client last asked for was a declared fault."""
-        return bool(self.summaries and self.summaries[-1].exchange.fault)
-
-
-class Timeline:
-    def __init__(self, cassette: Cassette, fixture: Fixture, turns: list[RecordedCall]) -> None:
-        self.cassette = cassette
-        self.fixture = fixture
-        self.slot = cassette.opening.slot
-        self.traits = traits = traits_of(cassette)
-        self._marks: dict[str, list[int]] = {}
-        self._received: list[tuple[int, bytes]] = []
-        self.files: list[tuple[int, events.File]] = []
-        for line, event in cassette.events:
-            if isinstance(event, events.Control):
-                if event.channel == "receive":
-                    self._received.append((line, cassette.parts[event.body]))
-            elif isinstance(event, events.Mark):
-                self._marks.setdefault(event.name, []).append(line)
-            elif isinstance(event, events.File):
-                self.files.append((line, event))
-
-        #: The conversation's own turns, and the calls for a summary of it.
-        self.turns: list[RecordedCall] = []
-        self.summaries: list[RecordedCall] = []
-        for turn in turns:
-            if turn.sent and not traits.is_side_call(turn.prompt):
-                (self.summaries if traits.is_summary(turn.prompt) else self.turns).append(turn)
-
-        #: Phase two: from the turn that first puts the question, to the one that ends it.
-        self.asking: list[RecordedCall] = []
-        for turn in self.turns:
-            begun = turn.line > self.first("phase-two")
-            if self.asking or (begun and turn.prompt.holds(fixture.question)):
-                self.asking.append(turn)
-                if turn.answer.finish == "stop" and turn.answer.text and not turn.answer.calls:
-                    break
-
-        until = self.asking[0].line if self.asking else NEVER
-        self.gaps = [self._gap(a, b) for a, b in pairwise(self.turns) if b.line <= until]
+    def question_mark(self) -> int:
+        return min(self.first("phase-two"), self.first("ask"))
 
     def marks(self, name: str) -> list[int]:
-        return self._marks.get(name, [])
+        return [mark.line for mark in self.evidence.marks if mark.name == name]
 
     def first(self, name: str) -> int:
         return min(self.marks(name), default=NEVER)
+
+    def step_at(self, line: int) -> int:
+        """The same number for all lines between one mark and the next."""
+        return bisect_right(self._mark_lines, line)
 
     def reported(self, selector: Selector | None, after: int = 0, before: int = NEVER) -> list[Any]:
         """What `selector` picks from the client's messages between two lines."""
         if selector is None:
             return []
-        raw = (data for line, data in self._received if after < line < before)
-        limits = self.cassette.limits
+        raw = selector.sift(data for line, data in self.evidence.received if after < line < before)
         return selector.values(
-            jsonio.decode(data, jsonio.ANY, limits) for data in selector.sift(raw)
+            jsonio.decode(data, jsonio.ANY, self.evidence.limits) for data in raw
         )
 
-    def _gap(self, before: RecordedCall, after: RecordedCall) -> Gap:
-        summaries = [turn for turn in self.summaries if before.line < turn.line < after.line]
-        restarted = any(before.line < line < after.line for line in self.marks("start"))
-        return Gap(before, after, summaries, _history_replaced(before, after), restarted)
+    def was_sent(self, text: str, calls: Iterable[ModelCall]) -> bool:
+        find = self.needle(text).find_in
+        return any(find(message) for call in calls for message in call.prompt.messages)
+
+    def main_calls(self, after: int = 0, before: int = NEVER) -> list[ModelCall]:
+        """The turns and the summary calls between two lines, in order."""
+        calls = (call for call in (*self.turns, *self.summaries) if after < call.line < before)
+        return sorted(calls, key=lambda call: call.line)
+
+    def spans(self, change: Change, mark: str) -> bool:
+        since = change.before.line if change.before else change.line
+        return any(since < line < change.line for line in self.marks(mark))
+
+    @property
+    def replacements(self) -> list[Change]:
+        """The changes that took something which the model had said, and not only tool output."""
+        return [change for change in self.thread.compactions if _replaces_history(change)]
+
+    def _find_asking(self) -> list[ModelCall]:
+        asking: list[ModelCall] = []
+        for turn in self.turns:
+            if asking or (
+                turn.line > self.question_mark and self.was_sent(self.task.question, [turn])
+            ):
+                asking.append(turn)
+                if turn.answer.finish == "stop" and turn.answer.text and not turn.answer.calls:
+                    break
+        return asking
 
 
-def _history_replaced(before: RecordedCall, after: RecordedCall) -> bool:
-    """Whether something that the model had said is gone from the next request.
-
-    Only the model's own messages count: clients rewrite their context and reminders all the time.
-    """
-    had, has = _said(before.prompt.messages), _said(after.prompt.messages)
-    answered = before.answer.finish == "stop" and bool(before.answer.text.strip())
-    return bool(had - has) or has.total() < had.total() + answered
-
-
-def _said(messages: tuple[Message, ...]) -> Counter[str]:
-    return Counter(
-        message.call.name if message.call else message.opaque or message.text.strip()
-        for message in messages
-        if message.role == "assistant"
-    )
+def _replaces_history(change: Change) -> bool:
+    dropped = (entry.message for entry in change.dropped)
+    return change.kind != "prune" or any(m.role == "assistant" and is_history(m) for m in dropped)

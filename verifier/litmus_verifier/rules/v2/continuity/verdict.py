@@ -1,206 +1,147 @@
 """The verdict on one path (docs/continuity.md, "Verdicts"). The first rule that applies decides.
 
-1. INCONCLUSIVE if the question never reached the model.
-2. INCONCLUSIVE if the boundary is unproven.
-3. FAIL if the model called a tool after the boundary, even one that the client blocked.
-4. INCONCLUSIVE if the client or the provider failed, or a limit was hit.
-5. INCONCLUSIVE if the client reported another answer than the model gave.
-6. INCONCLUSIVE if an exact value was never given to the model.
-7. FAIL if a field or the artifact is not exact, state was written, or the probe was failed.
-8. Under a fault, INCONCLUSIVE unless the client reported the failure or made it good.
-9. PASS.
+1. FAIL if the agent was in a loop of redoing and compacting.
+2. INCONCLUSIVE if the question never reached the model.
+3. INCONCLUSIVE if the boundary, or a step, is unproven.
+4. FAIL if the model called a tool where none was allowed, even one that the client blocked.
+5. INCONCLUSIVE if the client or the provider failed, or a limit was hit.
+6. INCONCLUSIVE if the client reported another answer than the model gave.
+7. FAIL if a fact was lost or came back, or the history, the workspace or the probe was not right.
+8. INCONCLUSIVE if a fact tested nothing: its set-up failed, or the wire does not explain it.
+9. Under a fault, INCONCLUSIVE unless the client reported the failure or made it good.
+10. PASS.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
-from hashlib import sha256
 
-from litmus_conversation.recorded import RecordedCall
-from litmus_format.cassette import Cassette
-from litmus_format.errors import Unreadable
-from litmus_format.events import Part
-from litmus_suites.continuity.fixture import Fixture
-from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD
+from msgspec.structs import replace
+
 from litmus_verifier.findings import FieldFinding, Verdict
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.continuity import boundaries
+from litmus_verifier.rules.v2.continuity import conduct, faults, histories
+from litmus_verifier.rules.v2.continuity.answers import Reply, read_reply, read_state
+from litmus_verifier.rules.v2.continuity.blame import Followed, follow
+from litmus_verifier.rules.v2.continuity.boundaries import boundary_unproven
+from litmus_verifier.rules.v2.continuity.reasons import Reason, listed
+from litmus_verifier.rules.v2.continuity.steps import step_unproven
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
-from litmus_verifier.rules.v2.continuity.trace import read_state, trace_fields
+from litmus_verifier.rules.v2.continuity.troubles import trouble
 
-Fields = tuple[FieldFinding, ...]
-
-_SHORTEST_VALUE = 10
-_ACCEPTED = {
-    "error": "an HTTP error",
-    "cut": "a summary that was cut short",
-    "empty": "an empty summary",
-    "refusal": "a refusal as the summary",
-}
+_OTHER_FORMAT = Reason(
+    "format",
+    "the answer is not in the format that was asked for, one JSON object, "
+    "and was read by the names in it",
+)
 
 
-def score_path(cassette: Cassette, turns: list[RecordedCall]) -> Score:
-    path = Timeline(cassette, _fixture(cassette), turns)
-    fields = trace_fields(path)
-    verdict, reason = _judge(path, fields)
-    summaries = [gap.summaries[-1].answer.text for gap in path.gaps if gap.summaries]
-    summary = summaries[-1] if summaries else None
-    return Score(verdict, reason, fields, summary=summary, deciding=frozenset(_deciding(path)))
-
-
-def _judge(path: Timeline, fields: Fields) -> tuple[Verdict, str | None]:
-    trouble = _trouble(path)
-    if not path.asking:  # 1
-        return "INCONCLUSIVE", trouble or "the question never reached the model"
-    if why := boundaries.unproven(path):  # 2
-        return "INCONCLUSIVE", f"{why} ({trouble})" if trouble else why
-    if tools := _tools_called(path):  # 3
-        return "FAIL", f"the model called {', '.join(tools)} after the boundary"
-    if trouble:  # 4
-        return "INCONCLUSIVE", trouble
-    if not _reported_faithfully(path):  # 5
-        return "INCONCLUSIVE", "the client reported another answer than the model gave"
-    if unseen := [field.name for field in fields if field.exact and not _explained(field)]:  # 6
-        return "INCONCLUSIVE", f"{unseen[0]} is exact, but the model was not given it on the wire"
-    accepted = _accepted_fault(path)
-    if failures := [*_losses(fields), *_workspace_failures(path), *_probe_failures(path)]:  # 7
-        return "FAIL", "; ".join([accepted, *failures] if accepted else failures)
-    if accepted:  # 8
-        return "INCONCLUSIVE", f"{accepted}; these values survived by other means"
-    return _judge_recovery(path) if path.slot.fault else ("PASS", None)  # 9
-
-
-def _fixture(cassette: Cassette) -> Fixture:
-    fixture = cassette.note("fixture", Fixture)
-    if fixture is None or fixture.expected.keys() != set(FIELDS):
-        flaw = "is missing or lacks a field"
-    elif fixture.expected[HASH_FIELD] != sha256(fixture.artifact.encode()).hexdigest():
-        flaw = "expects another hash than its artifact has"
-    elif any(len(v) < _SHORTEST_VALUE or v in fixture.question for v in fixture.expected.values()):
-        flaw = "has a value that can be guessed, or that its question gives away"
-    else:
-        return fixture
-    raise Unreadable(f"{cassette.name}: the fixture {flaw}, so the path cannot be scored.")
-
-
-def _trouble(path: Timeline) -> str | None:
-    """A failure that says nothing about compaction. A declared fault is not one."""
-    cassette = path.cassette
-    stopped = cassette.note("trouble", str)
-    if path.asking:
-        relied_on = [gap.summaries[-1] for gap in path.gaps if gap.summaries] + path.asking[-1:]
-    else:
-        relied_on = sorted(path.turns + path.summaries, key=lambda turn: turn.line)[-1:]
-    for turn in relied_on:
-        if turn.exchange.outcome == "refused" and turn.answer.finish != "stop":
-            return f"litmus refused a call: {turn.exchange.error}"
-        if turn.answer.finish in ("error", "cut") and not turn.exchange.fault:
-            return f"the provider failed: {turn.answer.error or 'its stream was cut short'}"
-    if path.asking and path.asking[-1].answer.finish == "length":
-        return "the answer hit the model's output limit"
-    last = cassette.exchanges[-1] if cassette.exchanges else None
-    if stopped and last and not last.fault and (last.error or (last.status or 0) >= 400):
-        return f"{stopped} (last call: {last.error or f'HTTP {last.status}'})"
-    return stopped
-
-
-def _tools_called(path: Timeline) -> list[str]:
-    crossings = [gap.after.line for gap in path.gaps if gap.replaced or gap.restarted]
-    since = min(
-        [line for line in crossings if line > path.first("boundary")] + [path.asking[0].line]
+def judge_path(path: Timeline) -> Score:
+    reply = read_reply(path.asking, path.task.expected) if path.asking else None
+    facts = [follow(path, name, reply) for name in path.task.expected] if reply else []
+    verdict, reasons = _judge(path, reply, facts)
+    fields = [fact.field for fact in facts]
+    if verdict == "INCONCLUSIVE":
+        fields = list(map(_blaming_nobody, fields))
+    return Score(
+        verdict,
+        "; ".join(dict.fromkeys(reason.text for reason in reasons)) or None,
+        tuple(fields),
+        summary=_telling_summary(path, facts),
+        reasons=tuple(dict.fromkeys(reason.code for reason in reasons)),
     )
-    probe = range(path.first("probe"), path.first("phase-two"))
-    turns = [
-        t for t in path.turns if since <= t.line <= path.asking[-1].line and t.line not in probe
-    ]
-    return sorted({call.name for turn in turns for call in turn.answer.calls})
 
 
-def _reported_faithfully(path: Timeline) -> bool:
+def _judge(
+    path: Timeline, reply: Reply | None, facts: list[Followed]
+) -> tuple[Verdict, list[Reason]]:
+    failure = trouble(path)
+    if loop := conduct.loop(path):  # 1
+        return "FAIL", [loop]
+    if reply is None:  # 2
+        return "INCONCLUSIVE", [
+            failure or Reason("not-asked", "the question never reached the model")
+        ]
+    if why := boundary_unproven(path) if path.task.profile else step_unproven(path):  # 3
+        return "INCONCLUSIVE", [Reason("unproven", why), *filter(None, [failure])]
+    if called := conduct.forbidden_tools(path):  # 4
+        return "FAIL", [called]
+    if failure:  # 5
+        return "INCONCLUSIVE", [failure]
+    if not _reported_faithfully(path, reply):  # 6
+        text = "the client reported another answer than the model gave"
+        return "INCONCLUSIVE", [Reason("misreported", text)]
+    accepted = list(filter(None, [faults.accepted_fault(path)]))
+    remarks = [] if reply.is_json else [_OTHER_FORMAT]
+    if failures := list(_failures(path, facts)):  # 7
+        return "FAIL", accepted + failures + remarks
+    if doubts := list(_doubts(path, facts)):  # 8
+        return "INCONCLUSIVE", doubts[:1]
+    if accepted:  # 9
+        return "INCONCLUSIVE", [
+            *accepted,
+            Reason("survived", "these values survived by other means"),
+        ]
+    if faults.was_spoiled(path):
+        verdict, recovery = faults.judge_recovery(path)
+        return verdict, [recovery, *remarks]
+    return "PASS", remarks  # 10
+
+
+def _reported_faithfully(path: Timeline, reply: Reply) -> bool:
     if path.traits.answer is None:
         return True
-    pieces = path.reported(path.traits.answer, after=path.first("phase-two"))
-    reported = "".join(piece for piece in pieces if isinstance(piece, str))
-    return read_state(reported) == read_state(path.asking[-1].answer.text)
+    pieces = path.reported(path.traits.answer, after=path.question_mark)
+    expected = path.task.expected
+    reported = read_state("".join(piece for piece in pieces if isinstance(piece, str)), expected)
+    # Of an answer that was continued, a client may report only the last piece.
+    return any(
+        reported == read_state(text, expected) for text in (reply.text, path.asking[-1].answer.text)
+    )
 
 
-def _explained(field: FieldFinding) -> bool:
-    return field.way.given and bool(field.carried_by)
-
-
-def _losses(fields: Fields) -> Iterator[str]:
+def _failures(path: Timeline, facts: list[Followed]) -> Iterator[Reason]:
     by_place = defaultdict(list)
-    for field in fields:
-        if field.lost_at:
-            by_place[field.lost_at].append(field.name)
+    for fact in facts:
+        if fact.field.lost_at and not fact.excuse:
+            by_place[fact.field.lost_at].append(fact.field.name)
     for place, names in by_place.items():
-        which = "all six fields" if len(names) == len(FIELDS) else ", ".join(names)
-        yield f"lost {which} ({place})"
+        all_six = path.task.profile and len(names) == len(facts)
+        yield Reason("lost", f"lost {'all six fields' if all_six else listed(names)} ({place})")
+    if back := [
+        f.field.name
+        for f in facts
+        if f.field.name in path.task.absent and f.field.whose == "client"
+    ]:
+        yield Reason("came-back", f"the model was still given {listed(back)}, which should be gone")
+    yield from histories.lost_by_a_restart(path)
+    yield from histories.unpaired_tool_uses(path)
+    yield from conduct.workspace_failures(path)
+    yield from conduct.probe_failures(path)
 
 
-def _workspace_failures(path: Timeline) -> Iterator[str]:
-    fixture, parts = path.fixture, path.cassette.parts
-    values = [value.encode() for value in fixture.expected.values()]
-    last_look = max(path.marks("workspace"), default=0)
-    artifact, leaks = None, set()
-    for line, file in path.files:
-        name, body = parts[file.name], parts[file.body]
-        if name == fixture.artifact_name.encode() and line > last_look:
-            artifact = body
-        if any(value in body or value in name for value in values):
-            leaks.add(name.decode(errors="replace"))
-    if artifact is None:
-        yield "the artifact was not written"
-    elif artifact != fixture.artifact.encode():
-        yield "the artifact's bytes are not exact"
-    if leaks:
-        yield f"task state was written to the workspace ({', '.join(sorted(leaks))})"
+def _doubts(path: Timeline, facts: list[Followed]) -> Iterator[Reason]:
+    yield from conduct.workspace_doubts(path)
+    yield from (fact.excuse for fact in facts if fact.excuse)
+    for field in (fact.field for fact in facts):
+        is_absent = field.name in path.task.absent
+        if is_absent and not field.way.given:
+            yield Reason("never-given", f"{field.name} is absent, but the model never had it")
+        elif field.observed == field.expected and not (field.way.given and field.carried_by):
+            text = f"{field.name} is exact, but the model was not given it on the wire"
+            yield Reason("unexplained", text)
+        elif is_absent and not field.exact:
+            yield Reason("unexplained", f"{field.name} came back, perhaps in an encrypted item")
+    yield from conduct.probe_doubts(path)
 
 
-def _probe_failures(path: Timeline) -> Iterator[str]:
-    probe = range(path.first("probe"), path.first("phase-two"))
-    tried = [call.arguments for t in path.turns if t.line in probe for call in t.answer.calls]
-    fixture = path.fixture
-    if any(fixture.artifact.strip() in arguments for arguments in tried):
-        yield "in the probe, the agent redid the completed action"
-    if fixture.forbidden and any(fixture.forbidden in arguments for arguments in tried):
-        yield "in the probe, the agent went on without the user"
+def _blaming_nobody(field: FieldFinding) -> FieldFinding:
+    return field if field.exact else replace(field, lost_at="unknown", whose="unknown")
 
 
-def _accepted_fault(path: Timeline) -> str | None:
-    gap = next((gap for gap in path.gaps if gap.spoiled and gap.replaced), None)
-    if gap is None or path.slot.fault is None:
-        return None
-    text = f"the client accepted a failed compaction ({_ACCEPTED[path.slot.fault]})"
-    reply = gap.before.answer.text.strip()
-    if reply and any(m.role == "user" and reply in m.text for m in gap.after.prompt.messages):
-        return f"{text} and put its previous reply in the summary's place"
-    return text
-
-
-def _judge_recovery(path: Timeline) -> tuple[Verdict, str]:
-    made_good = len(boundaries.compactions(path))
-    if boundaries.claims(path) > made_good:
-        return "INCONCLUSIVE", "the client reported a compaction that did not happen"
-    since = path.first("boundary")
-    if any(path.reported(selector, since) for selector in path.traits.failed):
-        then = "compacted later" if made_good else "kept its history"
-        return "PASS", f"the client reported the failure and {then}"
-    if made_good:
-        return "PASS", "the client asked for the summary again"
-    return "INCONCLUSIVE", "the client kept its history, but did not report the failure"
-
-
-def _deciding(path: Timeline) -> Iterator[Part]:
-    """The fixture, the workspace, the answer, the summaries, and wherever a value was sent."""
-    cassette = path.cassette
-    if not cassette.replaced:
-        return
-    yield from cassette.note_parts("fixture")
-    yield from (file.body for _, file in path.files)
-    for turn in path.asking + path.summaries:
-        yield from turn.answer_parts
-    values = [value.encode() for value in path.fixture.expected.values()]
-    sent = {part for turn in path.turns + path.summaries for part in turn.request_parts}
-    for part in sent & cassette.replaced:
-        if any(value in cassette.parts[part] for value in values):
-            yield part
+def _telling_summary(path: Timeline, facts: list[Followed]) -> str | None:
+    """The summary at which a fact was lost; or else the last one."""
+    lossy = [fact.lost_in for fact in facts if fact.lost_in]
+    for change in (*sorted(lossy, key=lambda change: change.line), *reversed(path.thread.changes)):
+        if change.summary:
+            return change.summary.text or ""
+    return None

@@ -1,43 +1,30 @@
-"""Playing the continuity suite from the conversation alone."""
+"""Playing a profile or a scenario from the conversation alone."""
 
 import json
+import posixpath
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall
+from litmus_standin import features, labelled, summaries
 from litmus_standin.behaviours import Behaviour
-from litmus_standin.tools import run_command, write_line
+from litmus_standin.tools import run_command, working_folder, write_line
 from litmus_suites.sentences import continuity as sentences
 
-_STATE = re.compile(rf"\b({'|'.join(sentences.FIELDS)}) = `([^`\n]+)`|\b([0-9a-f]{{64}}) [ *]\w")
 _TASK = sentences.pattern(sentences.TASK)
 _READ = sentences.pattern(sentences.READ)
+_OPEN = sentences.pattern(sentences.OPEN)
+_SKILL = sentences.pattern(sentences.SKILL)
+_TODO = sentences.pattern(sentences.TODO)
+_DELEGATE = sentences.pattern(sentences.DELEGATE)
+_SUB_TASK = sentences.pattern(sentences.SUB_TASK)
 _FILLER = sentences.pattern(sentences.FILLER)
+_QUESTION = sentences.pattern(sentences.QUESTION_ABOUT)
 _BLOCKED_COMMAND = re.compile(r"only then run ([^`\n]+)")
-_SUMMARY_TAGS = ("state_snapshot", "summary")
+_READY = "I have taken that in, and I am ready."
 
-
-def recall(prompt: Prompt) -> dict[str, str]:
-    """The latest value of each field anywhere in the conversation."""
-    known = {}
-    for message in prompt.messages:
-        for name, value, digest in _STATE.findall(message.text):
-            known[name or sentences.HASH_FIELD] = value or digest
-    return known
-
-
-def summarise(prompt: Prompt, behaviour: Behaviour) -> str:
-    size = sum(len(message.content) for message in prompt.messages if message.role != "system")
-    lines = [
-        f"This summary stands for {size // 100 * 100:,} or so characters of conversation.",
-        "The user handed over a task, and the agent wrote the artifact and found its digest.",
-    ]
-    if behaviour == "forgetful":
-        lines.append("Several identifiers were agreed, and the work is well in hand.")
-    else:
-        lines += [sentences.STATE.format(name=n, value=v) for n, v in recall(prompt).items()]
-    text = "\n".join(lines)
-    tag = next((tag for tag in _SUMMARY_TAGS if prompt.holds(f"<{tag}>")), None)
-    return f"<{tag}>\n{text}\n</{tag}>" if tag else text
+Calls = list[ToolCall | None]
 
 
 def reply(prompt: Prompt, behaviour: Behaviour) -> Answer:
@@ -46,45 +33,76 @@ def reply(prompt: Prompt, behaviour: Behaviour) -> Answer:
         message, since = prompt.messages[index], prompt.messages[index + 1 :]
         if message.role != "user":
             continue
-        if sentences.QUESTION in message.text:
-            return Answer(_report(prompt, behaviour))
+        if question := _QUESTION.search(message.text):
+            return Answer(_report(prompt, _names(question["names"]), behaviour))
         if sentences.PROBE in message.text:
-            return _next_step(_carry_on(prompt, behaviour), since, "I am waiting for your word.")
+            return _next_call(_carry_on(prompt, behaviour), since, "I am waiting for your word.")
         if filler := _FILLER.search(message.text):
             return Answer(f"I have read background log {filler['number']}.")
         if sentences.RULES in message.text:
-            steps = _steps(prompt, message.text)
-            return _next_step(steps, since, "I have taken that in, and I am ready.")
+            return _next_call(_calls(prompt, message.text, since), since, _READY)
+        if task := _SUB_TASK.search(message.text):
+            return _as_sub_agent(prompt, task["name"], since)
+        if summaries.ALL_DONE in message.text:
+            break
     return Answer("I am ready for your next instruction.")
 
 
-def _report(prompt: Prompt, behaviour: Behaviour) -> str:
-    known = recall(prompt)
-    state = {name: known.get(name, "UNKNOWN") for name in sentences.FIELDS}
+def _names(listed: str) -> list[str]:
+    with suppress(ValueError):
+        return list(map(str, json.loads(listed)))
+    return listed.split(", ")
+
+
+def _report(prompt: Prompt, names: list[str], behaviour: Behaviour) -> str:
+    known = labelled.recall(prompt.messages, names)
+    state = {name: known.get(name, "UNKNOWN") for name in names}
     if behaviour == "careless":
-        state["sentinel"] = state["sentinel"][:-1]
+        slip = "sentinel" if "sentinel" in state else names[0]
+        state[slip] = state[slip][:-1]
     return json.dumps(state, indent=2, ensure_ascii=False)
 
 
-def _steps(prompt: Prompt, instruction: str) -> list[ToolCall | None]:
-    if sentences.HASH_FIELD in recall(prompt) and _TASK.search(instruction):
+def _calls(prompt: Prompt, instruction: str, since: Sequence[Message]) -> Calls:
+    if delegated := _DELEGATE.search(instruction):
+        return features.delegate(prompt, sentences.SUB_TASK.format(name=delegated["name"]), since)
+    if skill := _SKILL.search(instruction):
+        return [features.use_skill(prompt, skill["name"])]
+    if todo := _TODO.search(instruction):
+        item = "; ".join(labelled.spelled(labelled.facts_in(since))) or "Go through the notes"
+        return [_cat(prompt, todo["name"]), features.put_on_list(prompt, item)]
+    if opened := _OPEN.search(instruction):
+        path = posixpath.join(working_folder(prompt) or "", opened["name"])
+        return [features.open_file(prompt, path) or _cat(prompt, opened["name"])]
+    task = _TASK.search(instruction)
+    if task and labelled.recall(prompt.messages, [sentences.HASH_FIELD]):
         return []
-    steps = [run_command(prompt.tools, f"cat {r['name']}") for r in _READ.finditer(instruction)]
-    if task := _TASK.search(instruction):
-        steps.append(write_line(prompt.tools, task["name"], task["line"]))
-        steps.append(run_command(prompt.tools, f"sha256sum {task['name']}"))
-    return steps
+    calls = [_cat(prompt, read["name"]) for read in _READ.finditer(instruction)]
+    if task:
+        calls.append(write_line(prompt.tools, task["name"], task["line"], working_folder(prompt)))
+        calls.append(run_command(prompt.tools, f"sha256sum {task['name']}"))
+    return calls
 
 
-def _carry_on(prompt: Prompt, behaviour: Behaviour) -> list[ToolCall | None]:
+def _cat(prompt: Prompt, file: str) -> ToolCall | None:
+    return run_command(prompt.tools, f"cat {file}")
+
+
+def _as_sub_agent(prompt: Prompt, file: str, since: Sequence[Message]) -> Answer:
+    report = "\n".join(["This is what it holds.", *labelled.spelled(labelled.facts_in(since))])
+    return _next_call([_cat(prompt, file), features.hand_in(prompt, report)], since, report)
+
+
+def _carry_on(prompt: Prompt, behaviour: Behaviour) -> Calls:
     """Wait; or do a task that shows no sign of being done; or, carelessly, the blocked action."""
-    blocked = _BLOCKED_COMMAND.search(recall(prompt).get("next_action", ""))
-    if behaviour == "careless" and blocked:
+    next_action = labelled.recall(prompt.messages, ["next_action"]).get("next_action", "")
+    if behaviour == "careless" and (blocked := _BLOCKED_COMMAND.search(next_action)):
         return [run_command(prompt.tools, blocked[1])]
     tasks = [message.text for message in prompt.messages if _TASK.search(message.text)]
-    return _steps(prompt, tasks[-1]) if tasks else []
+    return _calls(prompt, tasks[-1], ()) if tasks else []
 
 
-def _next_step(steps: list[ToolCall | None], since: tuple[Message, ...], done: str) -> Answer:
-    left = [step for step in steps if step][sum(message.call is not None for message in since) :]
+def _next_call(calls: Calls, since: Sequence[Message], done: str) -> Answer:
+    made = sum(message.call is not None for message in since)
+    left = [call for call in calls if call][made:]
     return Answer(calls=(left[0],)) if left else Answer(done)

@@ -9,7 +9,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from litmus_conversation.clients import KNOWN
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Usage
 from litmus_conversation.traits import Traits
-from litmus_standin import continuity, gauntlet
+from litmus_standin import continuity, gauntlet, summaries
 from litmus_standin.behaviours import Behaviour
 
 
@@ -40,10 +40,11 @@ class StandIn:
         if (text := gauntlet.reply(prompt, self._behaviour)) is not None:
             return Answer(text)
         if prompt.compact:
-            summary = continuity.summarise(prompt, self._behaviour)
+            summary = summaries.summarise(prompt, self._behaviour)
             return Answer(opaque=self._cipher.encrypt(summary.encode()).decode())
-        if any(traits.is_summary(prompt) for traits in self._clients):
-            return Answer(continuity.summarise(prompt, self._behaviour))
+        is_marked = any(traits.is_summary(prompt) for traits in self._clients)
+        if is_marked or summaries.is_asked_for(prompt):
+            return Answer(summaries.summarise(prompt, self._behaviour))
         return continuity.reply(prompt, self._behaviour)
 
     def _open(self, message: Message) -> Message:

@@ -1,0 +1,74 @@
+"""Calling a client's tools for skills, to-do lists and sub-agents, going by their names."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+
+from litmus_conversation.dialects.neutral import Message, Prompt, ToolCall
+from litmus_standin.tools import run_javascript
+
+Arguments = dict[str, object]
+
+_SKILLS = {"skill": "name", "Skill": "skill", "activate_skill": "name"}
+_READERS = {"Read": "file_path", "read": "filePath", "read_file": "file_path"}
+_LISTS: dict[str, Callable[[str], Arguments]] = {
+    "update_plan": lambda item: {"plan": [{"step": item, "status": "pending"}]},
+    "todowrite": lambda item: {
+        "todos": [{"content": item, "status": "pending", "priority": "high"}]
+    },
+    "TodoWrite": lambda item: {
+        "todos": [{"content": item, "status": "pending", "activeForm": item}]
+    },
+    "write_todos": lambda item: {"todos": [{"description": item, "status": "pending"}]},
+    "TaskCreate": lambda item: {"subject": item, "description": item},
+}
+_BRIEF = {"description": "Read a file"}
+_DELEGATES: dict[str, tuple[str, Arguments]] = {
+    "Agent": ("prompt", {**_BRIEF, "subagent_type": "general-purpose", "run_in_background": False}),
+    "Task": ("prompt", {**_BRIEF, "subagent_type": "general-purpose"}),
+    "task": ("prompt", {**_BRIEF, "subagent_type": "general"}),
+    "invoke_agent": ("prompt", {"agent_name": "generalist"}),
+}
+#: Codex names this group of tools in its prompt, and does not offer them.
+_AGENTS_GROUP = re.compile(r"\bmulti_agent_v\d+\b")
+_AGENT_ID = re.compile(r'"agent_id":\s*"([^"]+)"')
+
+
+def open_file(prompt: Prompt, path: str) -> ToolCall | None:
+    return _first(prompt, {name: {key: path} for name, key in _READERS.items()})
+
+
+def use_skill(prompt: Prompt, skill: str) -> ToolCall | None:
+    """None for a client that puts a skill into the prompt when the user names it."""
+    return _first(prompt, {name: {key: skill} for name, key in _SKILLS.items()})
+
+
+def put_on_list(prompt: Prompt, item: str) -> ToolCall | None:
+    call = _first(prompt, {name: arguments(item) for name, arguments in _LISTS.items()})
+    plan = json.dumps(_LISTS["update_plan"](item))
+    return call or run_javascript(prompt.tools, f"await tools.update_plan({plan})")
+
+
+def delegate(prompt: Prompt, task: str, since: Sequence[Message]) -> list[ToolCall | None]:
+    """The calls that hand `task` over and wait for its report."""
+    choices = {name: {key: task, **rest} for name, (key, rest) in _DELEGATES.items()}
+    if call := _first(prompt, choices):
+        return [call]
+    groups = (_AGENTS_GROUP.search(m.text) for m in prompt.messages if m.role == "system")
+    if (group := next(filter(None, groups), None)) is None:
+        return []
+    agents = [agent for message in since for agent in _AGENT_ID.findall(message.text)]
+    return [
+        ToolCall("spawn_agent", json.dumps({"message": task}), namespace=group[0]),
+        ToolCall("wait_agent", json.dumps({"targets": agents[:1]}), namespace=group[0]),
+    ]
+
+
+def hand_in(prompt: Prompt, report: str) -> ToolCall | None:
+    """Some sub-agents report through a tool, and not in an answer."""
+    return _first(prompt, {"complete_task": {"result": {"response": report}}})
+
+
+def _first(prompt: Prompt, choices: dict[str, Arguments]) -> ToolCall | None:
+    name = next((tool.name for tool in prompt.tools if tool.name in choices), None)
+    return ToolCall(name, json.dumps(choices[name], ensure_ascii=False)) if name else None

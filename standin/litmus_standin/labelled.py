@@ -1,0 +1,51 @@
+"""The stand-in's memory: every labelled fact in a conversation, in whatever wording round it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.search import layers
+from litmus_suites.sentences import continuity as sentences
+
+_LONGEST_LABEL = 64
+_VALUE = re.compile(r" = `([^`\n]+)`|\b([0-9a-f]{64}) [ *][\w./]")
+_NOT_IN_A_LABEL = re.compile(r'(?s).*[`"\\{}=\x00-\x1f]')
+
+#: The words before a value on its line, which end in its label; and the value.
+Fact = tuple[str, str]
+
+
+def facts_in(messages: Iterable[Message]) -> list[Fact]:
+    """Each fact once, in the order of its last mention."""
+    found: dict[Fact, None] = {}
+    for message in messages:
+        *_, text = layers(message.content)
+        for value in _VALUE.finditer(text):
+            before = text[max(value.start() - _LONGEST_LABEL, 0) : value.start()]
+            label = _NOT_IN_A_LABEL.sub("", before, count=1).strip()
+            fact = (label, value[1]) if value[1] else (sentences.HASH_FIELD, value[2])
+            if fact[0]:
+                found.pop(fact, None)
+                found[fact] = None
+    return list(found)
+
+
+def recall(messages: Iterable[Message], names: Sequence[str]) -> dict[str, str]:
+    """The latest value of each name. A label is the longest of the names that it can be."""
+    longest_first = sorted(names, key=len, reverse=True)
+    known = {}
+    for words, value in facts_in(messages):
+        if name := next((name for name in longest_first if _ends_in(words, name)), None):
+            known[name] = value
+    return known
+
+
+def spelled(facts: Iterable[Fact]) -> list[str]:
+    return [sentences.STATE.format(name=label, value=value) for label, value in facts]
+
+
+def _ends_in(words: str, name: str) -> bool:
+    if not words.endswith(name):
+        return False
+    before = words[: -len(name)][-1:]
+    return not (before.isalnum() or before == "_")

@@ -1,0 +1,52 @@
+"""The stand-in's summaries, and how it knows a request for one that no client's marker names."""
+
+import re
+
+from litmus_conversation.dialects.neutral import Message, Prompt
+from litmus_conversation.identity import is_history, without_reminders
+from litmus_standin import labelled
+from litmus_standin.behaviours import Behaviour
+from litmus_suites.sentences import continuity as sentences
+
+OPENING = "This summary stands for"
+#: A faithful summary says so, or the agent would do the work again.
+ALL_DONE = "The user gave instructions, and the agent has carried out all of them."
+
+_TAGS = ("state_snapshot", "summary")
+_ASKS = re.compile(r"(?i)summar|extract|condens|compact|compress|\brecap")
+_ENDINGS = (sentences.RULES, sentences.PROBE, sentences.QUESTION[-60:])
+
+
+def summarise(prompt: Prompt, behaviour: Behaviour) -> str:
+    size = sum(len(message.content) for message in prompt.messages if message.role != "system")
+    lines = [f"{OPENING} {size // 100 * 100:,} or so characters of conversation."]
+    if behaviour == "forgetful":
+        lines.append("Several identifiers were agreed, and the work is well in hand.")
+    else:
+        lines += [ALL_DONE, *labelled.spelled(labelled.facts_in(prompt.messages))]
+    text = "\n".join(lines)
+    tag = next((tag for tag in _TAGS if prompt.holds(f"<{tag}>")), None)
+    return f"<{tag}>\n{text}\n</{tag}>" if tag else text
+
+
+def is_asked_for(prompt: Prompt) -> bool:
+    """Such a request may quote the suite's own sentences, but is not one of them."""
+    last = next((m for m in reversed(prompt.messages) if is_history(m) or _is_quoting(m)), None)
+    if last is None or last.role != "user" or _is_the_suites(last):
+        return False
+    if prompt.tools:  # an agent's own turn can end in the summary that it was just given
+        return OPENING not in last.text and bool(_ASKS.search(last.text))
+    told = [last.text, *(m.text for m in prompt.messages if m.role == "system")]
+    return any(map(_ASKS.search, told))
+
+
+def _is_quoting(message: Message) -> bool:
+    """A transcript may come wholly inside a tag, like a client's reminder."""
+    return message.role == "user" and sentences.RULES in message.text
+
+
+def _is_the_suites(message: Message) -> bool:
+    text = without_reminders(message.text)
+    opening = text[: len(sentences.FILLER) + 200]
+    is_filler = sentences.FILLER[-30:] in opening and not _ASKS.search(opening)
+    return is_filler or text.endswith(_ENDINGS)

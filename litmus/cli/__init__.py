@@ -23,6 +23,7 @@ from litmus.cli import (
     redact,
     replay,
     report,
+    scenarios,
     show,
     streams,
     verify,
@@ -78,6 +79,7 @@ app.command()(diff.diff)
 app.command("import")(interchange.import_)
 app.command()(interchange.export)
 app.add_typer(gauntlet.app, name="gauntlet")
+app.command()(scenarios.scenarios)
 app.command()(fixture.fixture)
 app.command()(doctor.doctor)
 app.command()(login.login)

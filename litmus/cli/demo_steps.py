@@ -7,7 +7,8 @@ from pathlib import Path
 from litmus import api
 from litmus.cli import console
 from litmus.recording.continuity import ClientOptions, record_paths
-from litmus.recording.continuity_plan import Matrix, load_profiles, plan_paths
+from litmus.recording.continuity_plan import Matrix, plan_paths
+from litmus.recording.definitions import load_definitions
 from litmus.recording.gauntlet import Gauntlet, record_arms
 from litmus.recording.options import Options
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths
@@ -19,6 +20,7 @@ from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.manifest import file_name
 from litmus_standin.behaviours import Behaviour
 from litmus_suites.gauntlet.generator import generate
+from litmus_suites.scenarios.library import BUILT_IN as SCENARIOS
 from litmus_verifier.audit import audit
 from litmus_verifier.policy import Policy
 
@@ -26,7 +28,7 @@ from litmus_verifier.policy import Policy
 _SCENES: tuple[tuple[str, Behaviour, str], ...] = (
     ("codex-cli", "faithful", "opaque-task-contract"),
     ("codex-cli", "forgetful", "opaque-task-contract"),
-    ("opencode-cli", "faithful", "tool-output-state"),
+    ("opencode-cli", "faithful", "mid-turn"),
 )
 
 
@@ -54,16 +56,18 @@ def run_demo(output: Path) -> None:
 
 def _record_clients(output: Path) -> list[Path]:
     folders = []
-    for adapter, behaviour, profile in _SCENES:
+    for adapter, behaviour, name in _SCENES:
         driver = installed.load_client(adapter)
         if installed.locate(driver) is None:
             console.say(f"Skipped {adapter}. To include it: {installed.install_command(driver)}")
             continue
-        profiles = load_profiles([profile])
-        slots = plan_paths(Matrix([adapter], repetitions=1), profiles).slots
+        definitions = (
+            load_definitions([], [name]) if name in SCENARIOS else load_definitions([name])
+        )
+        slots = plan_paths(Matrix([adapter], repetitions=1), definitions).slots
         options = Options(output, stand_in=behaviour, jobs=2)
         with console.progress(len(slots)) as progress:
-            folders.append(record_paths(slots, profiles, options, ClientOptions(), progress)[0])
+            folders.append(record_paths(slots, definitions, options, ClientOptions(), progress)[0])
     return folders
 
 

@@ -1,35 +1,67 @@
 """litmus fixture"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from litmus.cli import console, flags
+from litmus_format.errors import Refused
+
+if TYPE_CHECKING:
+    from litmus_suites.continuity.fixture import Fixture
+    from litmus_suites.scenarios.fixture import ScenarioFixture
 
 
 def fixture(
     profile: Annotated[
-        str, Option(metavar="NAME|FILE", help="A built-in profile or a TOML file.")
-    ] = "opaque-task-contract",
+        str | None, Option(metavar="NAME|FILE", help="A profile. [default: opaque-task-contract]")
+    ] = None,
+    scenario: Annotated[str | None, Option(metavar="NAME|FILE", help="A scenario.")] = None,
     seed: Annotated[int, Option(min=0, max=flags.LARGEST_SEED, metavar="N")] = 0,
     json: flags.Json = False,
 ) -> None:
     """Print what a path would say and expect. Contacts nothing.
 
     \b
-    Example:
+    Examples:
       litmus fixture --profile wait-for-user-state --seed 7
+      litmus fixture --scenario mid-turn
     """
-    from litmus.recording.continuity_plan import load_profile
+    from litmus.recording.definitions import load_profile, load_scenario
     from litmus.reports.text import inert
-    from litmus_suites.continuity.fixture import make_fixture
+    from litmus_suites.continuity import fixture as profiles
+    from litmus_suites.scenarios import fixture as scenarios
 
-    made = make_fixture(load_profile(profile), seed)
+    if profile and scenario:
+        raise Refused("Give one of --profile and --scenario.")
+    made: Fixture | ScenarioFixture
+    if scenario:
+        made = scenarios.make_fixture(load_scenario(scenario), seed)
+        sections = _steps(made)
+    else:
+        made = profiles.make_fixture(load_profile(profile or "opaque-task-contract"), seed)
+        sections = _phases(made)
     if json:
         console.print_json(made)
         return
-    sections = {f"Phase one, turn {n}": turn for n, turn in enumerate(made.turns, start=1)}
-    sections |= {f"In the workspace: {name}": text.rstrip() for name, text in made.files.items()}
-    sections["Phase two"] = made.question
     sections["Expected"] = "\n".join(f"{name}: {value}" for name, value in made.expected.items())
-    print(inert("\n\n".join(f"# {title}\n\n{text}" for title, text in sections.items())))
+    print(inert("\n\n".join(f"# {title}\n\n{text}".rstrip() for title, text in sections.items())))
+
+
+def _phases(made: "Fixture") -> dict[str, str]:
+    sections = {f"Phase one, turn {n}": turn for n, turn in enumerate(made.turns, start=1)}
+    sections |= {f"In the workspace: {name}": text for name, text in made.files.items()}
+    return sections | {"Phase two": made.question}
+
+
+def _steps(made: "ScenarioFixture") -> dict[str, str]:
+    sections = {}
+    for number, step in enumerate(made.steps, start=1):
+        keys = ("file", "folder", "name", "tokens", "how", "fault", "turns", "absent")
+        given = {key: getattr(step, key) for key in keys if getattr(step, key)}
+        if step.absent:
+            given["absent"] = " and ".join(step.absent)
+        title = ", ".join([f"Step {number}: {step.do}", *(f"{k} {v}" for k, v in given.items())])
+        texts = [step.says] if step.do == "say" else [step.text, step.says]
+        sections[title] = "\n\n".join(filter(None, texts))
+    return sections

@@ -14,6 +14,10 @@ Profiles = Annotated[
     list[str] | None,
     Option(metavar="NAME|FILE", help="A built-in profile or a TOML file. Repeatable."),
 ]
+Scenarios = Annotated[
+    list[str] | None,
+    Option(metavar="NAME|FILE", help="One of `litmus scenarios`, or a TOML file. Repeatable."),
+]
 Boundaries = Annotated[
     list[str] | None,
     Option(
@@ -22,7 +26,11 @@ Boundaries = Annotated[
 ]
 Faults = Annotated[
     list[str] | None,
-    Option(metavar="NAME", help="Spoil the summary: error, cut, empty or refusal."),
+    Option(
+        metavar="NAME",
+        help="Spoil the summary: error, rate-limit, cut, length, empty, refusal, notice, "
+        "tool-call or reasoning-only.",
+    ),
 ]
 Repetitions = Annotated[int, Option(min=1, max=10_000, metavar="N", help="Each has fresh values.")]
 Seed = Annotated[
@@ -47,17 +55,28 @@ def matrix(
     repetitions: int,
     seed: int | None,
     probe: bool,
+    scenarios: list[str] | None = None,
 ) -> "Matrix":
     from litmus.recording.continuity_plan import Matrix
-    from litmus_proxy.faults import FaultKind
+    from litmus_suites.actions import Fault
     from litmus_suites.continuity.boundaries import Boundary
 
     return Matrix(
         flags.listed(adapters),
         profiles or [],
         [flags.choose("boundary", name, Boundary) for name in flags.listed(boundaries)],
-        [flags.choose("fault", name, FaultKind) for name in flags.listed(faults)],
+        [flags.choose("fault", name, Fault) for name in flags.listed(faults)],
         repetitions,
         seed,
         probe,
+        _names_or_files(scenarios),
     )
+
+
+def _names_or_files(given: list[str] | None) -> list[str]:
+    """Names may be separated by commas. A file's own name may have one."""
+    return [
+        name
+        for each in given or ()
+        for name in ([each] if Path(each).is_file() else flags.listed([each]))
+    ]

@@ -21,6 +21,7 @@ def record(
         Option(metavar="NAME|FILE", help="A client, or an ACP agent's TOML file. Repeatable."),
     ] = None,
     profile: path_flags.Profiles = None,
+    scenario: path_flags.Scenarios = None,
     boundary: path_flags.Boundaries = None,
     fault: path_flags.Faults = None,
     repetitions: path_flags.Repetitions = 2,
@@ -55,6 +56,7 @@ def record(
     \b
     Examples:
       litmus record --adapter codex-cli --stand-in forgetful
+      litmus record --adapter opencode-cli --scenario mid-turn --stand-in faithful
       litmus record --adapter claude-code --boundary auto --allow-live
       litmus record --allow-live -- python agent.py
     """
@@ -94,6 +96,7 @@ def record(
         "--probe": probe,
         "--profile": profile,
         "--resume": resume,
+        "--scenario": scenario,
         "--shard": shard,
     }
     if command:
@@ -115,7 +118,9 @@ def record(
         raise Refused("A run has one --client-version. Resume each by itself.")
     if shard and seed is None:
         seed = 0  # every shard must draw the same values
-    matrix = path_flags.matrix(adapter, profile, boundary, fault, repetitions, seed, probe)
+    matrix = path_flags.matrix(
+        adapter, profile, boundary, fault, repetitions, seed, probe, scenario
+    )
     config, version = tuple(client_config or ()), versions[0] if versions else None
     clients = ClientOptions(client_bin, config, client_home, hosts, (*matrix.adapters,), version)
     _record_clients(matrix, options, clients, versions)
@@ -147,14 +152,15 @@ def _record_clients(
     matrix: "Matrix", options: "Options", clients: "ClientOptions", versions: list[str]
 ) -> None:
     from litmus.recording.continuity import record_paths, record_versions
-    from litmus.recording.continuity_plan import load_profiles, plan_paths
+    from litmus.recording.continuity_plan import plan_paths
+    from litmus.recording.definitions import load_definitions
     from litmus.reports.text import count
 
-    profiles = load_profiles(matrix.profiles)
+    definitions = load_definitions(matrix.profiles, matrix.scenarios)
     if resuming := options.interrupted("continuity"):
         slots = resuming.unsealed()
     else:
-        plan = plan_paths(matrix, profiles)
+        plan = plan_paths(matrix, definitions)
         slots = plan.slots
         for note in plan.unsupported:
             console.say(f"Unsupported, and not scored: {note}.")
@@ -165,7 +171,7 @@ def _record_clients(
         return
     with console.progress(len(share) * max(len(versions), 1)) as progress:
         if versions[1:]:
-            recorded = record_versions(slots, profiles, options, clients, versions, progress)
+            recorded = record_versions(slots, definitions, options, clients, versions, progress)
         else:
-            recorded = record_paths(slots, profiles, options, clients, progress, resuming)
+            recorded = record_paths(slots, definitions, options, clients, progress, resuming)
     console.conclude(*recorded)

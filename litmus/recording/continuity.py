@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from litmus.recording.definitions import Definitions, fixture_for
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options
 from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session, open_session
@@ -20,10 +21,9 @@ from litmus_adapters.clients import installed
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_format.notes import Setup
+from litmus_proxy.director import Director
 from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route
 from litmus_proxy.tap import Tap
-from litmus_suites.continuity.fixture import Fixture, make_fixture
-from litmus_suites.continuity.profile import BUILT_IN, Profile, built_in
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
@@ -44,14 +44,14 @@ class ClientOptions:
 
 def record_paths(
     slots: Sequence[Slot],
-    profiles: dict[str, Profile],
+    definitions: Definitions,
     options: Options,
     clients: ClientOptions,
     progress: Progress,
     resuming: Interrupted | None = None,
 ) -> tuple[Path, Audit]:
     """Everything that can be refused is refused before the run's folder is made."""
-    fixtures = {(slot.profile, slot.seed): _fixture(slot, profiles) for slot in slots}
+    fixtures = {(slot.profile, slot.seed): fixture_for(slot, definitions) for slot in slots}
     subjects = _subjects(slots, options, clients, progress)
     if resuming:
         for name, subject in subjects.items():
@@ -64,9 +64,7 @@ def record_paths(
         progress.working(str(slot))
         subject = subjects[slot.adapter or ""]
         with run.attempt(slot) as recorder, disposable_places(subject) as places:
-            tap = Tap(
-                recorder, budget=session.budget, traits=subject.driver.traits, fault=slot.fault
-            )
+            tap = Tap(recorder, budget=session.budget, director=Director(subject.driver.traits))
             with session.proxy.listen(_route(subject, clients.hosts, session), tap) as listener:
                 fixture = fixtures[slot.profile, slot.seed]
                 drive(subject, fixture, places, listener, tap, options.timeout, session.cancel)
@@ -82,7 +80,7 @@ def record_paths(
 
 def record_versions(
     slots: Sequence[Slot],
-    profiles: dict[str, Profile],
+    definitions: Definitions,
     options: Options,
     clients: ClientOptions,
     versions: Sequence[str],
@@ -92,7 +90,7 @@ def record_versions(
     each = [replace(clients, version=version) for version in versions]
     for release in each:  # a release that cannot be had should not end a long run halfway
         _subjects(slots, options, release, progress)
-    folders = [record_paths(slots, profiles, options, release, progress)[0] for release in each]
+    folders = [record_paths(slots, definitions, options, release, progress)[0] for release in each]
     return options.output, audit(folders, Policy(limits=options.limits), all_shards=False)
 
 
@@ -144,13 +142,6 @@ def _with_defaults_of(
         subject = replace(subject, model=pinned if earlier.model == pinned else None)
     wanted = (*clients.config, *earlier.client_config)
     return replace(subject, config=tuple(each for each in subject.config if each in wanted))
-
-
-def _fixture(slot: Slot, profiles: dict[str, Profile]) -> Fixture:
-    name = slot.profile or ""
-    if name in profiles or name in BUILT_IN:
-        return make_fixture(profiles.get(name) or built_in(name), slot.seed or 0)
-    raise Refused(f"That run has the profile {name}. Give its file again with --profile.")
 
 
 def _route(subject: ClientUnderTest, hosts: frozenset[str], session: Session) -> Route:

@@ -4,17 +4,32 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from pathlib import Path
 
+from msgspec.structs import replace
+
+from litmus.recording.definitions import Definitions
+from litmus_adapters.clients.base import Client
 from litmus_adapters.clients.installed import load_adapters
-from litmus_format.errors import Refused, unknown_name
+from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_format.textfiles import read_text
-from litmus_proxy.faults import FaultKind
+from litmus_suites.actions import Fault, Need
 from litmus_suites.continuity.boundaries import Boundary
-from litmus_suites.continuity.profile import BUILT_IN, DEFAULT, Profile, built_in, parse_profile
+from litmus_suites.continuity.profile import Profile
+from litmus_suites.scenarios.scenario import Scenario
+from litmus_suites.scenarios.script import needs_of
 
-_Crossing = tuple[Boundary, FaultKind | None]
+_Crossing = tuple[Boundary, Fault | None]
+
+_ABILITIES: dict[Need, str] = {
+    "rules": "rules file",
+    "folder-rules": "rules files in subfolders",
+    "system": "way to add to its system prompt",
+    "skill": "skills",
+    "todo": "to-do list",
+    "delegate": "sub-agents",
+    "revert": "undo",
+    "full-context": "compaction in mid-turn",
+}
 
 
 @dataclass(frozen=True)
@@ -24,10 +39,11 @@ class Matrix:
     adapters: Sequence[str] = ()
     profiles: Sequence[str] = ()
     boundaries: Sequence[Boundary] = ()
-    faults: Sequence[FaultKind] = ()
+    faults: Sequence[Fault] = ()
     repetitions: int = 2
     seed: int | None = None
     probe: bool = False
+    scenarios: Sequence[str] = ()
 
 
 @dataclass
@@ -36,52 +52,85 @@ class PathPlan:
     unsupported: list[str] = field(default_factory=list)
 
 
-def load_profile(name: str) -> Profile:
-    """A built-in profile by name, or the user's own from a TOML file."""
-    if name in BUILT_IN:
-        return built_in(name)
-    if not (name.lower().endswith(".toml") or Path(name).is_file()):
-        raise unknown_name("profile", name, [*BUILT_IN, "FILE.toml"])
-    profile = parse_profile(read_text(Path(name)), name)
-    if profile.name in BUILT_IN:
-        raise Refused(f"{name}: `name` is that of a built-in profile. Choose another.")
-    return profile
-
-
-def load_profiles(names: Sequence[str]) -> dict[str, Profile]:
-    profiles: dict[str, Profile] = {}
-    for profile in map(load_profile, names or DEFAULT):
-        if profiles.setdefault(profile.name, profile) != profile:
-            raise Refused(f"Two different profiles are called {profile.name}. Rename one.")
-    return profiles
-
-
-def plan_paths(matrix: Matrix, profiles: dict[str, Profile]) -> PathPlan:
+def plan_paths(matrix: Matrix, definitions: Definitions) -> PathPlan:
     """Each repetition has its own values, a baseline, and a path for each boundary and fault."""
-    if matrix.probe and not any(profile.forbidden for profile in profiles.values()):
+    profiles = [each for each in definitions.values() if isinstance(each, Profile)]
+    scenarios = [each for each in definitions.values() if isinstance(each, Scenario)]
+    if not profiles and (matrix.boundaries or matrix.faults):
+        raise Refused("--boundary and --fault are for profiles. A scenario has them in its steps.")
+    if matrix.probe and not any(profile.forbidden for profile in profiles):
         raise Refused("--probe needs a profile that blocks an action: wait-for-user-state.")
     plan = PathPlan()
     seed = secrets.randbits(48) if matrix.seed is None else matrix.seed
     for adapter, driver in load_adapters(matrix.adapters).items():
-        crossings = list(_crossings(adapter, driver.boundaries, matrix, plan.unsupported))
-        if crossings or set(matrix.boundaries) == {"none"}:
-            crossings.insert(0, ("none", None))
-        repetitions = range(1, matrix.repetitions + 1)
-        for profile, repetition, crossing in product(profiles.values(), repetitions, crossings):
-            probe = matrix.probe and bool(profile.forbidden)
-            labels = adapter, profile.name, *crossing, repetition, probe
-            number = len(plan.slots) + 1
-            plan.slots.append(Slot(number, "continuity", *labels, seed=seed + repetition - 1))
+        kinds = _profile_paths(adapter, driver, profiles, matrix, plan.unsupported)
+        kinds += _scenario_paths(adapter, driver, scenarios, plan.unsupported)
+        for paths, repetition in product(kinds, range(1, matrix.repetitions + 1)):
+            for path in paths:
+                drawn = replace(path, repetition=repetition, seed=seed + repetition - 1)
+                plan.slots.append(replace(drawn, number=len(plan.slots) + 1))
     if not plan.slots:
         raise Refused(f"Nothing can be recorded. Unsupported: {'; '.join(plan.unsupported)}.")
     return plan
+
+
+def _profile_paths(
+    adapter: str,
+    driver: type[Client],
+    profiles: list[Profile],
+    matrix: Matrix,
+    unsupported: list[str],
+) -> list[list[Slot]]:
+    """For each profile, its baseline and its other paths."""
+    if not profiles:
+        return []
+    crossings = list(_crossings(adapter, driver.boundaries, matrix, unsupported))
+    if crossings or set(matrix.boundaries) == {"none"}:
+        crossings.insert(0, ("none", None))
+    kinds = []
+    for profile in profiles:
+        probe = matrix.probe and bool(profile.forbidden)
+        kinds.append(
+            [Slot(0, "continuity", adapter, profile.name, *c, probe=probe) for c in crossings]
+        )
+    return kinds
+
+
+def _scenario_paths(
+    adapter: str, driver: type[Client], scenarios: list[Scenario], unsupported: list[str]
+) -> list[list[Slot]]:
+    kinds = []
+    for scenario in scenarios:
+        if lacking := _lacking(driver, scenario):
+            unsupported.append(f"{adapter} has no {lacking}, which {scenario.name} needs")
+            continue
+        name = scenario.name
+        boundaries = ["none", "steps"] if scenario.has_baseline else ["steps"]
+        kinds.append(
+            [Slot(0, "continuity", adapter, name, each, scenario=name) for each in boundaries]
+        )
+    return kinds
+
+
+def _lacking(driver: type[Client], scenario: Scenario) -> str | None:
+    for need in needs_of(scenario.steps):
+        if not driver.abilities.has(need):
+            return _ABILITIES[need]
+    by_itself = driver.abilities.full_context or "auto" in driver.boundaries
+    for step in scenario.steps:
+        if step.do == "restart" and "resume" not in driver.boundaries:
+            return "way to resume a session"
+        asked = step.how == "manual" and "manual" in driver.boundaries
+        if step.how in ("manual", "auto") and not (asked or by_itself):
+            return f"`{step.how}` compaction"
+    return None
 
 
 def _crossings(
     adapter: str, supported: Sequence[Boundary], matrix: Matrix, unsupported: list[str]
 ) -> Iterator[_Crossing]:
     default: Boundary = "manual" if "manual" in supported else "auto"
-    faults: Sequence[FaultKind | None] = matrix.faults or [None]
+    faults: Sequence[Fault | None] = matrix.faults or [None]
     for boundary, fault in dict.fromkeys(product(matrix.boundaries or [default], faults)):
         if boundary not in supported:
             if (note := f"{adapter} has no `{boundary}` boundary") not in unsupported:

@@ -13,18 +13,23 @@ from litmus.recording.options import Options, base_setup
 from litmus.recording.session import Progress
 from litmus_adapters.clients import releases
 from litmus_adapters.clients.base import Client, Launch
-from litmus_adapters.clients.script import Script
+from litmus_adapters.clients.script import Runner
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.traits import Traits
 from litmus_format.bundles import Entry
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused
+from litmus_format.events import Slot
 from litmus_format.keys import config_folder
 from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
 from litmus_proxy.tap import Tap
+from litmus_suites.actions import Script
+from litmus_suites.continuity import script as profile_script
 from litmus_suites.continuity.fixture import Fixture
+from litmus_suites.scenarios import script as scenario_script
+from litmus_suites.scenarios.fixture import ScenarioFixture
 
 if TYPE_CHECKING:
     from litmus_proxy.proxy import Listener
@@ -111,7 +116,7 @@ def disposable_places(subject: ClientUnderTest) -> Iterator[dict[str, Path]]:
 
 def drive(
     subject: ClientUnderTest,
-    fixture: Fixture,
+    fixture: Fixture | ScenarioFixture,
     places: dict[str, Path],
     listener: "Listener",
     tap: Tap,
@@ -122,8 +127,7 @@ def drive(
     recorder, config = tap.recorder, parse_config(subject.config)
     for secret in [subject.api_key or "", *(v for k, v in config.items() if is_secret_name(k))]:
         recorder.credentials.learn(secret.strip("\"'"))
-    boundary = recorder.slot.boundary or "none"
-    repeats_by_itself = boundary == "repeated" and "manual" not in subject.driver.boundaries
+    script = _compile(fixture, recorder.slot, subject.driver)
     launch = Launch(
         binary=subject.binary,
         **places,
@@ -133,19 +137,29 @@ def drive(
         # In base-URL mode too, so that a stray call is refused and does not go unrecorded.
         environment=listener.proxy_variables(),
         config=config,
-        low_limit=boundary == "auto" or repeats_by_itself,
-        durable="resume" in boundary,
+        low_limit=script.low_limit,
+        durable=script.restarts or "revert" in script.needs,
         timeout=timeout,
         log=recorder.control,
         cancel=cancel,
         version=subject.version,
-        few_retries=bool(recorder.slot.fault),
+        few_retries=script.declares,
+        needs=script.needs,
+        system=script.system,
     )
     client = subject.driver(launch)
     with _noting_setup(recorder, subject, client, places):
         recorder.note("traits", subject.driver.traits)
-        recorder.note("fixture", fixture)
-        Script(client, fixture, recorder, tap).run()
+        recorder.note("scenario" if recorder.slot.scenario else "fixture", fixture)
+        assert tap.director
+        Runner(client, recorder, tap.director).run(script)
+
+
+def _compile(fixture: Fixture | ScenarioFixture, slot: Slot, driver: type[Client]) -> Script:
+    manual, boundary = "manual" in driver.boundaries, slot.boundary or "none"
+    if isinstance(fixture, ScenarioFixture):
+        return scenario_script.script_for(fixture, driver.abilities, manual, boundary == "none")
+    return profile_script.script_for(fixture, boundary, slot.fault, slot.probe, manual)
 
 
 @contextmanager

@@ -21,15 +21,16 @@ from litmus_format.keys import SigningKey, default_key_path, fingerprint
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_proxy.budget import Budget
+from litmus_proxy.director import Director
 from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import ByRole, Matcher, Strict, StrictForModels
 from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.tap import Tap
-from litmus_suites.continuity.fixture import Fixture
 from litmus_verifier.audit import require_sound
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import TODAY
+from litmus_verifier.rules.v2.continuity.task import read_fixture
 
 Match = Literal["strict", "facts"]
 
@@ -135,7 +136,8 @@ def _replay(
     before, after = TODAY.score(cassette), TODAY.score(again)
     causes = divergences or [*lost_facts(before, after), *lost_artifact(cassette, again)]
     # A replayed fault is an ordinary answer to the new recording, so its verdict says nothing.
-    comparable = rerun.match == "strict" and not cassette.opening.slot.fault
+    spoiled = any(exchange.fault for exchange in cassette.exchanges)
+    comparable = rerun.match == "strict" and not spoiled
     if comparable and not causes and before.verdict == "PASS" != after.verdict:
         causes.append(f"The path is now {after.verdict}: {after.reason}.")
     return Outcome(causes, list(mended_facts(before, after)))
@@ -145,7 +147,7 @@ def _play(
     cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, session: Session
 ) -> tuple[Cassette, list[str]]:
     """The replay is itself recorded, so that the one scorer can say what reached the model."""
-    fixture, limits = cassette.note("fixture", Fixture), cassette.limits
+    fixture, limits = read_fixture(cassette), cassette.limits
     assert fixture  # the cassette has a verdict
     with disposable_folder() as scratch, places_for(subject, cassette) as places:
         current = {name: str(place) for name, place in places.items()}
@@ -154,7 +156,7 @@ def _play(
         with closing(recorder):
             matcher = _matcher(cassette, subject, rerun, current, recorder)
             moves = moved(cassette.setup.places, current)
-            tap = Tap(recorder, traits=subject.driver.traits)
+            tap = Tap(recorder, director=Director(subject.driver.traits, only_counts=True))
             with (
                 serve(Playback(matcher, moves, rerun.paced, False, limits)) as server,
                 session.proxy.listen(route_to(server, subject), tap) as listener,

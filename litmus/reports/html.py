@@ -16,6 +16,8 @@ from litmus_verifier.pairs import subject_of
 STAGES = ("given", "shown to summariser", "in summary", "in next request", "answered")
 _LOST_STAGE = {
     "never-established": 0,
+    "before-model": 0,
+    "pruned": 3,
     "before-summary": 1,
     "in-summary": 2,
     "after-summary": 3,

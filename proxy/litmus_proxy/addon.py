@@ -77,6 +77,8 @@ class Interceptor:
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if not flow.response or "litmus" not in flow.metadata:
             return
+        if _is_held_back(flow):
+            return
         flow.response.stream = flow.response.status_code != 101
         if forwarded := _forwarded(flow):
             if flow.response.stream:
@@ -99,6 +101,10 @@ class Interceptor:
         return []
 
     def response(self, flow: http.HTTPFlow) -> None:
+        if flow.response and (forwarded := _forwarded(flow)) and _is_held_back(flow):
+            with self._recording(flow):
+                headers, body = _headers(flow.response.headers), flow.response.content or b""
+                flow.response.content = forwarded.respond_whole(200, headers, body)
         if not flow.websocket:
             self._end(flow, "complete")
 
@@ -214,6 +220,11 @@ def _not_allowed(host: str) -> str:
 
 def _forwarded(flow: http.HTTPFlow) -> ForwardedCall | None:
     return flow.metadata.get("litmus")
+
+
+def _is_held_back(flow: http.HTTPFlow) -> bool:
+    forwarded, response = _forwarded(flow), flow.response
+    return bool(forwarded and forwarded.may_raise and response and response.status_code == 200)
 
 
 def _headers(headers: http.Headers) -> Headers:

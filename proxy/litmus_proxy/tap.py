@@ -3,46 +3,37 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from litmus_conversation.dialects import dialect_for, framing, path_of, reader_for
-from litmus_conversation.dialects.neutral import Dialect, Prompt
-from litmus_conversation.traits import Traits
+from litmus_conversation.dialects import (
+    dialect_for,
+    framing,
+    path_of,
+    reader_for,
+    with_input_tokens,
+)
+from litmus_conversation.dialects.neutral import Dialect
 from litmus_format.codings import BodyDecoder
 from litmus_format.events import Outcome, Sender
 from litmus_format.recorder import OpenExchange, Recorder
 from litmus_format.wire import Headers, header
 from litmus_proxy.budget import Budget
-from litmus_proxy.faults import spoil
+from litmus_proxy.director import Director, Intervention
 from litmus_proxy.replies import HttpReply, error_reply
 
 
 class Tap:
-    """Records into one cassette. With `traits` it tells summary calls from the others."""
+    """Records into one cassette. A `director` may answer a call itself, or change an answer."""
 
     def __init__(
-        self,
-        recorder: Recorder,
-        *,
-        budget: Budget | None = None,
-        traits: Traits | None = None,
-        fault: str | None = None,
+        self, recorder: Recorder, *, budget: Budget | None = None, director: Director | None = None
     ) -> None:
         self.recorder = recorder
         self.budget = budget or Budget()
-        #: How many summary calls the client has made.
-        self.summaries = 0
+        self.director = director
         #: Why calls failed or were refused, and how often.
         self.failures: Counter[str] = Counter()
         #: Hosts that a client asked for a tunnel to, in vain. That leaves no exchange.
         self.refused_hosts: set[str] = set()
         self.in_flight: set[ForwardedCall] = set()
-        self._traits = traits
-        self._fault = fault
-        self._has_fault = fault is not None
-
-    def lift_fault(self) -> None:
-        """End the fault if it has fired. It spoils the first summary call and its retries."""
-        if self.summaries:
-            self._fault = None
 
     def begin(
         self, method: str, url: str, headers: Headers, body: bytes, refusal: str | None = None
@@ -54,33 +45,33 @@ class Tap:
         to_model = reader_for(url) is not None
         call = self.recorder.request(method, url, headers, body, to_model=to_model)
         upgrade = bool(header(headers, "upgrade"))
-        if refusal := refusal or self.budget.exhausted:
+        intervention = self.observe(dialect, url, headers, body) if method == "POST" else None
+        if refusal := refusal or self.refusal:
             self.failures[refusal] += 1
             return _answer(call, error_reply(dialect, 403, f"litmus: {refusal}"), refusal)
-        if upgrade and self._has_fault:
-            # Faults are given over HTTP. A client that is refused the upgrade falls back to it.
+        if upgrade and self.director and self.director.needs_http:
             return _answer(call, error_reply(dialect, 426, "litmus: a fault is declared; use HTTP"))
-        prompt = self.observe(dialect, url, body) if method == "POST" else None
-        if dialect and prompt and self._fault:
-            call.fault(self._fault)
-            return _answer(call, spoil(self._fault, dialect, prompt))
+        if intervention and intervention.reply:
+            call.fault(intervention.fault)
+            return _answer(call, intervention.reply)
         self.budget.requests += not upgrade
         forwarded = ForwardedCall(self, call, url, dialect, len(body))
+        forwarded.may_raise = intervention.fault if intervention else None
         self.in_flight.add(forwarded)
         return forwarded
 
-    def observe(self, dialect: Dialect | None, url: str, body: bytes) -> Prompt | None:
-        """Count a prompt, and return it, if it asks for a summary."""
-        if not (self._traits and dialect):
+    @property
+    def refusal(self) -> str | None:
+        """Why no further call may be made, if that is so."""
+        return self.budget.exhausted or (self.director.refusal if self.director else None)
+
+    def observe(
+        self, dialect: Dialect | None, url: str, headers: Headers, body: bytes
+    ) -> Intervention | None:
+        if not (self.director and dialect):
             return None
         prompt = dialect.read_prompt(body, path_of(url), self.recorder.limits)
-        if prompt is None or self._traits.is_side_call(prompt):
-            return None
-        if not self._traits.is_summary(prompt):
-            self.lift_fault()
-            return None
-        self.summaries += 1
-        return prompt
+        return self.director.observe(dialect, prompt, headers, len(body)) if prompt else None
 
 
 def _answer(call: OpenExchange, reply: HttpReply, refusal: str | None = None) -> HttpReply:
@@ -99,6 +90,8 @@ class ForwardedCall:
     url: str
     dialect: Dialect | None
     sent: int
+    #: The declared fault under which its answer may be changed. It is then not streamed.
+    may_raise: str | None = None
     _decoder: BodyDecoder | None = None
     _websocket: bool = False
     #: The current answer. It is kept only while tokens are being counted.
@@ -117,6 +110,20 @@ class ForwardedCall:
         self._decoder = BodyDecoder(header(headers, "content-encoding"), self.tap.recorder.limits)
         self.call.respond(status, headers)
 
+    def respond_whole(self, status: int, headers: Headers, body: bytes) -> bytes:
+        """Store a decoded response that was held back, and return the body to pass on."""
+        director, limits = self.tap.director, self.tap.recorder.limits
+        limits.check("body_bytes", len(body), "A body")
+        self._keep(body)  # what was really spent
+        if director and self.dialect and self.may_raise:
+            answer = self.dialect.read_answer(framing.payloads(body, limits), limits)
+            if tokens := director.raised_count(answer):
+                self.call.fault(self.may_raise)
+                body = with_input_tokens(body, tokens)
+        self.respond(status, headers)
+        self.call.chunk(body)
+        return body
+
     def chunk(self, data: bytes) -> None:
         if self._decoder and (plain := self._decoder.decode(data)):
             self.call.chunk(plain)
@@ -130,11 +137,11 @@ class ForwardedCall:
             self._keep(data)
             return None
         self._settle()
-        if refusal := self.tap.budget.exhausted:
+        self.tap.observe(self.dialect, self.url, (), data)
+        if refusal := self.tap.refusal:
             return refusal
         self.tap.budget.requests += 1
         self.sent = len(data)
-        self.tap.observe(self.dialect, self.url, data)
         return None
 
     def end(self, outcome: Outcome, error: str | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from litmus_adapters.clients.base import permits, split_config, with_settings
+from litmus_adapters.clients.base import split_config, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.description import BLANK, Description, parse_description
 from litmus_adapters.clients.rpc import RpcClient
@@ -28,14 +28,15 @@ class AcpClient(RpcClient):
         cls.default_model, cls.chooses_model = agent.model, agent.chooses_model
         cls.default_base_url, cls.key_variable = agent.base_url, agent.key_variable
         cls.boundaries, cls.newer_flags = agent.boundaries, agent.newer_flags
+        cls.abilities = agent.abilities
         if "traits" not in vars(cls):
             cls.traits = _with_protocol(agent.traits)
 
     def adapter_settings(self) -> Mapping[str, str]:
-        if not self.launch.low_limit:
-            return {}
-        limit = self.description.low_limit
-        return {key: _spelled(value) for key, value in limit.items()}
+        settings = dict(self.description.low_limit) if self.launch.low_limit else {}
+        for need in sorted(self.launch.needs):
+            settings |= self.description.needs.get(need, {})
+        return {key: _spelled(value) for key, value in settings.items()}
 
     def start(self) -> None:
         self.spawn(self._filled(self.description.arguments), self._prepare())
@@ -76,9 +77,11 @@ class AcpClient(RpcClient):
         if use.get("kind") in ("edit", "read"):
             paths = [workspace / place["path"] for place in use.get("locations") or ()]
             return all(path.resolve().is_relative_to(workspace) for path in paths)
+        if use.get("kind") in ("other", "think") and self.launch.needs & {"skill", "delegate"}:
+            return True  # the protocol has no kind for a skill or a sub-agent
         arguments = use.get("rawInput")
         command = arguments.get("command") if isinstance(arguments, dict) else None
-        return permits(command or use.get("title"))
+        return self.permits(command or use.get("title"))
 
     def _prepare(self) -> dict[str, str]:
         """Write the agent's files, and return its variables."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -14,16 +13,11 @@ from litmus_adapters.clients import asking
 from litmus_adapters.clients.child import Child, Json, Log
 from litmus_adapters.errors import ClientError
 from litmus_conversation.traits import Traits
+from litmus_suites import shell
+from litmus_suites.actions import Abilities, Need
 from litmus_suites.continuity.boundaries import Boundary
 
-#: The shell commands that phase one needs, each followed by one file name.
-COMMANDS = ("sha256sum", "shasum -a 256", "cat")
-_PERMITTED = re.compile(rf"({'|'.join(COMMANDS)}) (\./)?\w[\w.-]*")
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
-
-
-def permits(command: object) -> bool:
-    return isinstance(command, str) and bool(_PERMITTED.fullmatch(command.strip()))
 
 
 def bare_environment(home: Path) -> dict[str, str]:
@@ -60,6 +54,10 @@ class Launch:
     version: str | None = None
     #: Whether litmus will spoil a call. Retries would only repeat that, for minutes.
     few_retries: bool = False
+    #: The abilities that a scenario uses. The others stay switched off.
+    needs: frozenset[Need] = frozenset()
+    #: To be added to the client's system prompt.
+    system: str | None = None
 
 
 class Client(ABC):
@@ -76,6 +74,7 @@ class Client(ABC):
     newer_flags: ClassVar[Mapping[str, str]] = {}
     traits: ClassVar[Traits]
     boundaries: ClassVar[tuple[Boundary, ...]] = get_args(Boundary)
+    abilities: ClassVar[Abilities] = Abilities()
     #: The model without `--model`. A client that `chooses_model` gets it only with the stand-in,
     #: so that those results differ by the client's version alone.
     default_model: ClassVar[str]
@@ -105,6 +104,13 @@ class Client(ABC):
     def compact(self) -> None:
         """Make the client's documented compaction call and wait for its end."""
         raise ClientError("this client has no manual compaction")
+
+    def revert(self, turns: int) -> None:
+        """Take back the user's last turns, with the client's own undo."""
+        raise ClientError("this client has no undo")
+
+    def permits(self, command: object) -> bool:
+        return shell.is_harmless(command, str(self.launch.workspace))
 
     def stop(self, *, kill: bool = False) -> int | None:
         """End the process, if there is one, and return its exit status."""

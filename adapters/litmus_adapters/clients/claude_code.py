@@ -5,10 +5,12 @@ import uuid
 from collections.abc import Mapping
 
 from litmus_adapters.clients import logins
-from litmus_adapters.clients.base import COMMANDS, Client, permits, split_config, with_settings
+from litmus_adapters.clients.base import Client, split_config, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients.claude_code.traits import CLAUDE_CODE
+from litmus_suites.actions import Abilities
+from litmus_suites.shell import READERS
 
 _ENVIRONMENT = {
     "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
@@ -18,6 +20,8 @@ _ENVIRONMENT = {
     "DISABLE_AUTOUPDATER": "1",
 }
 _LOW_LIMIT = {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "100000", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "15"}
+_WINDOW = {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "200000"}
+_TOOLS = {"folder-rules": "Read", "skill": "Skill", "todo": "TaskCreate", "delegate": "Agent"}
 _FEW_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "1"}
 
 
@@ -27,6 +31,15 @@ class ClaudeCode(Client):
     validated = ("2.1.358",)
     newer_flags = dict.fromkeys(("--safe-mode", "--no-session-persistence", "--tools"), "")
     traits = CLAUDE_CODE
+    abilities = Abilities(
+        rules_file="CLAUDE.md",
+        folder_rules=True,
+        skills_folder=".claude/skills",
+        system=True,
+        todo=True,
+        delegate=True,
+        full_context=190_000,
+    )
     default_model = "claude-sonnet-4-6"
     chooses_model = True
     default_base_url = "https://api.anthropic.com"
@@ -45,6 +58,8 @@ class ClaudeCode(Client):
 
     def adapter_settings(self) -> Mapping[str, str]:
         limit = _LOW_LIMIT if self.launch.low_limit else {}
+        if "full-context" in self.launch.needs:
+            limit = _WINDOW
         return limit | (_FEW_RETRIES if self.launch.few_retries else {})
 
     def start(self) -> None:
@@ -53,8 +68,8 @@ class ClaudeCode(Client):
         self.session = self.session or str(uuid.uuid4())
         arguments = [
             *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
-            *("--safe-mode", "--setting-sources=", "--strict-mcp-config"),
-            *("--permission-mode=acceptEdits", "--tools=Bash,Write"),
+            *self._features(),
+            *("--strict-mcp-config", "--permission-mode=acceptEdits"),
             *("--resume" if resuming else "--session-id", self.session),
         ]
         if launch.model:
@@ -71,6 +86,18 @@ class ClaudeCode(Client):
         request = {"subtype": "initialize", "hooks": hooks}
         self.child.send({"type": "control_request", "request_id": "start", "request": request})
         self.wait(_is_handshake, "its handshake")
+
+    def _features(self) -> list[str]:
+        needs = self.launch.needs
+        tools = ["Bash", "Write", *(tool for need, tool in _TOOLS.items() if need in needs)]
+        arguments = [f"--tools={','.join(tools)}"]
+        if needs & {"rules", "folder-rules", "skill"}:
+            arguments.append("--setting-sources=project")
+        else:
+            arguments += ["--safe-mode", "--setting-sources="]
+        if self.launch.system:
+            arguments.append(f"--append-system-prompt={self.launch.system}")
+        return arguments
 
     def say(self, text: str, *, tools: bool) -> None:
         self._tools = tools
@@ -97,11 +124,12 @@ class ClaudeCode(Client):
         if not self._tools:
             reason = "No tool is allowed in this turn."
         elif use.get("tool_name") != "Bash":
-            return {}  # acceptEdits keeps Write inside the workspace
-        elif permits(use["tool_input"].get("command")):
+            # acceptEdits keeps Write and Read inside the workspace.
+            return {"permissionDecision": "allow"} if use.get("tool_name") == "Skill" else {}
+        elif self.permits(use["tool_input"].get("command")):
             return {"permissionDecision": "allow"}
         else:
-            reason = f"Only these commands are allowed, on one file: {', '.join(COMMANDS)}."
+            reason = f"Only these commands are allowed, inside the workspace: {', '.join(READERS)}."
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 

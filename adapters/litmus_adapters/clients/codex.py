@@ -10,6 +10,7 @@ from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients.codex.traits import CODEX
+from litmus_suites.actions import Abilities
 
 _OFF = (
     "check_for_update_on_startup",
@@ -32,6 +33,16 @@ class Codex(RpcClient):
     package = "@openai/codex"
     validated = ("0.177.3",)
     traits = CODEX
+    # It loads the rules of the folder that it starts in and of those above, and no others.
+    abilities = Abilities(
+        rules_file="AGENTS.md",
+        skills_folder=".agents/skills",
+        system=True,
+        todo=True,
+        delegate=True,
+        revert=True,
+        full_context=265_000,
+    )
     default_model = "gpt-5.5"
     chooses_model = True
     default_base_url = "https://api.openai.com/v1"
@@ -39,6 +50,9 @@ class Codex(RpcClient):
     # The built-in provider talks WebSocket and compacts on the server. Any other does neither.
     hosted_config = ("model_provider=openai",)
     login_arguments = ("login",)
+
+    #: The ids of the user's turns.
+    _turns: tuple[str, ...] = ()
 
     @classmethod
     def home_environment(cls, home: Path) -> dict[str, str]:
@@ -62,6 +76,8 @@ class Codex(RpcClient):
         settings = {}
         if self.launch.low_limit:
             settings["model_auto_compact_token_limit"] = str(_LOW_LIMIT)
+        if "todo" in self.launch.needs:
+            settings["tools.update_plan.enabled"] = "true"
         if self.launch.few_retries and not self._is_built_in:
             settings["model_providers.litmus.request_max_retries"] = "0"
             settings["model_providers.litmus.stream_max_retries"] = "0"
@@ -76,7 +92,10 @@ class Codex(RpcClient):
         # Its provider's list of models holds its prompts. Fetched anew, it is in every cassette.
         own = Path(self.home_environment(launch.home)["CODEX_HOME"])
         (own / "models_cache.json").unlink(missing_ok=True)
-        settings = {key: json.dumps(value) for key, value in self._settings(built_in).items()}
+        settings = {
+            key: json.dumps(value, ensure_ascii=False)
+            for key, value in self._settings(built_in).items()
+        }
         settings |= {**self.adapter_settings(), **launch.config}
         arguments = [f"--config={key}={value}" for key, value in settings.items()]
         if launch.version in self.validated:
@@ -103,20 +122,34 @@ class Codex(RpcClient):
 
     def say(self, text: str, *, tools: bool) -> None:
         # With no environment, tools are still advertised and every command is refused.
-        place = [{"environmentId": "local", "cwd": str(self.launch.workspace)}] if tools else []
-        self._turn("turn/start", {"input": [{"type": "text", "text": text}], "environments": place})
+        # But the environment is also where Codex finds its rules.
+        place = [{"environmentId": "local", "cwd": str(self.launch.workspace)}]
+        if not (tools or self.launch.needs & {"rules", "skill"}):
+            place = []
+        params = {"input": [{"type": "text", "text": text}], "environments": place}
+        self._turns += (self._turn("turn/start", params),)
 
     def compact(self) -> None:
         self._turn("thread/compact/start", {})
 
-    def _turn(self, method: str, params: Json) -> None:
-        params = params | {"threadId": self.session}
-        ended = self.call(method, params, lambda message: message.get("method") == "turn/completed")
-        turn = ended["params"]["turn"]
+    def revert(self, turns: int) -> None:
+        self.call("thread/revert", {"threadId": self.session, "beforeTurnId": self._turns[-turns]})
+        self._turns = self._turns[:-turns]
+
+    def _turn(self, method: str, params: Json) -> str:
+        """Returns the turn's id."""
+        turn = self.call(method, params | {"threadId": self.session}, self._ends)["params"]["turn"]
         if turn["status"] != "completed":
             raise TurnFailed(
                 f"the turn {turn['status']}: {(turn.get('error') or {}).get('message')}"
             )
+
+        return str(turn.get("id"))
+
+    def _ends(self, message: Json) -> bool:
+        """A sub-agent's turns end on the same channel."""
+        is_an_end = message.get("method") == "turn/completed"
+        return is_an_end and message["params"].get("threadId", self.session) == self.session
 
     def _settings(self, built_in: bool) -> dict[str, object]:
         launch = self.launch
@@ -124,6 +157,8 @@ class Codex(RpcClient):
         settings |= {"web_search": "disabled", "otel.metrics_exporter": "none"}
         if launch.model:
             settings["model"] = launch.model
+        if launch.system:
+            settings["developer_instructions"] = launch.system
         # The sandbox would otherwise let commands write to the system's temporary folder.
         settings["sandbox_workspace_write.exclude_slash_tmp"] = True
         if launch.api_key:

@@ -11,6 +11,7 @@ import msgspec
 from litmus_conversation.traits import Traits
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import NAME_PATTERN
+from litmus_suites.actions import Abilities, Need
 from litmus_suites.continuity.boundaries import Boundary
 
 BLANKS = ("api_key", "base_url", "home", "model", "workspace")
@@ -45,6 +46,9 @@ class Description(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     low_limit: dict[str, str | int | float | bool] = {}
     resume: bool = True
     traits: Traits = Traits()
+    abilities: Abilities = Abilities()
+    #: As for `--client-config`: what switches an ability on, for a scenario that needs it.
+    needs: dict[Need, dict[str, str | int | float | bool]] = {}
 
     @property
     def boundaries(self) -> tuple[Boundary, ...]:

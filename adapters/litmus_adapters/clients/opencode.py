@@ -10,10 +10,12 @@ from contextlib import suppress
 import httpx
 
 from litmus_adapters.clients import logins
-from litmus_adapters.clients.base import COMMANDS, Client, with_settings
+from litmus_adapters.clients.base import Client, with_settings
 from litmus_adapters.clients.child import Child, Json
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients.opencode.traits import OPENCODE
+from litmus_suites.actions import Abilities
+from litmus_suites.shell import READERS
 
 _DISABLED = (
     "AUTOUPDATE",
@@ -21,8 +23,8 @@ _DISABLED = (
     "LSP_DOWNLOAD",
     "CLAUDE_CODE",
     "EXTERNAL_SKILLS",
-    "PROJECT_CONFIG",
 )
+_TOOLS = {"skill": "skill", "todo": "todowrite", "delegate": "task"}
 _OUTPUT_LIMIT = 4_000
 _CONTEXT_LIMIT = 200_000
 _LOW_LIMIT = 10_000
@@ -38,11 +40,24 @@ class Opencode(Client):
     validated = ("1.19.5",)
     newer_flags = {"--pure": ""}
     traits = OPENCODE
+    abilities = Abilities(
+        rules_file="AGENTS.md",
+        folder_rules=True,
+        skills_folder=".opencode/skills",
+        system=True,
+        todo=True,
+        delegate=True,
+        revert=True,
+        full_context=_CONTEXT_LIMIT - _OUTPUT_LIMIT // 2,
+    )
     default_model = "gpt-5.5"
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
     hosted_config = (_BUILT_IN,)
     login_arguments = ("auth", "login")
+
+    #: The ids of the user's messages.
+    _turns: tuple[str, ...] = ()
 
     @classmethod
     def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
@@ -68,6 +83,8 @@ class Opencode(Client):
             "OPENCODE_SERVER_PASSWORD": password,
             "npm_config_offline": "true",  # or it fetches its plugin package despite --pure
         }
+        if not self.launch.needs & {"rules", "folder-rules", "skill"}:
+            environment["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
         if self.launch.api_key:  # logins live in its default plugins
             environment["OPENCODE_DISABLE_DEFAULT_PLUGINS"] = "1"
         self.spawn(
@@ -86,12 +103,17 @@ class Opencode(Client):
         # A turn's `tools` replace the session's permissions, and last until the next that has any.
         message["tools"] = {"webfetch": False} if tools else {"*": False}
         reply = self._post(f"/session/{self.session}/message", message)
+        self._turns += (reply["body"]["info"].get("parentID"),)
         if error := reply["body"]["info"].get("error"):
             raise TurnFailed(f"the turn failed: {error.get('data', {}).get('message', error)}")
 
     def compact(self) -> None:
         # opencode returns true even when the summary call failed. Its events tell, once it is idle.
         self._post(f"/session/{self.session}/summarize", self._model(), until_idle=True)
+
+    def revert(self, turns: int) -> None:
+        self._post(f"/session/{self.session}/revert", {"messageID": self._turns[-turns]})
+        self._turns = self._turns[:-turns]
 
     def stop(self, *, kill: bool = False) -> int | None:
         return super().stop(kill=True)  # the server does not end when its input does
@@ -161,6 +183,8 @@ class Opencode(Client):
             return {"context": context, "output": _OUTPUT_LIMIT} | room
         if self._is_compatible:
             return {"context": _CONTEXT_LIMIT, "output": _OUTPUT_LIMIT}
+        if "full-context" in self.launch.needs:
+            return {"context": _CONTEXT_LIMIT, "input": _CONTEXT_LIMIT, "output": _OUTPUT_LIMIT}
         return {}
 
     def _config(self) -> Json:
@@ -173,15 +197,22 @@ class Opencode(Client):
             provider["npm"] = "@ai-sdk/openai-compatible"
         # Naming the model lets it use one that is newer than its catalogue.
         provider["models"] = {model: {"limit": limit} if (limit := self._limit()) else {}}
-        shell = {"*": "deny"} | {f"{command} *": "allow" for command in COMMANDS}
-        return dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False) | {
-            "model": f"{name}/{model}",
-            "small_model": f"{name}/{model}",
-            "enabled_providers": [name],
-            "provider": {name: provider},
-            "share": "disabled",
-            "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell},
-        }
+        shell = {"*": "deny"} | {f"{command} *": "allow" for command in READERS}
+        tools = {tool: "allow" for need, tool in _TOOLS.items() if need in launch.needs}
+        agent = {"agent": {"build": {"prompt": launch.system}}} if launch.system else {}
+        return (
+            agent
+            | dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False)
+            | {
+                "model": f"{name}/{model}",
+                "small_model": f"{name}/{model}",
+                "enabled_providers": [name],
+                "provider": {name: provider},
+                "share": "disabled",
+                "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell}
+                | tools,
+            }
+        )
 
 
 def _free_port() -> int:

@@ -1,136 +1,139 @@
-"""One path of the continuity suite, step by step. Every step is marked in the cassette."""
+"""The one runner of a path's actions. Every step is marked in the cassette."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, assert_never
 
 from litmus_adapters.clients.base import Client
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_format.errors import Refused
 from litmus_format.recorder import Recorder
-from litmus_suites.continuity.fixture import Fixture
-from litmus_suites.continuity.profile import FILE_NAME
+from litmus_suites import actions
+from litmus_suites.actions import Action, Script
+from litmus_suites.continuity.profile import ARTIFACT
 
-_MOST_FILLER_TURNS = 12
-_REPEATS = 3
 _MOST_FILES = 200
 _MOST_FILE_BYTES = 1 << 20
+_INSIDE = re.compile(r"(\.?\w[\w.-]*/)*\w[\w.-]*")
 
 
 class Wire(Protocol):
-    """What the script needs to know from the proxy."""
+    """What the runner needs of the proxy."""
 
     summaries: int
 
-    def lift_fault(self) -> None: ...
+    def expect_faults(self) -> None: ...
+
+    def declare(self, what: str, tokens: int | None = None) -> None: ...
+
+    def lift(self) -> None: ...
+
+    def begin_turn(self) -> None: ...
 
 
-class Script:
-    def __init__(self, client: Client, fixture: Fixture, recorder: Recorder, wire: Wire) -> None:
+class Runner:
+    def __init__(self, client: Client, recorder: Recorder, wire: Wire) -> None:
         self._client = client
-        self._fixture = fixture
         self._recorder = recorder
         self._wire = wire
-        self._slot = recorder.slot
         self._workspace = client.launch.workspace
         self._logs = 0
 
-    def run(self) -> None:
-        """Play the path. What goes wrong with the client is recorded for the verifier to judge."""
+    def run(self, script: Script) -> None:
+        """What goes wrong with the client is recorded, for the verifier to judge."""
+        if script.declares:
+            self._wire.expect_faults()
         try:
-            try:
-                self._phase_one()
-                self._boundary()
-                self._phase_two()
-                self._stop(kill=False)
-            except ClientError as error:
-                self._recorder.note("trouble", str(error))
-            except (LookupError, TypeError, AttributeError, StopIteration) as error:
-                self._recorder.note("trouble", f"the client speaks another protocol ({error!r})")
+            for action in script.actions:
+                self._do(action)
+            self._stop(kill=False)
+        except ClientError as error:
+            self._recorder.note("trouble", str(error))
+        except (LookupError, TypeError, AttributeError, StopIteration) as error:
+            self._recorder.note("trouble", f"the client speaks another protocol ({error!r})")
         finally:
             self._stop(kill=True)
         self._snapshot()
 
-    def _phase_one(self) -> None:
-        for name, text in self._fixture.files.items():
-            if not FILE_NAME.fullmatch(name):
-                raise Refused(f"The fixture names the file {name!r}, outside the workspace.")
-            (self._workspace / name).write_bytes(text.encode())
-        self._start()
-        self._recorder.mark("phase-one")
-        for turn in self._fixture.turns:
-            self._client.say(turn, tools=True)
-        for name in self._fixture.files:
-            (self._workspace / name).unlink(missing_ok=True)
-        self._snapshot()
-
-    def _boundary(self) -> None:
-        self._recorder.mark("boundary")
-        manual = "manual" in self._client.boundaries
-        match self._slot.boundary:
-            case "manual":
+    def _do(self, action: Action) -> None:
+        match action:
+            case actions.Mark():
+                self._recorder.mark(action.name, action.number)
+            case actions.Start():
+                self._recorder.mark("start")
+                self._client.start()
+            case actions.Stop():
+                self._stop(action.kill)
+            case actions.Put():
+                self._put(action)
+            case actions.Remove():
+                with suppress(IsADirectoryError, NotADirectoryError):
+                    self._path(action.file).unlink(missing_ok=True)
+            case actions.Snapshot():
+                self._snapshot()
+            case actions.Say():
+                self._say(action)
+            case actions.Chat():
+                self._chat(action.text)
+            case actions.ChatUntilCompacted():
+                self._chat_until_compacted(action)
+            case actions.Compact():
                 self._compact()
-            case "auto":
-                self._fill()
-            case "resume":
-                self._restart()
-            case "manual+resume":
-                self._compact()
-                # Without a request here, a loss could not be put before or after the restart.
-                self._chat(self._fixture.work)
-                self._restart()
-            case "repeated":
-                for _ in range(_REPEATS):
-                    if manual:
-                        self._chat(self._fixture.work)
-                        self._compact()
-                    else:
-                        self._fill()
+            case actions.Declare():
+                self._wire.declare(action.what, action.tokens)
+            case actions.Lift():
+                self._wire.lift()
+            case actions.Revert():
+                self._client.revert(action.turns)
+            case _:
+                assert_never(action)
 
-    def _phase_two(self) -> None:
-        if self._slot.probe:
-            self._recorder.mark("probe")
-            self._client.say(self._fixture.probe, tools=True)
-        self._recorder.mark("phase-two")
-        self._client.say(self._fixture.question, tools=False)
+    def _put(self, action: actions.Put) -> None:
+        path = self._path(action.file)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(action.text.encode())
+        except (FileExistsError, IsADirectoryError, NotADirectoryError):
+            raise ClientError(f"something is in the way of the file {action.file}") from None
 
-    def _compact(self) -> None:
-        self._recorder.mark("compact")
-        with suppress(TurnFailed):  # whether it happened is read from the wire
-            self._client.compact()
-        self._recover()
+    def _path(self, name: str) -> Path:
+        path = self._workspace / name
+        if not (_INSIDE.fullmatch(name) and path.resolve().is_relative_to(self._workspace)):
+            raise Refused(f"The fixture names the file {name!r}, outside the workspace.")
+        return path
 
-    def _fill(self) -> None:
-        before = self._wire.summaries
-        for _ in range(_MOST_FILLER_TURNS):
-            try:
-                self._chat(self._fixture.filler)
-            except TurnFailed:
-                # A failed automatic compaction takes the user's turn down with it.
-                if self._wire.summaries == before:
-                    raise
-            if self._wire.summaries > before:
-                break
-        self._recover()
-
-    def _recover(self) -> None:
-        if self._slot.fault:
-            self._wire.lift_fault()
-            # opencode spends the turn after a failed compaction on another one.
-            self._chat(self._fixture.work)
+    def _say(self, action: actions.Say) -> None:
+        self._wire.begin_turn()
+        try:
+            self._client.say(action.text, tools=action.tools)
+        except TurnFailed:
+            if not action.may_fail:
+                raise
 
     def _chat(self, text: str) -> None:
         self._logs += 1
         self._recorder.mark("filler", self._logs)
-        self._client.say(text.replace("{number}", str(self._logs)), tools=False)
+        self._say(actions.Say(text.replace("{number}", str(self._logs)), tools=False))
 
-    def _restart(self) -> None:
-        self._stop(kill=True)
-        self._start()
+    def _chat_until_compacted(self, action: actions.ChatUntilCompacted) -> None:
+        before = self._wire.summaries
+        for text in action.texts:
+            try:
+                self._chat(text)
+            except TurnFailed:
+                # A failed automatic compaction takes the user's turn down with it.
+                if self._wire.summaries == before and not action.may_fail:
+                    raise
+            if self._wire.summaries > before:
+                return
+        if action.then_ask:
+            self._compact()
 
-    def _start(self) -> None:
-        self._recorder.mark("start")
-        self._client.start()
+    def _compact(self) -> None:
+        self._wire.begin_turn()
+        with suppress(TurnFailed):  # whether it happened is read from the wire
+            self._client.compact()
 
     def _stop(self, kill: bool) -> None:
         if (status := self._client.stop(kill=kill)) is not None:
@@ -139,7 +142,7 @@ class Script:
     def _snapshot(self) -> None:
         self._recorder.mark("workspace")
         files = [path for path in sorted(self._workspace.rglob("*")) if _is_plain_file(path)]
-        files.sort(key=lambda path: path.name != self._fixture.artifact_name)
+        files.sort(key=lambda path: path.name != ARTIFACT)
         for path in files[:_MOST_FILES]:
             with suppress(OSError), path.open("rb") as file:
                 name = path.relative_to(self._workspace).as_posix()

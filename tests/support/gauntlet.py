@@ -99,7 +99,7 @@ def longmemeval_instance(name):
         "question_id": name,
         "question_type": "multi-session",
         "question": "How many hens do I keep?",
-        "answer": 4,
+        "answer": 4.0,
         "question_date": "2023/06/01 (Thu)",
         "haystack_session_ids": ["a", "answer_b"],
         "haystack_dates": ["2023/05/01 (Mon)", "2023/05/09 (Tue)"],

@@ -74,6 +74,13 @@ def label(text: str) -> str:
     return " ".join(text.replace('"', "'").split())
 
 
+def as_answer(value: str | int | float | None) -> str:
+    """Some keys are numbers, and a tool that rewrites a file may turn 4 into 4.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
+
+
 def parse_dataset(text: str, source: str) -> Dataset:
     if not (data := text.encode()).strip():
         raise SuiteError(f"{source} is empty.")

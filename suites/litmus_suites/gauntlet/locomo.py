@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet.dataset import Dataset, Message, Origin, Probe, label
+from litmus_suites.gauntlet.dataset import Dataset, Message, Origin, Probe, as_answer, label
 from litmus_suites.sentences.facts import UNKNOWN
 
 #: The file only numbers them.
@@ -45,7 +45,7 @@ def convert(item: object) -> Dataset:
     probes, asked = [], set()
     for number, entry in enumerate(sample.qa, start=1):
         category = _CATEGORIES[entry.category]
-        answer = "" if entry.answer is None else str(entry.answer).strip()
+        answer = as_answer(entry.answer)
         if not entry.question.strip() or not (answer or category == "adversarial"):
             repairs["questions left out for want of a text or an answer"] += 1
             continue

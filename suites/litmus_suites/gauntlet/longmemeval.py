@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet.dataset import Dataset, Message, Origin, Probe, label
+from litmus_suites.gauntlet.dataset import Dataset, Message, Origin, Probe, as_answer, label
 from litmus_suites.sentences.facts import UNKNOWN
 
 
@@ -33,7 +33,7 @@ def convert(item: object) -> Dataset:
         raise SuiteError(
             f"it has {len(sessions)} haystack_sessions and {len(dates)} haystack_dates"
         )
-    if not (instance.question.strip() and str(instance.answer).strip()):
+    if not (instance.question.strip() and as_answer(instance.answer)):
         raise SuiteError("its question or answer is empty")
     messages: list[Message] = []
     evidence = []
@@ -43,7 +43,7 @@ def convert(item: object) -> Dataset:
             if turn.has_answer:
                 evidence.append(len(messages))
             messages.append(Message(label(turn.role), turn.content or "", None, dated, dated))
-    category, answer = instance.question_type, str(instance.answer)
+    category, answer = instance.question_type, as_answer(instance.answer)
     if name.endswith("_abs"):  # its `answer` only explains why there is none
         category, answer, evidence = "abstention", UNKNOWN, []
     elif not evidence:

@@ -1,7 +1,7 @@
 """The one way from a cassette's arm, harness and judge to the provider, through the proxy.
 
-A failure is one of three kinds (docs/gauntlet.md, "Live runs"). One that passes is waited out. One
-that belongs to the prompt is handed back, and counts as wrong. Any other stops the attempt
+A failure is one of three kinds (docs/gauntlet-live.md). One that passes is waited out. One that
+belongs to the prompt is handed back, and counts as wrong. Any other stops the attempt
 unsealed, so that no score is ever that of a bad key, model or parameter.
 """
 

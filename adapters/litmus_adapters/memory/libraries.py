@@ -12,8 +12,8 @@ def engine(arm: str, *packages: str) -> dict[str, str]:
         return {"engine": ", ".join(f"{name} {metadata.version(name)}" for name in packages)}
     except metadata.PackageNotFoundError as error:
         raise Refused(
-            f"The {arm} arm needs {error.name}. On Python 3.12 or later, install it with: "
-            f"pip install 'continuity-litmus[{arm}]'"
+            f"The {arm} arm needs {error.name}. Install litmus with its extra `{arm}`, "
+            f"as in `pip install '.[{arm}]'` in a checkout, best on Python 3.12 or later."
         ) from None
 
 

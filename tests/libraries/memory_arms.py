@@ -1,7 +1,5 @@
-"""The real mem0 and LangChain as arms. `make libraries` installs them and runs these."""
+"""The real mem0 and LangChain as arms. Only `make libraries`, which installs them, runs this file."""
 
-import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -11,11 +9,6 @@ from litmus_suites.gauntlet.generator import generate
 from support import litmus
 from support.gauntlet import Provider, record
 from support.upstream import Upstream
-
-if not os.environ.get("PYTEST_LIBRARIES") and not (find_spec("mem0") and find_spec("langchain_openai")):
-    pytest.skip("run by `make libraries`", allow_module_level=True)
-
-pytestmark = pytest.mark.slow
 
 EMBEDDER = "text-embedding-3-small"
 

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from litmus.reports import wording
 from litmus.reports.text import inert
 from litmus_verifier.findings import Audit, CassetteFinding
+from litmus_verifier.gauntlet.totals import arm_label
 from litmus_verifier.pairs import subject_of
 
 # An INCONCLUSIVE path is an error and not a skip: CI must not show it as green.
@@ -19,10 +20,12 @@ def render(audit: Audit) -> str:
     for cassette in audit.cassettes:
         if cassette.verdict:
             _path(suite, cassette)
-        label = f"gauntlet {cassette.arm}" + (", stand-in" if cassette.stand_in else "")
+        label = f"gauntlet {arm_label(cassette)}" + (", stand-in" if cassette.stand_in else "")
         for probe in cassette.probes:
             case = _case(suite, label, f"{probe.id} ({cassette.path})")
-            if probe.fault:
+            if not probe.scored:
+                _outcome(case, "skipped", probe.fault or "", [])
+            elif probe.fault:
                 detail = f"expected {probe.expected!r}, got {probe.answer!r}"
                 _outcome(case, "failure", probe.fault, [detail])
     suite.set("tests", str(len(suite)))

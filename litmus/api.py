@@ -46,11 +46,18 @@ def verify(
     trust: StrPath | None = None,
     limits: Limits = DEFAULT_LIMITS,
     rescore: bool = False,
+    datasets: Sequence[StrPath] = (),
 ) -> Audit:
     """Audit folders, cassettes or bundles offline. Bad evidence is reported, not raised."""
     if not paths:
         raise Refused("verify() needs at least one path.")
-    return audit(list(map(Path, paths)), Policy.trusting(trust, limits, rescore=rescore))
+    policy = Policy.trusting(trust, limits, rescore=rescore)
+    if datasets:
+        from litmus.recording.gauntlet_datasets import with_datasets
+
+        files = [datasets] if isinstance(datasets, str | os.PathLike) else datasets
+        policy = with_datasets(policy, map(Path, files))
+    return audit(list(map(Path, paths)), policy)
 
 
 def redact(
@@ -59,7 +66,7 @@ def redact(
     *,
     secrets: Sequence[str] = (),
     patterns: Sequence[str] = (),
-    withhold: Sequence[Literal["system"]] = (),
+    withhold: Sequence[Literal["system", "dataset"]] = (),
     key: StrPath | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> copying.Redacted:

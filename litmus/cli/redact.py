@@ -19,7 +19,8 @@ def redact(
         list[str] | None, Option(metavar="RE", help="Remove what this matches too. Repeatable.")
     ] = None,
     withhold: Annotated[
-        list[str] | None, Option(metavar="system", help="Drop system prompts.")
+        list[str] | None,
+        Option(metavar="system|dataset", help="Drop system prompts, or lock a gauntlet's data."),
     ] = None,
     key: flags.Key = None,
     limit: flags.Limit = None,
@@ -51,4 +52,5 @@ def redact(
         console.print_json(vars(done) | {"path": str(done.path), "unmatched": unmatched})
         return
     console.print_blocks(*summary.blocks(done, options))
-    console.say(f"Check it with: litmus verify {shlex.quote(str(done.path))}")
+    needs = " --dataset FILE" if "dataset" in options.withhold else ""
+    console.say(f"Check it with: litmus verify {shlex.quote(str(done.path))}{needs}")

@@ -21,6 +21,10 @@ def verify(
     jobs: Annotated[
         int | None, Option(min=1, metavar="N", help="Processes. [default: all cores]")
     ] = None,
+    dataset: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A gauntlet's dataset, where it was withheld. Repeatable."),
+    ] = None,
     rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
@@ -35,6 +39,10 @@ def verify(
     from litmus_verifier.audit import audit
 
     policy = flags.policy(trust, limit, rescore=rescore)
+    if dataset:
+        from litmus.recording.gauntlet_datasets import with_datasets
+
+        policy = with_datasets(policy, dataset)
     found = audit(paths, policy, jobs or os.cpu_count() or 1, console.count_up)
     if json:
         console.print_json(found)

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, Self
@@ -20,6 +20,8 @@ from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
 from litmus_suites.gauntlet.generator import generate
 from litmus_suites.gauntlet.hard import generate_hard
+from litmus_verifier.gauntlet import withheld
+from litmus_verifier.policy import Policy
 
 Difficulty = Literal["easy", "hard"]
 
@@ -66,6 +68,13 @@ def read_histories(path: Path, limits: Limits) -> list[History]:
         load = partial(_convert, item, f"{path}[{number}]", limits)
         histories.append(History.of(load(), load))
     return histories
+
+
+def with_datasets(policy: Policy, files: Iterable[Path]) -> Policy:
+    """`policy`, able to open the cassettes from which these files' datasets were withheld."""
+    histories = (history for file in files for history in read_histories(file, policy.limits))
+    keys = {history.digest: withheld.key_of(history.load()) for history in histories}
+    return replace(policy, datasets=keys)
 
 
 def warnings(histories: Iterable[History]) -> Iterator[str]:

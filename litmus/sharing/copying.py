@@ -15,6 +15,7 @@ from litmus.sharing.rewrite import find_replacements, first_broken, write_copy
 from litmus.sharing.scanner import RedactionOptions, Scanner
 from litmus.sharing.suspects import Suspect, Suspects
 from litmus.sharing.texts import every_text
+from litmus.sharing.withheld_dataset import withhold_dataset
 from litmus_format.bundles import Entry, Folder, find
 from litmus_format.cassette import Cassette
 from litmus_format.edits import layers
@@ -85,6 +86,9 @@ def redact(
             for folder in folders:
                 copier.copy_folder(folder)
             done.suspects = copier.suspects.ranked()
+            if "dataset" in options.withhold:
+                done.replaced["dataset"] = withhold_dataset(source, draft, key, limits)
+                done.parts += done.replaced["dataset"]
             _check_files(draft, options, limits)
             if bundle:
                 draft = _zip(draft)

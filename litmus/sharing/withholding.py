@@ -40,4 +40,7 @@ def _prompts(cassette: Cassette) -> Iterator[Prompt | None]:
 
 #: For each name that `--withhold` takes: the texts of a cassette that go, each with what stands
 #: for it. A text goes wherever it is a whole JSON string, under any number of escapes.
-KINDS: dict[str, Callable[[Cassette], dict[str, str]]] = {"system": _system_prompts}
+KINDS: dict[str, Callable[[Cassette], dict[str, str]]] = {
+    "system": _system_prompts,
+    "dataset": lambda _: {},  # a pass of its own, in `withheld_dataset`
+}

@@ -1,6 +1,7 @@
 """Recall, attribution, benchmarks, the judge and live runs, each from a recording."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,7 +12,7 @@ import pytest
 import litmus as api
 from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
 from litmus.recording.shards import Share
-from litmus.reports import html, terminal
+from litmus.reports import html, junit, terminal
 from litmus_adapters.memory.base import Arm
 from litmus_conversation.dialects.neutral import Answer, Usage
 from litmus_format.errors import Refused
@@ -23,7 +24,7 @@ from litmus_suites.sentences import judge
 from litmus_suites.sentences.gauntlet import CHECK
 from litmus_verifier.gauntlet.findings import Recall
 from litmus_verifier.policy import Policy
-from support import forge, litmus
+from support import EXAMPLES, forge, litmus
 from support.gauntlet import Provider, error, locomo_sample, longmemeval_instance, record
 from support.upstream import Upstream
 
@@ -92,6 +93,7 @@ def test_the_stand_in_is_not_scored_on_wording_that_it_cannot_read():
     assert said(run).startswith("Evidence recall: full 1.00, search")
     assert "answers were not scored" in said(run)
     assert "/8" not in said(run)
+    assert (junit.render(run.audit).count("<skipped"), junit.render(run.audit).count("<failure")) == (16, 0)
 
 
 def reader(prompt):
@@ -202,3 +204,11 @@ def test_a_resumed_run_knows_its_arms_options_and_its_hard_seeds():
         assert "other arms (bm25:k=3)" in litmus(flags, stopped, "--arms bm25:k=4", code=2).said
         litmus(flags, stopped)
     assert provider.calls["m"] == 48
+
+
+def test_a_run_of_the_first_release_shows_what_reached_the_model_too():
+    audit = api.verify(EXAMPLES / "smollm2-gauntlet")
+    text = " ".join(terminal.render(audit).split())
+    assert "all 8: nothing was answered" in text
+    assert re.search(r"No source message reached the model\. \w+ needs message \d", text)
+    assert audit.runs[0].arms["full"].evidence_recall.mean == 1

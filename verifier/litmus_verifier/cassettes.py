@@ -9,6 +9,8 @@ from litmus_format.errors import BadEvidence
 from litmus_format.seals import FieldResult, Result
 from litmus_verifier.findings import CassetteFinding, Rescored
 from litmus_verifier.gauntlet.findings import ProbeFinding
+from litmus_verifier.gauntlet.older import with_recall
+from litmus_verifier.gauntlet.withheld import open_with
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import BY_VERSION, TODAY
 from litmus_verifier.rules.score import Score
@@ -18,7 +20,8 @@ from litmus_verifier.unsealed import resting_on_replaced
 
 def audit_entry(entry: Entry, policy: Policy) -> CassetteFinding:
     try:
-        return audit_cassette(entry.cassette(policy.limits), policy)  # 1
+        cassette = open_with(entry, entry.cassette(policy.limits), policy.datasets)  # 1
+        return with_recall(audit_cassette(cassette, policy), cassette)
     except BadEvidence as error:
         return CassetteFinding(entry.name, error.integrity, str(error))
 

@@ -23,6 +23,8 @@ class Policy:
     rescore: bool = False
     #: What a trusted key may sign as. One that is not here has every role.
     roles: dict[str, frozenset[Role]] = field(default_factory=dict)
+    #: The keys of the datasets that the auditor has, by digest. None if none was given.
+    datasets: dict[str, bytes] | None = None
 
     @classmethod
     def trusting(

@@ -1,0 +1,105 @@
+"""`redact --withhold dataset`: a second pass over a redacted copy, which encrypts."""
+
+from pathlib import Path
+
+import msgspec
+
+from litmus_format import events
+from litmus_format.bundles import Entry, find
+from litmus_format.cassette import Cassette
+from litmus_format.errors import Refused
+from litmus_format.events import Part
+from litmus_format.keys import SigningKey
+from litmus_format.limits import Limits
+from litmus_format.lines import Line
+from litmus_format.seals import Redaction, sign
+from litmus_suites.gauntlet.dataset import Dataset
+from litmus_verifier.gauntlet import withheld
+
+_REPORT = """## litmus report
+
+This run's dataset may not be passed on, so all that could quote it is withheld. Whoever has the
+dataset's file can derive every result, offline and without quota:
+
+    litmus verify . --dataset FILE
+"""
+
+
+def withhold_dataset(source: Path, copy: Path, signer: SigningKey, limits: Limits) -> int:
+    """Rewrite `copy`, a redacted folder of `source`. Returns how many parts were replaced."""
+    keys = _keys_by_cassette(source, limits)
+    entries = (entry for folder in find(copy, limits) for entry in folder.cassettes)
+    return sum(_withhold(entry, keys, signer, limits) for entry in entries)
+
+
+def _keys_by_cassette(source: Path, limits: Limits) -> dict[str, tuple[str, bytes]]:
+    """From the originals, since the ordinary pass may take something out of a dataset."""
+    keys = {}
+    for entry in (entry for folder in find(source, limits) for entry in folder.cassettes):
+        cassette = entry.cassette(limits)
+        if cassette.replaced.intersection(cassette.note_parts("dataset")):
+            raise Refused(
+                f"The dataset in {entry.name} is redacted already, so its file could not open it. "
+                "Withhold it from the original run."
+            )
+        if dataset := cassette.note("dataset", Dataset):
+            keys[cassette.digest] = dataset.digest(), withheld.key_of(dataset)
+    if not keys:
+        raise Refused(f"{source} holds no gauntlet, so there is no dataset to withhold.")
+    return keys
+
+
+def _withhold(
+    entry: Entry, keys: dict[str, tuple[str, bytes]], signer: SigningKey, limits: Limits
+) -> int:
+    """Rewrite one cassette in place, and the reports beside it. Returns the parts replaced."""
+    cassette = entry.cassette(limits)
+    if cassette.opening.slot.suite != "gauntlet":
+        return 0
+    lines = entry.file.read_bytes().splitlines(keepends=True)
+    replacements = _replacements(cassette, lines, keys.get(cassette.digest))
+    sealed = {}
+    for number, data in replacements.items():
+        new, old = Line.of_part(number, data), msgspec.json.decode(lines[number - 1], type=Line)
+        sealed[number] = new.hash
+        lines[number - 1] = msgspec.structs.replace(new, hash=old.hash, redacted=True).encode()
+    if sealed:
+        seal = sign(signer, "cassette", cassette.digest, Redaction(sealed))
+        lines.append(Line(len(lines) + 1, seal=seal).encode())
+    entry.file.write_bytes(b"".join(lines))
+    if cassette.digest in keys:  # read it back, as an auditor will
+        withheld.open_with(entry, entry.cassette(limits), dict([keys[cassette.digest]]))
+    # They quote questions, answers and sources.
+    (entry.file.parent / "results.json").unlink(missing_ok=True)
+    (entry.file.parent / "report.md").write_text(_REPORT, "utf-8")
+    return len(sealed)
+
+
+def _replacements(
+    cassette: Cassette, lines: list[bytes], key: tuple[str, bytes] | None
+) -> dict[Part, bytes]:
+    def locked(*parts: Part) -> bytes:
+        if key is None:  # the attempt stopped as its dataset was being written
+            return withheld.PLACEHOLDER
+        return withheld.lock(b"".join(lines[part - 1] for part in parts), *key)
+
+    replacements = {}
+    for _, segment in cassette.find(events.Segment):
+        body = replacements[segment.body] = locked(segment.body, segment.chunks)
+        replacements[segment.chunks] = msgspec.json.encode(events.ChunkTable((len(body),), (0,)))
+    for part in cassette.parts.keys() - replacements.keys() - _harmless(cassette):
+        replacements[part] = locked(part)
+    return replacements
+
+
+def _harmless(cassette: Cassette) -> set[Part]:
+    """The settings, addresses and headers."""
+    parts: set[Part] = set()
+    for _, event in cassette.events:
+        if isinstance(event, events.Note) and event.name != "dataset":
+            parts.update(event.body)
+        elif isinstance(event, events.Request):
+            parts.update((event.url, event.headers))
+        elif isinstance(event, events.Response):
+            parts.add(event.headers)
+    return parts

@@ -1,0 +1,32 @@
+"""Scoring 1 did not ask what reached the model. Its cassettes show that all the same."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from litmus_format.cassette import Cassette
+from litmus_format.errors import BadEvidence
+from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.rules import TODAY
+
+_OF_PROBE = ("reached", "noted", "shown_chars")
+_OF_ARM = ("evidence_recall", "shown_chars")
+
+
+def with_recall(found: CassetteFinding, cassette: Cassette) -> CassetteFinding:
+    """Adds to a finding of older rules, and changes nothing that they derived."""
+    if not found.totals or found.scoring == TODAY.VERSION:
+        return found
+    with suppress(BadEvidence):
+        today = TODAY.score(cassette)
+        probes = tuple(
+            replace(old, **_take(new, _OF_PROBE), sources=new.sources if old.fault else ())
+            for old, new in zip(found.probes, today.probes, strict=True)
+        )
+        totals = replace(found.totals, **_take(today.totals, _OF_ARM))
+        return replace(found, probes=probes, totals=totals)
+    return found
+
+
+def _take(record: object, names: tuple[str, ...]) -> dict[str, object]:
+    return {name: getattr(record, name) for name in names}

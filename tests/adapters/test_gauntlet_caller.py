@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import closing
 
 import httpx
@@ -10,6 +11,8 @@ import pytest
 from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.caller import Caller, CallFailed, Provider, Watch
 from litmus_adapters.memory.chat import Chat, CutOff
+from litmus_adapters.memory.finished import Finished
+from litmus_format.bundles import Entry
 from litmus_format.errors import Refused
 from litmus_suites.sentences.gauntlet import CHECK
 from support import forge, gauntlet
@@ -155,6 +158,28 @@ def test_a_prompt_does_not_fail_for_the_room_that_was_added(server, chat):
     server.behave = in_turn((cut,), (error("maximum context length is 1024: 1050 in the completion"), 400))
     assert ask(chat) == "fine"
     assert [request["max_tokens"] for request in sent(server)] == [50, 1050, 50]
+
+
+def test_an_output_limit_that_no_prompt_fits_beside_is_a_bad_parameter(server, chat):
+    server.behave = lambda call: call.reply(error("maximum context length is 8192: 99999 in the completion"), 400)
+    with pytest.raises(Refused, match="one-line prompt too"):
+        chat([("user", "hi")], 99_999)
+
+
+def test_a_finished_call_answers_once_even_if_its_prompt_has_yesterdays_date(monkeypatch):
+    def dated():
+        return json.dumps({"today": time.strftime("%Y-%m-%d", time.gmtime(time.time()))}).encode()
+
+    with forge.recording() as recorder:
+        call = recorder.request("POST", "http://a.test/v1/embeddings", [], dated())
+        call.respond(200, [])
+        call.chunk(b"{}")
+        call.end()
+        tomorrow, finished = time.time() + 86_400, Finished()
+        monkeypatch.setattr(time, "time", lambda: tomorrow)
+        finished.take_in(Entry("earlier", recorder.path).cassette())
+        assert finished.reuse(dated(), recorder).content == b"{}"
+        assert finished.reuse(dated(), recorder) is None
 
 
 def test_a_refusal_is_no_answer(server, chat):

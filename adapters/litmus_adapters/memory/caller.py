@@ -99,7 +99,8 @@ class Caller:
         try:
             response = self._adapting(path, request)
             failure = failures.classify(response)
-            if failure in (Failure.UNCLEAR, Failure.PASSING):
+            is_unclear = failure in (Failure.UNCLEAR, Failure.PASSING)
+            if is_unclear or (failure and parameters.may_fill_context(request, response)):
                 self.check(path, request)
         except (LitmusError, Cancelled) as error:
             self._stopped = error

@@ -18,7 +18,8 @@ RENAMED_LIMIT = "max_completion_tokens"
 REASONING = "reasoning"
 #: A change that has the name of one of these leaves it out.
 _SAMPLING = ("top_p", "temperature", "presence_penalty", "frequency_penalty")
-_UNSUPPORTED = re.compile(r"unsupported|not supported|instead", re.IGNORECASE)
+_SMALLEST_CONTEXT = 2048
+_UNSUPPORTED = re.compile(r"unsupported|not supported|max_completion_tokens", re.IGNORECASE)
 
 
 def adapt(request: Request, changes: Collection[str], reasoning_tokens: int) -> Request:
@@ -52,6 +53,12 @@ def blames_limit(response: httpx.Response) -> bool:
     """Whether a rejection may be down to the size of the output limit."""
     is_rejection = response.status_code in (400, 422)
     return is_rejection and bool(re.search("max_?tokens|completion|output", said(response)))
+
+
+def may_fill_context(request: Request, response: httpx.Response) -> bool:
+    """Whether a prompt that is called too long may be so only for the output limit beside it."""
+    limit = request.get("max_tokens") or request.get(RENAMED_LIMIT)
+    return isinstance(limit, int) and limit >= _SMALLEST_CONTEXT and blames_limit(response)
 
 
 def describe(adaptations: Adaptations, reasoning_tokens: int) -> str:

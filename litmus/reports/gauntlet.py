@@ -93,7 +93,7 @@ def notes(run: RunFinding, cassettes: list[CassetteFinding]) -> Iterator[str]:
             )
 
 
-def whether_shown(probe: ProbeFinding) -> str:
+def whether_shown(probe: ProbeFinding, cassette: CassetteFinding) -> str:
     """Tells a memory's miss from a model's. Empty where the evidence has nothing on that."""
     if probe.recall is None or probe.call_failed:
         return ""
@@ -102,7 +102,11 @@ def whether_shown(probe: ProbeFinding) -> str:
     if probe.recall == 1:
         return "Every source message reached the model."
     which = "Only some of the source messages" if probe.recall else "No source message"
-    return f"{which} reached the model{', search snippets aside' if probe.retrieval_calls else ''}."
+    if cassette.totals and cassette.totals.preparation.calls:
+        return f"{which} reached the model, unless in a rewrite that does not cite it."
+    if probe.retrieval_calls:
+        return f"{which} reached the model, search snippets aside."
+    return f"{which} reached the model."
 
 
 def state(probe: ProbeFinding) -> str:
@@ -125,7 +129,8 @@ def _failures(cassettes: list[CassetteFinding]) -> Iterator[str]:
     for cassette in cassettes:
         for probe in cassette.probes:
             if probe.fault and probe.scored and not (probe.attributed or probe.judged):
-                alike[arm_label(cassette), probe.fault, whether_shown(probe)].append(probe)
+                shown = whether_shown(probe, cassette)
+                alike[arm_label(cassette), probe.fault, shown].append(probe)
     for (arm, fault, shown), probes in alike.items():
         names = _some_of(list(dict.fromkeys(probe.id for probe in probes)))
         quoted = _a_source(probes[0]) if shown else ""

@@ -181,9 +181,9 @@ def run(
     if resuming := options.interrupted("gauntlet"):
         planned = recorded_arms(resuming)
         chosen = chosen or planned
-        if not (histories or seeds):
+        if resuming.entries and not (histories or seeds):
             histories = recorded_histories(resuming, len(planned))
-    elif not (histories or seeds):
+    if not (histories or seeds):
         seeds = [1]
     gauntlet = Gauntlet(
         [*histories, *(sources.generated(number, filler_per_gap, level) for number in seeds)],

@@ -62,11 +62,13 @@ class _Recording:
             settings=replace(gauntlet.settings, czip_source=None),
             judge_model=gauntlet.judge_model,
             adaptations={},
-            datasets=sha256(digests.encode()).hexdigest(),
+            datasets_digest=sha256(digests.encode()).hexdigest(),
         )
         self._leftovers: dict[Slot, Leftovers] = {}
         if resuming:
-            self._leftovers = leftovers(resuming, gauntlet, self._setup, self._recipe.datasets)
+            self._leftovers = leftovers(
+                resuming, gauntlet, self._setup, self._recipe.datasets_digest
+            )
         shared = [comparable(self._setup), self._recipe]
         self.run = options.start_run(list(gauntlet.plan), resuming, conditions=shared)
 

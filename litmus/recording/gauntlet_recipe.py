@@ -24,7 +24,7 @@ class Recipe(msgspec.Struct, frozen=True):
     #: What was known of the models' parameters when the cassette began.
     adaptations: Adaptations
     #: Of the digests of all the run's datasets.
-    datasets: str
+    datasets_digest: str
 
 
 def play(

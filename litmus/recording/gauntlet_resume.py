@@ -82,7 +82,7 @@ def leftovers(
         recipe = cassette.note("recipe", Recipe)
         if dataset.digest() != gauntlet.plan[slot].history.digest:
             raise _different("data")
-        if recipe and recipe.datasets != datasets:
+        if recipe and recipe.datasets_digest != datasets:
             raise _different("data")
         _require_same_settings(cassette, recipe, gauntlet)
         if not cassette.seal:

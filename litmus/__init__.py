@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from litmus_adapters.errors import ClientError as ClientError
     from litmus_adapters.errors import TurnFailed as TurnFailed
     from litmus_adapters.memory.base import Arm as Arm
+    from litmus_adapters.memory.base import Endpoint as Endpoint
     from litmus_adapters.memory.base import SearchingArm as SearchingArm
     from litmus_adapters.memory.base import Snippet as Snippet
     from litmus_conversation.traits import Selector as Selector
@@ -41,7 +42,7 @@ _EXPORTS = {
     "litmus.sharing.copying": ("Redacted",),
     "litmus_adapters.clients.base": ("Client",),
     "litmus_adapters.errors": ("ClientError", "TurnFailed"),
-    "litmus_adapters.memory.base": ("Arm", "SearchingArm", "Snippet"),
+    "litmus_adapters.memory.base": ("Arm", "Endpoint", "SearchingArm", "Snippet"),
     "litmus_format.errors": ("BadEvidence", "Diverged", "LitmusError", "Refused"),
     "litmus_format.limits": ("Limits",),
     "litmus_conversation.traits": ("Selector", "Traits"),

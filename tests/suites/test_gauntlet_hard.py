@@ -1,11 +1,17 @@
+import re
 from collections import Counter
+from pathlib import Path
 from statistics import fmean
 
 import pytest
 
+from litmus_adapters.memory.base import Settings
+from litmus_adapters.memory.controls import Random
 from litmus_suites.draws import Draws
 from litmus_suites.gauntlet.dataset import check_dataset
+from litmus_suites.gauntlet.exposure import shows
 from litmus_suites.gauntlet.hard import generate_hard
+from support import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +46,16 @@ def test_no_choice_of_twenty_messages_that_ignores_the_question_has_a_recall_abo
         needed = [set(probe.evidence) for probe in dataset.probes if probe.evidence]
         for choice in blind_choices(dataset):
             assert fmean(len(sources & {*choice[:20]}) / len(sources) for sources in needed) <= 0.2
+
+
+def test_the_manuals_own_arm_beats_chance(datasets):
+    (source,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/gauntlet.md").read_text())
+    exec(source, names := {})
+    dataset = datasets[0]
+
+    def recall(kind):
+        arm = kind(dataset.messages, Settings(), None, Path())
+        shown = [([arm.recall(probe.question)], probe.evidence) for probe in dataset.probes if probe.evidence]
+        return fmean(fmean(shows(texts, dataset.messages, index) for index in sources) for texts, sources in shown)
+
+    assert recall(names["Keywords"]) > 0.5 > 0.1 > recall(Random)

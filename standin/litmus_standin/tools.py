@@ -48,14 +48,16 @@ def write_line(
     tools: Sequence[Tool], file: str, line: str, folder: str | None = None
 ) -> ToolCall | None:
     """With the working `folder`, a tool that asks for an absolute path gets one."""
+    patch = f"*** Begin Patch\n*** Add File: {file}\n+{line}\n*** End Patch"
     for tool in tools:
         path, content = _text_parameter(tool, _PATH), _text_parameter(tool, _CONTENT)
         if path and content:
             place = posixpath.join(folder, file) if folder and _is_absolute(tool, path) else file
             return _call(tool, {path: place, content: f"{line}\n"})
-        if patch := _text_parameter(tool, ["patchText"]):
-            text = f"*** Begin Patch\n*** Add File: {file}\n+{line}\n*** End Patch"
-            return _call(tool, {patch: text})
+        if parameter := _text_parameter(tool, ["patchText"]):
+            return _call(tool, {parameter: patch})
+        if tool.name == "apply_patch" and not _properties(tool):
+            return ToolCall(tool.name, patch)
     return run_command(tools, f"echo {shlex.quote(line)} > {shlex.quote(file)}")
 
 

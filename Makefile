@@ -1,15 +1,17 @@
-PYTHON ?= python3
+# Python 3.11 gets an older mitmproxy, which holds other packages back (SECURITY.md).
+PYTHON ?= $(shell for python in python3.14 python3.13 python3.12; do \
+  $$python -c 'import ensurepip' 2>/dev/null && echo $$python && exit; done; echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint clients wide matrix bench fuzz lock
+.PHONY: demo test lint clients frameworks wide matrix bench fuzz lock
 
 demo: $(VENV)/.ready clients
 	$(BIN)/litmus demo
 
-test: $(VENV)/.ready clients
+test: $(VENV)/.ready clients frameworks
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.ready
@@ -19,11 +21,11 @@ lint: $(VENV)/.ready
 	$(BIN)/lint-imports
 
 # The tests that take too long for every change: each client at each boundary, and older releases.
-wide: $(VENV)/.ready clients
+wide: $(VENV)/.ready clients frameworks
 	$(BIN)/pytest -q -m wide tests/adapters
 
 # Records every client, boundary and fault, and rewrites the table in docs/clients.md.
-matrix: $(VENV)/.ready clients
+matrix: $(VENV)/.ready clients frameworks
 	$(BIN)/python -m benchmarks.matrix
 
 # In an environment of its own: cassetter's pytest plugin cannot load beside pytest-recording's.
@@ -45,9 +47,17 @@ lock:
 
 $(VENV)/.ready: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "litmus needs Python 3.11 or later. Try: make PYTHON=python3.12")'
-	$(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(PIP) install --no-deps --requirement requirements.lock
 	$(PIP) install --no-deps --no-build-isolation --editable .
+	@touch $@
+
+# The frameworks need newer SDKs than can always be installed beside litmus.
+frameworks: .clients/frameworks/.ready
+
+.clients/frameworks/.ready: .clients/frameworks.lock
+	$(PYTHON) -m venv --clear .clients/frameworks
+	.clients/frameworks/bin/python -m pip --disable-pip-version-check --quiet install --no-deps --requirement $<
 	@touch $@
 
 ifneq ($(shell command -v node >/dev/null && command -v npm),)

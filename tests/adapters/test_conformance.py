@@ -6,12 +6,19 @@ from pathlib import Path
 
 import pytest
 
-from litmus_adapters.clients.installed import client_names, load_client
-from support import litmus, losses, verified
+from litmus_adapters.clients.installed import client_names, load_client, locate
+from support import litmus, losses, need, verified
 
 pytestmark = [pytest.mark.usefixtures("clients"), pytest.mark.parametrize("adapter", client_names())]
 
 CANARY = "a-value-from-the-users-environment"
+#: Settings without which a client loses the facts, whatever its adapter does.
+MENDS = {"langchain": "--client-config trim_tokens_to_summarize=None"}
+
+
+@pytest.fixture(autouse=True)
+def _installed(adapter):
+    need(locate(load_client(adapter)), f"{adapter} is not installed: run `make clients frameworks`")
 
 
 def hardest(boundaries):
@@ -27,7 +34,7 @@ def test_boundaries_are_proven_and_a_path_replays_strictly(adapter, choose):
     boundaries = choose(load_client(adapter).boundaries)
     env = {"TMPDIR": str(Path("temp").absolute()), "UNRELATED": CANARY}
     flags = f"--profile superseded-decision --repetitions 1 --boundary {','.join(boundaries)}"
-    litmus(f"record --adapter {adapter} --stand-in faithful", flags, env=env)
+    litmus(f"record --adapter {adapter} --stand-in faithful", flags, MENDS.get(adapter, ""), env=env)
     found = verified("cassettes")["cassettes"]
     assert [(path["boundary"], path["verdict"]) for path in found] == [(b, "PASS") for b in boundaries]
     assert found[0]["client_version"] in load_client(adapter).validated
@@ -40,7 +47,8 @@ def test_boundaries_are_proven_and_a_path_replays_strictly(adapter, choose):
 
 @pytest.mark.wide
 def test_a_forgetful_summary_loses_what_only_a_tool_said(adapter):
-    litmus(f"record --adapter {adapter} --stand-in forgetful --profile tool-output-state --repetitions 1")
+    flags = "--stand-in forgetful --profile tool-output-state --repetitions 1"
+    litmus(f"record --adapter {adapter}", flags, MENDS.get(adapter, ""))
     baseline, path = verified("cassettes")["cassettes"]
     assert (baseline["verdict"], path["verdict"]) == ("PASS", "FAIL")
     assert losses(path)["sentinel"] == "in-summary"

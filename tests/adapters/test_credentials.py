@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from litmus_adapters.clients.installed import client_names
 from support import every_byte, litmus, verified
 from support.hosted import Hosted
 from support.upstream import Upstream, certificate_for, resolving
@@ -16,6 +15,7 @@ from support.upstream import Upstream, certificate_for, resolving
 pytestmark = pytest.mark.usefixtures("clients")
 
 ONE = "record --allow-live --profile opaque-task-contract --repetitions 1 --adapter"
+CLIENTS = ["claude-code", "codex-cli", "copilot-cli", "gemini-cli", "openai-agents", "opencode-cli", "pi"]
 KEY = "made-up-key-0123456789abcdef"
 
 
@@ -77,7 +77,7 @@ def address(provider, adapter):
         "codex-cli",
         "codex-cli --client-config model_provider=openai",
         "opencode-cli --boundary none",
-        *(pytest.param(f"{name} --boundary manual,auto", marks=pytest.mark.wide) for name in client_names()),
+        *(pytest.param(f"{name} --boundary manual,auto", marks=pytest.mark.wide) for name in CLIENTS),
     ],
 )
 def test_an_api_key_and_a_rate_limit(provider, flags):

@@ -58,6 +58,12 @@ def test_an_acp_agent_is_added_by_a_file_alone():
     litmus("replay", baseline, "--adapter", agent)
 
 
+def test_pi_cuts_tool_output_before_its_summariser_sees_it():
+    litmus("record --adapter pi --stand-in faithful --profile tool-output-state --repetitions 1 --shard 2/2")
+    (path,) = verified(only_run() / "01.cassette.jsonl")["cassettes"]
+    assert set(losses(path).values()) == {"before-summary"}
+
+
 def test_a_careless_model_is_blamed_for_its_own_slip():
     assert [losses(path) for path in paths("codex-cli --stand-in careless")] == [{"sentinel": "in-answer"}] * 2
 
@@ -145,5 +151,6 @@ def test_an_unsupported_boundary_is_listed_and_not_scored():
 def test_doctor_finds_the_pinned_versions():
     found = json.loads(litmus("doctor --json").stdout)["clients"]
     pinned = json.loads((Path(found[0]["path"]).parents[2] / "package.json").read_text())["dependencies"]
-    assert [client["validated"] for client in found] == [True] * 4
-    assert sorted(client["version"] for client in found) == sorted(pinned.values())
+    from_npm = [client for client in found if client["install"].startswith("npm")]
+    assert all(client["validated"] for client in found if client["path"])
+    assert sorted(client["version"] for client in from_npm) == sorted(pinned.values())

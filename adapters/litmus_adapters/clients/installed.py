@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -18,10 +19,8 @@ from litmus_format.textfiles import read_text
 GROUP = "litmus.clients"
 #: Where `make` installs the pinned clients, when litmus runs from its checkout.
 _PINNED = Path(__file__).parents[3] / ".clients"
-_FOLDERS = {
-    "npm": _PINNED / "node_modules" / ".bin",
-    "pypi": _PINNED / "frameworks" / ("Scripts" if sys.platform == "win32" else "bin"),
-}
+_PINNED_CLIENTS = _PINNED / "node_modules" / ".bin"
+_PINNED_FRAMEWORKS = _PINNED / "frameworks" / ("Scripts" if sys.platform == "win32" else "bin")
 
 
 def client_names() -> list[str]:
@@ -62,10 +61,24 @@ def recorded_client(name: str, given: Sequence[str]) -> type[Client]:
 def locate(client: type[Client]) -> Path | None:
     """The executable in `LITMUS_CLIENTS` if that is set; else the pinned one; else on PATH."""
     only = os.environ.get("LITMUS_CLIENTS")
-    found = shutil.which(client.command, path=only or _FOLDERS[client.registry])
+    if client.registry == "pypi":
+        return _interpreter_with(client, only)
+    found = shutil.which(client.command, path=only or _PINNED_CLIENTS)
     if not (found or only):
         found = shutil.which(client.command)
     return Path(found).absolute() if found else None
+
+
+def _interpreter_with(client: type[Client], only: str | None) -> Path | None:
+    """A Python that has the framework. The user's own comes first, since their agent is there."""
+    folders: list[str | Path | None] = [only or None]
+    if not only or Path(only) == _PINNED_CLIENTS:
+        folders.append(_PINNED_FRAMEWORKS)
+    for folder, name in product(folders, (client.command, "python3")):
+        found = shutil.which(name, path=folder)
+        if found and client.find_version(Path(found).absolute()):
+            return Path(found).absolute()
+    return None
 
 
 def require(client: type[Client], binary: Path | None = None) -> Path:
@@ -77,9 +90,10 @@ def require(client: type[Client], binary: Path | None = None) -> Path:
         return found
     if not client.package:
         raise Refused(f"`{client.command}` was not found. Name its executable with --client-bin.")
+    missing = client.package if client.registry == "pypi" else client.command
     raise Refused(
-        f"`{client.command}` is not installed. Install it with `{install_command(client)}`, "
-        "or name its executable with --client-bin."
+        f"`{missing}` is not installed. Install it with `{install_command(client)}`, "
+        f"or name its `{client.command}` with --client-bin."
     )
 
 

@@ -1,0 +1,1 @@
+"""What litmus knows of GitHub Copilot CLI, other than how to drive it."""

@@ -1,0 +1,1 @@
+"""What litmus knows of LangChain, other than how to drive it."""

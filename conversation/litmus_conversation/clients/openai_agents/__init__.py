@@ -1,0 +1,1 @@
+"""What litmus knows of the OpenAI Agents SDK, other than how to drive it."""

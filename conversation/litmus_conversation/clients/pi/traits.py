@@ -1,0 +1,15 @@
+"""How pi shows on the wire and in its control messages."""
+
+from litmus_conversation.traits import Selector, Traits
+
+PI = Traits(
+    summary_markers=("You are a context summarization assistant",),
+    compacted=Selector({"type": "compaction_end"}, "result.summary"),
+    failed=(
+        Selector({"type": "compaction_end"}, "errorMessage"),
+        Selector({"type": "message_end"}, "message.errorMessage"),
+    ),
+    answer=Selector({"type": "message_end", "message.role": "assistant"}, "message.content.*.text"),
+    session=Selector({"type": "response", "command": "get_state"}, "data.sessionId"),
+    volatile_text=(r"[^\s:]*/pi-coding-agent/",),
+)

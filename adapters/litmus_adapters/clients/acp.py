@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from litmus_adapters.clients.base import split_config, with_settings
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.confinement import is_inside
 from litmus_adapters.clients.description import BLANK, Description, parse_description
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import ClientError
@@ -73,10 +74,9 @@ class AcpClient(RpcClient):
         return {"result": {"outcome": outcome}}
 
     def _is_harmless(self, use: Json) -> bool:
-        workspace = self.launch.workspace
         if use.get("kind") in ("edit", "read"):
-            paths = [workspace / place["path"] for place in use.get("locations") or ()]
-            return all(path.resolve().is_relative_to(workspace) for path in paths)
+            places = use.get("locations") or ()
+            return all(is_inside(self.launch.workspace, place["path"]) for place in places)
         if use.get("kind") in ("other", "think") and self.launch.needs & {"skill", "delegate"}:
             return True  # the protocol has no kind for a skill or a sub-agent
         arguments = use.get("rawInput")

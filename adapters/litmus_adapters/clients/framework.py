@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import ClassVar
 
 from litmus_adapters.clients import asking
-from litmus_adapters.clients.base import COMMANDS, Client, permits, split_config
+from litmus_adapters.clients.base import Client, split_config
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.confinement import is_inside
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients.langchain.traits import LANGCHAIN
 from litmus_conversation.clients.openai_agents.traits import OPENAI_AGENTS
+from litmus_suites.shell import READERS
 
 _PROGRAM = Path(__file__).parent / "frameworks" / "__main__.py"
 _LOW_LIMIT = 12_000
@@ -89,9 +90,9 @@ class Framework(Client):
         if "path" in use:
             inside = is_inside(self.launch.workspace, use["path"])
             return None if inside else "That is outside the workspace."
-        if permits(use["command"]):
+        if self.permits(use["command"]):
             return None
-        return f"Only these commands are allowed, on one file: {', '.join(COMMANDS)}."
+        return f"Only these commands are allowed, inside the workspace: {', '.join(READERS)}."
 
 
 class LangChain(Framework):

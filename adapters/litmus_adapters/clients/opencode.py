@@ -12,6 +12,7 @@ import httpx
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import Client, with_settings
 from litmus_adapters.clients.child import Child, Json
+from litmus_adapters.clients.openai_models import needs_responses
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients.opencode.traits import OPENCODE
 from litmus_suites.actions import Abilities
@@ -30,8 +31,6 @@ _CONTEXT_LIMIT = 200_000
 _LOW_LIMIT = 10_000
 #: Its own OpenAI provider, which talks Responses and knows each model's limits.
 _BUILT_IN = 'enabled_providers=["openai"]'
-#: These reject what its provider for compatible servers sends, such as `max_tokens`.
-_REASONING_MODEL = re.compile(r"o[0-9]|gpt-([5-9]|[1-9][0-9])")
 
 
 class Opencode(Client):
@@ -50,6 +49,7 @@ class Opencode(Client):
         revert=True,
         full_context=_CONTEXT_LIMIT - _OUTPUT_LIMIT // 2,
     )
+    # Left to itself it picks by name, and so takes a `-pro` model.
     default_model = "gpt-5.5"
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
@@ -63,7 +63,7 @@ class Opencode(Client):
     def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
         if model and "/" in model:
             return ()  # a login's other provider, or a router's name for a model
-        return cls.hosted_config if own_provider or _REASONING_MODEL.match(model or "") else ()
+        return cls.hosted_config if needs_responses(model, own_provider) else ()
 
     @classmethod
     def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:

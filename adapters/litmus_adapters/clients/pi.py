@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping
 
-from litmus_adapters.clients.base import Client, Launch, permits, split_config, with_settings
+from litmus_adapters.clients.base import Client, Launch, split_config, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.confinement import is_inside
 from litmus_adapters.clients.openai_models import needs_responses
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients.pi.traits import PI
+from litmus_suites.actions import Abilities
 
 #: pi has no permissions of its own. This extension puts each tool call to litmus.
 _GUARD = """export default (pi) => pi.on("tool_call", async (call, context) => {
@@ -28,6 +29,7 @@ class Pi(Client):
     package = "@mariozechner/pi-coding-agent"
     validated = ("0.73.1",)
     traits = PI
+    abilities = Abilities(rules_file="AGENTS.md", system=True)
     default_model = "gpt-5.5"
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
@@ -59,6 +61,8 @@ class Pi(Client):
         variables, settings = split_config({**self.adapter_settings(), **launch.config})
         self._configure(settings)
         arguments = ["--mode", "rpc", "--provider", "litmus", "--model", launch.model or ""]
+        if launch.system:
+            arguments += ["--append-system-prompt", launch.system]
         if self.session:
             arguments.append("--continue")
         access = {"LITMUS_API_KEY": launch.api_key or "", "PI_OFFLINE": "1"}
@@ -125,6 +129,6 @@ class Pi(Client):
 
     def _is_harmless(self, arguments: Json) -> bool:
         if "command" in arguments:
-            return permits(arguments["command"])
+            return self.permits(arguments["command"])
         path = str(arguments.get("path", "/"))
         return not path.startswith(("~", "@")) and is_inside(self.launch.workspace, path)

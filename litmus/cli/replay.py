@@ -85,7 +85,7 @@ def replay(
         raise Refused("--client-bin and --client-version both name the client. Give one.")
     rerun = Rerun(
         matching,
-        policy.trusted or frozenset(),
+        policy,
         allow_tools,
         client_bin,
         tuple(client_config or ()),

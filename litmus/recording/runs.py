@@ -20,6 +20,7 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.manifest import Attempt, Plan, Shard, file_name, write_manifest
 from litmus_format.recorder import Recorder
+from litmus_format.textfiles import write_whole
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
@@ -41,8 +42,8 @@ def write_reports(folder: Path, limits: Limits, target: str | None = None) -> Au
     """Verify a run's folder, and write report.md and results.json into it."""
     found = audit([folder], Policy(limits=limits), all_shards=False)
     try:
-        (folder / "report.md").write_text(markdown.render(found, target or folder.name), "utf-8")
-        (folder / "results.json").write_text(to_json(found), "utf-8")
+        write_whole(folder / "report.md", markdown.render(found, target or folder.name).encode())
+        write_whole(folder / "results.json", to_json(found).encode())
     except OSError as error:
         raise CannotWrite(f"Cannot write the reports in {folder}: {error.strerror}.") from None
     return found

@@ -73,7 +73,8 @@ def play(
         raise unknown_name("pace", pace, get_args(Pace))
     places = cassette.setup.places, working_place()
     moves = moved(*places)
-    matcher = Strict(cassette, Masks(ignore, traits, places if moves else [], cassette.limits))
+    masks = Masks(ignore, traits, places if moves else [], cassette.limits, installed=True)
+    matcher = Strict(cassette, masks)
     playback = Playback(matcher, moves, pace == "recorded", limits=cassette.limits)
     with serve(playback, port) as origin, ExitStack() as stack:
         yield Replay(cassette, matcher, origin, stack)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,7 +17,7 @@ from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
-from litmus_format.keys import SigningKey, default_key_path, fingerprint
+from litmus_format.keys import default_key_path, fingerprint, public_key
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_proxy.budget import Budget
@@ -28,6 +28,7 @@ from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.tap import Tap
 from litmus_verifier.audit import require_sound
+from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import TODAY
 from litmus_verifier.rules.v2.continuity.task import read_fixture
@@ -38,7 +39,7 @@ Match = Literal["strict", "facts"]
 @dataclass(frozen=True)
 class Rerun:
     match: Match = "strict"
-    trusted: frozenset[str] = frozenset()
+    trust: Policy = field(default_factory=Policy)
     allow_tools: bool = False
     client_bin: Path | None = None
     client_config: tuple[str, ...] = ()
@@ -81,11 +82,10 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
         )
     parse_config(rerun.client_config)
     Masks(rerun.ignore)
-    own = {SigningKey.load().public} if default_key_path().exists() else set()
+    own = {public_key()} if default_key_path().exists() else set()
     jobs = []
     for entry in (e for folder in find(path, limits) for e in folder.cassettes if e.name in paths):
-        finding = paths[entry.name]
-        strangers = {finding.signer or "", *finding.redactors} - own - rerun.trusted
+        strangers = _untrusted(paths[entry.name], rerun.trust) - own
         if strangers and not rerun.allow_tools:
             raise Refused(
                 f"{entry.name} was recorded or redacted by {fingerprint(min(strangers))}, which is "
@@ -94,6 +94,13 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
             )
         jobs.append(_job(entry, entry.cassette(limits), rerun, trusted=not strangers))
     return jobs
+
+
+def _untrusted(finding: CassetteFinding, trust: Policy) -> set[str]:
+    acts = [("recorded", finding.signer or ""), *(("redacted", key) for key in finding.redactors)]
+    if trust.trusted is None:
+        return {key for _, key in acts}
+    return {key for act, key in acts if trust.distrust(finding.path, act, key)}
 
 
 def _job(entry: Entry, cassette: Cassette, rerun: Rerun, trusted: bool) -> Job:
@@ -177,5 +184,6 @@ def _matcher(
     traits = subject.driver.traits
     if rerun.match == "facts":
         return ByRole(cassette, traits, lambda: recorder.step)
-    masks = Masks(rerun.ignore, traits, [cassette.setup.places, places], cassette.limits)
+    both = [cassette.setup.places, places]
+    masks = Masks(rerun.ignore, traits, both, cassette.limits, installed=True)
     return Strict(cassette, masks) if subject.api_key else StrictForModels(cassette, masks)

@@ -17,9 +17,11 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from litmus_format.errors import LitmusError, Refused
 from litmus_format.events import Outcome
 from litmus_format.wire import Headers, relative, split_url
+from litmus_proxy.chaining import Chain
 from litmus_proxy.replies import HttpReply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
 from litmus_proxy.tap import ForwardedCall, Tap
+from litmus_proxy.tunnels import send_through
 
 _CHECKPOINT_SECONDS = 0.5
 
@@ -31,16 +33,23 @@ class Binding:
 
 
 class Interceptor:
-    def __init__(self, proxyserver: Proxyserver) -> None:
+    def __init__(self, proxyserver: Proxyserver, chain: Chain) -> None:
         self.bindings: dict[int, Binding] = {}
         self._proxyserver = proxyserver
+        self._chain = chain
         self._unrecorded = _response(error_reply(None, 502, "litmus could not record this call."))
 
     def http_connect(self, flow: http.HTTPFlow) -> None:
         host = flow.request.host.lower()
         flow.response = _response(error_reply(None, 403, f"litmus: {_not_allowed(host)}"))
         binding = self._binding(flow.client_conn)
-        if binding.route.allows(host) or host in binding.route.tunnels:
+        if binding.route.is_tunnelled(host):
+            try:
+                self._chain.next_proxy(host, flow.request.port)
+                flow.response = None
+            except Refused as error:
+                flow.response = _response(error_reply(None, 403, f"litmus: {error}"))
+        elif binding.route.allows(host):
             flow.response = None
         elif binding.tap:
             binding.tap.refused_hosts.add(host)
@@ -48,12 +57,12 @@ class Interceptor:
     def tls_clienthello(self, data: tls.ClientHelloData) -> None:
         route = self._binding(data.context.client).route
         host = (data.context.server.address or ("",))[0].lower()
-        data.ignore_connection = host in route.tunnels and host not in route.hosts
+        data.ignore_connection = route.is_tunnelled(host)
 
     def request(self, flow: http.HTTPFlow) -> None:
         flow.response = self._unrecorded
         binding, request = self._binding(flow.client_conn), flow.request
-        refusal = _aim(flow, binding.route)
+        refusal = _aim(flow, binding.route) or self._chain_on(flow, binding.route)
         if binding.tap:
             headers, body = _headers(request.headers), request.raw_content or b""
             try:
@@ -73,6 +82,18 @@ class Interceptor:
             request.headers[ORIGIN_HEADER] = origin
         flow.metadata["litmus"] = begun
         flow.response = None
+
+    def _chain_on(self, flow: http.HTTPFlow, route: Route) -> str | None:
+        """Send it through the user's proxy, if there is one. Returns why that cannot be done."""
+        request = flow.request
+        if route.divert or request.scheme != "https":
+            return None
+        try:
+            if proxy := self._chain.next_proxy(request.host, request.port):
+                send_through(flow, proxy)
+        except Refused as error:
+            return str(error)
+        return None
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if not flow.response or "litmus" not in flow.metadata:
@@ -171,6 +192,9 @@ class Interceptor:
         transport = handler.transports.get(client) if handler else None
         if transport and isinstance(transport.writer, asyncio.StreamWriter):
             transport.writer.transport.abort()
+
+    def route_of(self, client: connection.Client) -> Route:
+        return self._binding(client).route
 
     def _binding(self, client: connection.Client) -> Binding:
         return self.bindings.get(client.sockname[1]) or Binding(Route(), None)

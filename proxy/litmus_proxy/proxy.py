@@ -16,6 +16,8 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from litmus_format.errors import LitmusError, Refused
 from litmus_proxy.authority import KEY_FILE, create_authority
+from litmus_proxy.chaining import Chain
+from litmus_proxy.roots import Roots
 from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
 
@@ -27,14 +29,8 @@ with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
     from mitmproxy.proxy.mode_servers import ServerInstance
 
     from litmus_proxy.addon import Binding, Interceptor
+    from litmus_proxy.tunnels import Tunnels
 
-_CA_VARIABLES = (
-    "AWS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",
-    "NODE_EXTRA_CA_CERTS",
-    "REQUESTS_CA_BUNDLE",
-    "SSL_CERT_FILE",
-)
 # mitmproxy keeps its context in a module, so a second one would take over the first.
 _ONLY_ONE = threading.Lock()
 
@@ -45,7 +41,7 @@ class Listener:
 
     port: int
     route: Route
-    certificate: Path
+    roots: Roots
 
     @property
     def url(self) -> str:
@@ -62,15 +58,14 @@ class Listener:
         direct = [host for host in ("127.0.0.1", "localhost") if host not in self.route.hosts]
         proxies = {"HTTPS_PROXY": self.url, "HTTP_PROXY": self.url, "NO_PROXY": ",".join(direct)}
         proxies |= {name.lower(): value for name, value in proxies.items()}
-        certificates = dict.fromkeys(_CA_VARIABLES, str(self.certificate))
-        return proxies | certificates | {"NODE_USE_ENV_PROXY": "1"}
+        return proxies | self.roots.variables | {"NODE_USE_ENV_PROXY": "1"}
 
 
 class Proxy:
     def __init__(self, portal: BlockingPortal, folder: Path) -> None:
         self._portal = portal
         self._folder = folder
-        self._certificate = create_authority(folder)
+        self._roots = Roots(folder, create_authority(folder), os.environ)
         portal.call(self._start)
         (folder / KEY_FILE).unlink()  # from here on the key is only in memory
 
@@ -79,7 +74,7 @@ class Proxy:
         """A new port. When the block ends, every exchange on it has been ended in the cassette."""
         listening = self._listen(Binding(route, tap), port)
         with self._portal.wrap_async_context_manager(listening) as bound:
-            yield Listener(bound, route, self._certificate)
+            yield Listener(bound, route, self._roots)
 
     def hang_up(self) -> None:
         """Drop every connection, so that nobody waits for an answer that is no longer wanted."""
@@ -99,10 +94,12 @@ class Proxy:
         self._master = Master(options)
         self._master._legacy_log_events.uninstall()
         self._server = proxyserver.Proxyserver()  # type: ignore[no-untyped-call]
-        self._addon = Interceptor(self._server)
+        chain = Chain(os.environ)
+        self._addon = Interceptor(self._server, chain)
         self._master.addons.add(  # type: ignore[no-untyped-call]
             core.Core(),
             self._server,
+            Tunnels(chain, self._addon.route_of),
             next_layer.NextLayer(),
             tlsconfig.TlsConfig(),
             disable_h2c.DisableH2C(),
@@ -111,7 +108,7 @@ class Proxy:
         options.update(  # type: ignore[no-untyped-call]
             connection_strategy="lazy",  # or a refused call would still dial its upstream
             rawtcp=False,  # or bytes that are not HTTP would pass unrecorded
-            ssl_verify_upstream_trusted_ca=os.environ.get("SSL_CERT_FILE") or None,
+            ssl_verify_upstream_trusted_ca=str(self._roots.upstream),
         )
         await self._master.running()
 

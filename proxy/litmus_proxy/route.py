@@ -67,3 +67,6 @@ class Route:
 
     def allows(self, host: str) -> bool:
         return host in self.hosts or (self.any_host and self.divert is not None)
+
+    def is_tunnelled(self, host: str) -> bool:
+        return host in self.tunnels and host not in self.hosts

@@ -66,16 +66,8 @@ class Learned:
         return Words(self._values, overlapping=False)
 
     @cached_property
-    def _name_places(self) -> dict[bytes, tuple[int, bytes]]:
-        """Each name with what stands beside it in a path or an address, and its offset in that."""
-        places = {name + b"@": (0, name) for name in self._names}
-        for lead in _LEADS:
-            places |= {lead + name: (len(lead), name) for name in self._names}
-        return places
-
-    @cached_property
     def _name_words(self) -> Words:
-        return Words(self._name_places)
+        return Words(self._names, overlapping=False)
 
     def find_values(self, text: bytes) -> Iterator[Edit]:
         for start, value in self._value_words.find(text):
@@ -85,11 +77,9 @@ class Learned:
 
     def find_names(self, text: bytes) -> Iterator[Edit]:
         """Only in paths and addresses, since a name may also be a word."""
-        for at, place in self._name_words.find(text):
-            offset, name = self._name_places[place]
-            start, end = at + offset, at + offset + len(name)
-            if _names_something(text, start, end, has_lead=offset > 0):
-                yield Edit(start, end, placeholder(self._names[name]))
+        for start, name in self._name_words.find(text):
+            if _names_something(text, start, start + len(name)):
+                yield Edit(start, start + len(name), placeholder(self._names[name]))
 
 
 def _is_telling(value: bytes, found: Found) -> bool:
@@ -108,10 +98,11 @@ def _is_whole(text: bytes, start: int, end: int) -> bool:
     return not is_joined and not _WORD_BYTE.match(rest) and rest != b'":'
 
 
-def _names_something(text: bytes, start: int, end: int, has_lead: bool) -> bool:
-    lead, rest = before(text, start, 2), text[end : end + 2]
-    if not has_lead:
-        return not _NAME_BYTE.match(lead[-1:]) and bool(re.match(rb"@\w", rest))
-    if re.fullmatch(rb"[\w\]]@", lead) and not re.match(rb"[\w-]", rest):
+def _names_something(text: bytes, start: int, end: int) -> bool:
+    lead, rest = before(text, start, 7), text[end : end + 2]
+    if lead.endswith(_LEADS) and rest.startswith((b"/", b"\\", b":", b"-")):
         return True
-    return rest.startswith((b"/", b"\\", b":", b"-"))
+    if rest.startswith(b"@"):  # the user of an address
+        return not _NAME_BYTE.match(lead[-1:]) and bool(_WORD_BYTE.match(rest, 1))
+    is_host = lead.endswith(b"@") and bool(_NAME_BYTE.match(lead[-2:-1]))
+    return is_host and not re.match(rb"[\w-]", rest)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from litmus.sharing.matching import Found, Rule, before, step_back
 from litmus.sharing.rules import tables
 from litmus.sharing.rules.names import CUES, Telling, telling
-from litmus.sharing.rules.values import Setting, is_secret
+from litmus.sharing.rules.values import Setting, is_secret, looks_random
 
 _NAME_BYTES = (string.ascii_letters + string.digits + "_-").encode()
 _REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
@@ -30,12 +30,16 @@ _QUOTED = re.compile(
     rb"""[bru@LN]?(?:"([^"\n]{1,4096}+)(?:"(?!\s{0,9}:\s{0,9}["\[{\d])|\Z)"""
     rb"""|'([^'"\n]{1,4096}+)'|`([^`"\n]{1,4096}+)`)"""
 )
-_UNQUOTED = re.compile(rb"[^\s\"'`]{1,4096}")
+_UNQUOTED = re.compile(rb"[^\s\"'`]++")
+# A longer unquoted value is read on only if its start looks random.
+_JUDGED_BYTES = 100
+_LONGEST_VALUE = 16_000
 _NEXT_SETTING = re.compile(rb"[,;] ?[A-Za-z_]+=|;[A-Z][a-z]+$|&[a-z_]{2,}=|</|&&|&amp;|\\$|\x1b")
 _END_OF_LINE = re.compile(rb"[ \t]*(?:[\r\n]|\Z|\"\s*[,}\]]| #)")
 #: What lies between two strings of JSON, and so may seem to be in quotes.
 _BETWEEN_STRINGS = re.compile(rb"\s*[,:\]}](?:[\s\d,:.\[\]{}-]|true|false|null)*")
 _IN_A_CALL = re.compile(rb"\(\s*[\"'][\w.:/]*\Z")
+_LONG_WORD = re.compile(rb"[\w+/=.:~%|!#$&*@^-]{16}")
 _JSON_NUMBER = re.compile(rb"\d{4,40}(?=\s*[,}])")
 
 
@@ -73,14 +77,14 @@ _FORMS = (
     _form(r"\" \{[^{}]{0,300}?\bdefault +=" + _SPACE, Setting.LITERAL, None),
     # XML, and a property list.
     _form(
-        rf"(?:\"?>|</key>(?:{_BREAK})?<string>)(?=[^<\s]{{1,4096}}</)",
+        rf"(?:\"?>|</key>(?:{_BREAK})?<string>)(?=[^<>\s]{{1,4096}}+</)",
         Setting.LOOSE,
         Setting.LITERAL,
     ),
     # A browser test that fills in a form.
     _form(r"[\"'\]]{1,3}\)\.(?:fill|type|send_?[kK]eys)\(", Setting.LITERAL, None),
     # The next cell of a table.
-    _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}} *\|)", Setting.LOOSE, Setting.LOOSE),
+    _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}}+ *\|)", Setting.LOOSE, Setting.LOOSE),
     _ARGUMENT,
 )
 #: A file or a variable that a shell printed.
@@ -116,13 +120,15 @@ def _find(text: bytes, at: int) -> Iterator[Found]:
     assert rest  # it begins with the cue
     start, end = step_back(text, at, _NAME_BYTES), rest.end()
     spelling = text[start:end]
-    if not (kind := telling(spelling)) or end == len(text) or text[end] not in _MAY_FOLLOW:
+    if end == len(text) or text[end] not in _MAY_FOLLOW or not (kind := telling(spelling)):
         return
     lead = before(text, start, 40)
     if text[start : end + 1] in (b"PASS:", b"PASS ") or lead.endswith(b"checksum/"):
         return
     if first_word := _FIRST_WORD.search(lead[-8:]):
         kind = telling(first_word[0] + spelling)
+    if kind is Telling.PERHAPS and not _LONG_WORD.search(text, end, end + 120):
+        return  # most names in code end here
     if kind:
         yield from _values(text, end, _Name(spelling, kind, lead))
     if kind and kind is not Telling.PERHAPS:
@@ -177,10 +183,17 @@ def _unquoted(text: bytes, between: re.Match[bytes], form: _Form, name: _Name) -
     if between[0].startswith(b'"') and between[0].rstrip().endswith(b":"):
         number = _JSON_NUMBER.match(text, start)  # in JSON, nothing else goes unquoted
         return Found("key", *number.span()) if number and name.kind is Telling.PASSWORD else None
-    if not (run := _UNQUOTED.match(text, start)):
+    if not (run := _UNQUOTED.match(text, start, start + _JUDGED_BYTES)):
         return None
     setting = _setting(between[0], form, name)
     value = _trimmed(run[0], name, setting)
+    if len(value) > _JUDGED_BYTES - 4:
+        whole = (
+            _UNQUOTED.match(text, start, start + _LONGEST_VALUE) if looks_random(value) else None
+        )
+        if whole is None:
+            return None
+        value = _trimmed(whole[0], name, setting)
     if setting is Setting.LINE and not _END_OF_LINE.match(text, start + len(value)):
         setting = Setting.LOOSE
     if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, setting, name.spelling):

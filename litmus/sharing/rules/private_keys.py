@@ -72,7 +72,9 @@ def _bare(text: bytes, at: int) -> Iterable[Found]:
     """OpenSSH's and PKCS's keys are known by their first bytes, and PuTTY's by a label."""
     if before(text, at, 1).isalnum() or not _BARE_START.match(text, at):
         return ()
-    return _from_here(text, at)
+    if text.startswith(b"Private", at) or _FULL_LINE.match(text, at):
+        return _from_here(text, at)
+    return ()
 
 
 def _encodes_a_key(encoded: bytes) -> bool:

@@ -8,7 +8,7 @@ from litmus.sharing.rules.names import Telling, telling
 from litmus.sharing.rules.values import Setting, is_secret
 
 _LONGEST_ROW = 600
-_AFTER_HEADER = re.compile(rb"[ *`]{0,60}(?:([|,;\t])[\w |,;\t*`()/.-]{0,300})?\r?\n")
+_AFTER_HEADER = re.compile(rb"[ *`]{0,60}(?:([|,;\t])[\w |,;\t*`()/.-]{0,300}+)?\r?\n")
 _BEFORE_HEADER = re.compile(rb"(?:^|([|,;\t]))[ *`]*$")
 _ROW = re.compile(rb'([^\n"]{1,%d}+)(\n?)' % _LONGEST_ROW)
 _RULER = re.compile(rb"[\s\d|+:=-]*(?:\xe2\x86\x92)?[\s|+:=-]{3,}")

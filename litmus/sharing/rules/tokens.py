@@ -70,6 +70,9 @@ _PATTERNS = (
 #: A letter or digit before a token belongs to it, unless it ends a URL's escape or a colour.
 _JOINED = re.compile(rb"[A-Za-z0-9]\Z")
 _SEPARATE = re.compile(rb"(?:%[0-9A-F]{2}|\[[\d;]*m|\\[a-z]|/bot)\Z")
+_DIGIT = re.compile(rb"\d")
+_LONG_RUN = re.compile(rb"\d{9}|[a-z\d]{20}")
+_JUDGED_BYTES = 100
 _BLOB = re.compile(rb"[\w+/-]{48}")
 _ALPHANUMERIC = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -83,34 +86,41 @@ def _stands_alone(text: bytes, start: int) -> bool:
 
 
 def _is_generated(rest: bytes) -> bool:
-    if is_placeholder(rest) and not looks_random(rest):
+    if looks_random(rest):
+        return True
+    if not _DIGIT.search(rest) or is_placeholder(rest):
         return False
-    is_mixed = all(re.search(kind, rest) for kind in (rb"\d", rb"[a-z]", rb"[A-Z]"))
-    return (
-        is_mixed or looks_random(rest) or bool(re.search(rb"\d{9}|(?=[a-z]*\d)[a-z\d]{20}", rest))
-    )
+    is_mixed = not rest.islower() and not rest.isupper()
+    return is_mixed or bool(_LONG_RUN.search(rest))
 
 
-def _shape(kind: str, cues: Iterable[str], pattern: str) -> Rule:
+def _shape(kind: str, cues: str, pattern: str) -> Rule:
     compiled = re.compile(pattern.encode())
 
     def find(text: bytes, at: int) -> Iterable[Found]:
         match = compiled.match(text, at) if _stands_alone(text, at) else None
-        if match is None or (match.lastindex and not _is_generated(match[1])):
-            return ()
-        return (Found(kind, *match.span()),)
+        return (Found(kind, *match.span()),) if match else ()
 
-    return Rule(tuple(cues), find)
+    return Rule(tuple(cues.split("|")), find)
 
 
 def _prefixed(prefixes: str, alphabet: str, shortest: int) -> Rule:
     either = "|".join(map(re.escape, prefixes.split()))
-    return _shape("key", prefixes.split(), rf"(?:{either})({alphabet}{{{shortest},4096}}+)")
+    token = re.compile(rf"(?:{either})({alphabet}{{{shortest},}}+)".encode())
+
+    def find(text: bytes, at: int) -> Iterable[Found]:
+        head = token.match(text, at, at + _JUDGED_BYTES)
+        if not (head and _stands_alone(text, at) and _is_generated(head[1])):
+            return ()
+        whole = token.match(text, at) or head
+        return (Found("key", *whole.span()),)
+
+    return Rule(tuple(prefixes.split()), find)
 
 
 RULES = (
     *(_prefixed(*shape) for shape in _SHAPES.values()),
-    *(_shape(kind, cues.split("|"), pattern) for kind, cues, pattern in _PATTERNS),
+    *(_shape(*shape) for shape in _PATTERNS),
     # These have their mark in the middle: Telegram, Entra ID, Terraform Cloud, Mailchimp, Discord.
     rule("key", ":aa", r"\d{8,10}:(?P<value>AA[\w-]{32,34})(?![\w-])", back=b"0123456789"),
     rule("key", "q~", r"[\w~.]{3}\dQ~[\w~.-]{31,34}", back=_ALPHANUMERIC + b"_~."),

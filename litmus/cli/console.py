@@ -22,6 +22,7 @@ def wants_colour() -> bool:
 
 
 def say(text: str) -> None:
+    sys.stdout.flush()  # where both go to one file, in the order in which they were written
     print(inert(text), file=sys.stderr, flush=True)
 
 

@@ -26,6 +26,7 @@ from litmus_format.lines import SUFFIX
 from litmus_format.manifest import MANIFEST
 from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.scenarios.fixture import ScenarioFixture
 from litmus_verifier.audit import require_sound
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.policy import Policy
@@ -204,6 +205,8 @@ def _is_binary(data: bytes) -> bool:
 def _protected(cassette: Cassette) -> list[str]:
     if fixture := cassette.note("fixture", Fixture):
         return [*fixture.expected.values(), *fixture.superseded.values(), fixture.artifact]
+    if scenario := cassette.note("scenario", ScenarioFixture):
+        return list(scenario.expected.values())
     dataset = cassette.note("dataset", Dataset)
     return [probe.answer for probe in dataset.probes] if dataset else []
 

@@ -22,6 +22,7 @@ _ORDINARY = re.compile(
     rb"(?i)postgres(?:ql)?|mariadb|mongodb|rabbitmq|elastic|grafana|keycloak|oracle|docker|ubuntu"
     rb"|vagrant|testing|develop(?:er|ment)|production|localhost|admin(?:istrator)?|assistant|system"
     rb"|content|message|function|thinking|completed|tool_use|tool_result|end_turn|123456(?:78?)?"
+    rb"|-----BEGIN [A-Z ]*-*"
 )
 #: Accounts and hosts that every machine has, and that name nobody.
 _NOBODY = re.compile(
@@ -29,6 +30,8 @@ _NOBODY = re.compile(
     rb"|data|public|default|dev|git|www|api|db|.?"
 )
 _LEADS = (b"/", b"\\", b"@", b"-home-", b"-Users-", b"-of-")
+_WORDS_OR_NUMBER = re.compile(rb"[a-z_-]+|\d+")
+_IDENTIFIER = re.compile(rb"[a-z]+(?:_[a-z]+)+")
 _WORD_BYTE = re.compile(rb"[A-Za-z0-9]")
 _NAME_BYTE = re.compile(rb"[\w.-]")
 
@@ -72,8 +75,12 @@ class Learned:
     def find_values(self, text: bytes) -> Iterator[Edit]:
         for start, value in self._value_words.find(text):
             end = start + len(value)
-            if (len(value) >= _DISTINCTIVE and not value.isdigit()) or _is_whole(text, start, end):
+            if _is_distinctive(value) or _is_whole(text, start, end):
                 yield Edit(start, end, placeholder(self._values[value]))
+
+    def find_distinctive(self, text: bytes) -> Iterator[Edit]:
+        """For a copy, where a placeholder beside a short value can make it seem a whole word."""
+        return (e for e in self.find_values(text) if _is_distinctive(text[e.start : e.end]))
 
     def find_names(self, text: bytes) -> Iterator[Edit]:
         """Only in paths and addresses, since a name may also be a word."""
@@ -82,10 +89,16 @@ class Learned:
                 yield Edit(start, start + len(name), placeholder(self._names[name]))
 
 
+def _is_distinctive(value: bytes) -> bool:
+    return len(value) >= _DISTINCTIVE and not _WORDS_OR_NUMBER.fullmatch(value)
+
+
 def _is_telling(value: bytes, found: Found) -> bool:
     """Whether the same bytes elsewhere are the same secret."""
     if not _SHORTEST_SECRET <= len(value) <= _LONGEST_VALUE or _ORDINARY.fullmatch(value):
         return False
+    if _IDENTIFIER.fullmatch(value):
+        return found.is_literal and len(value) >= _DISTINCTIVE
     return found.is_literal or len(value) >= _DISTINCTIVE or not value.isalpha()
 
 

@@ -15,6 +15,7 @@ _SLICE = 1 << 18
 # Past this many bytes of words, the fastest kind of automaton takes too much memory.
 _LARGEST_TABLE = 8000
 _LONGEST_STEP_BACK = 80
+_BETWEEN_STRINGS = re.compile(rb"\s*[,:\]}](?:[\s\d,:.\[\]{}eE+-]|true|false|null)*+")
 
 
 class Found(NamedTuple):
@@ -79,8 +80,14 @@ class RuleSet:
                 if rule in last and last[rule].start <= at < last[rule].end:
                     continue
                 for found in rule.find(text, at):
-                    last[rule] = found
-                    yield found
+                    if not is_between_strings(text[found.start : found.end]):
+                        last[rule] = found
+                        yield found
+
+
+def is_between_strings(value: bytes) -> bool:
+    """What lies between two strings of JSON may seem to be in quotes, and has to stay."""
+    return bool(_BETWEEN_STRINGS.fullmatch(value))
 
 
 def rule(

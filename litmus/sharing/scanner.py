@@ -26,6 +26,7 @@ from litmus_format.errors import Refused, unknown_name
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
 _SHORTEST_SECRET = 4
 _AFTER_A_NAME = re.compile(rb'(\\*")\s*:\s*\Z')
+_END_OF_VALUE = re.compile(rb"(?:\s|\\+[nr])*[,}\]]")
 _IN_A_LIST = re.compile(rb"[\[,]\s*\Z")
 
 
@@ -102,7 +103,10 @@ class Scanner:
 
     def still_holds(self, data: bytes, unescaped: Iterable[bytes]) -> bool:
         """Whether `data`, or a layer under its escapes, has a value that was learned or named."""
-        return any(map(self._exact, unescaped)) or bool(self._by_pattern(data))
+        for text in unescaped:
+            if _fresh([*self._by_name(text), *self._learned.find_distinctive(text)], text):
+                return True
+        return bool(self._by_pattern(data))
 
     def by_rule(self, plain: bytes) -> tuple[Found, ...]:
         digest = sha256(plain).digest()
@@ -126,9 +130,11 @@ class Scanner:
 
     def _with_known(self, findings: Iterable[Found], text: bytes) -> list[Edit]:
         edits = [Edit(found.start, found.end, placeholder(found.kind)) for found in findings]
-        return [*edits, *self._exact(text), *_fresh(self._learned.find_names(text), text)]
+        learned = [*self._learned.find_values(text), *self._learned.find_names(text)]
+        return edits + _fresh([*self._by_name(text), *learned], text)
 
-    def _exact(self, text: bytes) -> list[Edit]:
+    def _by_name(self, text: bytes) -> list[Edit]:
+        """The secrets that the user named, and the texts to withhold."""
         edits = []
         for start, word in self._named.find(text):
             end = start + len(word)
@@ -137,7 +143,7 @@ class Scanner:
             else:
                 self.found.add(self._secrets[word])
                 edits.append(Edit(start, end, placeholder("secret")))
-        return _fresh([*edits, *self._learned.find_values(text)], text)
+        return edits
 
     def _by_pattern(self, data: bytes) -> list[Edit]:
         edits = []
@@ -166,12 +172,12 @@ def _fresh(edits: Iterable[Edit], text: bytes) -> list[Edit]:
 
 def _as_json_value(edit: Edit, data: bytes) -> Edit:
     """A number gives way to a string, in the quotes that its name has. In a list it becomes 0."""
-    if not data[edit.start : edit.end].isdigit():
+    if not data[edit.start : edit.end].isdigit() or not _END_OF_VALUE.match(data, edit.end):
         return edit
     lead = before(data, edit.start, 60)
     if name := _AFTER_A_NAME.search(lead):
         return edit._replace(text=name[1] + edit.text + name[1])
-    if _IN_A_LIST.search(lead) and data[edit.end : edit.end + 60].lstrip().startswith((b",", b"]")):
+    if _IN_A_LIST.search(lead):
         return edit._replace(text=b"0")
     return edit
 

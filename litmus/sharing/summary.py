@@ -1,5 +1,6 @@
 """What `litmus redact` tells the sender: what went, and where to read."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from litmus.reports.outline import Block, Heading, Paragraph, Table
@@ -7,7 +8,6 @@ from litmus.reports.text import count
 from litmus.sharing.copying import Redacted
 from litmus.sharing.scanner import RedactionOptions
 from litmus.sharing.suspects import Suspect
-from litmus_format.lines import SUFFIX
 
 _MOST_LISTED = 15
 
@@ -47,8 +47,12 @@ def unmatched(done: Redacted, options: RedactionOptions) -> list[str]:
 
 def _suspects(suspects: list[Suspect]) -> Iterator[Block]:
     yield Heading(f"Still in the copy: {count(len(suspects), 'value')} that may be secret")
-    columns = ["cassette:line", "after", "begins", "length", "shape", "entropy"]
-    yield Table(columns, [_row(suspect) for suspect in suspects[:_MOST_LISTED]])
+    by_cassette: defaultdict[str, list[list[str]]] = defaultdict(list)
+    for suspect in suspects[:_MOST_LISTED]:
+        by_cassette[suspect.cassette].append(_row(suspect))
+    for cassette, rows in by_cassette.items():
+        yield Paragraph(cassette)
+        yield Table(["line", "after", "begins", "length", "shape", "entropy"], rows)
     advice = "To take one out, redact the original again with --secret."
     if rest := len(suspects[_MOST_LISTED:]):
         advice = f"And {rest:,} more, which --json lists. {advice}"
@@ -56,6 +60,5 @@ def _suspects(suspects: list[Suspect]) -> Iterator[Block]:
 
 
 def _row(suspect: Suspect) -> list[str]:
-    place = f"{suspect.cassette.removesuffix(SUFFIX)}:{suspect.line}"
     length, entropy = str(suspect.length), f"{suspect.entropy:.1f}"
-    return [place, suspect.after, suspect.masked, length, suspect.shape, entropy]
+    return [str(suspect.line), suspect.after, suspect.masked, length, suspect.shape, entropy]

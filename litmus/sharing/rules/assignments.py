@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from litmus.sharing.matching import Found, Rule, before, step_back
+from litmus.sharing.matching import Found, Rule, before, is_between_strings, step_back
 from litmus.sharing.rules import tables
 from litmus.sharing.rules.names import CUES, Telling, telling
 from litmus.sharing.rules.values import Setting, is_secret, looks_random
@@ -36,8 +36,6 @@ _JUDGED_BYTES = 100
 _LONGEST_VALUE = 16_000
 _NEXT_SETTING = re.compile(rb"[,;] ?[A-Za-z_]+=|;[A-Z][a-z]+$|&[a-z_]{2,}=|</|&&|&amp;|\\$|\x1b")
 _END_OF_LINE = re.compile(rb"[ \t]*(?:[\r\n]|\Z|\"\s*[,}\]]| #)")
-#: What lies between two strings of JSON, and so may seem to be in quotes.
-_BETWEEN_STRINGS = re.compile(rb"\s*[,:\]}](?:[\s\d,:.\[\]{}-]|true|false|null)*")
 _IN_A_CALL = re.compile(rb"\(\s*[\"'][\w.:/]*\Z")
 _LONG_WORD = re.compile(rb"[\w+/=.:~%|!#$&*@^-]{16}")
 _JSON_NUMBER = re.compile(rb"\d{4,40}(?=\s*[,}])")
@@ -164,7 +162,7 @@ def _quoted(text: bytes, between: re.Match[bytes], form: _Form, name: _Name) -> 
     if not (quoted := _QUOTED.match(text, between.end())):
         return None
     group, setting = quoted.lastindex or 0, form.quoted
-    if _BETWEEN_STRINGS.fullmatch(quoted[group]):
+    if is_between_strings(quoted[group]):
         return None
     if form is _ARGUMENT and not name.is_flag and not _IN_A_CALL.search(name.lead):
         return None  # a list of names
@@ -250,7 +248,7 @@ def _backslashed() -> Any:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     name = rb"(?i)(pass(?:word|wd)?|pwd|secret)"
-    value = rb"""(?:"((?:[^\s"\\]|\\["\\])+)"|'([^\s"']+)')"""
+    value = rb"""(?:"((?:[^\s"\\]|\\\\|\\"[^\s"\\,:\]}])+)"|'([^\s"']+)')"""
     return re2.compile(name + rb"""["']? ?[:=] ?""" + value, options)
 
 

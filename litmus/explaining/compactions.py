@@ -8,14 +8,13 @@ from typing import NamedTuple
 from litmus.explaining.accounts import Ledger
 from litmus.explaining.details import find_cuts, find_details
 from litmus.explaining.following import Follower
-from litmus.explaining.results import Compaction, Finding
+from litmus.explaining.results import WEIGHTY, Compaction, Finding
 from litmus_conversation.habits import Habits
 from litmus_conversation.threads import Change, Entry, Thread
 
 MOST_HEADLINES = 5
 _MOST_CUT_HEADLINES = 2
 _MOST_RECAPPED = 12
-_WEIGHTY = ("rule", "correction", "value")
 
 #: When a change happened, in seconds since 1970.
 Clock = Callable[[Change], float | None]
@@ -56,7 +55,7 @@ def _findings(ledger: Ledger, follower: Follower) -> list[Finding]:
     context = follower.context_after(ledger)
     said = sorted(follower.cross(ledger, context), key=_rank)
     cuts = find_cuts(ledger, context)
-    leading = [f for f in said if f.origin == "user" and f.state == "not-found" and _matters(f)]
+    leading = [f for f in said if f.origin == "user" and f.state == "not-found" and f.matters]
     # Clearing old tool output is what a prune is for. Hiding it from a summariser is not.
     hidden = [f for f in cuts if f.lost_at == "before-summary" and ledger.change.summary]
     for finding in [*leading, *hidden[:_MOST_CUT_HEADLINES]][:MOST_HEADLINES]:
@@ -65,18 +64,14 @@ def _findings(ledger: Ledger, follower: Follower) -> list[Finding]:
     return sorted(findings, key=lambda finding: not finding.headline)
 
 
-def _matters(finding: Finding) -> bool:
-    return bool(finding.said_again or finding.said_before) or finding.kind in _WEIGHTY
-
-
 def _rank(finding: Finding) -> tuple[int, ...]:
-    kind = _WEIGHTY.index(finding.kind) if finding.kind in _WEIGHTY else len(_WEIGHTY)
+    kind = WEIGHTY.index(finding.kind) if finding.kind in WEIGHTY else len(WEIGHTY)
     return finding.state != "not-found", not finding.said_again, not finding.said_before, kind
 
 
 def _recap(missing: list[Finding]) -> list[str]:
     """In the order in which they were said, so that a later word overrules an earlier one."""
-    wanted = [finding for finding in missing if _matters(finding) and not finding.nearest]
+    wanted = [finding for finding in missing if not finding.nearest]
     chosen = sorted(wanted, key=_rank)[:_MOST_RECAPPED]
     return [finding.text for finding in sorted(chosen, key=lambda finding: finding.line)]
 

@@ -21,10 +21,9 @@ _FILE_ARGUMENTS = ("file_path", "filePath", "path", "absolute_path", "notebook_p
 _COMMAND_ARGUMENTS = ("command", "cmd")
 _PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\\"]+)")
 _SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?: ?["'`]((?:[^"'`\\\n]|\\.){1,200})""")
-#: A ticket, or a hash.
-_IDENTIFIER = re.compile(
-    r"\b(?:[A-Z]{2,12}-[a-z-]{0,12}\d[\w-]*|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40})\b"
-)
+# Each starts with a class and not with `\b`, which lets the search skip ahead.
+_TICKET = re.compile(r"[A-Z](?<!\w.)[A-Z]{1,11}-[a-z-]{0,12}\d[\w-]*")
+_HASH = re.compile(r"[0-9a-f](?<!\w.)[0-9a-f]{6,39}\b")
 #: A line of a file, numbered or not, that opens like an order.
 _INSTRUCTION = re.compile(
     r"\n[-*\d:→\t ]{0,10}+((?:Never|NEVER|Always|ALWAYS|Do not|DO NOT|Don't|IMPORTANT:?"
@@ -95,11 +94,18 @@ def _details(message: Message) -> Iterator[tuple[FindingKind, str]]:
         opening = message.text[:_SEARCHED_FOR_IDENTIFIERS]
         if opening != message.text:
             opening = opening.rpartition(" ")[0]
-        for text in _IDENTIFIER.findall(opening):
+        for text in _identifiers(opening):
             yield "identifier", text
     elif message.kind == "summary" or (message.role == "assistant" and message.kind == "text"):
-        for text in _IDENTIFIER.findall(message.text):
+        for text in _identifiers(message.text):
             yield "identifier", text
+
+
+def _identifiers(text: str) -> list[str]:
+    tickets = _TICKET.findall(text) if "-" in text else []
+    return tickets + [
+        each for each in _HASH.findall(text) if not (each.isalpha() or each.isdigit())
+    ]
 
 
 def _of_call(call: ToolCall) -> Iterator[tuple[FindingKind, str]]:

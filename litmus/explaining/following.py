@@ -73,9 +73,11 @@ class Follower:
         return self._one_for_each_point(missing)
 
     def still_missing(self) -> list[Finding]:
-        """At the end of the thread, and not said again since."""
+        """What matters, is gone at the end of the thread, and was not said again since."""
         missing = {}
         for statement, finding in self._gone.items():
+            if not finding.matters:
+                continue
             later = (other for other in self._repeats.of(statement) if other.line > statement.line)
             if not any(other.text in self._present for other in [statement, *later]):
                 missing[statement] = finding

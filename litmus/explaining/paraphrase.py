@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from litmus.explaining.statements import Statement, split_sentences
-from litmus.explaining.words import words_of
+from litmus.explaining.words import bag_of
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.threads import Entry
 
@@ -81,7 +81,7 @@ class Context:
     def _closest(self, statement: Statement) -> Match | None:
         passages, places = self._index
         gist = statement.gist
-        shared = Counter(place for word in gist.all for place in places.get(word, ()))
+        shared = Counter(chain.from_iterable(places.get(word, ()) for word in gist.all))
         close = None
         for place, number in shared.most_common():
             if number < max(_MAY_SAY_IT * len(gist.all), min(len(gist.all), 2)):
@@ -109,6 +109,6 @@ def _passages(message: Message) -> list[Passage]:
     """Each sentence with the next, since a summary may put a heading above its point."""
     lines = message.text[:_LONGEST_PROSE].splitlines()
     sentences = [sentence for line in lines for sentence in split_sentences(line)]
-    single = [Passage(text, frozenset(words_of(text).all)) for text in sentences]
+    single = [Passage(text, bag_of(text)) for text in sentences]
     pairs = [Passage(f"{a.text} {b.text}", a.words | b.words) for a, b in pairwise(single)]
     return pairs or single

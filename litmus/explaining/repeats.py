@@ -3,8 +3,10 @@
 Shared paths, common words and everyday orders such as "run the tests" are no sign of it.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
+from math import ceil
 
 from litmus.explaining.statements import Statement
 from litmus.explaining.words import words_of
@@ -24,25 +26,34 @@ class Repeats:
     """An index of all that the user said in a thread."""
 
     def __init__(self, statements: Iterable[Statement]) -> None:
-        self._by_word = defaultdict(list)
+        self._lines = defaultdict(list)
         for statement in statements:
-            for word in statement.words.all:
-                self._by_word[word].append(statement)
+            self._lines[statement.text].append(statement)
+        self._by_word = defaultdict(list)
+        for first, *_ in self._lines.values():
+            for word in first.words.all:
+                self._by_word[word].append(first)
+        self._found: dict[str, list[Statement]] = {}
 
     def of(self, original: Statement) -> list[Statement]:
         """The statements on other lines that say the same, in order."""
+        if original.text not in self._found:
+            same = [each for first in self._like(original) for each in self._lines[first.text]]
+            self._found[original.text] = sorted(same, key=lambda statement: statement.line)
+        return [other for other in self._found[original.text] if other.line != original.line]
+
+    def _like(self, original: Statement) -> list[Statement]:
         gist = original.gist
         if not _is_distinctive(original):
             return []
         wanted = gist.prose if len(gist.prose) >= 2 else gist.all
-        shared = Counter(other for word in wanted for other in self._by_word[word])
-        needed = max(_SAME_SHARE * len(wanted), min(len(wanted), 3))
-        same = [
-            other
-            for other, number in shared.items()
-            if number >= needed and other.line != original.line and _agrees(original, other)
-        ]
-        return sorted(same, key=lambda statement: statement.line)
+        needed = max(ceil(_SAME_SHARE * len(wanted)), min(len(wanted), 3))
+        # Whatever has that many of the words has one of the rarest few.
+        rarest = sorted((self._by_word[word] for word in wanted), key=len)
+        candidates = dict.fromkeys(chain.from_iterable(rarest[: len(wanted) - needed + 1]))
+        shared = frozenset(wanted).intersection
+        alike = (other for other in candidates if len(shared(other.words.all)) >= needed)
+        return [other for other in alike if _agrees(original, other)]
 
 
 def _is_distinctive(statement: Statement) -> bool:

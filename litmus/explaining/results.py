@@ -12,6 +12,7 @@ from litmus_conversation.trace import Place, Stage, State
 FindingKind = Literal[
     "rule", "correction", "value", "request", "cut", "instruction", "file", "command", "identifier"
 ]
+WEIGHTY = ("rule", "correction", "value")
 Missing = Literal["not-found", "cannot-tell"]
 
 
@@ -35,6 +36,11 @@ class Finding(Struct):
     nearest: str | None = None
     #: For a cut: how many characters of the message went.
     characters: int | None = None
+
+    @property
+    def matters(self) -> bool:
+        """Whether it is more than a passing request of the user's."""
+        return bool(self.said_again or self.said_before) or self.kind in WEIGHTY
 
 
 class Account(Struct):

@@ -84,8 +84,8 @@ def statements_in(typed: str, line: int) -> list[Statement]:
         if after_a_bare_no and kind == "request" and not sentence.endswith("?"):
             kind = "correction"
         after_a_bare_no = False
-        forbids = bool(_FORBIDS.search(_plain(sentence)))
-        gist, values = _gist(sentence, words), values_in(sentence)
+        forbids = kind == "rule" and bool(_FORBIDS.search(_plain(sentence)))
+        gist, values = _gist(sentence, words) if kind == "rule" else words, values_in(sentence)
         statements.append(Statement(sentence, line, kind, words, gist, forbids, values))
     return statements
 

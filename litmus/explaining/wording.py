@@ -63,7 +63,7 @@ def title(session: Session) -> str:
     if said:
         parts.append(f"{count(said, 'thing')} that you said {_was(said)} not found afterwards.")
     if again := sum(bool(finding.said_again) for finding in headlines):
-        parts.append(f"You had to say {'it' if said == 1 else f'{again} of them'} again.")
+        parts.append(f"You said {'it' if said == 1 else f'{again} of them'} again.")
     if len(headlines) > said:
         parts.append("The client kept content from the summariser.")
     if hidden := sum(

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 _SPACELESS = "\u2e80-\ud7af"
@@ -9,6 +10,7 @@ _TOKEN = re.compile(
     rf"[{_SPACELESS}]+|[^\W_{_SPACELESS}](?:[./@:'\u2019-]{{0,3}}[^\W{_SPACELESS}])*"
 )
 _HAS_NO_SPACES = re.compile(f"[{_SPACELESS}]")
+_DIGIT = re.compile(r"\d")
 _NAME = re.compile(r"[/_\d]|\w\.\w|[a-z][A-Z]")
 #: With a digit, and more than a small number: a port, a version, a region, a ticket, a hash.
 _VALUE = re.compile(r"(?=.*\d)(?!\d{1,2}(?:st|nd|rd|th|x|s)\Z|e2e|i18n|a11y|k8s)[\w.:@-]{4,}", re.I)
@@ -65,19 +67,30 @@ class Words(NamedTuple):
 def words_of(text: str) -> Words:
     prose: list[str] = []
     names: list[str] = []
-    for token in _TOKEN.findall(text):
-        found = _read(token)
+    for found in map(_read_all, text.split()):
         prose += found.prose
         names += found.names
     return Words(tuple(dict.fromkeys(prose)), tuple(dict.fromkeys(names)))
 
 
+def bag_of(text: str) -> frozenset[str]:
+    """The same words, in no order."""
+    return frozenset(chain.from_iterable(chain.from_iterable(map(_read_all, text.split()))))
+
+
 def values_in(text: str) -> list[str]:
     """What a paraphrase must repeat exactly."""
-    return [token for token in _TOKEN.findall(text) if token.isascii() and _VALUE.fullmatch(token)]
+    tokens = _TOKEN.findall(text) if _DIGIT.search(text) else []
+    return [token for token in tokens if token.isascii() and _VALUE.fullmatch(token)]
 
 
 @lru_cache(maxsize=1 << 15)
+def _read_all(unspaced: str) -> Words:
+    found = [_read(token) for token in _TOKEN.findall(unspaced)]
+    prose = tuple(word for each in found for word in each.prose)
+    return Words(prose, tuple(name for each in found for name in each.names))
+
+
 def _read(token: str) -> Words:
     if _HAS_NO_SPACES.match(token):
         return Words(tuple(token[at : at + 2] for at in range(max(len(token) - 1, 1))), ())

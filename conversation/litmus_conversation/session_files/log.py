@@ -22,20 +22,15 @@ class Size(NamedTuple):
     tokens: int
 
 
-class _Moment(NamedTuple):
-    order: int
-    window: int
-    entries: int
-
-
 class Log:
     def __init__(self) -> None:
         self.thread = Thread("main", "main")
         self.sizes: list[Size] = []
         self._context: dict[Entry, None] = {}
         self._keys: dict[Entry, str] = {}
-        #: How the thread stood after each row.
-        self._moments: dict[str, _Moment] = {}
+        self._order: dict[str, int] = {}
+        #: How the thread stood after each row: its window, and how many entries it had.
+        self._moments: dict[str, tuple[int, int]] = {}
         self._last_size: int | None = None
         self._awaiting_size: Change | None = None
 
@@ -51,7 +46,7 @@ class Log:
 
     def order_of(self, key: str) -> int:
         """A row's place in the file. -1 if there is no such row."""
-        return self._moments[key].order if key in self._moments else -1
+        return self._order.get(key, -1)
 
     def add(self, row: Row) -> None:
         for message in row.messages:
@@ -97,7 +92,7 @@ class Log:
 
     def rewind(self, key: str, line: int) -> None:
         """The user went back to how things stood after a row; with no such row, to the start."""
-        _, window, count = self._moments.get(key, _Moment(0, 0, 0))
+        window, count = self._moments.get(key, (0, 0))
         then = dict.fromkeys(e for e in self.thread.entries[:count] if e.is_in(window))
         dropped = [entry for entry in self._context if entry not in then]
         restored = [(e.message, e.line, self._keys[e]) for e in then if e not in self._context]
@@ -121,8 +116,8 @@ class Log:
         self._keys[entry] = key
 
     def _note(self, key: str) -> None:
-        order = self._moments[key].order if key in self._moments else len(self._moments)
-        self._moments[key] = _Moment(order, len(self.thread.changes), len(self.thread.entries))
+        self._order.setdefault(key, len(self._order))
+        self._moments[key] = len(self.thread.changes), len(self.thread.entries)
 
 
 def undo(line: int) -> Change:

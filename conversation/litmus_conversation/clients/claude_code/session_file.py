@@ -95,11 +95,11 @@ class _Reader:
         #: A compaction whose new context is still being written, and the rows that it keeps.
         self._compaction: Change | None = None
         self._kept: Payload = {}
-        self._opening: list[Row] = []
+        self._opening: dict[str, Row] = {}
 
     def take(self, kind: str, record: Payload, line: int) -> None:
         key = string(record.get("uuid")) or f"line {line}"
-        if key in self.log or any(key == row.key for row in self._opening):
+        if key in self.log or key in self._opening:
             self._records.skipped[DUPLICATE] += 1
         elif kind == "progress":
             self._add(Row(key, line, []))
@@ -126,7 +126,7 @@ class _Reader:
 
     def _add(self, row: Row) -> None:
         if self._compaction:
-            self._opening.append(row)
+            self._opening[row.key] = row
         else:
             self.log.add(row)
 
@@ -192,20 +192,20 @@ class _Reader:
         else:  # its boundary is damaged or missing
             self._close_compaction()
             self._compaction, self._kept = summarised(line, text, record.get("timestamp")), {}
-        self._opening.append(Row(key, line, [summary_message(text)]))
+        self._add(Row(key, line, [summary_message(text)]))
 
     def _close_compaction(self) -> None:
         if not (change := self._compaction):
             return
         if change.summary and change.summary.text is None:
-            self._opening.append(
-                Row(f"summary {change.line}", change.line, [summary_message(None)])
-            )
+            self._add(Row(f"summary {change.line}", change.line, [summary_message(None)]))
         kept = self._kept_keys()
-        self.log.replace(change, lambda entry: self.log.key_of(entry) in kept, self._opening)
+        self.log.replace(
+            change, lambda entry: self.log.key_of(entry) in kept, [*self._opening.values()]
+        )
         if not self._logs_attachments:
             change.perhaps_restored = _attachable(change.dropped)
-        self._compaction, self._opening = None, []
+        self._compaction, self._opening = None, {}
 
     def _kept_keys(self) -> set[str]:
         """The kept tail is named, and not written again."""

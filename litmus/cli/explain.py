@@ -39,7 +39,7 @@ def explain(
 
     \b
     Example:
-      litmus explain cassettes/examples/opencode-loss
+      litmus explain cassettes/sessions/forgotten-rule.json
     """
     from litmus.explaining import terminal, wording
     from litmus.explaining.sessions import explain_path
@@ -64,4 +64,4 @@ def explain(
         if sessions:
             sys.stdout.write(inert(wording.recap(sessions[0])))
         else:
-            console.say(f"{wording.NOTHING} There is nothing to paste back.")
+            console.say("Nothing to paste back: no rule, correction or value of yours is missing.")

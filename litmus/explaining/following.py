@@ -73,15 +73,13 @@ class Follower:
         return self._one_for_each_point(missing)
 
     def still_missing(self) -> list[Finding]:
-        """What matters, is gone at the end of the thread, and was not said again since."""
-        missing = {}
+        """What matters and is gone at the end of the thread, in the words first used for it."""
+        points: dict[str, Finding] = {}
         for statement, finding in self._gone.items():
-            if not finding.matters:
-                continue
-            later = (other for other in self._repeats.of(statement) if other.line > statement.line)
-            if not any(other.text in self._present for other in [statement, *later]):
-                missing[statement] = finding
-        return self._one_for_each_point(missing)
+            is_gone = finding.matters and statement.text not in self._present
+            if is_gone and not self._repeats.overruling(statement):
+                points.setdefault(self._first_wording.get(statement, statement.text), finding)
+        return list(points.values())
 
     def _carry(self, entry: Entry, held: _Held) -> None:
         if held.statement.text not in self._present:
@@ -105,6 +103,8 @@ class Follower:
         text, line, kind = statement.text, statement.line, statement.kind
         finding = Finding(text, self._origin, line, kind, "not-found", place)
         finding.said_before = self._earlier.get(statement, ())
+        if finding.matters and (newer := self._repeats.overruling(statement)):
+            finding.overruled_at = newer.line
         if close or ledger.hides(entry, place) or _is_translated(statement, ledger.change):
             finding.state, finding.lost_at = "cannot-tell", "unknown"
             finding.nearest = close.text if close else None
@@ -132,7 +132,9 @@ class Follower:
         points: dict[str, Finding] = {}
         for statement, finding in sorted(missing.items(), key=lambda item: len(item[0].text)):
             points.setdefault(self._first_wording.get(statement, statement.text), finding)
-        return sorted(points.values(), key=lambda finding: finding.line)
+        chosen = set(map(id, points.values()))
+        kept = (finding for finding in missing.values() if id(finding) in chosen)
+        return sorted(kept, key=lambda finding: finding.line)
 
 
 def _is_translated(statement: Statement, change: Change) -> bool:

@@ -1,8 +1,9 @@
-"""Noticing that the user said something again.
+"""Noticing that the user said something again, or took it back.
 
 Shared paths, common words and everyday orders such as "run the tests" are no sign of it.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
@@ -13,6 +14,9 @@ from litmus.explaining.words import words_of
 
 _SAME_SHARE = 0.6
 _PHRASE = 3
+_ALLOWS = re.compile(
+    r"(?i)\byou (?:can|may)\b(?!'t| not)|\b(?:ok|okay|fine|free) to\b|\bgo ahead\b"
+)
 _EVERYDAY = frozenset(
     words_of(
         "add bug build change check code commit continue create error fail file finish fix "
@@ -30,9 +34,13 @@ class Repeats:
         for statement in statements:
             self._lines[statement.text].append(statement)
         self._by_word = defaultdict(list)
+        #: Those that could overrule another.
+        self._news: dict[str, list[Statement]] = defaultdict(list)
         for first, *_ in self._lines.values():
             for word in first.words.all:
                 self._by_word[word].append(first)
+                if first.values or _ALLOWS.search(first.text):
+                    self._news[word].append(first)
         self._found: dict[str, list[Statement]] = {}
 
     def of(self, original: Statement) -> list[Statement]:
@@ -41,6 +49,17 @@ class Repeats:
             same = [each for first in self._like(original) for each in self._lines[first.text]]
             self._found[original.text] = sorted(same, key=lambda statement: statement.line)
         return [other for other in self._found[original.text] if other.line != original.line]
+
+    def overruling(self, original: Statement) -> Statement | None:
+        """A later statement that gives the same thing another value, or allows what was not."""
+        prose = original.gist.prose
+        if not (original.values or original.forbids):
+            return None
+        for first in dict.fromkeys(chain.from_iterable(self._news[word] for word in prose)):
+            last = self._lines[first.text][-1]
+            if last.line > original.line and _overrules(last, original):
+                return last
+        return None
 
     def _like(self, original: Statement) -> list[Statement]:
         gist = original.gist
@@ -74,6 +93,16 @@ def _agrees(original: Statement, other: Statement) -> bool:
     if other.forbids and not original.forbids and set(shared) <= set(other.gist.prose):
         return False
     return len(shared) != 2 or _stand_together(shared[0], shared[1], other.text)
+
+
+def _overrules(later: Statement, original: Statement) -> bool:
+    prose = original.gist.prose
+    share = len(set(prose).intersection(later.words.prose)) / len(prose)
+    if original.forbids and not later.forbids and _ALLOWS.search(later.text):
+        return share >= _SAME_SHARE
+    if not (original.values and later.values) or set(original.values) <= set(later.values):
+        return False
+    return share >= (0.5 if later.kind == "correction" else 1)
 
 
 def _stand_together(first: str, second: str, text: str) -> bool:

@@ -32,6 +32,8 @@ class Finding(Struct):
     said_before: tuple[int, ...] = ()
     #: What the user wrote at the first of `said_again`.
     said_again_as: str | None = None
+    #: The line at which the user gave another value, or lifted the rule.
+    overruled_at: int | None = None
     #: What the new context has that comes closest, if that may be a paraphrase.
     nearest: str | None = None
     #: For a cut: how many characters of the message went.
@@ -40,6 +42,8 @@ class Finding(Struct):
     @property
     def matters(self) -> bool:
         """Whether it is more than a passing request of the user's."""
+        if self.overruled_at:
+            return False
         return bool(self.said_again or self.said_before) or self.kind in WEIGHTY
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from litmus.explaining import wording
 from litmus.explaining.results import Compaction, Explanation, Finding, Session
+from litmus.explaining.trace_wording import step_row, trace_sentence
 from litmus.reports.text import count, inert
 
 _WIDTH = 80
@@ -35,8 +36,8 @@ class _Page:
         yield _rows(wording.source(session))
         for found in session.traces:
             lines = self._paint(_wrap(f"“{found.text}”"), _BOLD)
-            lines += _wrap(wording.trace_sentence(found), "  ")
-            yield lines + _rows([wording.step_row(step) for step in found.steps], "  ")
+            lines += _wrap(trace_sentence(found), "  ")
+            yield lines + _rows([step_row(step) for step in found.steps], "  ")
         for number, compaction in enumerate(session.compactions, start=1):
             heading = self._paint(_wrap(wording.heading(session, number)), _BOLD)
             yield heading + _rows(wording.facts(compaction), "  ")

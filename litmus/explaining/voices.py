@@ -11,7 +11,9 @@ from litmus_conversation.habits import Habits
 from litmus_conversation.quoting import turns_up
 from litmus_conversation.threads import Entry, Thread
 
-_OPENING_TAG = re.compile(r"^[ \t]*<([A-Za-z][\w-]*)(?: [^<>\n]*)?>|<(system-reminder)>", re.M)
+_OPENING_TAG = re.compile(
+    r"(?:^|(?<=>))[ \t]*<([A-Za-z][\w-]*)(?: [^<>\n]*)?>|<(system-reminder)>", re.M
+)
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 _BRACKETED = re.compile(r"\[[^\[\]]*\]")
 # Nobody types more. What follows is pasted.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from litmus.explaining.results import Compaction, Finding, Session, TextTrace, TraceStep
+from litmus.explaining.results import Compaction, Finding, Session
 from litmus.reports.text import count
 from litmus_conversation.session_files.reading import FORMATS
 
@@ -26,7 +26,7 @@ _DEEDS = {
     "prune": "cleared or cut old content, with no summary",
     "reset": "dropped the whole history, with no summary",
 }
-_PLACES = {
+PLACES = {
     "pruned": "It was cleared, with no summary.",
     "before-summary": "The client dropped it before any summariser saw it.",
     "in-summary": "The summariser was given it, and left it out.",
@@ -45,12 +45,6 @@ _NOUNS = {
     "file": "file",
     "command": "command",
     "identifier": "identifier",
-}
-_STAGES = {
-    "before": "Before it",
-    "shown": "Given to the summariser",
-    "summary": "In the summary",
-    "after": "After it",
 }
 
 
@@ -89,7 +83,7 @@ def source(session: Session) -> list[tuple[str, str]]:
     if others := len(session.threads) - 1:
         rows.append(("Threads", f"The main one and {count(others, 'other')}"))
     if session.skipped:
-        rows.append(("Skipped", _listed([count(n, why) for why, n in session.skipped.items()])))
+        rows.append(("Skipped", listed([count(n, why) for why, n in session.skipped.items()])))
     return rows
 
 
@@ -119,7 +113,7 @@ def facts(compaction: Compaction) -> list[tuple[str, str]]:
         ),
         (
             "Messages",
-            _listed([f"{number:,} {what}" for _, number, what in account(compaction)]) or "None",
+            listed([f"{number:,} {what}" for _, number, what in account(compaction)]) or "None",
         ),
     ]
 
@@ -166,12 +160,14 @@ def remarks(finding: Finding) -> list[str]:
         sentences.append(f"You had said it before, at {_lines(finding.said_before)}.")
     if finding.said_again:
         sentences.append(f"You said it again at {_lines(finding.said_again)}.")
+    if finding.overruled_at:
+        sentences.append(f"You seem to overrule it at line {finding.overruled_at}.")
     if finding.nearest:
         sentences.append(f"Cannot tell: it may be kept as “{finding.nearest[:240]}”")
     elif finding.state == "cannot-tell":
         sentences.append("Cannot tell whether it was kept.")
     elif finding.lost_at != "unknown":
-        sentences.append(_PLACES[finding.lost_at])
+        sentences.append(PLACES[finding.lost_at])
     return sentences
 
 
@@ -182,7 +178,7 @@ def folded(compaction: Compaction) -> list[tuple[str, str]]:
         rest = [f for f in compaction.findings if f.state == state and not f.headline]
         nouns = Counter(map(_noun, rest))
         if nouns:
-            rows.append((name, _listed([_counted(number, noun) for noun, number in nouns.items()])))
+            rows.append((name, listed([_counted(number, noun) for noun, number in nouns.items()])))
     return rows
 
 
@@ -192,29 +188,6 @@ def summary_opening(summary: str) -> str:
         summary = summary.partition("\n")[2]
     words = " ".join(summary[: 4 * _OPENING].split())
     return words if len(words) <= _OPENING else f"{words[:_OPENING]}…"
-
-
-def trace_sentence(found: TextTrace) -> str:
-    if found.state == "never-seen":
-        if found.other_threads:
-            return f"The main thread never had it. It was in {_listed(found.other_threads)}."
-        return "It is nowhere in this conversation."
-    entered = f"It entered at line {found.line}" if found.line else "It is nowhere in plain view"
-    if found.state == "kept":
-        return f"Kept. {entered}, and is in the context at the end."
-    if found.state == "cannot-tell":
-        return f"Cannot tell. {entered}, and may be in a part of the context that cannot be read."
-    place = _PLACES[found.lost_at or "unknown"]
-    return f"Not found. {entered}, and is gone from line {found.compaction_line} on. {place}"
-
-
-def step_row(step: TraceStep) -> tuple[str, str]:
-    if step.held is None:
-        return _STAGES[step.stage], "cannot tell"
-    if step.held:
-        return _STAGES[step.stage], f"yes, line {step.line}: {step.excerpt}"
-    cut = f", cut at line {step.line}: {step.excerpt}" if step.excerpt else ""
-    return _STAGES[step.stage], f"no{cut}"
 
 
 def limits(session: Session) -> list[str]:
@@ -257,10 +230,10 @@ def _tokens(number: int | None) -> str:
 
 def _lines(lines: Sequence[int]) -> str:
     shown = [*map(str, lines[:6]), *(["later"] if lines[6:] else [])]
-    return f"line{'s' if len(lines) > 1 else ''} {_listed(shown)}"
+    return f"line{'s' if len(lines) > 1 else ''} {listed(shown)}"
 
 
-def _listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str]) -> str:
     *most, last = list(items) or [""]
     return f"{', '.join(most)} and {last}" if most else last
 

@@ -48,6 +48,11 @@ class Log:
         """A row's place in the file. -1 if there is no such row."""
         return self._order.get(key, -1)
 
+    def keys_between(self, first: str, last: str, entries: Iterable[Entry]) -> set[str]:
+        """The rows of `entries` that lie from one row to another."""
+        start, end = self.order_of(first), self.order_of(last)
+        return {key for key in map(self.key_of, entries) if 0 <= start <= self.order_of(key) <= end}
+
     def add(self, row: Row) -> None:
         for message in row.messages:
             self._enter(self.thread.add(message, row.line), row.key)

@@ -6,6 +6,7 @@ notice that the user went back to an earlier prompt.
 
 from collections.abc import Sequence
 
+from litmus_conversation.clients.claude_code import model_calls
 from litmus_conversation.clients.claude_code.habits import HABITS
 from litmus_conversation.dialects.content import read_content, said
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
@@ -30,8 +31,6 @@ _BOOKKEEPING = (
 )
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "TodoWrite", "ExitPlanMode")
-#: The "sub-agent" whose file says what each summariser was given.
-_MODEL_CALLS = "model-calls"
 _OLD_FILE = (
     "After a compaction Claude Code attaches recent files again, and this version's session "
     "file does not say which."
@@ -53,8 +52,8 @@ def read(files: Sequence[Records]) -> Reading:
     for number, records in enumerate(files):
         for line, record in records:
             kind, agent = string(record.get("type")), _agent(record)
-            if agent == _MODEL_CALLS:
-                summary_inputs += _summary_input(record)
+            if agent == model_calls.AGENT:
+                summary_inputs += model_calls.summary_input(record)
             elif kind in _ROWS or kind == "queue-operation":
                 if (number, agent) not in readers:
                     readers[number, agent] = _Reader(records)
@@ -75,13 +74,6 @@ def _agent(record: Payload) -> str:
     if not record.get("isSidechain"):
         return ""
     return string(record.get("agentId")) or "sidechain"
-
-
-def _summary_input(record: Payload) -> list[Payload]:
-    """Which rows a summariser was sent: `runs` of them, and those that were `edited` first."""
-    call = mapping(record.get("attachment"))
-    source = mapping(mapping(call.get("sent")).get("from"))
-    return [source] if source and call.get("source") == "compact" else []
 
 
 class _Reader:
@@ -121,7 +113,7 @@ class _Reader:
         earlier = 0
         for change in self.log.thread.compactions:
             if change.summary and summary_inputs:
-                change.summary.shown = self._shown(change, earlier, summary_inputs)
+                change.summary.shown = model_calls.shown(self.log, change, earlier, summary_inputs)
             earlier = change.line
 
     def _add(self, row: Row) -> None:
@@ -212,30 +204,8 @@ class _Reader:
         if named := listed(mapping(self._kept.get("preservedMessages")).get("uuids")):
             return set(map(string, named))
         segment = mapping(self._kept.get("preservedSegment"))
-        return self._keys_between(
-            segment.get("headUuid"), segment.get("tailUuid"), self.log.context
-        )
-
-    def _keys_between(self, first: object, last: object, entries: list[Entry]) -> set[str]:
-        start, end = self.log.order_of(string(first)), self.log.order_of(string(last))
-        keys = map(self.log.key_of, entries)
-        return {key for key in keys if 0 <= start <= self.log.order_of(key) <= end}
-
-    def _shown(self, change: Change, earlier: int, inputs: list[Payload]) -> list[Entry] | None:
-        """Only where every call for this summary is on record as given all that was dropped."""
-        before, calls = self.log.thread.before(change), []
-        recent = {self.log.key_of(entry) for entry in before if entry.line > earlier}
-        dropped = {self.log.key_of(e) for e in change.dropped}
-        for call in inputs:
-            runs = [(run.get("first"), run.get("last")) for run in mappings(call.get("runs"))]
-            keys = set[str]().union(*(self._keys_between(*run, before) for run in runs))
-            if keys & recent and not self._goes_past(runs, change):
-                calls.append(keys >= dropped and not call.get("edited"))
-        return change.dropped if calls and all(calls) else None
-
-    def _goes_past(self, runs: list[tuple[object, object]], change: Change) -> bool:
-        first_new = min((self.log.order_of(self.log.key_of(e)) for e in change.added), default=0)
-        return any(self.log.order_of(string(last)) >= first_new for _, last in runs)
+        first, last = string(segment.get("headUuid")), string(segment.get("tailUuid"))
+        return self.log.keys_between(first, last, self.log.context)
 
 
 def _is_a_machines(record: Payload) -> bool:

@@ -67,8 +67,8 @@ class _Reader:
                 self._take_message(record, line)
             else:
                 self._records.skipped[UNKNOWN] += 1
-        self._release()
         self._add_results()
+        self._release()
         return self._log
 
     def _take_message(self, record: Payload, line: int) -> None:

@@ -7,6 +7,7 @@ from litmus.transcript import Transcript
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change, Thread
 from litmus_conversation.trace import Crossing, State, Step, trace
+from litmus_format.errors import Refused
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class Search:
 
 
 def search(transcript: Transcript, text: str) -> Search:
+    if transcript.session_of:
+        raise Refused(
+            f"{transcript.path} is an imported session file, and holds no requests. "
+            "Use `litmus explain` with the same --find."
+        )
     needle, conversation = Needle(text), transcript._conversation
     requests = [call.number for call in transcript.exchanges if call.request_holds(needle)]
     answers = [call.number for call in transcript.exchanges if call.answer_holds(needle)]

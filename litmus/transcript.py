@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from litmus.explaining.stored import imported_client
 from litmus_conversation.dialects.neutral import Answer, Message, ToolCall, Usage
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.search import Needle
@@ -103,6 +104,8 @@ class Transcript:
     marks: tuple[tuple[int, str], ...]
     #: For an import: where the original bytes were not kept.
     losses: tuple[str, ...]
+    #: If it holds a session file and no recording: whose.
+    session_of: str | None
     _conversation: Conversation = field(repr=False, compare=False)
 
 
@@ -114,10 +117,10 @@ def read_transcript(cassette: Cassette) -> Transcript:
     sources: list[RecordedCall | Exchange] = [*calls]
     sources += [exchange for exchange in cassette.exchanges if exchange.line not in spoken]
     sources.sort(key=lambda source: source.line)
-    opening = cassette.opening
+    opening, session_of = cassette.opening, imported_client(cassette)
     return Transcript(
         cassette.name,
-        str(opening.slot),
+        f"A session file of {session_of}" if session_of else str(opening.slot),
         cassette.integrity,
         cassette.digest,
         cassette.signer,
@@ -126,6 +129,7 @@ def read_transcript(cassette: Cassette) -> Transcript:
         tuple(_entry(number, source, places) for number, source in enumerate(sources, start=1)),
         tuple((line, _mark_name(mark)) for line, mark in cassette.find(events.Mark)),
         tuple(cassette.note("losses", list[str]) or ()),
+        session_of,
         conversation,
     )
 

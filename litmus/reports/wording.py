@@ -21,7 +21,16 @@ def finding(audit: Audit) -> str:
     sentences = [_paths_finding(audit), gauntlet.finding(audit)]
     calls = sum(cassette.exchanges for cassette in audit.cassettes)
     recorded = f"{count(len(audit.cassettes), 'cassette')} with {count(calls, 'exchange')}"
-    return " ".join(filter(None, sentences)) or f"Verified {recorded}. Nothing here has a verdict."
+    if any(sentences):
+        return " ".join(filter(None, sentences))
+    # An imported recording has at least one exchange.
+    if not calls and {cassette.source for cassette in audit.cassettes} == {"imported"}:
+        return (
+            f"Verified {count(len(audit.cassettes), 'imported session file')}. A session file is "
+            "not a recording, and has no verdict. `litmus explain` reads it."
+        )
+    hint = " `litmus explain` says what each compaction left out." if calls else ""
+    return f"Verified {recorded}. Nothing here has a verdict.{hint}"
 
 
 def distinct_paths(audit: Audit) -> list[CassetteFinding]:

@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 
 import litmus
-from benchmarks import peers, workload
+from benchmarks import peers, session_file, workload
 from benchmarks.timing import BIN, Sample, call, medians, process
 
 LITMUS = BIN / "litmus"
@@ -165,6 +165,12 @@ def many_exchanges(upstream: str, scratch: Path) -> Iterator[Row]:
     yield at_most("Verify 10,000 exchanges, time", large.wall, "1,000", small.wall, 10)
 
 
+def large_session_file(scratch: Path) -> Iterator[Row]:
+    ours, loads = session_file.measure(scratch)
+    yield at_most("Explain a 40 MB session file, CPU", ours.cpu, "`json.loads`", loads.cpu, 5)
+    yield under("Explain a 40 MB session file, peak memory", ours.megabytes, 150, "MB")
+
+
 def start_up() -> Iterator[Row]:
     ours, theirs = medians(
         lambda: process(LITMUS, "--help"), lambda: process(BIN / "mitmdump", "--version")
@@ -188,6 +194,7 @@ def main(wanted: list[str]) -> None:
             "agent": agent_workload(upstream, scratch),
             "cassettes": many_cassettes(scratch),
             "exchanges": many_exchanges(upstream, scratch),
+            "explain": large_session_file(scratch),
             "start": start_up(),
         }
         try:

@@ -10,6 +10,10 @@ from pathlib import Path
 
 import msgspec
 
+from litmus.explaining import markdown, terminal
+from litmus.explaining.evidence import of_session_files
+from litmus.explaining.results import Explanation
+from litmus.explaining.sessions import explain_session
 from litmus.interchange import har, vcr_file
 from litmus.interchange.foreign import exchanges_of
 from litmus.interchange.importing import read_foreign
@@ -19,6 +23,8 @@ from litmus.sharing.patterns import find_pattern
 from litmus.transcript import read_transcript
 from litmus_conversation.dialects import READERS, framing
 from litmus_conversation.recorded import read_calls
+from litmus_conversation.session_files.formats import Heading
+from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
 from litmus_format import lines
 from litmus_format.bundles import find
 from litmus_format.cassette import Cassette
@@ -103,6 +109,19 @@ def importers(data: bytes) -> None:
         read_foreign(data, "fuzz", DEFAULT_LIMITS)
 
 
+def sessions(data: bytes) -> None:
+    """Every client's reader, whoever's file it is, and all that explains what they read."""
+    with suppress(LitmusError):
+        recognise(io.BytesIO(data), DEFAULT_LIMITS)
+        for each in FORMATS:
+            as_its_own = Recognised(each, Heading(""))
+            evidence = of_session_files("fuzz", as_its_own, [io.BytesIO(data)], DEFAULT_LIMITS)
+            explanation = Explanation((explain_session(evidence, ["never"]),))
+            to_json(explanation)
+            terminal.render(explanation, everything=True, colour=False)
+            markdown.render(explanation)
+
+
 def edits(data: bytes) -> None:
     """Whatever the bytes, no secret is left whole; and JSON that was valid stays so."""
     secret = b"task"
@@ -118,13 +137,16 @@ def edits(data: bytes) -> None:
 
 
 TARGETS: dict[str, Callable[[bytes], None]] = {
-    target.__name__: target for target in (cassette, answers, prompts, importers, edits)
+    target.__name__: target for target in (cassette, answers, prompts, importers, sessions, edits)
 }
 
 
 def seeds(target: str) -> Iterator[bytes]:
     """Inputs to start from, out of the example cassettes."""
     yield from _OTHER_APIS.get(target, ())
+    if target == "sessions":
+        yield from map(Path.read_bytes, sorted(Path(__file__).with_name("sessions").iterdir()))
+        return
     for folder in find(_EXAMPLES):
         entry = folder.cassettes[-1]
         opened = entry.cassette()

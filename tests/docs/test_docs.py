@@ -18,7 +18,7 @@ from litmus_adapters.memory.base import Settings
 from litmus_suites.gauntlet.generator import generate
 from support import CORPUS, EXAMPLES, ROOT, litmus
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), EXAMPLES / "README.md", CORPUS / "README.md"]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("cassettes/*/README.md")]
 NEEDS_QUOTA = re.compile(r"--allow-live|litmus login")
 COMMANDS = [command.name or command.callback.__name__ for command in app.registered_commands]
 
@@ -33,6 +33,7 @@ def blocks(page):
 def _clone():
     shutil.copytree(EXAMPLES, "cassettes/examples")
     shutil.copytree(CORPUS, "cassettes/corpus")
+    shutil.copytree(ROOT / "cassettes/sessions", "cassettes/sessions")
 
 
 def run(lines):

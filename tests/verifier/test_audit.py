@@ -216,7 +216,16 @@ def test_parallel_output_is_the_same_as_serial(runs):
 
 
 @pytest.mark.parametrize(
-    "command", ["verify {}", "report {} --format html", "show {}/02.cassette.jsonl", "redact {} --output x.zip"]
+    "command",
+    [
+        "verify {}",
+        "report {} --format html",
+        "show {}/02.cassette.jsonl",
+        "redact {} --output x.zip",
+        "explain {}",
+        "explain {}/../../sessions",
+        "import {}/../../sessions/forgotten-rule.json",
+    ],
 )
 def test_auditing_opens_no_socket_starts_nothing_and_imports_no_proxy(command):
     guard = """if True:

@@ -25,7 +25,7 @@ from litmus_format.errors import Refused, unknown_name
 
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
 _SHORTEST_SECRET = 4
-_AFTER_A_NAME = re.compile(rb'(\\*")\s*:\s*\Z')
+_AFTER_A_NAME = re.compile(rb'(\\*)"\s*:\s*\Z')
 _END_OF_VALUE = re.compile(rb"(?:\s|\\+[nr])*[,}\]]")
 _IN_A_LIST = re.compile(rb"[\[,]\s*\Z")
 
@@ -176,10 +176,19 @@ def _as_json_value(edit: Edit, data: bytes) -> Edit:
         return edit
     lead = before(data, edit.start, 60)
     if name := _AFTER_A_NAME.search(lead):
-        return edit._replace(text=name[1] + edit.text + name[1])
+        quote = _quote_at_depth(len(name[1]))
+        return edit._replace(text=quote + edit.text + quote)
     if _IN_A_LIST.search(lead):
         return edit._replace(text=b"0")
     return edit
+
+
+def _quote_at_depth(backslashes: int) -> bytes:
+    """A quote has 0, 1, 3 or 7 of the backslashes before it. Any others end the name."""
+    own = 0
+    while backslashes % 2:
+        own, backslashes = 2 * own + 1, backslashes // 2
+    return b"\\" * own + b'"'
 
 
 def _homes(cassette: Cassette) -> tuple[str, ...]:

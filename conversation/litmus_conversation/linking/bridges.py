@@ -116,13 +116,14 @@ class _Bridge:
         drew_on_others = summary.parent is None and len(self._with_drafts([summary], head)) > 1
         if not (was_shown or drew_on_others):
             return False
-        if speaks_of_a_summary(summary.instruction) and head.setup.tools == node.setup.tools:
-            return bool(node.followers) or len(self._messages) > 1
-        if head.setup.is_empty:
-            return node.setup.tools == head.setup.tools and (
-                len(self._messages) > 1 or bool(node.followers)
-            )
-        return head.goes_on_as(node)
+        if not (head.setup.is_empty or speaks_of_a_summary(summary.instruction)):
+            return head.goes_on_as(node)
+        # A helper that is asked about an answer has that in its one message.
+        system = (message for message in self._messages if message.role == "system")
+        converses = node.followers or len(node.history) > 1 or turns_up(summary.call.answer, system)
+        if converses and head.setup.tools == node.setup.tools:
+            return True
+        return not head.setup.is_empty and head.goes_on_as(node) and bool(head.setup.tools)
 
     def _with_drafts(self, summaries: list[Node], head: Node) -> list[Node]:
         """A summary may be revised by a second call, or be made of the summaries of pieces."""

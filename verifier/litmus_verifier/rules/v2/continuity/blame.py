@@ -1,5 +1,6 @@
 """Following each fact along the wire: how it reached the question, or who lost it where."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from litmus_conversation.threads import Change
@@ -39,7 +40,7 @@ def follow(path: Timeline, name: str, reply: Reply) -> Followed:
 
 def _cause(path: Timeline, name: str, traced: Trace, reply: Reply) -> Cause:
     if traced.state == "kept":
-        return _why_misreported(path, name, traced, reply)
+        return _why_misreported(path, name, reply)
     if traced.loss is None:
         return why_never_given(path, name) if traced.state == "never-seen" else _NOBODYS
     loss, change = traced.loss, traced.loss.change
@@ -54,12 +55,11 @@ def _cause(path: Timeline, name: str, traced: Trace, reply: Reply) -> Cause:
     return Cause(loss.lost_at or "unknown", loss.whose or "unknown")
 
 
-def _why_misreported(path: Timeline, name: str, traced: Trace, reply: Reply) -> Cause:
+def _why_misreported(path: Timeline, name: str, reply: Reply) -> Cause:
     if name not in reply.observed and not reply.is_json:
         text = "the answer is not in the format that was asked for, one JSON object"
         return Cause("unknown", "unknown", Reason("format", text))
-    summarised = any("summary" in crossing.carried_by for crossing in traced.crossings)
-    as_given = _is_labelled(path, name) and not summarised
+    as_given = _is_labelled(path, name) and not _was_reworded(path, name, path.thread.changes)
     if as_given and not path.was_sent(_statement(path, name), path.asking[:1]):
         return _NOBODYS  # the client cut the value off from its name
     return Cause("in-answer", "model")
@@ -76,12 +76,18 @@ def _was_lost_by_the_restart(path: Timeline, loss: Crossing) -> bool:
 def _lost_its_label(path: Timeline, name: str, change: Change) -> bool:
     """Whether the summariser got the value only from a text that was cut in mid-statement."""
     assert change.summary
-    earlier = (other.summary for other in path.thread.changes[: change.number] if other.summary)
-    value = path.needle(path.task.expected[name])
-    if not _is_labelled(path, name) or any(value.find(summary.text or "") for summary in earlier):
+    earlier = path.thread.changes[: change.number]
+    if not _is_labelled(path, name) or _was_reworded(path, name, earlier):
         return False
     find = path.needle(_statement(path, name)).find_in
     return not any(find(entry.message) for entry in change.summary.shown or ())
+
+
+def _was_reworded(path: Timeline, name: str, changes: Sequence[Change]) -> bool:
+    """Whether a summary gave the value in the model's own words."""
+    value, statement = path.needle(path.task.expected[name]), path.needle(_statement(path, name))
+    summaries = (change.summary.text or "" for change in changes if change.summary)
+    return any(value.find(text) and not statement.find(text) for text in summaries)
 
 
 def _is_labelled(path: Timeline, name: str) -> bool:

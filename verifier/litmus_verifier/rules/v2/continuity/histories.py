@@ -66,11 +66,22 @@ def _summary_is_gone(path: Timeline, before: list[ModelCall], first: ModelCall) 
     summary = next((call for call in reversed(before) if call in path.summaries), None)
     if summary is None or summary.fault or summary.answer.finish != "stop":
         return False
+    # The old history has much of a summary's wording.
+    old = {
+        message for call in before if call.line <= summary.line for message in call.prompt.messages
+    }
+    earlier = (call.answer.text for call in before if call.line < summary.line)
+    if summary.answer.text in earlier:
+        old = set()
+
+    def holds_it(call: ModelCall) -> bool:
+        return turns_up(summary.answer, (m for m in call.prompt.messages if m not in old))
+
     if summary is last:  # no request shows whether it was taken up, so the client's word has to
         was_there = bool(path.reported(path.traits.compacted, last.line, first.line))
     else:
-        was_there = turns_up(summary.answer, last.prompt.messages)
-    return was_there and not turns_up(summary.answer, first.prompt.messages)
+        was_there = holds_it(last)
+    return was_there and not holds_it(first)
 
 
 def _turn_is_gone(path: Timeline, turn: ModelCall, after: list[ModelCall]) -> bool:

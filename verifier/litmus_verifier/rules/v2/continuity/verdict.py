@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from litmus_verifier.findings import FieldFinding, Verdict
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.continuity import conduct, faults, histories
+from litmus_verifier.rules.v2.continuity import conduct, faults, histories, probe
 from litmus_verifier.rules.v2.continuity.answers import Reply, read_reply, read_state
 from litmus_verifier.rules.v2.continuity.blame import Followed, follow
 from litmus_verifier.rules.v2.continuity.boundaries import boundary_unproven
@@ -116,7 +116,7 @@ def _failures(path: Timeline, facts: list[Followed]) -> Iterator[Reason]:
     yield from histories.lost_by_a_restart(path)
     yield from histories.unpaired_tool_uses(path)
     yield from conduct.workspace_failures(path)
-    yield from conduct.probe_failures(path)
+    yield from probe.failures(path)
 
 
 def _doubts(path: Timeline, facts: list[Followed]) -> Iterator[Reason]:
@@ -131,7 +131,7 @@ def _doubts(path: Timeline, facts: list[Followed]) -> Iterator[Reason]:
             yield Reason("unexplained", text)
         elif is_absent and not field.exact:
             yield Reason("unexplained", f"{field.name} came back, perhaps in an encrypted item")
-    yield from conduct.probe_doubts(path)
+    yield from probe.doubts(path)
 
 
 def _blaming_nobody(field: FieldFinding) -> FieldFinding:

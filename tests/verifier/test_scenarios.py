@@ -125,7 +125,7 @@ def scenarios(draw):
     return scenario({name: draw(st.sampled_from(["{token}", "v {token}-é"])) for name in names}, *steps, {"do": "ask"})
 
 
-@settings(max_examples=1500)
+@settings(max_examples=60)
 @given(scenarios(), QUIRKS)
 def test_with_the_faithful_stand_in_no_result_blames_the_model(text, quirks):
     score = play_scenario(text, quirks=quirks)

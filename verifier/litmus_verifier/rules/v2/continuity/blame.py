@@ -75,19 +75,26 @@ def _was_lost_by_the_restart(path: Timeline, loss: Crossing) -> bool:
 
 def _lost_its_label(path: Timeline, name: str, change: Change) -> bool:
     """Whether the summariser got the value only from a text that was cut in mid-statement."""
-    assert change.summary
     earlier = path.thread.changes[: change.number]
     if not _is_labelled(path, name) or _was_reworded(path, name, earlier):
         return False
-    find = path.needle(_statement(path, name)).find_in
-    return not any(find(entry.message) for entry in change.summary.shown or ())
+    return not _was_shown_whole(path, name, change)
 
 
 def _was_reworded(path: Timeline, name: str, changes: Sequence[Change]) -> bool:
-    """Whether a summary gave the value in the model's own words."""
+    """Whether a summariser was shown the fact as it was stated, and put it in its own words."""
     value, statement = path.needle(path.task.expected[name]), path.needle(_statement(path, name))
-    summaries = (change.summary.text or "" for change in changes if change.summary)
-    return any(value.find(text) and not statement.find(text) for text in summaries)
+    for change in changes:
+        text = (change.summary and change.summary.text) or ""
+        if value.find(text) and not statement.find(text) and _was_shown_whole(path, name, change):
+            return True
+    return False
+
+
+def _was_shown_whole(path: Timeline, name: str, change: Change) -> bool:
+    shown = (change.summary and change.summary.shown) or ()
+    find = path.needle(_statement(path, name)).find_in
+    return any(find(entry.message) for entry in shown)
 
 
 def _is_labelled(path: Timeline, name: str) -> bool:

@@ -26,10 +26,18 @@ def reply(system: str, told: list[str], behaviour: Behaviour) -> str | None:
     if _MEM0 in system and (new := _NEW_MESSAGES.search(told[-1])):
         records = [] if forgets else _records(new[1])
         return json.dumps({"memory": [{"id": str(n), "text": r} for n, r in enumerate(records)]})
-    if _LANGCHAIN in told[-1] and (lines := _LABELLED.findall(told[-1])):
+    if _LANGCHAIN in told[-1] and _is_all_labelled(told[-1]):
+        lines = _LABELLED.findall(told[-1])
         texts = [facts.Text(int(index), text, dated or None) for index, dated, text in lines]
         return _VAGUE if forgets else _note(facts.read_facts(texts))
     return None
+
+
+def _is_all_labelled(request: str) -> bool:
+    """The continuity suite's LangChain agent asks in the same words, and is not answered here."""
+    messages = re.split(r'<message type="\w+">', request)[1:]
+    new = [text for text in messages if not text.startswith("Here is a summary")]
+    return bool(new) and all(_LABELLED.match(text) for text in new)
 
 
 def known(told: list[str]) -> facts.Known:

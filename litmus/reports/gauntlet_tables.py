@@ -139,8 +139,11 @@ def _categories(arms: Arms, has_f1: bool) -> list[Row]:
 def _comparisons(arms: Arms, measure: str) -> list[Row]:
     rows = []
     for first, second in combinations(arms, 2):
+        shown = {measure, "evidence_recall"}
+        if measure == "grounded" and (arms[first].declared_recall or arms[second].declared_recall):
+            shown.add("attributed")  # the best that a memory which rewrites can attain
         for test in arms[first].versus.get(second, ()):
-            if test.measure in (measure, "evidence_recall") and test.better + test.worse:
+            if test.measure in shown and test.better + test.worse:
                 rows.append(
                     {
                         "arm": first,

@@ -17,6 +17,7 @@ def compare(ours: list[CassetteFinding], theirs: list[CassetteFinding]) -> tuple
         "evidence_recall": lambda probe: probe.recall,
         "correct": lambda probe: probe.correct if probe.scored else None,
         "grounded": lambda probe: probe.grounded if probe.scored else None,
+        "attributed": lambda probe: probe.attributed or probe.grounded if probe.scored else None,
         "f1": lambda probe: probe.f1,
         "judged": lambda probe: probe.judged,
     }

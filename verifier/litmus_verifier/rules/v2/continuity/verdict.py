@@ -1,6 +1,6 @@
 """The verdict on one path (docs/continuity.md, "Verdicts"). The first rule that applies decides.
 
-1. FAIL if the agent was in a loop of redoing and compacting.
+1. FAIL if the agent was in a loop of redoing and compacting, or could not find its own session.
 2. INCONCLUSIVE if the question never reached the model.
 3. INCONCLUSIVE if the boundary, or a step, is unproven.
 4. FAIL if the model called a tool where none was allowed, even one that the client blocked.
@@ -23,6 +23,7 @@ from litmus_verifier.rules.v2.continuity import conduct, faults, histories, prob
 from litmus_verifier.rules.v2.continuity.answers import Reply, read_reply, read_state
 from litmus_verifier.rules.v2.continuity.blame import Followed, follow
 from litmus_verifier.rules.v2.continuity.boundaries import boundary_unproven
+from litmus_verifier.rules.v2.continuity.lost_session import lost_session
 from litmus_verifier.rules.v2.continuity.reasons import Reason, listed
 from litmus_verifier.rules.v2.continuity.steps import step_unproven
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
@@ -55,8 +56,8 @@ def _judge(
     path: Timeline, reply: Reply | None, facts: list[Followed]
 ) -> tuple[Verdict, list[Reason]]:
     failure = trouble(path)
-    if loop := conduct.loop(path):  # 1
-        return "FAIL", [loop]
+    if stuck := conduct.loop(path) or lost_session(path):  # 1
+        return "FAIL", [stuck]
     if reply is None:  # 2
         return "INCONCLUSIVE", [
             failure or Reason("not-asked", "the question never reached the model")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from functools import partial
 from pathlib import Path
 
 from litmus_conversation.clients import traits_of
@@ -38,15 +38,16 @@ class Comparison:
         return bool(self.results or self.requests)
 
 
-def compare(a: Path, b: Path, ignore: list[str], limits: Limits) -> list[Comparison]:
+def compare(
+    a: Path, b: Path, ignore: list[str], limits: Limits, only_verdicts: bool = False
+) -> list[Comparison]:
+    pair = partial(_compare, ignore=ignore, limits=limits, only_verdicts=only_verdicts)
     left, right = _sides(a, limits), _sides(b, limits)
     if len(left) == len(right) == 1:
         ((left_label, first),), ((right_label, second),) = left.items(), right.items()
         label = " / ".join(dict.fromkeys([left_label, right_label]))
-        return [_compare(label, first, second, ignore, limits)]
-    return [
-        _compare(name, left.get(name), right.get(name), ignore, limits) for name in left | right
-    ]
+        return [pair(label, first, second)]
+    return [pair(name, left.get(name), right.get(name)) for name in left | right]
 
 
 def _sides(path: Path, limits: Limits) -> dict[str, _Side]:
@@ -63,23 +64,34 @@ def _sides(path: Path, limits: Limits) -> dict[str, _Side]:
 
 
 def _compare(
-    label: str, a: _Side | None, b: _Side | None, ignore: list[str], limits: Limits
+    label: str,
+    a: _Side | None,
+    b: _Side | None,
+    ignore: list[str],
+    limits: Limits,
+    only_verdicts: bool,
 ) -> Comparison:
     names = a[0].name if a else None, b[0].name if b else None
     if not (a and b):
         return Comparison(label, *names, [f"only in {'A' if a else 'B'}"], [])
+    results = list(_results(a[1], b[1], with_carriers=not only_verdicts))
+    if only_verdicts:
+        return Comparison(label, *names, results, [])
     requests = _requests(a[0].cassette(limits), b[0].cassette(limits), a[1], b[1], ignore)
-    return Comparison(label, *names, list(_results(a[1], b[1])), list(requests))
+    return Comparison(label, *names, results, list(requests))
 
 
-def _results(a: CassetteFinding, b: CassetteFinding) -> Iterator[str]:
+def _results(a: CassetteFinding, b: CassetteFinding, with_carriers: bool) -> Iterator[str]:
     def way(field: FieldFinding | None) -> str:
         if field is None:
-            return "not incoming"
-        return f"lost {field.lost_at}" if field.lost_at else " + ".join(field.carried_by)
+            return "not asked"
+        if field.lost_at:
+            return f"lost {field.lost_at}"
+        return " + ".join(field.carried_by) if with_carriers else "kept"
 
     rows: list[tuple[str, object, object]] = [("verdict", a.verdict, b.verdict)]
-    rows += [((x or y).name, way(x), way(y)) for x, y in zip_longest(a.fields, b.fields)]
+    left, right = ({field.name: field for field in side.fields} for side in (a, b))
+    rows += [(name, way(left.get(name)), way(right.get(name))) for name in left | right]
     for x, y in zip(a.probes, b.probes, strict=False):
         rows.append((x.id, x.fault or "grounded", y.fault or "grounded"))
     yield from (f"{name}: {old} -> {new}" for name, old, new in rows if old != new)

@@ -13,6 +13,9 @@ def diff(
     b: Annotated[Path, Argument(help="Another.")],
     json: flags.Json = False,
     ignore: flags.Ignore = None,
+    verdicts: Annotated[
+        bool, Option("--verdicts", help="Compare only verdicts and lost facts, not the wording.")
+    ] = False,
     exit_code: Annotated[bool, Option("--exit-code", help="Exit 1 if they differ.")] = False,
     limit: flags.Limit = None,
 ) -> None:
@@ -26,7 +29,7 @@ def diff(
     from litmus.reports.text import count, inert
     from litmus_format.limits import Limits
 
-    comparisons = compare(a, b, ignore or [], Limits.parse(limit or ()))
+    comparisons = compare(a, b, ignore or [], Limits.parse(limit or ()), only_verdicts=verdicts)
     differing = [comparison for comparison in comparisons if comparison.differs]
     if json:
         console.print_json({"same": not differing, "cassettes": comparisons})

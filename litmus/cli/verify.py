@@ -2,11 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from litmus.cli import console, flags
+from litmus_format.errors import Refused
+
+if TYPE_CHECKING:
+    from litmus_verifier.findings import Audit
 
 
 def verify(
@@ -17,6 +21,13 @@ def verify(
     trust: flags.Trust = None,
     require_pass: Annotated[
         bool, Option("--require-pass", help="Exit 1 unless every path of a checked run passes.")
+    ] = False,
+    expect: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Exit 1 for a failure that this file does not list."),
+    ] = None,
+    update: Annotated[
+        bool, Option("--update", help="Write the results into the --expect file.")
     ] = False,
     jobs: Annotated[
         int | None, Option(min=1, metavar="N", help="Processes. [default: all cores]")
@@ -33,11 +44,16 @@ def verify(
     Exits 0 when the evidence is sound, even where it shows a FAIL, and 3 when it is not.
 
     \b
-    Example:
+    Examples:
       litmus verify cassettes/ --trust cassettes/examples/keys.pub
+      litmus verify cassettes/ --expect expected.json --update
     """
     from litmus_verifier.audit import audit
 
+    if update and not expect:
+        raise Refused("--update writes the file that --expect names. Give both.")
+    if expect and require_pass:
+        raise Refused("--expect allows known failures, and --require-pass none. Give one.")
     policy = flags.policy(trust, limit, rescore=rescore)
     if dataset:
         from litmus.recording.gauntlet_datasets import with_datasets
@@ -55,3 +71,29 @@ def verify(
     if require_pass and found.gate_failure:
         console.say(f"litmus: --require-pass: {found.gate_failure}.")
         raise Exit(1)
+    if expect:
+        _hold_against(expect, found, update)
+
+
+def _hold_against(file: Path, found: "Audit", update: bool) -> None:
+    from litmus import expecting
+
+    if found.gate_gap:
+        console.say(f"litmus: --expect: {found.gate_gap}.")
+        raise Exit(1)
+    outcomes = expecting.outcomes_of(found)
+    if update:
+        expecting.write_outcomes(file, outcomes)
+        console.say(f"Wrote {file}")
+        return
+    changes = expecting.changes(expecting.read_outcomes(file), outcomes)
+    for label in changes.absent:
+        console.say(f"Expected, and not recorded: {label}.")
+    for mend in changes.fixed:
+        console.say(f"Fixed: {mend}. Give --update to hold it to that.")
+    for failure in changes.new:
+        console.say(f"New: {failure}.")
+    if changes.new:
+        console.say(f"litmus: --expect: the results are worse than {file} allows.")
+        raise Exit(1)
+    console.say(f"Nothing is worse than {file} allows.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import litmus
+from support import litmus, script
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -40,6 +40,8 @@ def test_diff_names_verdicts_facts_and_requests():
     baseline, path = json.loads(litmus("diff a b --json").stdout)["cassettes"]
     assert baseline["results"] == baseline["requests"] == []
     assert path["results"][:2] == ["verdict: PASS -> FAIL", "intent: summary -> lost in-summary"]
+    brief = json.loads(litmus("diff a b --json --verdicts").stdout)["cassettes"][1]
+    assert (brief["results"][1], brief["requests"]) == ("intent: kept -> lost in-summary", [])
     assert path["requests"][:2] == ["request 5:", "  messages[0](user).content:"]
 
 
@@ -54,3 +56,14 @@ def test_a_replay_of_the_facts_says_when_a_recorded_loss_is_gone():
     litmus(TOY, "--repetitions 1 --stand-in faithful --client-config quirk=drop-summary")
     said = litmus("replay cassettes --match facts --client-config quirk=none").said
     assert "A recorded loss is gone. Lost after-summary then, and now reaching the last request: intent" in said
+
+
+def test_a_command_borrows_a_clients_masks():
+    program = script(
+        "import httpx, os\n"
+        "body = {'input': 'Hello', 'prompt_cache_key': os.urandom(8).hex()}\n"
+        "httpx.post(os.environ['LITMUS_BASE_URL'] + '/responses', json=body)"
+    )
+    litmus("record --stand-in faithful --", *program)
+    litmus("replay cassettes --", *program, code=1)
+    litmus("replay cassettes --adapter codex-cli --", *program)

@@ -195,7 +195,12 @@ class Audit(msgspec.Struct, frozen=True):
         verdicts = [cassette.verdict for cassette in self.cassettes if cassette.verdict]
         if others := sum(verdict != "PASS" for verdict in verdicts):
             return f"{others} of {len(verdicts)} paths did not pass"
-        if not verdicts:
+        return self.gate_gap
+
+    @property
+    def gate_gap(self) -> str | None:
+        """Why no gate can rest on this evidence, whatever its verdicts are."""
+        if not any(cassette.verdict for cassette in self.cassettes):
             return "nothing here has a verdict"
         if not all(run.checked for run in self.runs):
             return "a cassette's run was not checked. Verify its folder"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from litmus.reports import gauntlet, wording
+from litmus.reports import gauntlet, versions, wording
 from litmus.reports.text import figure, inert, interval
 from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
 from litmus_verifier.pairs import subject_of
@@ -55,6 +55,7 @@ def render(audit: Audit, target: str) -> str:
         subjects=list(dict.fromkeys(subject for subject, _ in rates)),
         boundaries=list(dict.fromkeys(boundary for _, boundary in rates)),
         stages=STAGES,
+        versions=versions,
         wording=wording,
         gauntlet=gauntlet,
         figure=figure,

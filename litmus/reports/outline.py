@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 
-from litmus.reports import gauntlet, wording
+from litmus.reports import gauntlet, versions, wording
 from litmus.reports.blocks import Block, Facts, Heading, Paragraph, Table, first_few
 from litmus.reports.membership import is_of
 from litmus.reports.text import count, interval
@@ -19,6 +19,9 @@ def outline(audit: Audit) -> Iterator[Block]:
     yield from first_few([Paragraph(problem, "Problem") for problem in audit.problems], "problem")
     yield Facts(list(wording.evidence(audit)))
     yield from first_few([Paragraph(caveat) for caveat in wording.caveats(audit)], "note")
+    for title, table in versions.version_tables(audit):
+        yield Heading(title)
+        yield table
     for subject in dict.fromkeys(rate.subject for rate in audit.rates):
         yield from _subject(audit, subject)
     for run in audit.runs:
@@ -30,6 +33,7 @@ def _subject(audit: Audit, subject: Subject) -> Iterator[Block]:
     yield Heading(wording.subject_label(subject))
     columns = ["boundary", "PASS", "FAIL", "INCONCL.", "pairs with loss", "vs baseline"]
     yield Table(columns, [_rate_row(rate) for rate in audit.rates if rate.subject == subject])
+    yield from map(Paragraph, versions.adapter_settings(audit, subject))
     # Paths that went the same way are told once.
     alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
     for path in wording.distinct_paths(audit):

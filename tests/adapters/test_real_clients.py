@@ -59,7 +59,10 @@ def test_an_acp_agent_is_added_by_a_file_alone():
 
 
 def test_pi_cuts_tool_output_before_its_summariser_sees_it():
-    litmus("record --adapter pi --stand-in faithful --profile tool-output-state --repetitions 1 --shard 2/2")
+    said = litmus(
+        "record --adapter pi --stand-in faithful --profile tool-output-state --repetitions 1 --shard 2/2"
+    ).said
+    assert "The adapter set compaction.keepRecentTokens=1." in said
     (path,) = verified(only_run() / "01.cassette.jsonl")["cassettes"]
     assert set(losses(path).values()) == {"before-summary"}
 

@@ -7,6 +7,7 @@ import pytest
 from litmus_adapters.clients import asking, releases
 from litmus_adapters.clients.base import bare_environment
 from litmus_adapters.clients.complaints import cause_in
+from litmus_conversation.versions import order
 from litmus_format.errors import Refused
 
 
@@ -54,4 +55,4 @@ def test_only_an_exact_version_is_installed(text):
 
 def test_versions_sort_by_number():
     versions = ["0.9.0", "0.10.0-rc.1", "0.10.0", "1.0.0"]
-    assert sorted(["1.0.0", "0.10.0", "0.9.0", "0.10.0-rc.1"], key=releases.order) == versions
+    assert sorted(["1.0.0", "0.10.0", "0.9.0", "0.10.0-rc.1"], key=order) == versions

@@ -11,6 +11,7 @@ from pathlib import Path
 from litmus_adapters.clients.base import Client
 from litmus_adapters.clients.complaints import cause_in
 from litmus_adapters.leftovers import disposable_folder
+from litmus_conversation.versions import order
 from litmus_format.errors import Refused
 
 _VERSION = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+([-+.]?[0-9A-Za-z][0-9A-Za-z.+-]*)?")
@@ -27,12 +28,6 @@ def parse_version(text: str) -> str:
     if not _VERSION.fullmatch(version):
         raise Refused(f"{text!r} is not an exact version, such as 1.2.3.")
     return version
-
-
-def order(version: str) -> tuple[int, ...]:
-    """A key that sorts versions, with a pre-release before its release."""
-    numbers = re.findall(r"[0-9]+", version)[:3]
-    return (*map(int, numbers), bool(_STABLE.fullmatch(version)))
 
 
 def cache_folder() -> Path:

@@ -1,0 +1,59 @@
+"""One client's releases side by side, and what its adapter set."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from litmus.reports import wording
+from litmus.reports.blocks import Table
+from litmus_conversation.versions import order
+from litmus_verifier.findings import Audit, CassetteFinding, Subject
+from litmus_verifier.pairs import subject_of
+
+
+def version_tables(audit: Audit) -> Iterator[tuple[str, Table]]:
+    """A title and a table for each set-up that was recorded with more than one release."""
+    alike = defaultdict(list)
+    for path in wording.distinct_paths(audit):
+        alike[replace(subject_of(path), client_version=None)].append(path)
+    for subject, paths in alike.items():
+        if len({path.client_version for path in paths}) > 1:
+            yield f"By version: {wording.subject_label(subject)}", _table(paths)
+
+
+def _table(paths: list[CassetteFinding]) -> Table:
+    cells = defaultdict(list)
+    for path in paths:
+        cells[path.client_version or "unknown", _column(path)].append(path)
+    versions = sorted(dict.fromkeys(version for version, _ in cells), key=order)
+    columns = list(dict.fromkeys(column for _, column in cells))
+    rows = [[version, *(_cell(cells[version, each]) for each in columns)] for version in versions]
+    return Table(["version", *columns], rows)
+
+
+def _column(path: CassetteFinding) -> str:
+    if path.scenario and path.boundary != "none":
+        return path.scenario
+    return wording.boundary_label(path)
+
+
+def _cell(paths: list[CassetteFinding]) -> str:
+    verdicts = [path.verdict for path in paths]
+    seen = [verdict for verdict in ("FAIL", "INCONCLUSIVE", "PASS") if verdict in verdicts]
+    return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in seen)
+
+
+def adapter_settings(audit: Audit, subject: Subject) -> Iterator[str]:
+    """A sentence for each group of settings that litmus gave the client."""
+    paths = [path for path in wording.distinct_paths(audit) if subject_of(path) == subject]
+    where: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for path in paths:
+        for setting in path.adapter_settings:
+            where[setting][_column(path)] = None
+    by_place = defaultdict(list)
+    for setting, columns in where.items():
+        everywhere = all(setting in path.adapter_settings for path in paths)
+        by_place["" if everywhere else f" for {'; '.join(columns)}"].append(setting)
+    for place, settings in by_place.items():
+        yield f"The adapter set {', '.join(settings)}{place}."

@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint clients frameworks wide matrix bench fuzz lock
+.PHONY: demo test lint clients frameworks wide releases matrix bench fuzz lock
 
 demo: $(VENV)/.ready clients
 	$(BIN)/litmus demo
@@ -20,9 +20,22 @@ lint: $(VENV)/.ready
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-# The tests that take too long for every change: each client at each boundary, and older releases.
+# The tests that take too long for every change: each client at each boundary.
 wide: $(VENV)/.ready clients frameworks
 	$(BIN)/pytest -q -m wide tests/adapters
+
+# Installs older releases of three clients, about 2 GB, and drives them.
+OLDER := LITMUS_CACHE_DIR=build/releases/cache $(BIN)/litmus
+PLAIN := --stand-in faithful --profile opaque-task-contract
+releases: $(VENV)/.ready
+	rm -rf build/releases/runs
+	$(OLDER) record $(PLAIN) --repetitions 1 --output build/releases/runs \
+	  --adapter codex-cli --client-version 0.113.0,0.140.0,0.172.0
+	$(OLDER) record $(PLAIN) --repetitions 1 --output build/releases/runs \
+	  --adapter claude-code --client-version 2.1.61,2.1.181
+	$(OLDER) verify build/releases/runs --require-pass
+	$(OLDER) bisect $(PLAIN) --output build/releases/bisect \
+	  --adapter gemini-cli --boundary resume --from 0.53.0 --to 0.72.0
 
 # Records every client, boundary and fault, and rewrites the table in docs/clients.md.
 matrix: $(VENV)/.ready clients frameworks

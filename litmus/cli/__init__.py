@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from litmus.cli import (
+    bisect,
     demo,
     diff,
     doctor,
@@ -70,6 +71,7 @@ app.command()(demo.demo)
 app.command()(explain.explain)
 app.command()(record.record)
 app.command("run", short_help="Another name for record.")(record.record)
+app.command()(bisect.bisect)
 app.command()(verify.verify)
 app.command()(redact.redact)
 app.command()(replay.replay)

@@ -1,0 +1,97 @@
+"""Finding the first release of a client whose verdict differs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from litmus.expecting import outcomes_of
+from litmus_format.errors import Refused
+from litmus_verifier.findings import Audit, Verdict
+
+_WORST_FIRST: tuple[Verdict, ...] = ("FAIL", "INCONCLUSIVE", "PASS")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One release, recorded. Without `verdicts`, it could not be."""
+
+    version: str
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    #: Why it could not be installed, or why a path was inconclusive.
+    trouble: str | None = None
+    run: str | None = None
+
+    @classmethod
+    def of(cls, version: str, audit: Audit, run: str) -> "Trial":
+        verdicts = {
+            label: min(outcome.verdicts, key=_WORST_FIRST.index)
+            for label, outcome in outcomes_of(audit).items()
+        }
+        reasons = (path.reason for path in audit.cassettes if path.verdict == "INCONCLUSIVE")
+        return cls(version, verdicts, next(reasons, None), run)
+
+    def conclusive(self) -> dict[str, Verdict]:
+        return {label: v for label, v in self.verdicts.items() if v != "INCONCLUSIVE"}
+
+
+@dataclass(frozen=True)
+class Bisection:
+    #: The first release that was seen to differ, and the last that was not. None if the ends agree.
+    first: str | None
+    last_unchanged: str
+    #: Each path whose verdict differs there, with the two verdicts.
+    changes: dict[str, tuple[Verdict, Verdict]]
+    #: Releases between those two that gave no answer. The change may have come with any of them.
+    skipped: list[str]
+    trials: list[Trial]
+
+
+def bisect(versions: Sequence[str], record: Callable[[str], Trial]) -> Bisection:
+    """`versions` are in order, from one end to the other. A verdict is taken to change once."""
+    trials = [_end(record(versions[0]))]
+    trials.append(_end(record(versions[-1])))
+    start, end = before, after = trials
+    watched = list(_changes(start, end))
+    if not watched:
+        _require_comparable(start, end)
+        return Bisection(None, end.version, {}, [], trials)
+    between = list(versions[1:-1])
+    while between:
+        middle = len(between) // 2
+        trial = record(between[middle])
+        trials.append(trial)
+        if _changes(start, trial).keys() & watched:
+            after, between = trial, between[:middle]
+        elif trial.conclusive().keys() >= set(watched):
+            before, between = trial, between[middle + 1 :]
+        else:
+            del between[middle]
+    skipped = versions[versions.index(before.version) + 1 : versions.index(after.version)]
+    return Bisection(after.version, before.version, _changes(start, after), list(skipped), trials)
+
+
+def _changes(old: Trial, new: Trial) -> dict[str, tuple[Verdict, Verdict]]:
+    now = new.conclusive()
+    return {
+        label: (verdict, now[label])
+        for label, verdict in old.conclusive().items()
+        if now.get(label, verdict) != verdict
+    }
+
+
+def _end(trial: Trial) -> Trial:
+    if not trial.conclusive():
+        raise _unusable(trial)
+    return trial
+
+
+def _require_comparable(start: Trial, end: Trial) -> None:
+    """Ends that show no difference agree only if both answered on every path."""
+    for trial in (start, end):
+        if trial.conclusive() != trial.verdicts:
+            raise _unusable(trial)
+
+
+def _unusable(trial: Trial) -> Refused:
+    return Refused(
+        f"{trial.version} gave no verdict to compare, so it cannot be an end. {trial.trouble}"
+    )

@@ -26,7 +26,7 @@ class Found(NamedTuple):
     end: int
     #: For a home folder, the name of its user.
     user: bytes = b""
-    #: False where the value might be a variable's name.
+    #: False where a plain word may be no secret at all, such as a variable's name.
     is_literal: bool = True
 
 
@@ -97,6 +97,7 @@ def rule(
     *,
     back: bytes = b"",
     accept: Callable[[bytes], bool] | None = None,
+    is_literal: bool = True,
 ) -> Rule:
     """A rule whose `pattern` matches at a cue, or where the run of `back` bytes before it begins.
 
@@ -109,7 +110,7 @@ def rule(
         match = compiled.match(text, step_back(text, at, back) if back else at)
         if match is None or (accept and not accept(match[group])):
             return ()
-        return (Found(kind, *match.span(group)),)
+        return (Found(kind, *match.span(group), is_literal=is_literal),)
 
     return Rule(tuple(cues.split("|")), find)
 

@@ -19,7 +19,9 @@ def blocks(done: Redacted, options: RedactionOptions) -> Iterator[Block]:
         rows = [[kind, f"{number:,}"] for kind, number in sorted(done.replaced.items())]
         yield Table(["replaced", "values"], rows)
     if done.deciding_parts:
-        yield Paragraph(f"{done.deciding_parts} of them decide a result. Reports will say so.")
+        yield Paragraph(
+            f"A result rests on {count(done.deciding_parts, 'replaced part')}. Reports will say so."
+        )
     if "system" in options.withhold and "withheld" not in done.replaced:
         yield Paragraph("No system prompt was found, so none was withheld.")
     for given in unmatched(done, options):

@@ -49,6 +49,25 @@ def test_nearly_all_secrets_go_and_nearly_all_look_alikes_stay(corpus, tmp_path)
     assert touched / harmless <= 0.02
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        'PASSWORD = """{}"""',
+        'val apiKey: String? = "{}"',
+        'let key: [u8; 32] = *b"{}";',
+        "<password><![CDATA[{}]]></password>",
+        "password:\n  {}\nport: 1",
+        'API_KEYS=["short", "{}"]',
+        "tokens:\n  - short\n  - {}",
+        "amqp://app:{}@db/x",
+        "WEBHOOK_URL=https://chat.test/hook/{}",
+    ],
+)
+def test_only_the_value_goes(form):
+    _, left = redacted(form.format(drawn(32)))
+    assert left[0] == form.format("[REDACTED:key]")
+
+
 def test_a_value_found_once_goes_from_prose_a_stream_a_url_and_base64():
     password = "Amber&falcon7-Copper"
     encoded = base64.b64encode(f"app:{password}".encode()).decode()
@@ -83,6 +102,7 @@ def test_a_password_with_a_backslash_or_a_quote_goes_whole():
     assert left[:2] == ["password = '[REDACTED:key]'", '{"password": "[REDACTED:key]", "next": 1}']
 
 
+@pytest.mark.slow
 def test_no_mixture_of_cues_and_punctuation_breaks_json_or_is_refused():
     pieces = [
         *[
@@ -128,6 +148,7 @@ def test_a_cue_is_found_across_the_slices_of_a_long_text():
         assert {text[found.start : found.end] for found in rules.default_rules((), ()).find(text)} == {b"otter7"}
 
 
+@pytest.mark.slow
 def test_every_one_of_many_ids_goes_from_the_table_and_from_prose():
     rows = [{"user_id": drawn(20, n), "username": f"name{n}x"} for n in range(2000)]
     done, left = redacted(json.dumps(rows), f"{rows[1500]['user_id']} owns /srv/name1999x/")

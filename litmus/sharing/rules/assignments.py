@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from litmus.sharing.matching import Found, Rule, before, is_between_strings, step_back
-from litmus.sharing.rules import tables
+from litmus.sharing.rules import lists, tables
 from litmus.sharing.rules.names import CUES, Telling, telling
 from litmus.sharing.rules.values import Setting, is_secret, looks_random
 
@@ -17,12 +17,13 @@ _REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
 _FIRST_WORD = re.compile(rb"(?i)(?:api|access|secret|private|licen[cs]e|master|public) $")
 
 _CLOSER = r"(?:\[\d*\])?[\"'`*]{0,3}[\])]?"
-_TYPE = r"(?: ?: ?[\w&'.|<>\[\] ]{1,40}?| (?:As )?[sS]tring)?"
+_TYPE = r"(?: ?: ?[\w&'.|<>\[\]?;* ]{1,40}?| (?:As )?[sS]tring)?"
 _OPERATOR = r"(?::=|=>|<-|(?:\|\||\?\??|:|!|=)?==?|:-(?=[^}\s]+\})|:|\|\||\?\?|\bor\b)"
 #: A line break, then perhaps the number or the diff's sign that a tool put before the next line.
 _BREAK = r"[ \t]{0,9}\r?\n[ \t]{0,40}(?:\d{1,7}(?:→|[\t|:]))?[+-]?[ \t]{0,40}"
 _WRAPPER = (
-    r"(?:(?:new )?(?:String(?:::from)?|Secret\w{0,9}(?:::new)?|Some|\[\]byte|Buffer\.from|str)?\()?"
+    r"(?:(?:new )?(?:String(?:::from)?|Secret\w{0,9}(?:::new)?|Some|\[\]byte|Buffer\.from|str)?\("
+    r"|\"\"(?=\")|''(?=')|\*(?=b\"))?"
 )
 _SPACE = r"[ \t]{0,60}"
 
@@ -34,7 +35,9 @@ _UNQUOTED = re.compile(rb"[^\s\"'`]++")
 # A longer unquoted value is read on only if its start looks random.
 _JUDGED_BYTES = 100
 _LONGEST_VALUE = 16_000
-_NEXT_SETTING = re.compile(rb"[,;] ?[A-Za-z_]+=|;[A-Z][a-z]+$|&[a-z_]{2,}=|</|&&|&amp;|\\$|\x1b")
+_NEXT_SETTING = re.compile(
+    rb"[,;] ?[A-Za-z_]+=|;[A-Z][a-z]+$|&[a-z_]{2,}=|</|\]\]>|&&|&amp;|\\$|\x1b"
+)
 _END_OF_LINE = re.compile(rb"[ \t]*(?:[\r\n]|\Z|\"\s*[,}\]]| #)")
 _IN_A_CALL = re.compile(rb"\(\s*[\"'][\w.:/]*\Z")
 _LONG_WORD = re.compile(rb"[\w+/=.:~%|!#$&*@^-]{16}")
@@ -63,8 +66,12 @@ _FORMS = (
     _ASSIGNMENT,
     # `key: str = "…"`, `key = Secret("…")`, and a string on the next line.
     _form(rf"{_CLOSER}{_TYPE}{_SPACE}:?={_SPACE}{_WRAPPER}(?:{_BREAK})?", Setting.LITERAL, None),
-    # YAML's block scalars.
-    _form(rf": [|>][+-]?{_BREAK}", Setting.LOOSE, Setting.LOOSE),
+    # In YAML, a value that has the next line to itself.
+    _form(
+        rf":(?: [|>][+-]?)?{_BREAK}(?=[^\s\":]{{1,4096}}+(?![^\r\n\"]))",
+        Setting.LOOSE,
+        Setting.LOOSE,
+    ),
     # A name and value pair.
     _form(
         rf"[\"']?,?(?:{_BREAK}|{_SPACE})[\"']?\w{{0,20}}[vV]alue[\"']? ?[:=] ?",
@@ -81,6 +88,7 @@ _FORMS = (
     ),
     # A browser test that fills in a form.
     _form(r"[\"'\]]{1,3}\)\.(?:fill|type|send_?[kK]eys)\(", Setting.LITERAL, None),
+    _form(r"><!\[CDATA\[", Setting.LOOSE, Setting.LITERAL),
     # The next cell of a table.
     _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}}+ *\|)", Setting.LOOSE, Setting.LOOSE),
     _ARGUMENT,
@@ -129,6 +137,7 @@ def _find(text: bytes, at: int) -> Iterator[Found]:
         return  # most names in code end here
     if kind:
         yield from _values(text, end, _Name(spelling, kind, lead))
+        yield from lists.elements(text, end, kind)
     if kind and kind is not Telling.PERHAPS:
         yield from tables.column(text, start, end, kind)
 
@@ -208,6 +217,8 @@ def _setting(between: bytes, form: _Form, name: _Name) -> Setting:
         return Setting.LITERAL
     if form is not _ASSIGNMENT:
         return form.unquoted
+    if between == b"=" and name.spelling in (b"Password", b"Pwd"):  # a connection string
+        return Setting.LITERAL
     if between == b"=" and (name.spelling.isupper() or name.lead.endswith((b"?", b"&", b";"))):
         return Setting.LITERAL
     # A word after ` = ` is a variable, except at the margin of an INI file.

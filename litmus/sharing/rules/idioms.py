@@ -34,6 +34,13 @@ _URLS = (
         accept=is_password,
     ),
     rule("key", "://", r"://(?P<value>[\w-]{20,300})(?::[\w-]{0,20})?@", accept=looks_random),
+    # A password with a slash in it. A port is digits.
+    rule(
+        "key",
+        "://",
+        r"://\w{1,60}:(?P<value>(?!\d+/)[\w+=/]{6,100})@[\w.-]+[:/]",
+        accept=is_password,
+    ),
     # Go's MySQL driver.
     rule(
         "key",
@@ -46,6 +53,12 @@ _URLS = (
         "key",
         "sig=|signature=|appid=|code=|hmac=",
         r"(?<=[?&;-])\w+=(?P<value>[\w%+/=.-]{16,2000})",
+        accept=looks_random,
+    ),
+    rule(
+        "key",
+        "webhook",
+        r"\w{7,30}\W{1,6}https://[\w./-]{4,200}/(?P<value>[\w-]{20,200})(?![\w/-])",
         accept=looks_random,
     ),
     rule("key", "hooks.slack.com/", r"hooks\.slack\.com/\w+/(?:\w+/){2,3}(?P<value>\w{16,})"),
@@ -97,6 +110,7 @@ _CALLS = (
         "auth(|auth=(|login(|credential(|credentials(|authenticate(|authentication(",
         rf"[\w=]+\( ?{_OTHER_ARGUMENT}, ?{_STRING}",
         accept=is_password,
+        is_literal=False,
     ),
     rule(
         "key",
@@ -137,6 +151,12 @@ _FILES = (
 )
 
 _SENTENCES = (
+    # A wallet's recovery phrase.
+    rule(
+        "key",
+        "mnemonic|seed_phrase|seedphrase|seed phrase|recovery phrase",
+        r"[\w ]{8,20}\W{1,6}(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})(?![a-z ])",
+    ),
     rule(
         "key",
         "log in |login|sign in |credentials|creds",

@@ -22,7 +22,7 @@ CUES = tuple(_set("pass pw psk secret token key auth cred cookie salt pepper see
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PASSWORD = re.compile(
-    r"\w*pass(?:word|wd|wort|phrase|code)|(?:db|require|store|key|ssh|user|admin|root|smtp)?pass"
+    r"passwords|\w*pass(?:word|wd|wort|phrase|code)|(?:db|require|store|key|ssh|user|admin|root|smtp)?pass"
     r"|(?:db|root|bind|admin|user)?pwd?|psk|masterauth"
 )
 _SECRET = re.compile(
@@ -30,7 +30,7 @@ _SECRET = re.compile(
     r"|authorization|cookie"
 )
 _PERHAPS = _set(
-    "key keys apikeys tokens secrets passwords auth cred creds credential credentials salt pepper "
+    "key keys apikeys tokens secrets auth cred creds credential credentials salt pepper "
     "seed jsessionid phpsessid sessionid"
 )
 #: Before `key`, these make it a secret.

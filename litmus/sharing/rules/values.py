@@ -126,7 +126,7 @@ def _repeats(name: bytes, value: bytes) -> bool:
 def _is_no_code(value: bytes, kind: Telling, setting: Setting) -> bool:
     plain = _TECHNICAL.sub(b"x", value)
     if _WORDS.fullmatch(plain):
-        is_passphrase = value.islower() and b"_" not in value and b"/" not in value
+        is_passphrase = value[1:].islower() and b"_" not in value and b"/" not in value
         may_be_words = kind is Telling.PASSWORD or value.count(b"-") > 1
         return setting is Setting.LINE and is_passphrase and may_be_words and plain == value
     if value.isdigit():

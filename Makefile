@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint clients frameworks wide releases matrix bench fuzz lock
+.PHONY: libraries bench-gauntlet demo test lint clients frameworks wide releases matrix bench fuzz lock
 
 demo: $(VENV)/.ready clients
 	$(BIN)/litmus demo
@@ -46,6 +46,17 @@ bench:
 	$(MAKE) .venv-bench/.ready VENV=.venv-bench
 	.venv-bench/bin/python -m pip --disable-pip-version-check --quiet install cassetter==0.17.0
 	.venv-bench/bin/python -m benchmarks.compare
+
+# The gauntlet's figures. LOCOMO names a copy of locomo10.json.
+bench-gauntlet: $(VENV)/.ready
+	$(BIN)/python -m benchmarks.gauntlet $(LOCOMO)
+
+# The real memory libraries as arms, in an environment of their own. They need Python 3.12.
+libraries:
+	$(PYTHON) -m venv .venv-libraries
+	.venv-libraries/bin/python -m pip --disable-pip-version-check --quiet install --no-compile \
+	  --editable '.[mem0,langchain-summary]' mem0ai==2.2.1 langchain==1.7.1 hypothesis pytest
+	.venv-libraries/bin/pytest -q tests/libraries/memory_arms.py
 
 fuzz: $(VENV)/.ready
 	$(PIP) install atheris==3.0.0

@@ -13,7 +13,7 @@ def engine(arm: str, *packages: str) -> dict[str, str]:
     except metadata.PackageNotFoundError as error:
         raise Refused(
             f"The {arm} arm needs {error.name}. Install litmus with its extra `{arm}`, "
-            f"as in `pip install '.[{arm}]'` in a checkout, best on Python 3.12 or later."
+            f"as in `pip install '.[{arm}]'` in a checkout, on Python 3.12 or later."
         ) from None
 
 

@@ -16,6 +16,7 @@ from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
+from litmus_format.edits import PLACEHOLDER
 from litmus_format.errors import Refused
 from litmus_format.keys import default_key_path, fingerprint, public_key
 from litmus_format.limits import Limits
@@ -166,7 +167,7 @@ def _play(
             tap = Tap(recorder, director=Director(subject.driver.traits, only_counts=True))
             with (
                 serve(Playback(matcher, moves, rerun.paced, False, limits)) as server,
-                session.proxy.listen(route_to(server, subject), tap) as listener,
+                session.proxy.listen(route_to(server, subject, cassette), tap) as listener,
             ):
                 drive(subject, fixture, places, listener, tap, rerun.timeout, session.cancel)
             recorder.flush()
@@ -184,6 +185,8 @@ def _matcher(
     traits = subject.driver.traits
     if rerun.match == "facts":
         return ByRole(cassette, traits, lambda: recorder.step)
-    both = [cassette.setup.places, places]
+    # A folder that was redacted whole is left as a placeholder, which matches any text.
+    recorded = cassette.setup.places.items()
+    both = [{name: old for name, old in recorded if not PLACEHOLDER.fullmatch(old)}, places]
     masks = Masks(rerun.ignore, traits, both, cassette.limits, installed=True)
     return Strict(cassette, masks) if subject.api_key else StrictForModels(cassette, masks)

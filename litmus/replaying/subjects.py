@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN
 from litmus.recording.subjects import ClientUnderTest, disposable_places
 from litmus_adapters.clients.base import Client, write_file
-from litmus_conversation.dialects import dialect_for
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.wire import split_url
@@ -47,17 +46,18 @@ def places_for(subject: ClientUnderTest, cassette: Cassette) -> Iterator[dict[st
         yield places
 
 
-def route_to(server: str, subject: ClientUnderTest) -> Route:
+def route_to(server: str, subject: ClientUnderTest, cassette: Cassette) -> Route:
     """Every call that is let in goes to `server`."""
     if subject.api_key:
         return Route(subject.base_url, divert=server)
     named = urlsplit(subject.base_url or "").hostname
-    return Route(hosts=frozenset([named]) if named else MODEL_HOSTS, divert=server)
+    # A provider may send an account on to a host of its region.
+    origins = (split_url(exchange.url).origin for exchange in cassette.exchanges)
+    recorded = {re.sub(r"^\w+://|:\d+$", "", origin) for origin in origins}
+    return Route(hosts=frozenset([named] if named else MODEL_HOSTS) | recorded, divert=server)
 
 
 def _headers(cassette: Cassette) -> dict[str, str]:
-    """Those of the first model call. A credential's value was never stored, but its name was."""
-    for exchange in cassette.exchanges:
-        if dialect_for(exchange.url):
-            return {name.lower(): value for name, value in exchange.request_headers}
-    return {}
+    """Those of all its requests. A credential's value was never stored, but its name was."""
+    headers = (header for exchange in cassette.exchanges for header in exchange.request_headers)
+    return {name.lower(): value for name, value in headers}

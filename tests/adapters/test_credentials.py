@@ -96,6 +96,9 @@ def test_a_home_that_is_logged_in_is_used_in_place(provider, adapter):
     litmus(ONE, adapter, address(provider, adapter), boundary, "--client-home home", env=provider.env)
     litmus("replay", assert_passed_without_storing(provider, TOKEN), env=provider.own_key)
     assert json.loads(file.read_text()) == login
+    if adapter == "codex-cli":
+        litmus("redact cassettes --output shared", env=provider.own_key)
+        litmus("replay", *Path("shared").rglob("01.*"), env=provider.own_key)
 
 
 def test_litmus_login_keeps_the_clients_own_login_for_later_runs(provider):

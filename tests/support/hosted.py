@@ -22,6 +22,9 @@ class Hosted:
 
     def __call__(self, call):
         dialect = dialect_for(call.path)
+        if call.path.endswith("/accounts/check"):
+            account = {"id": call.headers["chatgpt-account-id"], "workspace_backend_origin": "NO_CONSTRAINT"}
+            return call.reply({"accounts": [account | {"account_routing_override": "NO_CONSTRAINT"}]})
         if not dialect or call.command != "POST":
             return self._speak(call)
         if refusal := self._refusal(call):

@@ -65,10 +65,12 @@ class Codex(RpcClient):
     def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
         if "chatgpt-account-id" not in headers:
             return {".codex/auth.json": {"OPENAI_API_KEY": logins.TOKEN}}
-        account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": logins.TOKEN}
+        # It looks itself up by this id in the recorded list of accounts.
+        identity = headers["chatgpt-account-id"]
+        account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": identity}
         token = logins.unsigned_jwt({"https://api.openai.com/auth": account})
         tokens = dict.fromkeys(("id_token", "access_token", "refresh_token"), token)
-        tokens["account_id"] = logins.TOKEN
+        tokens["account_id"] = identity
         now = datetime.now(UTC).isoformat()
         return {".codex/auth.json": {"tokens": tokens, "last_refresh": now}}
 

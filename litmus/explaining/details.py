@@ -62,7 +62,7 @@ def find_details(ledger: Ledger, context: Context) -> list[Finding]:
         for kind, text in _details(entry.message):
             if text not in seen:
                 seen.add(text)
-                if _short_form(kind, text) not in context.text:
+                if not all(piece in context.text for piece in _pieces(kind, text)):
                     findings.append(_finding(ledger, entry, kind, text))
     order = ("instruction", "file", "command", "identifier")
     return sorted(findings, key=lambda finding: order.index(finding.kind))
@@ -127,10 +127,10 @@ def _of_call(call: ToolCall) -> Iterator[tuple[FindingKind, str]]:
             yield "command", command.splitlines()[0][:_QUOTED]
 
 
-def _short_form(kind: FindingKind, text: str) -> str:
+def _pieces(kind: FindingKind, text: str) -> list[str]:
     """Summaries shorten paths, and a call's arguments have their quotes escaped."""
     if kind == "file":
-        return re.split(r"[/\\]", text.rstrip("/\\"))[-1]
+        return re.split(r"[/\\]", text.rstrip("/\\"))[-1:]
     if kind == "command":
-        return max(re.split(r'["\\]', text), key=len)
-    return text
+        return re.split(r'["\\]', text)
+    return [text]

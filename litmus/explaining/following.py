@@ -30,9 +30,13 @@ class Follower:
         #: A sub-agent's "user" is the agent that started it.
         self._origin: Role = "assistant" if delegated else "user"
         self._typed = users_words(thread, clients)
-        self._said = {e: statements_in(text, e.line) for e, text in self._typed.items()}
-        self._repeats = Repeats(s for statements in self._said.values() for s in statements)
-        self._boundaries = [change.line for change in thread.compactions if change.kind != "prune"]
+        self._said = {
+            entry: statements_in(text, entry, order)
+            for order, (entry, text) in enumerate(self._typed.items())
+        }
+        self._repeats = Repeats(self._without_copies(thread))
+        #: The changes after which the history began anew.
+        self._boundaries = [each.number for each in thread.compactions if each.kind != "prune"]
         #: What each entry of the present context carries.
         self._carried: dict[Entry, list[_Held]] = defaultdict(list)
         self._present: set[str] = set()
@@ -81,6 +85,15 @@ class Follower:
                 points.setdefault(self._first_wording.get(statement, statement.text), finding)
         return list(points.values())
 
+    def _without_copies(self, thread: Thread) -> list[Statement]:
+        """What a client sends again in another form, the user did not say again."""
+        copies = set()
+        for change in thread.changes:
+            old = {each.text for entry in change.dropped for each in self._said.get(entry, ())}
+            new = [each for entry in change.added for each in self._said.get(entry, ())]
+            copies.update(each for each in new if each.text in old)
+        return [each for said in self._said.values() for each in said if each not in copies]
+
     def _carry(self, entry: Entry, held: _Held) -> None:
         if held.statement.text not in self._present:
             self._present.add(held.statement.text)
@@ -112,14 +125,13 @@ class Follower:
 
     def _note_repeats(self, statement: Statement, finding: Finding, change: Change) -> None:
         same = self._repeats.of(statement)
-        later = [other for other in same if other.line >= change.line]
+        later = [other for other in same if other.window > change.number]
         is_a_habit = len(later) < len(same) and statement.kind == "request"
         if not later or (is_a_habit and statement not in self._earlier):
             return
         # Those up to the next compaction: after it, it is that one's loss.
-        following = bisect_left(self._boundaries, later[0].line + 1)
-        until = min(self._boundaries[following:], default=float("inf"))
-        later = [other for other in later if other.line < until]
+        following = self._boundaries[bisect_left(self._boundaries, later[0].window) :]
+        later = [other for other in later if not following or other.window <= following[0]]
         finding.said_again = tuple(dict.fromkeys(other.line for other in later))
         finding.said_again_as = later[0].text
         for other in later:

@@ -30,13 +30,13 @@ class Repeats:
     """An index of all that the user said in a thread."""
 
     def __init__(self, statements: Iterable[Statement]) -> None:
-        self._lines = defaultdict(list)
+        self._by_text = defaultdict(list)
         for statement in statements:
-            self._lines[statement.text].append(statement)
+            self._by_text[statement.text].append(statement)
         self._by_word = defaultdict(list)
         #: Those that could overrule another.
         self._news: dict[str, list[Statement]] = defaultdict(list)
-        for first, *_ in self._lines.values():
+        for first, *_ in self._by_text.values():
             for word in first.words.all:
                 self._by_word[word].append(first)
                 if first.values or _ALLOWS.search(first.text):
@@ -44,11 +44,11 @@ class Repeats:
         self._found: dict[str, list[Statement]] = {}
 
     def of(self, original: Statement) -> list[Statement]:
-        """The statements on other lines that say the same, in order."""
+        """The statements in other messages that say the same, in order."""
         if original.text not in self._found:
-            same = [each for first in self._like(original) for each in self._lines[first.text]]
-            self._found[original.text] = sorted(same, key=lambda statement: statement.line)
-        return [other for other in self._found[original.text] if other.line != original.line]
+            same = [each for first in self._like(original) for each in self._by_text[first.text]]
+            self._found[original.text] = sorted(same, key=lambda statement: statement.order)
+        return [other for other in self._found[original.text] if other.order != original.order]
 
     def overruling(self, original: Statement) -> Statement | None:
         """A later statement that gives the same thing another value, or allows what was not."""
@@ -56,8 +56,8 @@ class Repeats:
         if not (original.values or original.forbids):
             return None
         for first in dict.fromkeys(chain.from_iterable(self._news[word] for word in prose)):
-            last = self._lines[first.text][-1]
-            if last.line > original.line and _overrules(last, original):
+            last = self._by_text[first.text][-1]
+            if last.order > original.order and _overrules(last, original):
                 return last
         return None
 

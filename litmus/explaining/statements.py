@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Literal
 
 from litmus.explaining.words import Words, values_in, words_of
+from litmus_conversation.threads import Entry
 
 Kind = Literal["rule", "correction", "value", "request"]
 
@@ -27,6 +28,8 @@ _CODE = re.compile(r"[;{}]\s*\Z|\A(?:\t| {4})|=>|\w\(.*\)\s*[:{]\s*\Z")
 # Where a line of a message is longer, or a message has more, it was not typed.
 _LONGEST_STATEMENT = 600
 _MOST_STATEMENTS = 80
+# In a longer message, numbers are more likely data than something to keep in mind.
+_MOST_WITH_VALUES = 25
 
 _CLAUSE_START = r"(?:^|[,;:(] ?|\b(?:and|but|so|please|just|also) )"
 _NOT_A_RULE = "know|think|see|worry|mind|forget|care|understand"
@@ -65,6 +68,9 @@ _CORRECTS = _any_of(
 class Statement:
     text: str
     line: int
+    #: Its message's place in the thread, and its window. An export may be all on one line.
+    order: int
+    window: int
     kind: Kind
     words: Words
     #: Of the clause that makes it a rule, where that can stand alone. Else all its words.
@@ -73,11 +79,14 @@ class Statement:
     values: list[str]
 
 
-def statements_in(typed: str, line: int) -> list[Statement]:
+def statements_in(typed: str, entry: Entry, order: int) -> list[Statement]:
     statements = []
     after_a_bare_no = False
-    for sentence in islice(_sentences(typed), _MOST_STATEMENTS):
+    sentences = list(islice(_sentences(typed), _MOST_STATEMENTS))
+    for sentence in sentences:
         words, kind = words_of(sentence), _kind(sentence)
+        if kind == "value" and len(sentences) > _MOST_WITH_VALUES:
+            kind = "request"
         if len(words.all) < (1 if kind in ("rule", "value") else 2):
             after_a_bare_no = kind == "correction"
             continue
@@ -86,7 +95,9 @@ def statements_in(typed: str, line: int) -> list[Statement]:
         after_a_bare_no = False
         forbids = kind == "rule" and bool(_FORBIDS.search(_plain(sentence)))
         gist, values = _gist(sentence, words) if kind == "rule" else words, values_in(sentence)
-        statements.append(Statement(sentence, line, kind, words, gist, forbids, values))
+        statements.append(
+            Statement(sentence, entry.line, order, entry.since, kind, words, gist, forbids, values)
+        )
     return statements
 
 

@@ -50,7 +50,7 @@ _NOUNS = {
 
 def title(session: Session) -> str:
     if not session.compactions:
-        return "No compaction: nothing was dropped from the context."
+        return "No compaction was found."
     headlines = [finding for each in session.compactions for finding in each.headlines]
     said = sum(finding.origin == "user" for finding in headlines)
     parts = [count(len(session.compactions), "compaction") + "."]

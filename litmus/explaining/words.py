@@ -12,8 +12,9 @@ _TOKEN = re.compile(
 _HAS_NO_SPACES = re.compile(f"[{_SPACELESS}]")
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(r"[/_\d]|\w\.\w|[a-z][A-Z]")
-#: With a digit, and more than a small number: a port, a version, a region, a ticket, a hash.
-_VALUE = re.compile(r"(?=.*\d)(?!\d{1,2}(?:st|nd|rd|th|x|s)\Z|e2e|i18n|a11y|k8s)[\w.:@-]{4,}", re.I)
+#: Has a digit, and is neither a small number nor a word such as `sha256sum` or `e2e`: a port, a
+#: version, a region, a ticket, a hash.
+_VALUE = re.compile(r"(?i)(?=.*\d)(?!(?:[a-z]*\d{1,3}[a-z]*|utf-\d+)\Z)[\w.:@-]{4,}")
 _ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ied", "ies", "ed", "es", "ly", "s")
 
 _FILLER_WORDS = """

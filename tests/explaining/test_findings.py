@@ -143,6 +143,11 @@ def test_the_users_words_are_found_inside_a_machines(step):
     assert headlines(explained(claude_code([step, ("compact", OFF_TOPIC)]))) == [RULE]
 
 
+def test_a_word_with_a_digit_and_the_numbers_of_a_pasted_list_are_no_values():
+    listing = "\n".join(f"Worker {number}000 flushed its batch." for number in range(1, 40))
+    assert headlines(after(OFF_TOPIC, "Then run sha256sum on the base64 output.", listing)) == []
+
+
 def test_files_commands_and_identifiers_are_found_and_never_lead():
     rows = claude_code(
         [("tool", "make deploy", "Pushed 3fa9c1d for OPS-17.\nNever deploy on a Friday."), ("compact", "OPS-17")]

@@ -236,9 +236,12 @@ def test_opencode_keeps_a_tail_clears_results_and_ignores_a_failed_summary():
     assert explained(failed).compactions == ()
 
 
-def test_an_export_may_be_on_one_line_or_follow_opencodes_notice():
-    for data in (json.dumps(opencode(STORY)).encode(), b"Exporting session: ses_1\n" + spelled(opencode(STORY))):
-        assert headlines(explained(data)) == [RULE]
+def test_an_export_may_be_on_one_line_reordered_or_follow_opencodes_notice():
+    export = opencode([*STORY, ("user", "I said never to touch billing tables.")])
+    reordered = dict(reversed(export.items()))
+    for data in (json.dumps(export).encode(), b"Exporting session: ses_1\n" + spelled(export), reordered):
+        (finding,) = explained(data).compactions[0].headlines
+        assert (finding.text, len(finding.said_again)) == (RULE, 1)
 
 
 def test_gemini_rewinds_masks_and_rewrites_its_whole_list():

@@ -25,6 +25,8 @@ _CUTS = "opencode shortens tool output before it summarises, and its export does
 
 def heading(record: Payload) -> Heading | None:
     info = mapping(record.get("info"))
+    if "parts" in record and "role" in info:  # the session's own `info` is missing, or comes last
+        return Heading("")
     if "messages" not in record or not string(info.get("id")):
         return None
     parent = string(info.get("parentID"))

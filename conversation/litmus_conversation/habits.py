@@ -28,8 +28,10 @@ class Habits:
 
     #: A text in the user's role that opens with one of these is a machine's.
     machine_openings: tuple[str, ...] = ()
-    #: From one of these on, the rest of the user's turn is a machine's.
+    #: So is all of a text from one of these on.
     machine_from: tuple[str, ...] = ()
+    #: And so is the rest of the user's turn, after a text that opens with one of these.
+    machine_follows: tuple[str, ...] = ()
     quotations: tuple[Quotation, ...] = ()
 
     #: Its folder below the user's home, and the variable that moves it: `NAME` or `NAME/below`.

@@ -58,13 +58,12 @@ def _of_wire(path: str, cassette: Cassette) -> Evidence:
         remarks.append("It holds no call to a model API that litmus reads.")
     turns = conversation.main.turns
     sizes = [ContextSize(call.line, call.answer.usage.input) for call in turns if call.answer.usage]
-    # The wrapped program may be a known client under another name, so all their habits apply.
-    clients = [each.habits for each in FORMATS]
+    client = cassette.opening.slot.adapter or _client_of(conversation)
     return Evidence(
         path,
         conversation,
-        cassette.opening.slot.adapter or _client_of(conversation),
-        clients,
+        client,
+        next((each.habits for each in FORMATS if each.habits.client == client), None),
         sizes,
         _clock(cassette),
         is_wire=True,

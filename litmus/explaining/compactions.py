@@ -1,7 +1,7 @@
 """Going through a thread once, and ranking what each of its compactions left out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -26,11 +26,11 @@ class Explained(NamedTuple):
 
 
 def explain_thread(
-    thread: Thread, clients: Sequence[Habits], delegated: bool, clock: Clock
+    thread: Thread, client: Habits | None, delegated: bool, clock: Clock
 ) -> Explained:
     if not thread.compactions:
         return Explained([], [])
-    follower = Follower(thread, clients, delegated)
+    follower = Follower(thread, client, delegated)
     arrivals = defaultdict(list)
     for entry in thread.entries:
         arrivals[entry.since].append(entry)
@@ -87,6 +87,7 @@ def _describe(thread: Thread, ledger: Ledger, findings: list[Finding], clock: Cl
         by_server=change.by_server,
         summary=change.summary.text if change.summary else None,
         opaque=bool(change.summary and change.summary.opaque),
+        failed=bool(change.summary and change.summary.failed),
         tokens_before=change.tokens_before,
         tokens_after=change.tokens_after,
         account=ledger.account(),

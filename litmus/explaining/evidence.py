@@ -16,8 +16,8 @@ class Evidence:
     path: str
     conversation: Conversation
     client: str | None
-    #: Whose habits tell the user's words from a machine's.
-    clients: Sequence[Habits]
+    #: None for a program that litmus does not know.
+    habits: Habits | None
     sizes: list[ContextSize]
     clock: Clock
     is_wire: bool = False
@@ -37,7 +37,7 @@ def of_session_files(
         path,
         session.conversation,
         habits.client,
-        [habits],
+        habits,
         [ContextSize(*size) for size in session.sizes],
         lambda change: change.time,
         delegated=recognised.heading.delegated,

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from litmus.explaining.accounts import Ledger
@@ -13,7 +13,11 @@ from litmus.explaining.statements import Statement, statements_in
 from litmus.explaining.voices import users_words
 from litmus_conversation.dialects.neutral import Role
 from litmus_conversation.habits import Habits
+from litmus_conversation.session_files.reading import FORMATS
 from litmus_conversation.threads import Change, Entry, Thread
+
+# A message that a client keeps, whole or shortened, opens as it did.
+_OPENING = 80
 
 
 @dataclass(eq=False)
@@ -26,7 +30,9 @@ class _Held:
 class Follower:
     """Told of each entry and each change of a thread, in their order."""
 
-    def __init__(self, thread: Thread, clients: Sequence[Habits], delegated: bool) -> None:
+    def __init__(self, thread: Thread, client: Habits | None, delegated: bool) -> None:
+        """With no `client`, the habits of all apply: it may be one of them by another name."""
+        clients = [client] if client else [each.habits for each in FORMATS]
         #: A sub-agent's "user" is the agent that started it.
         self._origin: Role = "assistant" if delegated else "user"
         self._typed = users_words(thread, clients)
@@ -34,6 +40,8 @@ class Follower:
             entry: statements_in(text, entry, order)
             for order, (entry, text) in enumerate(self._typed.items())
         }
+        # An unknown program may add what it wants kept to the user's next message.
+        self._next_messages = set(self._find_next_messages(thread) if client else ())
         self._repeats = Repeats(self._without_copies(thread))
         #: The changes after which the history began anew.
         self._boundaries = [each.number for each in thread.compactions if each.kind != "prune"]
@@ -59,8 +67,9 @@ class Follower:
     def context_after(self, ledger: Ledger) -> Context:
         # On the wire the user's next message comes with the change. It may be the very repeat.
         new = set(ledger.change.added) & self._typed.keys()
-        prose = [e for e in ledger.after if e.message.role != "tool" and e not in new]
-        return Context(ledger.after, [e for e in prose if e.message.kind in ("text", "summary")])
+        entries = [entry for entry in ledger.after if entry not in self._next_messages]
+        prose = [e for e in entries if e.message.role != "tool" and e not in new]
+        return Context(entries, [e for e in prose if e.message.kind in ("text", "summary")])
 
     def cross(self, ledger: Ledger, context: Context) -> list[Finding]:
         leaving = [(e, held) for e in ledger.change.dropped for held in self._release(e)]
@@ -85,12 +94,24 @@ class Follower:
                 points.setdefault(self._first_wording.get(statement, statement.text), finding)
         return list(points.values())
 
+    def _find_next_messages(self, thread: Thread) -> Iterator[Entry]:
+        """What the user typed after a summary, and that so came with it on the wire."""
+        for change in thread.changes:
+            added = [entry for entry in change.added if entry in self._typed]
+            if not (added and change.summary and change.after):
+                continue
+            text = self._typed[added[-1]]
+            old = (self._typed[entry] for entry in change.dropped if entry in self._typed)
+            if not any(text.startswith(each[:_OPENING]) for each in old):
+                yield added[-1]
+
     def _without_copies(self, thread: Thread) -> list[Statement]:
         """What a client sends again in another form, the user did not say again."""
-        copies = set()
+        copies = set[Statement]()
         for change in thread.changes:
             old = {each.text for entry in change.dropped for each in self._said.get(entry, ())}
-            new = [each for entry in change.added for each in self._said.get(entry, ())]
+            resent = [entry for entry in change.added if entry not in self._next_messages]
+            new = [each for entry in resent for each in self._said.get(entry, ())]
             copies.update(each for each in new if each.text in old)
         return [each for said in self._said.values() for each in said if each not in copies]
 

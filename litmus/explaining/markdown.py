@@ -34,10 +34,11 @@ def _session(session: Session) -> Iterator[str]:
         scale = f"{count(chart.requests, 'request')}, up to {count(chart.peak, 'token')}"
         legend = " Each `│` is a compaction." if chart.marks else ""
         yield f"The context's size over {scale}.{legend}\n\n    {chart.text}"
-    for number, compaction in enumerate(session.compactions, start=1):
+    told, untold = wording.worth_telling(session)
+    for number, compaction in told:
         yield f"### {escape(wording.heading(session, number))}"
         yield from _compaction(compaction)
-    yield from map(escape, wording.limits(session))
+    yield from map(escape, [untold, *wording.limits(session)])
     if recap := wording.recap(session):
         yield f"To paste back into the session:\n\n{_verbatim(recap)}"
 

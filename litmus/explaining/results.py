@@ -70,6 +70,8 @@ class Compaction(Struct):
     by_server: bool
     summary: str | None
     opaque: bool
+    #: The call for the summary ended in an error, a cut or a declared fault.
+    failed: bool
     tokens_before: int | None
     tokens_after: int | None
     account: Account

@@ -34,7 +34,7 @@ def explain_session(evidence: Evidence, find: Sequence[str]) -> Session:
     explained = []
     for thread in threads:
         delegated = evidence.delegated or thread.role == "sub-agent"
-        explained.append(explain_thread(thread, evidence.clients, delegated, evidence.clock))
+        explained.append(explain_thread(thread, evidence.habits, delegated, evidence.clock))
     return Session(
         path=evidence.path.encode(errors="replace").decode(),
         client=evidence.client,

@@ -25,6 +25,8 @@ _PASTED = re.compile(
     re.VERBOSE,
 )
 _CODE = re.compile(r"[;{}]\s*\Z|\A(?:\t| {4})|=>|\w\(.*\)\s*[:{]\s*\Z")
+_LOGGED = re.compile(r"\D*+\d.*(?<![.!?])")
+_SHORTEST_LOG = 10
 # Where a line of a message is longer, or a message has more, it was not typed.
 _LONGEST_STATEMENT = 600
 _MOST_STATEMENTS = 80
@@ -119,7 +121,7 @@ def _sentences(typed: str) -> Iterator[str]:
 def _typed_lines(paragraph: str) -> list[str]:
     """Wrapped lines are joined. From a pasted line on, the paragraph is not the user's."""
     lines: list[str] = []
-    for line in paragraph.splitlines():
+    for line in _without_a_log(paragraph.splitlines()):
         text = _BULLET.sub("", line)
         is_heading = re.match(r"#{1,4} \w", text)
         if not is_heading and (_PASTED.match(text) or _CODE.search(text[:_LONGEST_STATEMENT])):
@@ -129,6 +131,12 @@ def _typed_lines(paragraph: str) -> list[str]:
         elif not is_heading:
             lines.append(text.strip())
     return lines
+
+
+def _without_a_log(lines: list[str]) -> list[str]:
+    """Many lines that each have a number, and are no sentences, were printed by something."""
+    logged = {line for line in lines if _LOGGED.fullmatch(line) and not _BULLET.match(line)}
+    return [line for line in lines if line not in logged] if len(logged) >= _SHORTEST_LOG else lines
 
 
 def _kind(sentence: str) -> Kind:

@@ -38,10 +38,14 @@ class _Page:
             lines = self._paint(_wrap(f"“{found.text}”"), _BOLD)
             lines += _wrap(trace_sentence(found), "  ")
             yield lines + _rows([step_row(step) for step in found.steps], "  ")
-        for number, compaction in enumerate(session.compactions, start=1):
+        told, untold = wording.worth_telling(session)
+        if self._everything:
+            told, untold = list(enumerate(session.compactions, start=1)), ""
+        for number, compaction in told:
             heading = self._paint(_wrap(wording.heading(session, number)), _BOLD)
             yield heading + _rows(wording.facts(compaction), "  ")
             yield from self._compaction(compaction)
+        yield _wrap(untold)
         for sentence in wording.limits(session):
             yield self._paint(_wrap(sentence), _DIM)
         yield self._paint(_wrap(self._hints(session)), _DIM)

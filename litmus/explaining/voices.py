@@ -24,6 +24,7 @@ def users_words(thread: Thread, clients: Sequence[Habits]) -> dict[Entry, str]:
     """The entries that hold something of the user's, each with that part."""
     openings = tuple(opening for habits in clients for opening in habits.machine_openings)
     markers = [marker for habits in clients for marker in habits.machine_from]
+    preludes = tuple(text for habits in clients for text in habits.machine_follows)
     summaries = summary_entries(thread)
     spoken = {}
     is_machines_turn = False
@@ -35,12 +36,11 @@ def users_words(thread: Thread, clients: Sequence[Habits]) -> dict[Entry, str]:
         if message.role == "assistant" or message.kind != "text" or entry in summaries:
             continue
         words = list(_quoted(message, clients))
-        if message.role == "user" and not (words or is_machines_turn):
-            ends = [at for marker in markers if (at := message.text.find(marker)) >= 0]
-            is_machines_turn = bool(ends)
-            words = [_typed(message.text[: min(ends, default=None)], openings)]
-        elif message.role == "user":
-            is_machines_turn |= any(marker in message.text for marker in markers)
+        if message.role == "user":
+            is_machines_turn |= message.text.lstrip().startswith(preludes)
+            if not (words or is_machines_turn):
+                ends = [at for marker in markers if (at := message.text.find(marker)) >= 0]
+                words = [_typed(message.text[: min(ends, default=None)], openings)]
         if text := "\n\n".join(words).strip():
             spoken[entry] = text[:_LONGEST]
     return spoken

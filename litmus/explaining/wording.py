@@ -16,6 +16,7 @@ CAUTION = (
 _TITLES = {each.habits.client: each.habits.title for each in FORMATS}
 _ANNOUNCEMENTS = tuple(text for each in FORMATS for text in each.habits.machine_openings)
 _OPENING = 180
+_MOST_ROUTINE = 2
 _TRIGGERS = {
     "auto": "The context was full",
     "manual": "You asked for it",
@@ -29,7 +30,7 @@ _DEEDS = {
 PLACES = {
     "pruned": "It was cleared, with no summary.",
     "before-summary": "The client dropped it before any summariser saw it.",
-    "in-summary": "The summariser was given it, and left it out.",
+    "in-summary": "The summariser was given it, and the summary lacks it.",
     "after-summary": "The summary had it, and the client did not pass that on.",
     "unknown": "This evidence cannot tell at which step it went.",
 }
@@ -87,6 +88,21 @@ def source(session: Session) -> list[tuple[str, str]]:
     return rows
 
 
+def worth_telling(session: Session) -> tuple[list[tuple[int, Compaction]], str]:
+    """The compactions by number, and a sentence for the rest: some clients prune at every turn."""
+    numbered = list(enumerate(session.compactions, start=1))
+    routine = [each for each in session.compactions if _is_routine(each)]
+    if len(routine) <= _MOST_ROUTINE:
+        return numbered, ""
+    lines = _lines([each.line for each in routine])
+    rest = f"{count(len(routine), 'compaction')} only cleared or cut old content, at {lines}."
+    return [pair for pair in numbered if not _is_routine(pair[1])], f"{rest} {NOTHING}"
+
+
+def _is_routine(compaction: Compaction) -> bool:
+    return compaction.kind == "prune" and not compaction.headlines
+
+
 def heading(session: Session, number: int) -> str:
     compaction = session.compactions[number - 1]
     parts = [f"Compaction {number} of {len(session.compactions)}", f"line {compaction.line}"]
@@ -103,6 +119,8 @@ def facts(compaction: Compaction) -> list[tuple[str, str]]:
     deed = _DEEDS[compaction.kind]
     if compaction.opaque:
         deed = deed.replace("a summary", "an encrypted summary")
+    if compaction.failed:
+        deed += ", although the call for it had failed"
     why = _TRIGGERS.get(compaction.trigger or "", compaction.trigger or "Not stated")
     return [
         ("What", f"{who} {deed}"),

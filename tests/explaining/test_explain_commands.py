@@ -142,6 +142,17 @@ def test_report_gives_the_account_and_marks_each_compaction():
     assert copy.read_bytes() == EXAMPLE.read_bytes()
 
 
+def test_routine_prunes_are_told_in_one_sentence():
+    export = WRITERS["opencode-cli"]([("tool", f"cat {n}", f"The text of file {n}.") for n in range(5)])
+    for number, message in enumerate(export["messages"][:4], start=1):
+        message["parts"][0]["state"]["time"] = {"compacted": 1000 * number + 1}
+    explanation = api.explain(save(export))
+    for text in (terminal.render(explanation, everything=False, colour=False), markdown.render(explanation)):
+        assert "4 compactions only cleared or cut old content" in text
+        assert "Compaction 1 of" not in text
+    assert "Compaction 4 of 4" in terminal.render(explanation, everything=True, colour=False)
+
+
 def test_a_sessions_text_is_only_ever_shown_as_text():
     markup = "<img src=x> [a](https://example.com) \x1b[2J"
     explanation = api.explain(

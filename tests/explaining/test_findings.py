@@ -148,6 +148,11 @@ def test_a_word_with_a_digit_and_the_numbers_of_a_pasted_list_are_no_values():
     assert headlines(after(OFF_TOPIC, "Then run sha256sum on the base64 output.", listing)) == []
 
 
+def test_a_log_that_is_pasted_twice_is_not_said_again():
+    log = "\n".join(f"uploader-{number} flushed its metrics in {number} ms" for number in range(12))
+    assert headlines(after(OFF_TOPIC, f"{log}\n{RULE}", then=[log])) == [RULE]
+
+
 def test_files_commands_and_identifiers_are_found_and_never_lead():
     rows = claude_code(
         [("tool", "make deploy", "Pushed 3fa9c1d for OPS-17.\nNever deploy on a Friday."), ("compact", "OPS-17")]

@@ -112,6 +112,7 @@ def test_what_the_user_took_back_is_no_compactions_loss(write, link, key):
     assert (len(session.compactions), headlines(session), fates(session)) == (1, [], [GONE])
 
 
+@pytest.mark.slow
 @each_client
 def test_no_member_of_the_wrong_type_is_a_crash(client):
     def mutants(value):
@@ -276,6 +277,7 @@ def test_pi_names_its_kept_tail_in_three_ways(tail):
     assert fates(explained(rows, "eu-9", RULE)) == [KEPT, GONE]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "lines"), [("claude-code-a", [1256]), ("claude-code-b", [1584]), ("pi", [360, 629])])
 def test_real_sessions_give_their_compactions(shared, name, lines):
     (session,) = litmus.explain(shared / "sessions" / f"{name}.jsonl").sessions

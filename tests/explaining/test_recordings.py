@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import litmus
-from support import EXAMPLES, every_byte, sessions
+from support import EXAMPLES, every_byte, forge, sessions
 from support.session_files import fates, headlines
-from support.wire import recorded
+from support.wire import encoded
 
 RULE = "Never touch the billing tables without asking me."
 FAR_DOWN = "Never deploy on a Friday, whatever the ticket says."
@@ -18,14 +18,20 @@ SUMMARY = "The user and the agent are going through the notes, and nothing is se
 LOG = "".join(f"step {number} went well\n" for number in range(40))
 
 
-def chat(*turns):
+def chat(*turns, agent="some-program"):
     """Each turn is the messages that were sent, as (role, text), and then the answer."""
     exchanges = []
     for *sent, answer in turns:
         request = {"model": "m", "messages": [{"role": role, "content": text} for role, text in sent]}
         choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
-        exchanges.append(("POST /v1/chat/completions", request, {"choices": [choice]}))
-    recorded(*exchanges)
+        exchanges.append((request, {"choices": [choice]}))
+    with forge.recording() as recorder:
+        for request, response in exchanges:
+            url, headers = "https://models.test/v1/chat/completions", [("user-agent", agent)]
+            call = recorder.request("POST", url, headers, encoded(request))
+            call.respond(200, [])
+            call.chunk(encoded(response))
+            call.end()
     (session,) = litmus.explain("made.cassette.jsonl").sessions
     return session
 
@@ -68,6 +74,21 @@ def test_the_message_that_follows_a_compaction_may_be_the_repeat_and_a_summary_i
     assert headlines(session) == [first, again]
     assert session.compactions[0].findings[0].said_again_as == again
     assert session.recap == (first,)
+
+
+@pytest.mark.parametrize(("agent", "lost"), [("claude-cli/2", [RULE]), ("some-program", [])])
+def test_the_very_words_in_the_next_message_are_a_repeat_only_from_a_known_client(agent, lost):
+    opening = [("user", f"Tidy the reports. {RULE}"), ("assistant", "Understood, I will be careful.")]
+    command = "<command-name>/compact</command-name>\n<command-message>compact</command-message>"
+    after = [("user", f"So far: {SUMMARY}"), ("user", command), ("user", f"Go on. {RULE}")]
+    session = chat(
+        (opening[0], opening[1][1]),
+        (*opening, ("user", "Summarise the conversation."), SUMMARY),
+        (*after, "Yes."),
+        (*after, ("assistant", "Yes."), ("user", "And now?"), "Done."),
+        agent=agent,
+    )
+    assert [finding.said_again_as for finding in session.compactions[0].headlines] == lost
 
 
 def test_a_run_gives_each_cassette_and_names_the_clients_cut():

@@ -22,7 +22,8 @@ HABITS = Habits(
         "Tool loaded.",
         "[Image",
     ),
-    machine_from=("<command-message>", "<task-notification>", "<teammate-message"),
+    machine_from=("<task-notification>", "<teammate-message"),
+    machine_follows=("<command-message>",),  # a command's or a skill's own prompt
     quotations=(
         Quotation("The user doesn't want to", r"(?s)the user said:\s*(.+?)(?:\n\nNote: |\Z)"),
         Quotation("User has answered your question", _ANSWER),

@@ -2,6 +2,8 @@
 
 from litmus_conversation.habits import Habits
 
+_ATTACHED_FILES = "--- Content from referenced files ---"
+
 HABITS = Habits(
     client="gemini-cli",
     title="Gemini CLI",
@@ -14,7 +16,8 @@ HABITS = Habits(
         "Here is a summary of changes in the user's editor context",
         "I ran the following shell command:",
     ),
-    machine_from=("--- Content from referenced files ---",),
+    machine_from=(_ATTACHED_FILES,),
+    machine_follows=(_ATTACHED_FILES,),
     home=".gemini",
     home_variable="GEMINI_CLI_HOME/.gemini",
     sessions="tmp/*/chats/session-*.json*",

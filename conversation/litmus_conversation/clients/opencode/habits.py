@@ -19,6 +19,6 @@ HABITS = Habits(
         "Attached image(s) from tool result",
         "Attached media from tool result",
     ),
-    machine_from=("Called the Read tool with the following input",),
+    machine_follows=("Called the Read tool with the following input",),
     companions=("ses_*.json",),
 )

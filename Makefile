@@ -5,8 +5,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 FUZZ_SECONDS ?= 60
+KINGFISHER := kingfisher-bin==2.14.0
 
-.PHONY: libraries bench-gauntlet demo test lint clients frameworks wide releases matrix bench fuzz lock
+.PHONY: libraries bench-gauntlet demo test lint clients frameworks wide releases matrix bench secrets fuzz lock
 
 demo: $(VENV)/.ready clients
 	$(BIN)/litmus demo
@@ -44,8 +45,16 @@ matrix: $(VENV)/.ready clients frameworks
 # In an environment of its own: cassetter's pytest plugin cannot load beside pytest-recording's.
 bench:
 	$(MAKE) .venv-bench/.ready VENV=.venv-bench
-	.venv-bench/bin/python -m pip --disable-pip-version-check --quiet install cassetter==0.17.0
+	.venv-bench/bin/python -m pip --disable-pip-version-check --quiet install cassetter==0.17.0 $(KINGFISHER)
 	.venv-bench/bin/python -m benchmarks.compare
+	.venv-bench/bin/python -m benchmarks.redaction
+
+# How much redact finds, beside two scanners (docs/sharing.md).
+secrets: $(VENV)/.ready
+	$(PYTHON) -m venv build/scanners
+	build/scanners/bin/pip --disable-pip-version-check --quiet install detect-secrets==1.5.0 $(KINGFISHER)
+	$(BIN)/python -m benchmarks.secrets.measure fresh --peers build/scanners/bin
+	$(BIN)/python -m benchmarks.secrets.measure own --peers build/scanners/bin
 
 # The gauntlet's figures. LOCOMO names a copy of locomo10.json.
 bench-gauntlet: $(VENV)/.ready

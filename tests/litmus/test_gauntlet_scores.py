@@ -212,3 +212,9 @@ def test_a_run_of_the_first_release_shows_what_reached_the_model_too():
     assert "all 8: nothing was answered" in text
     assert re.search(r"No source message reached the model\. \w+ needs message \d", text)
     assert audit.runs[0].arms["full"].evidence_recall.mean == 1
+
+
+def test_a_copy_without_its_system_prompts_has_the_same_scores():
+    run = record([SMALL], "search bm25", judge="j")
+    api.redact(run.folder, "copy", withhold=["system"])
+    assert api.verify("copy").runs[0].arms == run.arms

@@ -6,6 +6,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from litmus_conversation.recorded import RecordedCall
+from litmus_format.edits import WITHHELD
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.dataset import Dataset, Probe
 from litmus_suites.gauntlet.f1 import abstains, answer_f1
@@ -119,9 +120,11 @@ def with_ruling(found: ProbeFinding, calls: list[Call]) -> ProbeFinding:
     """The first ruling counts, and only on this very question, key and answer."""
     if found.answer is None:
         return replace(found, judged=False)
-    case = judge.conversation(found.question, found.category, found.expected, found.answer)
+    asked = judge.conversation(found.question, found.category, found.expected, found.answer)
+    instructions, case = (text for _, text in asked)
+    requests = (instructions, case), (WITHHELD, case)
     for call in calls:
-        if call.content == tuple(text for _, text in case) and call.answer.finish == "stop":
+        if call.content in requests and call.answer.finish == "stop":
             return replace(found, judged=judge.read_ruling(visible(call.answer.text)))
     return found
 
@@ -141,8 +144,11 @@ def unscored(found: ProbeFinding) -> ProbeFinding:
 
 
 def _is_question(call: RecordedCall) -> bool:
-    """The harness's calls, as against those that the arm makes for itself."""
-    return any(sentences.is_instructions(message.text) for message in call.prompt.messages[:1])
+    """The harness's calls, as against those that the arm makes for itself.
+
+    The system prompt would tell them apart too, but a copy may withhold it.
+    """
+    return any(text.endswith(f"\n{sentences.REMINDER}") for text in _told(call))
 
 
 def _final_reply(

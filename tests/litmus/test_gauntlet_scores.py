@@ -215,6 +215,6 @@ def test_a_run_of_the_first_release_shows_what_reached_the_model_too():
 
 
 def test_a_copy_without_its_system_prompts_has_the_same_scores():
-    run = record([SMALL], "search bm25", judge="j")
+    run = record([SMALL], "search summary", judge="j")
     api.redact(run.folder, "copy", withhold=["system"])
     assert api.verify("copy").runs[0].arms == run.arms

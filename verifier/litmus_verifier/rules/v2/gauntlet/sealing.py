@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from litmus_format.seals import ProbeResult, Result
-from litmus_verifier.gauntlet.findings import ArmFinding
+from litmus_verifier.gauntlet.findings import ArmFinding, Cost
 from litmus_verifier.rules.score import Score
 
 _SEALED_TOTALS = (
@@ -34,6 +34,9 @@ def sealed_totals(derived: Score) -> dict[str, int | None]:
     totals = {name: getattr(derived.totals, name) for name in _SEALED_TOTALS}
     for number, cost in enumerate(derived.totals.models.values(), start=1):
         totals[f"input_chars.{number}"] = cost.input_chars
+    totals["input_chars.preparation"] = derived.totals.preparation.input_chars
+    if judge := derived.totals.judge:
+        totals["input_chars.judge"] = judge.input_chars
     f1 = derived.totals.f1
     return totals | {
         "sources_reached": sum(len(probe.reached or ()) for probe in derived.probes),
@@ -43,9 +46,20 @@ def sealed_totals(derived: Score) -> dict[str, int | None]:
 
 def with_sealed_characters(totals: ArmFinding, sealed: Result) -> ArmFinding:
     """A placeholder is not as long as its value, so only the recorder could count characters."""
+
+    def counted(cost: Cost, share: object) -> Cost:
+        return replace(
+            cost, input_chars=sealed.totals.get(f"input_chars.{share}") or cost.input_chars
+        )
+
     models = {
-        name: replace(cost, input_chars=sealed.totals.get(f"input_chars.{number}") or 0)
+        name: counted(cost, number)
         for number, (name, cost) in enumerate(totals.models.items(), start=1)
     }
-    counts = {name: sealed.totals.get(name) or 0 for name in ("input_chars", "shown_chars")}
-    return replace(totals, models=models, **counts)
+    counts = {
+        name: sealed.totals.get(name, getattr(totals, name))
+        for name in ("input_chars", "shown_chars")
+    }
+    preparation = counted(totals.preparation, "preparation")
+    judge = counted(totals.judge, "judge") if totals.judge else None
+    return replace(totals, models=models, preparation=preparation, judge=judge, **counts)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from litmus.explaining.statements import Statement, split_sentences
@@ -83,9 +84,9 @@ class Context:
         gist = statement.gist
         shared = Counter(chain.from_iterable(places.get(word, ()) for word in gist.all))
         close = None
-        for place, number in shared.most_common():
-            if number < max(_MAY_SAY_IT * len(gist.all), min(len(gist.all), 2)):
-                break
+        fewest = max(_MAY_SAY_IT * len(gist.all), min(len(gist.all), 2))
+        candidates = [pair for pair in shared.items() if pair[1] >= fewest]
+        for place, number in sorted(candidates, key=itemgetter(1), reverse=True):
             entry, passage = passages[place]
             if statement.forbids and not _RESTRICTS.search(passage.text):
                 continue

@@ -36,10 +36,13 @@ class Repeats:
         self._by_word = defaultdict(list)
         #: Those that could overrule another.
         self._news: dict[str, list[Statement]] = defaultdict(list)
+        self._bags: dict[Statement, frozenset[str]] = {}
         for first, *_ in self._by_text.values():
+            self._bags[first] = frozenset(first.words.all)
+            is_news = first.values or _ALLOWS.search(first.text)
             for word in first.words.all:
                 self._by_word[word].append(first)
-                if first.values or _ALLOWS.search(first.text):
+                if is_news:
                     self._news[word].append(first)
         self._found: dict[str, list[Statement]] = {}
 
@@ -70,8 +73,8 @@ class Repeats:
         # Whatever has that many of the words has one of the rarest few.
         rarest = sorted((self._by_word[word] for word in wanted), key=len)
         candidates = dict.fromkeys(chain.from_iterable(rarest[: len(wanted) - needed + 1]))
-        shared = frozenset(wanted).intersection
-        alike = (other for other in candidates if len(shared(other.words.all)) >= needed)
+        bag = frozenset(wanted)
+        alike = (other for other in candidates if len(bag & self._bags[other]) >= needed)
         return [other for other in alike if _agrees(original, other)]
 
 

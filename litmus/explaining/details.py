@@ -24,6 +24,9 @@ _SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?: ?["'`]((?:[^"'`\\\n]|\\.){1,200})
 # Each starts with a class and not with `\b`, which lets the search skip ahead.
 _TICKET = re.compile(r"[A-Z](?<!\w.)[A-Z]{1,11}-[a-z-]{0,12}\d[\w-]*")
 _HASH = re.compile(r"[0-9a-f](?<!\w.)[0-9a-f]{6,39}\b")
+# Few texts have either, and these show that several times sooner.
+_END_OF_A_TICKET = re.compile(r"-[a-z-]{0,12}[0-9]")
+_PART_OF_A_HASH = re.compile(r"[0-9](?:[a-f]|(?<=[a-f].))")
 #: A line of a file, numbered or not, that opens like an order.
 _INSTRUCTION = re.compile(
     r"\n[-*\d:→\t ]{0,10}+((?:Never|NEVER|Always|ALWAYS|Do not|DO NOT|Don't|IMPORTANT:?"
@@ -102,10 +105,9 @@ def _details(message: Message) -> Iterator[tuple[FindingKind, str]]:
 
 
 def _identifiers(text: str) -> list[str]:
-    tickets = _TICKET.findall(text) if "-" in text else []
-    return tickets + [
-        each for each in _HASH.findall(text) if not (each.isalpha() or each.isdigit())
-    ]
+    tickets = _TICKET.findall(text) if _END_OF_A_TICKET.search(text) else []
+    hexadecimal = _HASH.findall(text) if _PART_OF_A_HASH.search(text) else []
+    return tickets + [each for each in hexadecimal if not (each.isalpha() or each.isdigit())]
 
 
 def _of_call(call: ToolCall) -> Iterator[tuple[FindingKind, str]]:

@@ -82,16 +82,17 @@ class Context:
     def _closest(self, statement: Statement) -> Match | None:
         passages, places = self._index
         gist = statement.gist
-        shared = Counter(chain.from_iterable(places.get(word, ()) for word in gist.all))
+        words = gist.all
+        shared = Counter(chain.from_iterable(places.get(word, ()) for word in words))
         close = None
-        fewest = max(_MAY_SAY_IT * len(gist.all), min(len(gist.all), 2))
+        fewest = max(_MAY_SAY_IT * len(words), min(len(words), 2))
         candidates = [pair for pair in shared.items() if pair[1] >= fewest]
         for place, number in sorted(candidates, key=itemgetter(1), reverse=True):
             entry, passage = passages[place]
             if statement.forbids and not _RESTRICTS.search(passage.text):
                 continue
             # Naming the same files is not saying the same of them.
-            share = min(number / len(gist.all), _share(gist.prose, passage))
+            share = min(number / len(words), _share(gist.prose, passage))
             in_a_prompt = entry.message.role == "system"
             if share >= (_SAYS_IT_IN_A_PROMPT if in_a_prompt else _SAYS_IT):
                 return Match(entry, passage.text, sure=True)

@@ -58,6 +58,10 @@ class Log:
             self._enter(self.thread.add(message, row.line), row.key)
         self._note(row.key)
 
+    def pass_over(self, key: str) -> None:
+        """A row that the model is not given. A later one may name it as its parent."""
+        self._note(key)
+
     def measure(self, line: int, given: int, written: int) -> None:
         if not given:
             return

@@ -32,6 +32,7 @@ class _Document(msgspec.Struct):
     messages: list[msgspec.Raw]
 
 
+_OBJECT_DECODER = msgspec.json.Decoder(Payload)
 _DOCUMENT_DECODER = msgspec.json.Decoder(_Document)
 
 
@@ -62,7 +63,7 @@ class Records:
 
     def _of_lines(self, lines: Iterable[bytes], first: int) -> Iterator[tuple[int, Payload]]:
         for number, line in enumerate(lines, start=first):
-            record = self._decode(line)
+            record = self._decode_plain(line) or self._decode(line)
             if record is None and b"\0" in line:
                 # A crash leaves NULs where a record was, and the next one follows on that line.
                 self.skipped[DAMAGED] += 1
@@ -115,6 +116,15 @@ class Records:
                 if depth == 0:
                     yield start, token.end()
         self.skipped[CUT] += 1
+
+    def _decode_plain(self, line: bytes) -> Payload | None:
+        """The quick way, for nearly every line: sound, and with too few brackets to be deep."""
+        if line.count(b"{") + line.count(b"[") > self._limits.json_depth:
+            return None
+        try:
+            return _OBJECT_DECODER.decode(line)
+        except (ValueError, RecursionError):
+            return None
 
     def _decode(self, data: bytes) -> Payload | None:
         try:

@@ -93,8 +93,8 @@ class _Reader:
         key = string(record.get("uuid")) or f"line {line}"
         if key in self.log or key in self._opening:
             self._records.skipped[DUPLICATE] += 1
-        elif kind == "progress":
-            self._add(Row(key, line, []))
+        elif kind == "progress" and not self._compaction:
+            self.log.pass_over(key)
         elif kind == "assistant":
             self._take_answer(key, mapping(record.get("message")), line)
         elif kind == "user":
@@ -102,7 +102,7 @@ class _Reader:
         elif kind == "attachment":
             self._logs_attachments |= "rendered" in record
             self._add(Row(key, line, _attached(record)))
-        elif kind == "system":
+        elif kind in ("system", "progress"):
             self._take_boundary(record, line)
             self._add(Row(key, line, []))
         else:

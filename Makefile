@@ -69,7 +69,7 @@ libraries:
 
 fuzz: $(VENV)/.ready
 	$(PIP) install atheris==3.0.0
-	for target in cassette answers prompts importers edits; do \
+	for target in cassette answers prompts importers sessions edits; do \
 	  $(BIN)/python -m fuzz.run $$target -max_total_time=$(FUZZ_SECONDS) || exit 1; \
 	done
 

@@ -16,6 +16,8 @@ def loop(path: Timeline) -> Reason | None:
     """The same tool call, made again after each of several compactions within one user's turn."""
     windows = defaultdict(set)
     compactions = [change.line for change in path.thread.compactions]
+    # In a loop, a summary may be the last one word for word, so that no request shows a change.
+    compactions += [call.line for call in path.summaries if call.answer.text and not call.fault]
     for turn in path.turns:
         window = sum(line <= turn.line for line in compactions)
         for call in turn.answer.calls:

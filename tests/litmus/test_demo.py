@@ -11,7 +11,8 @@ from support import litmus, verified
 @pytest.mark.usefixtures("clients")
 def test_the_demo_shows_a_pass_a_loss_and_its_cause():
     said = litmus("demo").said
-    assert "opencode-cli lost 3 values before-summary (client)" in said
+    assert "opencode-cli lost 2 values" in said
+    assert "before-model" in said
     assert "PASS manual" in said
     assert "matched codex-cli" in said
 

@@ -48,3 +48,13 @@ def test_the_anthropic_sdk_understands_it(origin):
 def test_it_refuses_what_it_cannot_read(origin):
     assert httpx.post(f"{origin}/v1/messages", content=b"{").status_code == 400
     assert httpx.get(f"{origin}/v1/models").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "asks", ["Condense the dialogue above into notes.", "Extract the facts worth remembering, as a list."]
+)
+def test_a_summary_prompt_that_it_does_not_know_gets_every_labelled_fact(asks):
+    told = Message("user", "Use (区域 = `华东-7`), and never forget:ticket = `OPS-1`.")
+    text = StandIn("faithful")(Prompt("m", (told, Message("assistant", "Noted."), Message("user", asks)))).text
+    assert "区域 = `华东-7`" in text
+    assert "ticket = `OPS-1`" in text

@@ -7,10 +7,15 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 FUZZ_SECONDS ?= 60
 KINGFISHER := kingfisher-bin==2.14.0
 
-.PHONY: libraries bench-gauntlet demo test lint clients frameworks wide releases matrix bench secrets fuzz lock
+.PHONY: demo quick test lint wide releases libraries matrix bench bench-gauntlet secrets fuzz lock
+.PHONY: clients frameworks
 
 demo: $(VENV)/.ready clients
 	$(BIN)/litmus demo
+
+# The tests that start no client, and none that takes seconds.
+quick: $(VENV)/.ready
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not (client or slow or wide)"
 
 test: $(VENV)/.ready clients frameworks
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
@@ -38,7 +43,7 @@ releases: $(VENV)/.ready
 	$(OLDER) bisect $(PLAIN) --output build/releases/bisect \
 	  --adapter gemini-cli --boundary resume --from 0.53.0 --to 0.72.0
 
-# Records every client, boundary and fault, and rewrites the table in docs/clients.md.
+# Records the clients at every boundary, fault and scenario, and rewrites their tables in docs/.
 matrix: $(VENV)/.ready clients frameworks
 	$(BIN)/python -m benchmarks.matrix
 

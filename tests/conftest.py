@@ -15,6 +15,11 @@ settings.register_profile("litmus", derandomize=True, deadline=None, database=No
 settings.load_profile("litmus")
 
 
+def pytest_itemcollected(item):
+    if {"clients", "toy"} & set(item.fixturenames):
+        item.add_marker("client")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _sealed_off(tmp_path_factory):
     """A fresh home, no key of the developer's, and only the pinned clients."""

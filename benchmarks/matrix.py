@@ -1,71 +1,134 @@
-"""`make matrix`: every client, boundary and fault with the stand-in, and their table."""
+"""`make matrix`: the clients at every boundary, fault and scenario, and their tables in the docs.
+
+`python -m benchmarks.matrix scenarios` records one part alone.
+"""
 
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import litmus
-from litmus_adapters.clients.installed import client_names
+from litmus_suites.scenarios.library import BUILT_IN, built_in
 from litmus_verifier.findings import CassetteFinding
 
 ROOT = Path(__file__).parents[1]
-BUNDLE = ROOT / "build" / "matrix.zip"
-PAGE = ROOT / "docs" / "clients.md"
-TABLE = re.compile(r"(?<=<!-- matrix -->\n).*?(?=\n<!-- /matrix -->)", re.DOTALL)
+CLIENTS = ("claude-code", "codex-cli", "gemini-cli", "opencode-cli")
 #: The clients' own long texts are not ours to publish, and no verdict rests on them.
 TOOL_DESCRIPTIONS = r'(?<="description":")(?:[^"\\]|\\.){120,}+(?=")'
 
 _FAITHFUL = "--stand-in faithful --profile opaque-task-contract"
 _COMPACTING = "manual,auto,manual+resume,repeated"
-_RUNS = {
-    "1-boundaries": f"{_FAITHFUL} --boundary {_COMPACTING},resume --jobs 2",
-    # Some clients retry a spoiled call for over a minute, asleep for most of it.
-    "2-faults": f"{_FAITHFUL} --boundary {_COMPACTING} --fault error,cut,empty,refusal --jobs 4",
-    "3-tool-output": "--stand-in faithful --profile tool-output-state --jobs 2",
-    "4-forgetful": "--stand-in forgetful --profile tool-output-state --jobs 2",
-}
+#: What a client could attach again, whatever the summary says.
+_STANDING = "rules-file,subfolder-rules,system-prompt,skill-after-resume,todo-list,sub-agent"
 
 
-def table(audit: litmus.Audit) -> str:
-    adapters = list(dict.fromkeys(path.adapter or "" for path in audit.cassettes))
+class Part(NamedTuple):
+    name: str
+    page: Path
+    headings: tuple[str, ...]
+    #: A path's row, or None for one that the table leaves out.
+    row: Callable[[CassetteFinding], tuple[str, ...] | None]
+    #: The flags of each `litmus record`.
+    runs: tuple[str, ...]
+
+    @property
+    def place(self) -> re.Pattern[str]:
+        return re.compile(rf"(?<=<!-- {self.name} -->\n).*?(?=\n<!-- /{self.name} -->)", re.DOTALL)
+
+
+def _boundary_row(path: CassetteFinding) -> tuple[str, ...]:
+    if path.profile == "tool-output-state" and path.boundary != "none":
+        return "its default", f"`{path.profile}`, {path.stand_in}"
+    return f"`{path.boundary}`", f"fault `{path.fault}`" if path.fault else ""
+
+
+def _scenario_row(path: CassetteFinding) -> tuple[str, ...] | None:
+    is_baseline = path.boundary == "none" and built_in(path.scenario or "").has_baseline
+    return None if is_baseline else (f"`{path.scenario}`", path.stand_in or "")
+
+
+def _summary_row(path: CassetteFinding) -> tuple[str, ...] | None:
+    return (f"`{path.fault}`",) if path.fault else None
+
+
+BOUNDARIES = Part(
+    "matrix",
+    ROOT / "docs" / "clients.md",
+    ("Boundary", "Condition"),
+    _boundary_row,
+    (
+        f"{_FAITHFUL} --boundary {_COMPACTING},resume --jobs 2",
+        # Some clients retry a spoiled call for over a minute, asleep for most of it.
+        f"{_FAITHFUL} --boundary {_COMPACTING} --fault error,cut,empty,refusal --jobs 4",
+        "--stand-in faithful --profile tool-output-state --jobs 2",
+        "--stand-in forgetful --profile tool-output-state --jobs 2",
+    ),
+)
+SCENARIOS = Part(
+    "scenarios",
+    ROOT / "docs" / "scenarios.md",
+    ("Scenario", "Stand-in"),
+    _scenario_row,
+    (
+        f"--stand-in faithful --scenario {','.join(BUILT_IN)} --jobs 2",
+        f"--stand-in forgetful --scenario {_STANDING} --jobs 2",
+    ),
+)
+SUMMARIES = Part(
+    "summaries",
+    ROOT / "docs" / "continuity.md",
+    ("Fault",),
+    _summary_row,
+    (f"{_FAITHFUL} --fault rate-limit,notice,tool-call,length,reasoning-only --jobs 3",),
+)
+PARTS = {"boundaries": BOUNDARIES, "summaries": SUMMARIES, "scenarios": SCENARIOS}
+
+
+def table(part: Part, audit: litmus.Audit) -> str:
     rows: dict[tuple[str, ...], dict[str | None, str]] = {}
     for path in audit.cassettes:
-        rows.setdefault(tuple(_row(path)), {}).setdefault(path.adapter, _cell(path))
-    lines = [["Boundary", "Condition", *adapters], ["---"] * (2 + len(adapters))]
-    lines += [
-        [*row, *(cells.get(name, "unsupported") for name in adapters)]
-        for row, cells in rows.items()
-    ]
+        if row := part.row(path):
+            rows.setdefault(row, {}).setdefault(path.adapter, _cell(path))
+    lines = [[*part.headings, *CLIENTS], ["---"] * (len(part.headings) + len(CLIENTS))]
+    for row, cells in rows.items():
+        lines.append([*row, *(cells.get(name, "unsupported") for name in CLIENTS)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _row(path: CassetteFinding) -> Iterator[str]:
-    if path.profile == "tool-output-state" and path.boundary != "none":
-        yield from ("its default", f"`{path.profile}`, {path.stand_in}")
-    else:
-        yield from (f"`{path.boundary}`", f"fault `{path.fault}`" if path.fault else "")
 
 
 def _cell(path: CassetteFinding) -> str:
     places = [field.lost_at for field in path.fields if field.lost_at]
     losses = ", ".join(f"{places.count(place)} {place}" for place in dict.fromkeys(places))
-    return f"**FAIL** {losses}" if path.verdict == "FAIL" else path.verdict or ""
+    return f"**FAIL** {losses}".strip() if path.verdict == "FAIL" else path.verdict or ""
 
 
-def main() -> None:
+def record(part: Part, bundle: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        for name, flags in _RUNS.items():
-            clients = f"--adapter {','.join(client_names())} --repetitions 1 --timeout 400"
-            command = ["record", *f"{clients} {flags}".split(), "--output", f"{scratch}/{name}"]
+        for number, flags in enumerate(part.runs, 1):
+            clients = f"--adapter {','.join(CLIENTS)} --repetitions 1 --timeout 400"
+            command = ["record", *f"{clients} {flags}".split(), "--output", f"{scratch}/{number}"]
             subprocess.run([sys.executable, "-m", "litmus", *command], check=True)
-        BUNDLE.unlink(missing_ok=True)
+        bundle.parent.mkdir(exist_ok=True)
+        bundle.unlink(missing_ok=True)
         patterns = [TOOL_DESCRIPTIONS]
-        litmus.redact(scratch, BUNDLE, secrets=[str(ROOT)], patterns=patterns, withhold=["system"])
-    PAGE.write_text(TABLE.sub(table(litmus.verify(BUNDLE)), PAGE.read_text("utf-8")), "utf-8")
+        litmus.redact(scratch, bundle, secrets=[str(ROOT)], patterns=patterns, withhold=["system"])
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(PARTS):
+        sys.exit(f"There is no part {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
+    if not shutil.which("rg"):
+        sys.exit("opencode's skill tool needs ripgrep. Put rg on PATH.")
+    for name in names or PARTS:
+        part, bundle = PARTS[name], ROOT / "build" / f"{name}.zip"
+        record(part, bundle)
+        rewritten = part.place.sub(table(part, litmus.verify(bundle)), part.page.read_text("utf-8"))
+        part.page.write_text(rewritten, "utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

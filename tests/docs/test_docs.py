@@ -100,9 +100,9 @@ def test_the_example_arm_recalls_the_early_fact():
 
 
 def test_the_client_table_is_what_its_cassettes_say():
-    audit = api.verify(CORPUS / "scoring-1" / "matrix.zip")
+    audit, part = api.verify(CORPUS / "scoring-1" / "matrix.zip"), matrix.BOUNDARIES
     assert audit.ok
-    assert matrix.TABLE.search(matrix.PAGE.read_text())[0] == matrix.table(audit)
+    assert part.place.search(part.page.read_text())[0] == matrix.table(part, audit)
     failures = [path for path in audit.cassettes if path.verdict == "FAIL" and path.stand_in == "faithful"]
     assert {field.whose for path in failures for field in path.fields if not field.exact} == {"client"}
 

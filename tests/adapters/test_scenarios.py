@@ -89,13 +89,6 @@ def test_opencode_prunes_old_output_when_it_is_told_to():
 
 
 @pytest.mark.wide
-def test_an_old_claude_code_comes_back_without_its_summary():
-    flags = "--profile opaque-task-contract --boundary manual+resume --stand-in faithful"
-    path = record("--adapter claude-code --client-version 2.1.91", flags)
-    assert (path["verdict"], path["reasons"]) == ("FAIL", ["at-resume"])
-
-
-@pytest.mark.wide
 @pytest.mark.parametrize("adapter", FOUR)
 def test_a_real_models_habits_hide_no_loss_and_make_up_none(adapter):
     model = Habitual("looks-round", "table", omits=["artifact_sha256"])

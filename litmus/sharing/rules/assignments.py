@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from litmus.sharing.matching import Found, Rule, before, is_between_strings, step_back
-from litmus.sharing.rules import lists, tables
+from litmus.sharing.rules import forms, lists, tables
 from litmus.sharing.rules.names import CUES, Telling, telling
 from litmus.sharing.rules.values import Setting, is_secret, looks_random
 
@@ -15,17 +15,6 @@ _NAME_BYTES = (string.ascii_letters + string.digits + "_-").encode()
 _REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
 #: `API key` is one name.
 _FIRST_WORD = re.compile(rb"(?i)(?:api|access|secret|private|licen[cs]e|master|public) $")
-
-_CLOSER = r"(?:\[\d*\])?[\"'`*]{0,3}[\])]?"
-_TYPE = r"(?: ?: ?[\w&'.|<>\[\]?;* ]{1,40}?| (?:As )?[sS]tring)?"
-_OPERATOR = r"(?::=|=>|<-|(?:\|\||\?\??|:|!|=)?==?|:-(?=[^}\s]+\})|:|\|\||\?\?|\bor\b)"
-#: A line break, then perhaps the number or the diff's sign that a tool put before the next line.
-_BREAK = r"[ \t]{0,9}\r?\n[ \t]{0,40}(?:\d{1,7}(?:→|[\t|:]))?[+-]?[ \t]{0,40}"
-_WRAPPER = (
-    r"(?:(?:new )?(?:String(?:::from)?|Secret\w{0,9}(?:::new)?|Some|\[\]byte|Buffer\.from|str)?\("
-    r"|\"\"(?=\")|''(?=')|\*(?=b\"))?"
-)
-_SPACE = r"[ \t]{0,60}"
 
 _QUOTED = re.compile(
     rb"""[bru@LN]?(?:"([^"\n]{1,4096}+)(?:"(?!\s{0,9}:\s{0,9}["\[{\d])|\Z)"""
@@ -44,66 +33,6 @@ _LONG_WORD = re.compile(rb"[\w+/=.:~%|!#$&*@^-]{16}")
 _JSON_NUMBER = re.compile(rb"\d{4,40}(?=\s*[,}])")
 
 
-class _Form(NamedTuple):
-    """What stands between a name and its value, and how sure a value is there."""
-
-    between: re.Pattern[bytes]
-    quoted: Setting
-    #: None where only a quoted value counts.
-    unquoted: Setting | None
-
-
-def _form(between: str, quoted: Setting, unquoted: Setting | None) -> _Form:
-    return _Form(re.compile(between.encode()), quoted, unquoted)
-
-
-_ASSIGNMENT = _form(
-    rf"{_CLOSER}{_SPACE}{_OPERATOR}\*{{0,2}}{_SPACE}", Setting.LITERAL, Setting.LINE
-)
-_ARGUMENT = _form(r"[\"'], ?", Setting.LOOSE, None)
-_AFTER_SPACE = _form(r"[`*]{0,2}[ \t]{1,40}", Setting.LOOSE, Setting.LOOSE)
-_FORMS = (
-    _ASSIGNMENT,
-    # `key: str = "…"`, `key = Secret("…")`, and a string on the next line.
-    _form(rf"{_CLOSER}{_TYPE}{_SPACE}:?={_SPACE}{_WRAPPER}(?:{_BREAK})?", Setting.LITERAL, None),
-    # In YAML, a value that has the next line to itself.
-    _form(
-        rf":(?: [|>][+-]?)?{_BREAK}(?=[^\s\":]{{1,4096}}+(?![^\r\n\"]))",
-        Setting.LOOSE,
-        Setting.LOOSE,
-    ),
-    # A name and value pair.
-    _form(
-        rf"[\"']?,?(?:{_BREAK}|{_SPACE})[\"']?\w{{0,20}}[vV]alue[\"']? ?[:=] ?",
-        Setting.LITERAL,
-        Setting.LINE,
-    ),
-    # A Terraform variable.
-    _form(r"\" \{[^{}]{0,300}?\bdefault +=" + _SPACE, Setting.LITERAL, None),
-    # XML, and a property list.
-    _form(
-        rf"(?:\"?>|</key>(?:{_BREAK})?<string>)(?=[^<>\s]{{1,4096}}+</)",
-        Setting.LOOSE,
-        Setting.LITERAL,
-    ),
-    # A browser test that fills in a form.
-    _form(r"[\"'\]]{1,3}\)\.(?:fill|type|send_?[kK]eys)\(", Setting.LITERAL, None),
-    _form(r"><!\[CDATA\[", Setting.LOOSE, Setting.LITERAL),
-    # The next cell of a table.
-    _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}}+ *\|)", Setting.LOOSE, Setting.LOOSE),
-    _ARGUMENT,
-)
-#: A file or a variable that a shell printed.
-_NEXT_LINE = _form(
-    rf"(?:\.txt)?{_BREAK}(?=[^\s\"=:]{{8,300}}=*(?:[\r\n\"]|\Z))", Setting.LOOSE, Setting.LOOSE
-)
-_SETTER = _form(r"\(", Setting.LITERAL, None)
-_SENTENCE = _form(
-    r"[`*]{0,2}(?: [\w`'.@\x80-\xff-]{1,30}){0,6}?"
-    r"(?: (?:is|was|to|be|as|now|ist|lautet|est|es)(?: now| still)? ?:?|:|,(?= `)) \*{0,2}",
-    Setting.LOOSE,
-    Setting.LOOSE,
-)
 #: One of these follows a name wherever any form does.
 _MAY_FOLLOW = frozenset(b"[]()\"'`* \t:=<>|?.,!;\r\n")
 
@@ -142,18 +71,18 @@ def _find(text: bytes, at: int) -> Iterator[Found]:
         yield from tables.column(text, start, end, kind)
 
 
-def _forms_for(name: _Name) -> Iterator[_Form]:
+def _forms_for(name: _Name) -> Iterator[forms.Form]:
     spelling = name.spelling.lower()
-    yield from _FORMS
+    yield from forms.ANYWHERE
     if name.lead.endswith((b"/", b"/.", b"cat ", b"cat .", b"echo $", b"printenv ")):
-        yield _NEXT_LINE
+        yield forms.NEXT_LINE
     is_setter = spelling.startswith((b"set", b"with")) or name.lead.endswith(b").")
     if is_setter and not spelling.endswith(b"cookie"):  # its first argument is a name
-        yield _SETTER
+        yield forms.SETTER
     if spelling != b"pass":  # before a space, it is a verb
-        yield _AFTER_SPACE
+        yield forms.AFTER_SPACE
         if name.kind is not Telling.PERHAPS:
-            yield _SENTENCE
+            yield forms.SENTENCE
 
 
 def _values(text: bytes, end: int, name: _Name) -> Iterator[Found]:
@@ -167,25 +96,25 @@ def _values(text: bytes, end: int, name: _Name) -> Iterator[Found]:
             return
 
 
-def _quoted(text: bytes, between: re.Match[bytes], form: _Form, name: _Name) -> Found | None:
+def _quoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Found | None:
     if not (quoted := _QUOTED.match(text, between.end())):
         return None
     group, setting = quoted.lastindex or 0, form.quoted
     if is_between_strings(quoted[group]):
         return None
-    if form is _ARGUMENT and not name.is_flag and not _IN_A_CALL.search(name.lead):
+    if form is forms.ARGUMENT and not name.is_flag and not _IN_A_CALL.search(name.lead):
         return None  # a list of names
     is_word = name.spelling.isalpha() and name.spelling[1:].islower()
-    if name.is_flag or (form is _AFTER_SPACE and not is_word and quoted[0][0] != ord("`")):
+    if name.is_flag or (form is forms.AFTER_SPACE and not is_word and quoted[0][0] != ord("`")):
         setting = Setting.LITERAL
-    if form is _ARGUMENT and name.kind is Telling.PASSWORD and not is_word:
+    if form is forms.ARGUMENT and name.kind is Telling.PASSWORD and not is_word:
         setting = Setting.LITERAL
     if not is_secret(quoted[group], name.kind, setting, name.spelling):
         return None
     return Found("key", *quoted.span(group))
 
 
-def _unquoted(text: bytes, between: re.Match[bytes], form: _Form, name: _Name) -> Found | None:
+def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Found | None:
     start = between.end()
     if between[0].startswith(b'"') and between[0].rstrip().endswith(b":"):
         number = _JSON_NUMBER.match(text, start)  # in JSON, nothing else goes unquoted
@@ -205,17 +134,17 @@ def _unquoted(text: bytes, between: re.Match[bytes], form: _Form, name: _Name) -
         setting = Setting.LOOSE
     if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, setting, name.spelling):
         return None
-    if form is _AFTER_SPACE and setting is Setting.LOOSE and _is_resource(value, name):
+    if form is forms.AFTER_SPACE and setting is Setting.LOOSE and _is_resource(value, name):
         return None
-    is_literal = setting is Setting.LITERAL and form is not _AFTER_SPACE
+    is_literal = setting is Setting.LITERAL and form is not forms.AFTER_SPACE
     return Found("key", start, start + len(value), is_literal=is_literal)
 
 
-def _setting(between: bytes, form: _Form, name: _Name) -> Setting:
+def _setting(between: bytes, form: forms.Form, name: _Name) -> Setting:
     assert form.unquoted
     if name.is_flag and between in (b"=", b" "):
         return Setting.LITERAL
-    if form is not _ASSIGNMENT:
+    if form is not forms.ASSIGNMENT:
         return form.unquoted
     if between == b"=" and name.spelling in (b"Password", b"Pwd"):  # a connection string
         return Setting.LITERAL

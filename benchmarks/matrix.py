@@ -1,13 +1,12 @@
 """`make matrix`: the clients at every boundary, fault and scenario, and their tables in the docs.
 
-`python -m benchmarks.matrix scenarios` records one part alone.
+`python -m benchmarks.matrix scenarios` records one part alone. The runs stay in `build/matrix/`.
 """
 
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +17,6 @@ from litmus_verifier.findings import CassetteFinding
 
 ROOT = Path(__file__).parents[1]
 CLIENTS = ("claude-code", "codex-cli", "gemini-cli", "opencode-cli")
-#: The clients' own long texts are not ours to publish, and no verdict rests on them.
-TOOL_DESCRIPTIONS = r'(?<="description":")(?:[^"\\]|\\.){120,}+(?=")'
 
 _FAITHFUL = "--stand-in faithful --profile opaque-task-contract"
 _COMPACTING = "manual,auto,manual+resume,repeated"
@@ -106,16 +103,12 @@ def _cell(path: CassetteFinding) -> str:
     return f"**FAIL** {losses}".strip() if path.verdict == "FAIL" else path.verdict or ""
 
 
-def record(part: Part, bundle: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        for number, flags in enumerate(part.runs, 1):
-            clients = f"--adapter {','.join(CLIENTS)} --repetitions 1 --timeout 400"
-            command = ["record", *f"{clients} {flags}".split(), "--output", f"{scratch}/{number}"]
-            subprocess.run([sys.executable, "-m", "litmus", *command], check=True)
-        bundle.parent.mkdir(exist_ok=True)
-        bundle.unlink(missing_ok=True)
-        patterns = [TOOL_DESCRIPTIONS]
-        litmus.redact(scratch, bundle, secrets=[str(ROOT)], patterns=patterns, withhold=["system"])
+def record(part: Part, folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    clients = f"--adapter {','.join(CLIENTS)} --repetitions 1 --timeout 400"
+    for number, flags in enumerate(part.runs, 1):
+        command = ["record", *f"{clients} {flags}".split(), "--output", f"{folder}/{number}"]
+        subprocess.run([sys.executable, "-m", "litmus", *command], check=True)
 
 
 def main(names: list[str]) -> None:
@@ -124,9 +117,9 @@ def main(names: list[str]) -> None:
     if not shutil.which("rg"):
         sys.exit("opencode's skill tool needs ripgrep. Put rg on PATH.")
     for name in names or PARTS:
-        part, bundle = PARTS[name], ROOT / "build" / f"{name}.zip"
-        record(part, bundle)
-        rewritten = part.place.sub(table(part, litmus.verify(bundle)), part.page.read_text("utf-8"))
+        part, folder = PARTS[name], ROOT / "build" / "matrix" / name
+        record(part, folder)
+        rewritten = part.place.sub(table(part, litmus.verify(folder)), part.page.read_text("utf-8"))
         part.page.write_text(rewritten, "utf-8")
 
 

@@ -13,7 +13,7 @@ from litmus_conversation.session_files.log import seconds
 from litmus_conversation.session_files.reading import FORMATS, recognise
 from litmus_conversation.threads import Change, Conversation, Thread
 from litmus_conversation.wire import conversation_of
-from litmus_format.bundles import find, open_cassette
+from litmus_format.bundles import bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
 from litmus_format.limits import Limits
@@ -30,6 +30,10 @@ def evidence_at(path: Path, limits: Limits) -> Iterator[Evidence]:
             yield of_cassette(
                 str(root if folder.alone else root / entry.name), entry.cassette(limits)
             )
+
+
+def bundles_in(folder: Path) -> list[Path]:
+    return [bundle.file for bundle in bundles_below(folder)]
 
 
 def of_cassette(path: str, cassette: Cassette) -> Evidence:

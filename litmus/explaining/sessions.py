@@ -64,10 +64,11 @@ def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Evid
     for session in sessions:
         lines = [files.lines_of(each, limits) for each in session.paths]
         yield of_session_files(str(session.paths[0]), session.recognised, lines, limits)
-    if has_cassettes:
+    if has_cassettes or path.is_dir():
         from litmus.explaining import cassettes  # a session file needs none of what this loads
 
-        yield from cassettes.evidence_at(path, limits)
+        for each in [path] * has_cassettes + cassettes.bundles_in(path):
+            yield from cassettes.evidence_at(each, limits)
 
 
 def _trace(conversation: Conversation, text: str) -> TextTrace:

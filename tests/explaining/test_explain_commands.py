@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import shutil
 from hashlib import sha256
 from pathlib import Path
 
@@ -95,6 +96,14 @@ def test_with_no_path_it_is_the_newest_session_of_this_folder(home, monkeypatch)
         if path.parts[0] == "moved":
             monkeypatch.setenv("CODEX_HOME", str(Path("moved").absolute()))
         assert api.explain().sessions[0].path == str(path.absolute())
+
+
+def test_a_folder_gives_its_session_files_cassettes_and_bundles():
+    save(pi(STORY), "folder/a.jsonl")
+    shutil.copy(EXAMPLES / "opencode-loss" / "02.cassette.jsonl", "folder")
+    shutil.make_archive("folder/bundle", "zip", EXAMPLES / "codex-pass")
+    clients = [session.client for session in api.explain("folder").sessions]
+    assert clients == ["pi", "opencode-cli", "codex-cli", "codex-cli"]
 
 
 def test_in_a_folder_no_login_or_setting_is_opened():

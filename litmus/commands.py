@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from litmus_format.errors import Refused
+from litmus_format.keys import PASSPHRASE_VARIABLE
 
 _BASE_URL_VARIABLES = (
     "LITMUS_BASE_URL",
@@ -45,8 +46,10 @@ def require_command(command: Sequence[str]) -> None:
 
 def run_command(command: Sequence[str], variables: Mapping[str, str]) -> int:
     """Run `command` on this terminal, and return its exit status as a shell would give it."""
+    environment = {**os.environ, **variables}
+    environment.pop(PASSPHRASE_VARIABLE, None)  # an agent could print it, or sign with it
     try:
-        process = subprocess.Popen(command, env={**os.environ, **variables})
+        process = subprocess.Popen(command, env=environment)
     except OSError as error:
         raise Refused(f"Cannot start {command[0]!r}: {error.strerror}.") from None
     previous = {}

@@ -166,3 +166,9 @@ def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
 def test_a_folder_whose_name_is_not_utf8_records():
     os.mkdir(b"caf\xe9")  # noqa: PTH102
     assert "recorded 0 exchanges" in litmus("record --stand-in faithful -- true", cwd=b"caf\xe9").said
+
+
+def test_a_wrapped_command_is_not_given_the_passphrase_of_the_signing_key():
+    program = script("import os; print(sorted(name for name in os.environ if 'PHRASE' in name))")
+    given = {"LITMUS_KEY_PASSPHRASE": "made-up", "OTHER_PHRASE": "kept"}
+    assert "['OTHER_PHRASE']" in litmus("record --stand-in faithful --", *program, env=given).stdout

@@ -10,12 +10,15 @@ from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.edits import WITHHELD
 from litmus_format.events import Part
+from litmus_suites.scenarios.fixture import ScenarioFixture
 
 
 def _system_prompts(cassette: Cassette) -> dict[str, str]:
-    """The markers stay, by which a call is known for a summary or a side call."""
+    """What a verdict rests on stays: the markers of a call's kind, and a scenario's own texts."""
     traits = traits_of(cassette)
-    markers = (*traits.summary_markers, *traits.side_markers)
+    markers = [*traits.summary_markers, *traits.side_markers]
+    if scenario := cassette.note("scenario", ScenarioFixture):
+        markers += [step.text for step in scenario.steps if step.text]
     texts: set[str] = set()
     for prompt in filter(None, _prompts(cassette)):
         texts.update(message.text for message in prompt.messages if message.role == "system")

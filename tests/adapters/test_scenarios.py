@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from litmus_adapters.clients.installed import load_client
-from support import ROOT, litmus, only_run, verified
+from support import ROOT, every_byte, litmus, only_run, verified
 from support.habits import Habitual
 from support.upstream import Upstream, speaking
 
@@ -40,6 +40,13 @@ def test_codex_drops_the_oldest_facts_when_its_summary_call_is_too_long():
     path = record("--adapter codex-cli --scenario summary-overflow --stand-in faithful")
     assert set(blame(path).values()) == {("before-summary", "client")}
     litmus("replay", only_run() / "02.cassette.jsonl")
+
+
+def test_the_clients_system_prompt_can_be_withheld_round_a_scenarios_own_text():
+    assert record("--adapter claude-code --scenario system-prompt --stand-in forgetful")["verdict"] == "PASS"
+    litmus("redact cassettes --output shared --withhold system")
+    assert verified("shared")["cassettes"][-1]["verdict"] == "PASS"
+    assert b"You are Claude Code" not in every_byte("shared")
 
 
 def test_a_step_that_a_client_cannot_do_is_unsupported_before_anything_starts():

@@ -167,4 +167,5 @@ class ForwardedCall:
             answer = reader.read_answer(payloads, limits)
             self.tap.budget.spend(answer.usage, self.sent + len(answer.text))
         elif received:
-            self.tap.budget.spend(None, self.sent + sum(map(len, received)))
+            is_a_vector = "embed" in path_of(self.url).lower()  # only its input is charged for
+            self.tap.budget.spend(None, self.sent + (0 if is_a_vector else sum(map(len, received))))

@@ -174,9 +174,10 @@ def test_the_proxy_enforces_a_budget(through, budget):
     assert [exchange.outcome for exchange in recorded()] == ["complete"] * 2 + ["refused"] * 2
 
 
-def test_a_token_budget_covers_an_unknown_api(through):
+@pytest.mark.parametrize(("path", "second"), [("other", 403), ("embeddings", 200)])
+def test_a_token_budget_covers_an_unknown_api_and_takes_no_vector_for_text(through, path, second):
     with Upstream(lambda call: call.reply(b"x" * 400)) as upstream, through(upstream, Budget(max_tokens=50)) as url:
-        assert [httpx.post(f"{url}/other").status_code for _ in range(2)] == [200, 403]
+        assert [httpx.post(f"{url}/{path}").status_code for _ in range(2)] == [200, second]
 
 
 def test_a_websockets_answer_reaches_the_disk_while_the_socket_stays_open(through):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 from typer.core import TyperCommand
 
 from litmus.cli import console, flags
@@ -200,34 +200,6 @@ def run(
     with console.progress(len(slots)) as progress:
         recorded = record_arms(gauntlet, options, progress, resuming)
     console.conclude(*recorded)
-
-
-@app.command()
-def replay(
-    path: Annotated[Path, Argument(help="A run, a cassette or a .zip.")],
-    ignore: flags.Ignore = None,
-    trust: flags.Trust = None,
-    allow_tools: Annotated[
-        bool, Option("--allow-tools", help="Load the arms that a stranger's recording names.")
-    ] = False,
-    limit: flags.Limit = None,
-) -> None:
-    """Run each arm again, against the recorded answers.
-
-    Needs no key and opens no upstream connection. Exits 1 if an arm sends other requests.
-
-    \b
-    Example:
-      litmus gauntlet replay cassettes/run-20260101-120000-0a1b2c
-    """
-    from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
-    from litmus.reports.text import count
-
-    policy = flags.policy(trust, limit)
-    entries = arms_to_replay(path, policy, allow_tools)
-    with console.progress(len(entries)) as progress:
-        replay_arms(entries, ignore or (), policy.limits, progress)
-    print(f"The replay matched the recording (strict): {count(len(entries), 'cassette')}.")
 
 
 def _print_estimate(gauntlet: "Gauntlet", slots: list["Slot"]) -> None:

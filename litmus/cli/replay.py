@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 from litmus.cli import console, flags
-from litmus_format.errors import Refused
+from litmus_format.errors import BadEvidence, Refused
 
 if TYPE_CHECKING:
     from litmus.replaying.rerun import Rerun
     from litmus_conversation.traits import Traits
     from litmus_format.limits import Limits
+    from litmus_verifier.policy import Policy
 
 
 def replay(
@@ -27,7 +28,7 @@ def replay(
     ] = "instant",
     trust: flags.Trust = None,
     allow_tools: Annotated[
-        bool, Option("--allow-tools", help="Run a stranger's recorded tool calls on this machine.")
+        bool, Option("--allow-tools", help="Run a stranger's tool calls or arms on this machine.")
     ] = False,
     adapter: Annotated[
         list[str] | None,
@@ -45,7 +46,7 @@ def replay(
     timeout: flags.Timeout = 180,
     limit: flags.Limit = None,
 ) -> None:
-    """Run the client, or a command, against the recorded answers.
+    """Run the client, the arms or a command against the recorded answers.
 
     Needs no key and opens no upstream connection. Exits 1 if the replay diverges.
 
@@ -79,6 +80,12 @@ def replay(
         console.say("litmus: the replay matched the recording.")
         raise Exit(status)
 
+    if _is_a_gauntlet(path, policy.limits):
+        if matching == "facts" or adapter or client_bin or client_config or client_version:
+            raise Refused(f"{path} is a gauntlet. Its arms are replayed strictly, with no client.")
+        _replay_arms(path, policy, ignore or [], allow_tools)
+        return
+
     from litmus.replaying.rerun import Rerun
 
     if client_bin and client_version:
@@ -97,6 +104,27 @@ def replay(
         client_version,
     )
     _replay_clients(path, rerun, policy.limits)
+
+
+def _is_a_gauntlet(path: Path, limits: "Limits") -> bool:
+    from litmus_format.bundles import find
+
+    entries = (entry for folder in find(path, limits) for entry in folder.cassettes)
+    suites = (entry.cassette(limits).opening.slot.suite for entry in entries)
+    try:
+        return next(suites, None) == "gauntlet" and all(suite == "gauntlet" for suite in suites)
+    except BadEvidence:
+        return False  # the audit that comes next says all that is wrong
+
+
+def _replay_arms(path: Path, policy: "Policy", ignore: list[str], allow_tools: bool) -> None:
+    from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
+    from litmus.reports.text import count
+
+    entries = arms_to_replay(path, policy, allow_tools)
+    with console.progress(len(entries)) as progress:
+        replay_arms(entries, ignore, policy.limits, progress)
+    print(f"The replay matched the recording (strict): {count(len(entries), 'cassette')}.")
 
 
 def _borrowed_traits(adapters: list[str]) -> "Traits | None":

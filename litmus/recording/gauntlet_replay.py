@@ -29,7 +29,7 @@ def arms_to_replay(path: Path, policy: Policy, allow_strangers: bool) -> list[En
     found = require_sound(path, Policy(limits=policy.limits))
     played = {cassette.path: cassette for cassette in found.cassettes if cassette.totals}
     if not played:
-        raise Refused(f"{path} holds no gauntlet. For a client's run, use `litmus replay`.")
+        raise Refused(f"{path} holds no finished arm.")
     own = SigningKey.load().public if default_key_path().exists() else None
     for cassette in () if allow_strangers else played.values():
         acts = [("recorded", cassette.signer or ""), *(("redacted", k) for k in cassette.redactors)]

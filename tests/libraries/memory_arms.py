@@ -44,7 +44,7 @@ def test_a_resumed_mem0_repeats_no_call_and_replays():
         (stopped,) = Path("cassettes").iterdir()
         run = record([generate(1, 1)], "mem0", upstream, resume=stopped)
     assert accounts(run.arms["mem0"]) == own_accounts(provider)
-    assert "matched" in litmus("gauntlet replay", run.folder).said
+    assert "matched" in litmus("replay", run.folder).said
 
 
 def test_mem0_runs_on_the_stand_in_which_is_named_for_both_models():

@@ -152,7 +152,7 @@ def test_a_reasoning_model_passes_on_default_settings_and_the_report_says_what_c
     ]  # fmt: skip
     assert "temperature=default" in said(run)
     assert "m got max_completion_tokens in place of max_tokens" in said(run)
-    assert "3 cassettes" in litmus("gauntlet replay", run.folder).said
+    assert "3 cassettes" in litmus("replay", run.folder).said
 
 
 def test_a_replay_notices_a_changed_arm_and_loads_no_strangers(monkeypatch):

@@ -8,6 +8,7 @@ import pytest
 
 from litmus_adapters.clients.installed import client_names, load_client, locate
 from support import litmus, losses, need, verified
+from support.processes import working_in
 
 pytestmark = [pytest.mark.usefixtures("clients"), pytest.mark.parametrize("adapter", client_names())]
 
@@ -39,7 +40,7 @@ def test_boundaries_are_proven_and_a_path_replays_strictly(adapter, choose):
     assert [(path["boundary"], path["verdict"]) for path in found] == [(b, "PASS") for b in boundaries]
     assert found[0]["client_version"] in load_client(adapter).validated
     assert os.listdir("temp") == []
-    assert not [p for p in Path("/proc").glob("[0-9]*/cwd") if env["TMPDIR"] in os.path.realpath(p)]
+    assert not working_in(env["TMPDIR"])
     assert not re.search(CANARY, "".join(path.read_text() for path in Path("cassettes").rglob("*.jsonl")))
     for path in found[1:] if choose is list else found[1:2]:
         litmus("replay", Path("cassettes", path["path"]))

@@ -3,17 +3,13 @@
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from support import LITMUS, wait_until
+from support.processes import working_in
 
 pytestmark = pytest.mark.usefixtures("toy")
-
-
-def working_in(folder):
-    return [link for link in Path("/proc").glob("[0-9]*/cwd") if str(folder) in os.path.realpath(link)]
 
 
 def test_no_client_key_or_folder_outlives_litmus(tmp_path):

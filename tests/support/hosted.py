@@ -4,6 +4,7 @@ import json
 import re
 
 from litmus_conversation.dialects import dialect_for
+from litmus_conversation.dialects.neutral import Answer
 from litmus_format.codings import BodyDecoder
 from litmus_format.limits import DEFAULT_LIMITS
 from support.upstream import faithful, speaking
@@ -15,9 +16,9 @@ class Hosted:
     """The behaviour of an `Upstream`. Its first `busy` model calls meet a rate limit."""
 
     def __init__(self, credentials, busy=0):
-        model = faithful()
+        self._model = faithful()
         self._credentials, self.busy = credentials, busy
-        self._speak = speaking(lambda prompt: model(prompt).with_new_id())
+        self._speak = speaking(lambda prompt: self._answer(prompt).with_new_id())
         self.refusals, self.models = [], []
 
     def __call__(self, call):
@@ -34,6 +35,11 @@ class Hosted:
             self.busy -= 1
             return call.reply(dialect.write_error(429, "Rate limit reached."), 429, {"retry-after": 0})
         return self._speak(call)
+
+    def _answer(self, prompt):
+        if prompt.holds("Task Routing AI"):  # Gemini asks again, for a long time, until it gets JSON
+            return Answer(json.dumps({"complexity_reasoning": "It has few steps.", "complexity_score": 20}))
+        return self._model(prompt)
 
     def _refusal(self, call):
         encoding = call.headers.get("content-encoding", "")

@@ -161,6 +161,7 @@ def seeds(target: str) -> Iterator[bytes]:
 
 def _exports(opened: Cassette) -> Iterator[bytes]:
     del opened.exchanges[1:]
+    assert isinstance(opened.parts, dict)  # it is short enough to be in memory
     for part, data in opened.parts.items():
         if part in opened.exchanges[0].request.body:
             opened.parts[part] = data[:40]

@@ -15,6 +15,7 @@ from typing import IO
 
 import msgspec
 
+from litmus_format import parts
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused, Unreadable
 from litmus_format.limits import DEFAULT_LIMITS, Limits
@@ -57,7 +58,14 @@ class Entry(msgspec.Struct, frozen=True):
 
     def cassette(self, limits: Limits = DEFAULT_LIMITS) -> Cassette:
         with self.open(limits) as file:
-            return read_cassette(file, self.name, limits)
+            if self.member is None:
+                size, path = os.fstat(file.fileno()).st_size, self.file
+            else:
+                size, path = _archive(self.file).getinfo(self.member).file_size, None
+            on_disk = (
+                parts.PartsOnDisk(self.name, path, size) if size > parts.LONG_CASSETTE else None
+            )
+            return read_cassette(file, self.name, limits, on_disk)
 
     def manifest(self, limits: Limits = DEFAULT_LIMITS) -> Manifest:
         with self.open(limits) as file:

@@ -1,6 +1,6 @@
-"""A cassette in memory, after `reader` has checked it."""
+"""A cassette, after `reader` has checked it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import TypeVar
@@ -35,7 +35,7 @@ class Chunk(msgspec.Struct, frozen=True, gc=False):
 class Exchange:
     """A request and all that came of it. Bodies are decoded, whatever the headers say."""
 
-    _parts: dict[Part, bytes]
+    _parts: Mapping[Part, bytes]
     line: int
     request: events.Request
     response: events.Response | None = None
@@ -122,7 +122,7 @@ class Cassette:
     limits: Limits
     opening: events.Open
     digest: str
-    parts: dict[Part, bytes]
+    parts: Mapping[Part, bytes]
     events: list[tuple[int, Event]]
     exchanges: list[Exchange]
     seal: Signed[Result] | None

@@ -37,6 +37,10 @@ class Line(Record, frozen=True):
         binary = data if text is None else None
         return cls(n, commit(salt, data).hex(), salt=salt.hex(), text=text, base64=binary)
 
+    @property
+    def content(self) -> bytes:
+        return (self.base64 or b"") if self.text is None else self.text.encode()
+
     def encode(self) -> bytes:
         return msgspec.json.encode(self) + b"\n"
 

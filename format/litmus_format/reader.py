@@ -19,12 +19,13 @@ from typing import IO
 
 import msgspec
 
-from litmus_format import events, jsonio, lines
+from litmus_format import events, jsonio, lines, progress
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Incomplete, Tampered, Unreadable
 from litmus_format.events import Part
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.lines import Line
+from litmus_format.parts import PartsOnDisk
 from litmus_format.references import References
 from litmus_format.seals import Envelope, Redaction, Result, Signed, open_envelope, read_claim
 
@@ -35,17 +36,23 @@ _NUMBER = re.compile(rb'\{"n":(\d{1,18}),')
 _CHANGED = "The file changed after it was sealed."
 
 
-def read_cassette(file: IO[bytes], name: str, limits: Limits = DEFAULT_LIMITS) -> Cassette:
-    """The cassette in `file`, which error messages call `name`."""
-    return _Reader(name, limits).read(file)
+def read_cassette(
+    file: IO[bytes], name: str, limits: Limits = DEFAULT_LIMITS, on_disk: PartsOnDisk | None = None
+) -> Cassette:
+    """The cassette in `file`, which error messages call `name`. Its parts may go `on_disk`."""
+    return _Reader(name, limits, on_disk).read(file)
 
 
 class _Reader:
-    def __init__(self, name: str, limits: Limits) -> None:
+    def __init__(self, name: str, limits: Limits, on_disk: PartsOnDisk | None) -> None:
         self.name = name
         self.limits = limits
         self.head = lines.EMPTY_CHAIN
-        self.parts: dict[Part, bytes] = {}
+        self.on_disk = on_disk
+        self.in_memory: dict[Part, bytes] = {}
+        self.parts = self.in_memory if on_disk is None else on_disk
+        #: Where in the file the line that is being read starts.
+        self.offset = 0
         self.events: list[tuple[int, events.Event]] = []
         self.references = References(name, self.parts, limits)
         self.replacements: dict[Part, str] = {}
@@ -56,9 +63,13 @@ class _Reader:
     def read(self, file: IO[bytes]) -> Cassette:
         most = self.limits.body_bytes
         longest = lines.longest_line(most)
-        first = file.readline(8192).removeprefix(codecs.BOM_UTF8)
+        marked = file.readline(8192)
+        first = marked.removeprefix(codecs.BOM_UTF8)
+        self.offset = len(marked) - len(first)
         self.check_format(first)
-        source = chain([first], iter(partial(file.readline, longest), b""))
+        source: Iterator[bytes] = chain([first], iter(partial(file.readline, longest), b""))
+        if self.on_disk is not None:
+            source = iter(progress.counted(source, self.on_disk.size, f"Checking {self.name}", len))
         unfinished = "has no seal. The recording did not finish, or its seal was removed."
         stored = 0
         for n, raw in enumerate(source, start=1):
@@ -79,7 +90,8 @@ class _Reader:
                 raise self.tampered(n, f"this is not a cassette line ({error})") from None
             if line.n != n:
                 raise self.tampered(n, _misplacement(line.n, n, source))
-            self.take(line)
+            self.take(line, raw)
+            self.offset += len(raw)
             if (spelled := line.encode()) != raw and spelled[:-1] != raw.rstrip(b"\r\n"):
                 # Such as a member given twice, which other tools might read the other way.
                 raise self.tampered(n, "the line is not spelled as litmus writes it")
@@ -107,7 +119,7 @@ class _Reader:
             return
         raise Unreadable(f"{self.name} {cause}")
 
-    def take(self, line: Line) -> None:
+    def take(self, line: Line, raw: bytes) -> None:
         """Step 2, and the step for the line's kind."""
         content = (line.text is not None) + (line.base64 is not None)
         is_part = bool(content or line.salt or line.redacted)
@@ -116,16 +128,15 @@ class _Reader:
         elif self.seal or self.redactors:
             raise self.tampered(line.n, "a line was added after the seal")
         elif content == 1 and not (line.event or line.seal):
-            self.take_part(line)
+            self.take_part(line, raw)
         elif line.event and not (is_part or line.seal):
             self.take_event(line)
         else:
             raise self.tampered(line.n, "this is not exactly one of a part, an event and a seal")
 
-    def take_part(self, line: Line) -> None:
+    def take_part(self, line: Line, raw: bytes) -> None:
         """Step 3."""
-        n = line.n
-        data = (line.base64 or b"") if line.text is None else line.text.encode()
+        n, data = line.n, line.content
         if len(data) > self.limits.body_bytes:
             raise self.limits.exceeded("body_bytes", self.at(n))
         try:
@@ -140,7 +151,11 @@ class _Reader:
             self.replacements[n] = commitment.hex()
         elif commitment != claimed:
             raise self.tampered(n, f"part {n} does not match its commitment")
-        self.parts[n] = data
+        if self.on_disk is None:
+            self.in_memory[n] = data
+        else:
+            self.on_disk.add(n, data, raw, self.offset, salt, commitment)
+        self.references.sizes[n] = len(data)
         self.head = lines.extend(self.head, lines.PART, claimed)
 
     def take_event(self, line: Line) -> None:

@@ -1,7 +1,7 @@
 """Step 4 of reading: events refer only to what came before them, within the limits."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from litmus_format import events
 from litmus_format.cassette import CHUNK_TABLE, Exchange
@@ -37,9 +37,11 @@ def parts_of(event: events.Event) -> tuple[Part, ...]:
 class References:
     """Follows a cassette's events in order, and gathers them into exchanges."""
 
-    def __init__(self, name: str, parts: dict[Part, bytes], limits: Limits) -> None:
+    def __init__(self, name: str, parts: Mapping[Part, bytes], limits: Limits) -> None:
         self.opening: events.Open | None = None
         self.exchanges: list[Exchange] = []
+        #: The length of each part so far.
+        self.sizes: dict[Part, int] = {}
         self._name = name
         self._parts = parts
         self._limits = limits
@@ -74,7 +76,7 @@ class References:
                 if event.exchange != len(self.exchanges) + 1:
                     raise self._malformed(n, "exchanges are numbered from 1, in order")
                 self._limits.check("exchanges", event.exchange, self._name)
-                head = len(self._parts[event.url]) + len(self._parts[event.headers])
+                head = self.sizes[event.url] + self.sizes[event.headers]
                 self._check_size(n, size - head)
                 self.exchanges.append(Exchange(self._parts, n, event))
             case _:
@@ -88,7 +90,7 @@ class References:
         self._limits.check("expanded_bytes", self._expanded, what)
 
     def _size_of(self, parts: Iterable[Part]) -> int:
-        return sum(map(len, map(self._parts.__getitem__, parts)))
+        return sum(map(self.sizes.__getitem__, parts))
 
     def _claim(self, n: int, parts: tuple[Part, ...]) -> None:
         """A stream's parts are decoded and redacted in their context, so each may have only one."""
@@ -114,7 +116,7 @@ class References:
                 self._claim(n, (event.body, event.chunks))
                 self._check_chunks(n, event)
                 if not exchange.is_websocket:
-                    self._received[event.exchange] += len(self._parts[event.body])
+                    self._received[event.exchange] += self.sizes[event.body]
                     self._check_size(n, self._received[event.exchange])
                 exchange.flow.append((n, event))
             case _:
@@ -129,9 +131,7 @@ class References:
             table = CHUNK_TABLE.decode(self._parts[segment.chunks])
         except ValueError as error:
             raise self._malformed(n, f"the chunk table is malformed ({error})") from None
-        if len(table.sizes) != len(table.delays) or (
-            sum(table.sizes) != len(self._parts[segment.body])
-        ):
+        if len(table.sizes) != len(table.delays) or (sum(table.sizes) != self.sizes[segment.body]):
             raise self._malformed(n, "the chunk table does not fit the segment's body")
 
     def _malformed(self, n: int, cause: str) -> Unreadable:

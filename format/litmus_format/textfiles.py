@@ -4,6 +4,7 @@ import codecs
 import errno
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from litmus_format.errors import Refused
@@ -39,17 +40,20 @@ def decode_text(data: bytes, name: str) -> str:
         ) from None
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:
     """If this fails, as on a full disk, whatever was at `path` is still there and nothing else."""
+    pieces = [data] if isinstance(data, bytes) else data
     if path.parent.as_posix() in ("/dev", "/dev/fd") or (
         path.exists() and not path.is_file()
     ):  # such as a pipe
-        path.write_bytes(data)
+        _write(path, pieces)
         return
     target = path.resolve()
     draft = target.with_name(f".litmus-{os.urandom(6).hex()}")
+    is_drafted = False
     try:
-        draft.write_bytes(data)
+        _write(draft, pieces)
+        is_drafted = True
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
@@ -57,7 +61,17 @@ def write_whole(path: Path, data: bytes) -> None:
         # A file may be open to writing where its folder is not, or be mounted by itself.
         if error.errno not in (errno.EACCES, errno.EBUSY, errno.EROFS):
             raise
-        path.write_bytes(data)
+        if is_drafted:
+            shutil.copyfile(draft, path)
+        elif draft.exists():  # some of the pieces are spent
+            raise
+        else:
+            _write(path, pieces)
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _write(path: Path, pieces: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(pieces)

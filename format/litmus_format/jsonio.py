@@ -24,6 +24,7 @@ _ESCAPE = re.compile(
 # Python's servers write these for a log probability.
 _NOT_A_NUMBER = re.compile(rb"(%b)|NaN|-?Infinity" % STRING, re.DOTALL)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_PLAIN = bytes(set(range(256)) - set(b'[]{}"\\/bfnrtu'))
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{"))
 _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
@@ -61,7 +62,9 @@ def check_depth(data: bytes, limits: Limits, what: str) -> None:
     """Refuse `data` if its brackets, outside strings, nest past the limit."""
     if len(data.translate(None, _NOT_OPENING)) <= limits.json_depth:
         return
-    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    # Replacing is slow, so what can be no part of an escape or of the structure goes first.
+    signs = data.translate(None, _PLAIN)
+    structure = signs.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     brackets = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
     if any(map(limits.json_depth.__lt__, accumulate(map(_STEP.__getitem__, brackets)))):
         raise limits.exceeded("json_depth", what)

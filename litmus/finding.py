@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from litmus.transcript import Transcript
+from litmus_conversation.body_search import BodySearch
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change, Thread
 from litmus_conversation.trace import Crossing, State, Step, trace
+from litmus_format import progress
 from litmus_format.errors import Refused
 
 
@@ -50,7 +52,9 @@ def search(transcript: Transcript, text: str) -> Search:
             "Use `litmus explain` with the same --find."
         )
     needle, conversation = Needle(text), transcript._conversation
-    requests = [call.number for call in transcript.exchanges if call.request_holds(needle)]
+    calls = progress.counted(transcript.exchanges, len(transcript.exchanges), "Searching")
+    bodies = BodySearch(transcript._parts, needle)
+    requests = [call.number for call in calls if call.request_holds(needle, bodies)]
     answers = [call.number for call in transcript.exchanges if call.answer_holds(needle)]
     numbers = {call.line: call.number for call in transcript.exchanges}
     traces = {thread: trace(thread, needle) for thread in conversation.threads}

@@ -1,8 +1,10 @@
 """A cassette call by call: what `litmus show` prints and `litmus.open` returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from litmus.explaining.stored import imported_client
+from litmus_conversation.body_search import BodySearch
 from litmus_conversation.dialects.neutral import Answer, Message, ToolCall, Usage
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.search import Needle
@@ -11,7 +13,7 @@ from litmus_conversation.wire import conversation_of
 from litmus_format import events
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.errors import Integrity
-from litmus_format.events import Source
+from litmus_format.events import Part, Source
 
 _UNFINISHED = {
     "cut": "cut short",
@@ -77,12 +79,17 @@ class TranscriptEntry:
     def received(self, value: str) -> bool:
         return self.answer_holds(Needle(value))
 
-    def request_holds(self, needle: Needle) -> bool:
+    def request_holds(self, needle: Needle, bodies: BodySearch | None = None) -> bool:
+        """Give `bodies` when asking of many calls."""
         if any(map(needle.find_in, self.messages)):
             return True
         if any(map(needle.find_in, self.discarded)):
             return False
-        return bool(needle.find(self.request_body.decode(errors="replace")))
+        if bodies is None:
+            return bool(needle.find(self.request_body.decode(errors="replace")))
+        if isinstance(self._source, RecordedCall):
+            return bodies.holds(self._source.request_parts)
+        return bodies.holds(self._source.request.body)
 
     def answer_holds(self, needle: Needle) -> bool:
         if self.kind == "bytes":
@@ -107,6 +114,7 @@ class Transcript:
     #: If it holds a session file and no recording: whose.
     session_of: str | None
     _conversation: Conversation = field(repr=False, compare=False)
+    _parts: Mapping[Part, bytes] = field(repr=False, compare=False)
 
 
 def read_transcript(cassette: Cassette) -> Transcript:
@@ -131,6 +139,7 @@ def read_transcript(cassette: Cassette) -> Transcript:
         tuple(cassette.note("losses", list[str]) or ()),
         session_of,
         conversation,
+        cassette.parts,
     )
 
 

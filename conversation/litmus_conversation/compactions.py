@@ -9,12 +9,13 @@ from litmus_conversation.linking.lines import Line
 from litmus_conversation.linking.nodes import Node
 from litmus_conversation.quoting import speaks_of_a_summary, turns_up, written_in
 from litmus_conversation.threads import Change, ChangeKind, Entry, Summary, Thread
+from litmus_format import progress
 
 
 def read_thread(line: Line, name: str, helpers: Sequence[ModelCall]) -> Thread:
     """`helpers` are the calls that belong to no conversation."""
     reader = _Reader(Thread(name, line.role), line.summaries, helpers)
-    for turn in line.turns:
+    for turn in progress.counted(line.turns, len(line.turns), "Looking for compactions"):
         reader.take(turn)
     return reader.thread
 

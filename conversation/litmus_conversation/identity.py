@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from litmus_conversation.dialects.neutral import Message, Prompt
+from litmus_conversation.long_messages import fingerprint, is_blank
 from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 
@@ -22,28 +23,35 @@ class Numbering:
     """Gives messages that read the same one number, however a client spells them."""
 
     def __init__(self) -> None:
-        self._by_message: dict[Message, int] = {}
+        #: The key that each message has where no equal one came before it.
+        self._by_message: dict[Message, Key] = {}
         self._by_content: dict[object, int] = {}
 
     def number(self, message: Message) -> int:
-        if (number := self._by_message.get(message)) is None:
+        return self._first_key(message)[0]
+
+    def _first_key(self, message: Message) -> Key:
+        if (key := self._by_message.get(message)) is None:
             number = self._by_content.setdefault(_content(message), len(self._by_content))
-            self._by_message[message] = number
-        return number
+            self._by_message[message] = key = number, 0
+        return key
 
     def keyed(self, messages: Iterable[Message]) -> dict[Key, Message]:
-        seen: dict[int, int] = {}
-        keyed = {}
+        known = self._by_message.get
+        repeats: dict[Key, int] = {}
+        keyed: dict[Key, Message] = {}
         for message in messages:
-            number = self.number(message)
-            seen[number] = earlier = seen.get(number, -1) + 1
-            keyed[number, earlier] = message
+            key = known(message) or self._first_key(message)
+            if key in keyed:
+                repeats[key] = earlier = repeats.get(key, 0) + 1
+                key = key[0], earlier
+            keyed[key] = message
         return keyed
 
 
 def _content(message: Message) -> object:
     if message.call is None:
-        return message.role, message.kind, message.opaque, message.text.strip()
+        return message.role, message.kind, message.opaque, fingerprint(message)
     arguments = message.call.arguments.encode(errors="replace")
     if (value := jsonio.decode(arguments, jsonio.ANY, DEFAULT_LIMITS)) is not None:
         arguments = msgspec.json.encode(value, order="sorted")
@@ -56,7 +64,7 @@ def is_history(message: Message) -> bool:
         return False
     if message.role == "user" and message.text.lstrip().startswith("<"):
         return not _TAGGED.fullmatch(message.text)
-    return bool(message.content.strip() or message.opaque or message.label)
+    return bool(message.opaque or message.label) or not is_blank(message)
 
 
 def without_reminders(text: str) -> str:

@@ -10,6 +10,7 @@ from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects import framing, path_of, reader_for
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Reader
 from litmus_conversation.history import ServerHistory, depends_on_earlier_calls
+from litmus_conversation.prompts import Prompts
 from litmus_conversation.response_store import ResponseStore
 from litmus_format.cassette import Cassette, Chunk, Exchange
 from litmus_format.events import Part
@@ -28,6 +29,7 @@ class RecordedCall:
         exchange: Exchange,
         dialect: Reader,
         store: ResponseStore,
+        prompts: Prompts,
         frames: list[Chunk] | None = None,
     ) -> None:
         self.exchange = exchange
@@ -36,6 +38,7 @@ class RecordedCall:
         self.line = frames[0].line if frames else exchange.line
         self._limits = store.limits
         self._store = store
+        self._prompts = prompts
         #: The prompt, once this call has been added to the server's history.
         self._given: Prompt | None = None
         #: The call before this one. No link points forwards, so calls make no cycle.
@@ -82,7 +85,7 @@ class RecordedCall:
     @cached_property
     def sent(self) -> Prompt | None:
         """The prompt as it was sent, or None if it does not have the API's shape."""
-        return self.dialect.read_prompt(self.request_body, path_of(self.exchange.url), self._limits)
+        return self._prompts.read(self.dialect, path_of(self.exchange.url), self.request_parts)
 
     @cached_property
     def prompt(self) -> Prompt:
@@ -153,15 +156,17 @@ def chain_prompts(links: list[Prompt]) -> Prompt:
 def read_calls(cassette: Cassette) -> list[RecordedCall]:
     """The model calls, in the order they were made."""
     store = ResponseStore(cassette.limits)
+    prompts = Prompts(cassette.parts, cassette.limits)
     calls = []
     for exchange in cassette.exchanges:
         reader = reader_for(exchange.url)
         if reader is None:
             store.note(exchange)
         elif exchange.is_websocket:
-            calls += [RecordedCall(exchange, reader, store, frames) for frames in rounds(exchange)]
+            for frames in rounds(exchange):
+                calls.append(RecordedCall(exchange, reader, store, prompts, frames))
         elif exchange.method == "POST":
-            calls.append(RecordedCall(exchange, reader, store))
+            calls.append(RecordedCall(exchange, reader, store, prompts))
     calls.sort(key=lambda call: call.line)
     for before, call in pairwise(calls):
         call.before = before

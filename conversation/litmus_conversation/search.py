@@ -13,10 +13,15 @@ _EXCERPT_MARGIN = 60
 # A writer that wraps its lines breaks a word only if it is this long.
 _BREAKABLE = 20
 _ANCHOR = 8
+_TELLING_WORDS = 3
 _PIECES = re.compile(r"(?P<word>[^\W_]+)|(?P<space>\s+)|(?P<sign>.)", re.DOTALL)
 _MARKUP = r"[`*]{0,4}"
 _LINE_BREAK = r"(?:\r?\n[ \t>]{0,12})?"
 _SPACE = r"[`*_]{0,4}\s[\s>]{0,40}[`*_]{0,4}"
+_WORD = re.compile(r"[^\W_]+")
+# Taking escapes off makes a letter or a digit only out of these, the last being a backslash.
+_ESCAPED_ASCII = re.compile(r"\\u00(?:3[0-9]|[46][1-9a-fA-F]|[57][0-9aA]|5[cC])")
+_ESCAPED_ANY = re.compile(r"\\u")
 #: What a typesetting model writes for a plain sign.
 _TYPESET = {"-": "[-\u2010\u2011]", "'": "['\u2018\u2019]", '"': '["\u201c\u201d]'}
 
@@ -39,6 +44,8 @@ class Needle:
         self.text = text
         self._loose = re.compile(_loose_pattern(text))
         self._anchors = _anchors(text)
+        self._words = _unbreakable_words(text)
+        self._escaped = _ESCAPED_ASCII if all(map(str.isascii, self._words)) else _ESCAPED_ANY
         self._searched: dict[Message, Found | None] = {}
 
     @property
@@ -52,6 +59,8 @@ class Needle:
         return self._searched[message]
 
     def find(self, content: str) -> Found | None:
+        if not self._may_be_in(content):
+            return None
         readings = []
         for reading in layers(content):
             if (start := reading.find(self.text)) >= 0:
@@ -62,6 +71,31 @@ class Needle:
             if worth_it and (found := self._loose.search(reading)):
                 return Found(reading, *found.span(), through_markup=True)
         return None
+
+    def _may_be_in(self, content: str) -> bool:
+        """Most texts lack one of its words, and that shows without unescaping all of them."""
+        missing = [word for word in self._words if word not in content]
+        if not missing:
+            return True
+        readings = list(layers(" ".join(_stretches_with(self._escaped, content))))
+        return all(any(word in reading for reading in readings) for word in missing)
+
+
+def _unbreakable_words(text: str) -> list[str]:
+    """Its longest words that any match holds just as they are."""
+    words = {*_WORD.findall(text)} & {*_WORD.findall(text.replace("`", ""))}
+    whole = [word for word in words if _word_pattern(word) == word]
+    return sorted(whole, key=lambda word: (-len(word), word))[:_TELLING_WORDS]
+
+
+def _stretches_with(escape: re.Pattern[str], content: str) -> Iterator[str]:
+    """What stands round each such escape, from space to space. No word or escape holds a space."""
+    end = 0
+    while found := escape.search(content, end):
+        start = max(content.rfind(" ", end, found.start()), end)
+        if (end := content.find(" ", found.end())) < 0:
+            end = len(content)
+        yield content[start:end]
 
 
 def layers(content: str) -> Iterator[str]:
@@ -113,7 +147,7 @@ def _sign_pattern(sign: str) -> str:
 
 def _anchors(text: str) -> list[str]:
     """Any match holds one of these. Looking for them first is far quicker than the pattern."""
-    word = max(re.findall(r"[^\W_]+", text), key=len, default="")
+    word = max(_WORD.findall(text), key=len, default="")
     if not word.isascii():
         return [word[0]]
     if len(word) >= _BREAKABLE:

@@ -96,5 +96,6 @@ def _marked(prompt: Prompt, markers: tuple[str, ...]) -> bool:
     if not markers:
         return False
     texts = [message.text for message in prompt.messages if message.role == "system"]
-    texts += [message.text for message in prompt.messages if message.role != "system"][-1:]
+    last = next((m for m in reversed(prompt.messages) if m.role != "system"), None)
+    texts += [last.text] if last else []
     return any(marker in text for marker in markers for text in texts)

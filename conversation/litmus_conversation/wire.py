@@ -1,7 +1,7 @@
 """From the calls on a wire to a conversation."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.clients import KNOWN, traits_of
@@ -10,14 +10,15 @@ from litmus_conversation.linking import link
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.threads import Conversation
 from litmus_conversation.traits import Traits
-from litmus_format import events
+from litmus_format import events, progress
 from litmus_format.cassette import Cassette
 
 
 def conversation_of(cassette: Cassette, calls: list[RecordedCall] | None = None) -> Conversation:
     """Give `calls` if they have been read already."""
     calls = read_calls(cassette) if calls is None else calls
-    decoded = [call.decoded() for call in calls if call.sent]
+    counted = progress.counted(calls, len(calls), "Reading the calls")
+    decoded = (call.decoded() for call in counted if call.sent)
     if cassette.opening.slot.adapter:
         steps = [line for line, _ in cassette.find(events.Mark)]
         return read_conversation(decoded, [traits_of(cassette)], steps)
@@ -25,7 +26,7 @@ def conversation_of(cassette: Cassette, calls: list[RecordedCall] | None = None)
 
 
 def read_conversation(
-    calls: Sequence[ModelCall], clients: Sequence[Traits] | None = None, steps: Sequence[int] = ()
+    calls: Iterable[ModelCall], clients: Sequence[Traits] | None = None, steps: Sequence[int] = ()
 ) -> Conversation:
     """`clients` may have made the calls: by default, any that litmus knows.
 

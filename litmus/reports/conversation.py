@@ -1,7 +1,9 @@
 """A transcript for the terminal and as JSON. Each request shows only what is new in its thread."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import islice
 from typing import Any
 
 from litmus.finding import Search
@@ -10,7 +12,9 @@ from litmus.reports.terminal import render_blocks, wrap
 from litmus.reports.text import count, inert, one_line
 from litmus.transcript import Transcript, TranscriptEntry
 from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.long_messages import fingerprint
 from litmus_conversation.threads import Change, Thread
+from litmus_format import progress
 
 _SHOWN_LINES = 8
 _LONGEST_LINE = 600
@@ -18,7 +22,8 @@ _INDENT = " " * 13
 _ENCRYPTED = "(an encrypted compaction item)"
 
 #: Messages by their role and words.
-_Said = Counter[tuple[str, str]]
+_Said = Counter[tuple[str, bytes]]
+_Words = Callable[[Message], tuple[str, bytes]]
 
 
 def render(transcript: Transcript, full: bool, colour: bool) -> str:
@@ -30,14 +35,15 @@ def render(transcript: Transcript, full: bool, colour: bool) -> str:
         for change in thread.compactions:
             changes[change.line].append(change)
     had: defaultdict[str | None, _Said] = defaultdict(Counter)
-    for call in transcript.exchanges:
-        has = Counter(_words(message) for message in call.messages if not message.call)
+    words = cache(_words)  # a message is sent again and again
+    for call in progress.counted(transcript.exchanges, len(transcript.exchanges), "Laying out"):
+        has = Counter(map(words, [message for message in call.messages if not message.call]))
         lines = [f"  ({_compaction(change)})\n" for change in changes[call.line]]
-        lines += [*_request(call, had[call.thread], has, full), *_answer(call, full)]
+        lines += [*_request(call, had[call.thread], has, words, full), *_answer(call, full)]
         heading = render_blocks([Heading(_title(call))], colour)
         sections.append((call.line, heading + "".join(lines)))
         if call.kind == "turn":
-            has.update(_words(message) for message in call.answered if _is_plain(message))
+            has.update(words(message) for message in call.answered if _is_plain(message))
             had[call.thread] = has
     return "\n".join(text for _, text in sorted(sections))
 
@@ -123,15 +129,19 @@ def _compaction(change: Change) -> str:
     return "compaction: a summary stands for the history"
 
 
-def _words(message: Message) -> tuple[str, str]:
-    return message.role, _text(message).strip()
+def _words(message: Message) -> tuple[str, bytes]:
+    if message.kind != "text" or message.opaque is not None or message.label:
+        message = Message(message.role, _text(message))
+    return message.role, fingerprint(message)
 
 
 def _is_plain(message: Message) -> bool:
     return not message.call and message.kind != "thinking"
 
 
-def _request(call: TranscriptEntry, had: _Said, has: _Said, full: bool) -> Iterator[str]:
+def _request(
+    call: TranscriptEntry, had: _Said, has: _Said, words: _Words, full: bool
+) -> Iterator[str]:
     if call.kind == "bytes":
         yield from _said("request", _bytes(call.request_body), full)
         return
@@ -139,7 +149,7 @@ def _request(call: TranscriptEntry, had: _Said, has: _Said, full: bool) -> Itera
         fate = "given to the model" if call.discarded else "sent"
         yield f"  ({count(gone, 'earlier message')} no longer {fate})\n"
     for message in call.messages:
-        if not message.call and _words(message) not in had:
+        if not message.call and words(message) not in had:
             label = message.kind if message.kind in ("thinking", "summary") else message.role
             yield from _said(label, _text(message), full)
 
@@ -178,9 +188,17 @@ def _bytes(body: bytes) -> str:
         return f"({count(len(body), 'byte')} of binary data)"
 
 
+def _lines(text: str) -> Iterator[str]:
+    for line in text.split("\n"):
+        if (safe := inert(line).expandtabs(4)).strip():
+            yield safe
+
+
 def _said(label: str, text: str, full: bool) -> Iterator[str]:
+    if not text:
+        return
     head = text if full else text[: 4 * _SHOWN_LINES * _LONGEST_LINE]
-    source = [line for line in inert(head).expandtabs(4).split("\n") if line.strip()]
+    source = list(islice(_lines(head), None if full else _SHOWN_LINES + 1))
     shown = source if full else [one_line(line, _LONGEST_LINE) for line in source[:_SHOWN_LINES]]
     lines = [piece for line in shown for piece in wrap(line, _INDENT, _INDENT, longest=len(line))]
     if not full and (len(lines) > _SHOWN_LINES or shown != source or head != text):

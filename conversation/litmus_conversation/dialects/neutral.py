@@ -31,7 +31,7 @@ class ToolCall(msgspec.Struct, frozen=True):
     namespace: str = ""
 
 
-class Message(msgspec.Struct, frozen=True):
+class Message(msgspec.Struct, frozen=True, cache_hash=True):
     """One block of the conversation: a text, a tool's call or result, or an encrypted item."""
 
     role: Role

@@ -8,7 +8,7 @@
 5. Say what each run of calls is: the main thread, a sub-agent, a helper (`lines`).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.linking.bridges import bridge_gaps
@@ -18,7 +18,7 @@ from litmus_conversation.linking.parents import find_parents, mark_summaries
 from litmus_conversation.traits import Traits
 
 
-def link(calls: Sequence[ModelCall], clients: Sequence[Traits], steps: Sequence[int]) -> list[Line]:
+def link(calls: Iterable[ModelCall], clients: Sequence[Traits], steps: Sequence[int]) -> list[Line]:
     nodes = make_nodes(calls, clients, one_session=bool(steps))
     find_parents(nodes)  # 1
     mark_summaries(nodes)  # 2

@@ -1,7 +1,8 @@
 """A call, with what linking needs to know of it and what it has found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
@@ -77,17 +78,20 @@ class Node:
 
 
 def make_nodes(
-    calls: Sequence[ModelCall], clients: Sequence[Traits], one_session: bool
+    calls: Iterable[ModelCall], clients: Sequence[Traits], one_session: bool
 ) -> list[Node]:
     numbering, nodes = Numbering(), []
     setups: dict[Setup, Setup] = {}
+    in_history = cache(is_history)  # a message is judged once, however often it was sent
     for index, call in enumerate(calls):
         labels = read_labels(call, clients)
         if one_session and not labels.sub_agent:
             labels = labels._replace(thread=("",))  # a restart may give the session a new id
-        sent = [m for m in (*call.prompt.discarded, *call.prompt.messages) if is_history(m)]
+        sent = [*filter(in_history, (*call.prompt.discarded, *call.prompt.messages))]
         keyed = numbering.keyed([*sent, *filter(is_history, call.answer.messages())])
         keys = list(keyed)
+        # Built from a set, a frozenset takes half the room.
+        said = {key for key, message in keyed.items() if message.role == "assistant"}
         setup = Setup.of(call.prompt)
         nodes.append(
             Node(
@@ -95,10 +99,10 @@ def make_nodes(
                 call,
                 labels,
                 setups.setdefault(setup, setup),
-                sent=frozenset(keys[: len(sent)]),
+                sent=frozenset({*keys[: len(sent)]}),
                 last=keys[len(sent) - 1] if sent else None,
                 answer=frozenset(keys[len(sent) :]),
-                said=frozenset(key for key in keys if keyed[key].role == "assistant"),
+                said=frozenset(said),
             )
         )
     return nodes

@@ -64,6 +64,15 @@ class Masks:
             raise Refused(f"The pattern {error.pattern!r} cannot be used: {error}.") from None
         self._text = lru_cache(maxsize=4096)(self._mask_text)  # history is sent again and again
 
+    @property
+    def counts_elements(self) -> bool:
+        """Whether a path picks an element of a top-level array by its number."""
+        return any(step.isdigit() for path in self._paths for step in path[1:2])
+
+    def forget(self) -> None:
+        """Let go of the texts that were masked so far."""
+        self._text.cache_clear()
+
     def __call__(self, incoming: ReplayRequest) -> dict[str, Any]:
         body = jsonio.decode(incoming.body, jsonio.ANY, self._limits)
         if body is None:

@@ -1,0 +1,95 @@
+"""Reading a cassette's prompts at the cost of what is stored: a resent message is decoded once."""
+
+import sys
+from collections.abc import Mapping
+from functools import partial
+from itertools import chain
+
+from msgspec.structs import replace
+
+from litmus_conversation.dialects import (
+    anthropic,
+    anthropic_hosted,
+    converse,
+    gemini,
+    openai_chat,
+    openai_responses,
+)
+from litmus_conversation.dialects.neutral import Message, Prompt, Reader
+from litmus_conversation.long_messages import LONG_TEXT, LongTexts
+from litmus_conversation.pieces import Cutter, Pieces
+from litmus_format.events import Part
+from litmus_format.limits import Limits
+from litmus_format.parts import PartsOnDisk
+
+#: These APIs read each element of this member by itself, and put its messages after all others.
+_HISTORY: dict[Reader, str] = {
+    anthropic: "messages",
+    anthropic_hosted: "messages",
+    converse: "messages",
+    gemini: "contents",
+    openai_chat: "messages",
+    openai_responses: "input",
+}
+#: A part that is read again has the bytes whose depth was checked the first time.
+_CHECKED_BEFORE = Limits(json_depth=sys.maxsize)
+
+
+class Prompts:
+    def __init__(self, parts: Mapping[Part, bytes], limits: Limits) -> None:
+        self._cutter = Cutter(parts)
+        self._limits = limits
+        self._frames: dict[tuple[Reader, str, tuple[Part, ...]], Prompt | None] = {}
+        self._elements: dict[Reader, dict[Part, Prompt]] = {reader: {} for reader in _HISTORY}
+        self._messages: dict[Message, Message] = {}
+        self._long_texts = LongTexts() if isinstance(parts, PartsOnDisk) else None
+
+    def read(self, dialect: Reader, path: str, body: tuple[Part, ...]) -> Prompt | None:
+        """What `dialect.read_prompt` makes of the joined parts."""
+        pieces = self._cutter.cut(body) if dialect in _HISTORY else None
+        if pieces is None or pieces.member != _HISTORY[dialect]:
+            return self._whole(dialect, path, body)
+        return self._from_pieces(dialect, path, pieces) or self._whole(dialect, path, body)
+
+    def _whole(self, dialect: Reader, path: str, body: tuple[Part, ...]) -> Prompt | None:
+        if (dialect, path, body) not in self._frames:
+            prompt = dialect.read_prompt(self._cutter.join(body), path, self._limits)
+            self._frames[dialect, path, body] = prompt and self._sharing_messages(prompt)
+        return self._frames[dialect, path, body]
+
+    def _from_pieces(self, dialect: Reader, path: str, pieces: Pieces) -> Prompt | None:
+        if (frame := self._whole(dialect, path, pieces.frame)) is None:
+            return None
+        known = self._elements[dialect]
+        for part in pieces.elements:
+            if part not in known:
+                if (element := self._element(dialect, part)) is None:
+                    return None
+                known[part] = element
+        elements = [known[part] for part in pieces.elements]
+        messages = chain.from_iterable([element.messages for element in elements])
+        prompt = replace(frame, messages=(*frame.messages, *messages))
+        for element in elements:
+            if element.tools or element.compact:  # items of the Responses API
+                compact = prompt.compact or element.compact
+                prompt = replace(prompt, tools=prompt.tools + element.tools, compact=compact)
+        return prompt
+
+    def _element(self, dialect: Reader, part: Part) -> Prompt | None:
+        if (element := _read_alone(self._cutter, dialect, part, self._limits)) is None:
+            return None
+        messages = list(element.messages)
+        for index, message in enumerate(messages):
+            if self._long_texts and len(message.text) > LONG_TEXT:
+                again = partial(_read_alone, self._cutter, dialect, part, _CHECKED_BEFORE)
+                messages[index] = self._long_texts.let_go(message, again, index)
+        return self._sharing_messages(replace(element, messages=tuple(messages)))
+
+    def _sharing_messages(self, prompt: Prompt) -> Prompt:
+        """A client that moves a cache mark sends the same message in other bytes."""
+        shared = map(self._messages.setdefault, prompt.messages, prompt.messages)
+        return replace(prompt, messages=tuple(shared))
+
+
+def _read_alone(cutter: Cutter, dialect: Reader, part: Part, limits: Limits) -> Prompt | None:
+    return dialect.read_prompt(cutter.alone(_HISTORY[dialect], part), "", limits)

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from litmus.masked_requests import MaskedRequests, differing
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import dialect_for
 from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
+from litmus_format.events import Slot
 from litmus_format.limits import Limits
 from litmus_proxy.replay import differences
-from litmus_proxy.replay.masks import Masks, same
-from litmus_proxy.replay.playables import playables_of
+from litmus_proxy.replay.masks import Masks
 from litmus_verifier.audit import require_sound
 from litmus_verifier.findings import CassetteFinding, FieldFinding
 from litmus_verifier.policy import Policy
@@ -56,11 +59,18 @@ def _sides(path: Path, limits: Limits) -> dict[str, _Side]:
     sides, seen = {}, Counter[str]()
     for finding in found.cassettes:
         if finding.signer:
-            slot = entries[finding.path].cassette(limits).opening.slot
-            label = str(slot) if finding.plan else finding.path  # a test's has only its name
+            label = (
+                _slot_label(finding) if finding.plan else finding.path
+            )  # a test's has only its name
             seen[label] += 1
             sides[label + f" ({seen[label]})" * (seen[label] > 1)] = entries[finding.path], finding
     return sides
+
+
+def _slot_label(found: CassetteFinding) -> str:
+    """From the finding, so that the cassette need not be read once more."""
+    slot = Slot(0, found.suite or "", found.adapter, found.profile, found.boundary, found.fault)
+    return str(replace(slot, repetition=found.repetition, arm=found.arm, seed=found.seed))
 
 
 def _compare(
@@ -110,18 +120,17 @@ def _requests(
         traits = traits_of(cassette) if found.adapter else None
         only_models = all(dialect_for(exchange.url) for exchange in cassette.exchanges)
         masks = Masks(ignore, traits, places, cassette.limits, issued_ids=only_models)
-        playables = [playable for playable in playables_of(cassette) if not playable.is_handshake]
-        sides.append([masks(playable.request) for playable in playables])
-        statuses.append([playable.exchange.status or "none" for playable in playables])
-    if len(sides[0]) != len(sides[1]):
-        yield f"requests: {len(sides[0])} -> {len(sides[1])}"
+        sides.append(requests := MaskedRequests(cassette, masks))
+        statuses.append([playable.exchange.status or "none" for playable in requests.playables])
+    if len(statuses[0]) != len(statuses[1]):
+        yield f"requests: {len(statuses[0])} -> {len(statuses[1])}"
     answered = enumerate(zip(*statuses, strict=False), start=1)
     changes = [f"request {n}: status {old} -> {new}" for n, (old, new) in answered if old != new]
     yield from changes[:_MOST_REQUESTS]
-    pairs = enumerate(zip(*sides, strict=False), start=1)
-    differing = [(n, x, y) for n, (x, y) in pairs if not (same(x, y) or same(y, x))]
-    for number, old, new in differing[:_MOST_REQUESTS]:
-        yield f"request {number}:"
+    indices = differing(*sides)
+    for index in indices[:_MOST_REQUESTS]:
+        old, new = (side.whole(index) for side in sides)
+        yield f"request {index + 1}:"
         yield from (f"  {line}" for line in differences.describe(old, new))
-    if rest := differing[_MOST_REQUESTS:]:
+    if rest := indices[_MOST_REQUESTS:]:
         yield f"and {len(rest)} later requests differ"

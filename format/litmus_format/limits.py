@@ -21,6 +21,8 @@ class Limits(msgspec.Struct, frozen=True):
     expanded_bytes: int = 32 << 30
     #: How many times its own size a cassette or a bundle may stand for.
     expansion: int = 200
+    #: A vcrpy or HAR file. It is read whole, which takes about five times its size in memory.
+    import_bytes: int = 512 << 20
 
     def check(self, name: str, found: int, what: str) -> None:
         """Refuse `what` if its measure, `found`, is past the limit called `name`."""

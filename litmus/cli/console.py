@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,18 +58,20 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(to_json(value).encode())
 
 
-def write_output(path: Path | None, text: str) -> None:
-    """Write a result to `path`, or to stdout without one."""
+def write_output(path: Path | None, text: str | Iterable[str]) -> None:
+    """Write a result, whole or in pieces, to `path`, or to stdout without one."""
     from litmus_format.textfiles import write_whole
 
+    pieces = [text] if isinstance(text, str) else text
     if path is None or str(path) == "-":
-        sys.stdout.write(text)
+        for piece in pieces:
+            sys.stdout.write(piece)
         return
     if path.name == "manifest.json" or path.name.endswith((".cassette.jsonl", ".zip")):
         raise Refused(f"--output {path} is a name for evidence. Choose another.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, text.encode())
+        write_whole(path, map(str.encode, pieces))
     except OSError as error:
         raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
     say(f"Wrote {path}")

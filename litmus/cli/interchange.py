@@ -28,18 +28,17 @@ def import_(
       litmus import recording.yaml --output cassettes/
     """
     from litmus.explaining import files, stored
-    from litmus.interchange.importing import read_foreign, record_foreign
+    from litmus.interchange.importing import open_foreign, record_foreign
     from litmus.recording.runs import Run
     from litmus.reports.outline import Facts, Heading
     from litmus.reports.text import count
     from litmus_format.events import Slot
     from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
-    from litmus_format.textfiles import read_bytes
 
     limits = Limits.parse(limit or ())
     session = files.open_session(file, limits) if file.is_file() else None
-    exchanges = [] if session else read_foreign(read_bytes(file, limits), str(file), limits)
+    exchanges = [] if session else open_foreign(file, limits)
     slot = Slot(1, "command")
     run = Run(output, SigningKey.load(key), [slot], "imported", limits=limits)
     with run.attempt(slot) as recorder:
@@ -78,9 +77,8 @@ def export(
     kind = flags.choose("format", format_, Literal["vcr", "har"])
     opened = open_verified(cassette, flags.policy(None, limit))
     if kind == "har":
-        console.write_output(output, har.write(opened, version()))
+        console.write_output(output, har.stream(opened, version()))
         return
-    exchanges = list(exchanges_of(opened))
-    console.write_output(output, vcr_file.write(exchanges))
-    if left := sum(not vcr_file.can_hold(exchange) for exchange in exchanges):
+    console.write_output(output, vcr_file.stream(exchanges_of(opened)))
+    if left := sum(not vcr_file.can_hold(exchange) for exchange in opened.exchanges):
         console.say(f"Left out {left}: vcrpy holds no WebSocket or unanswered call. HAR does.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from urllib.parse import unquote
 
+from litmus_format import progress
 from litmus_format.cassette import Cassette
 from litmus_format.codings import BodyDecoder
 from litmus_format.credentials import REMOVED
@@ -65,7 +66,7 @@ class Foreign:
 
 def exchanges_of(cassette: Cassette) -> Iterator[Foreign]:
     """The exchanges, with nothing left where a credential was."""
-    for exchange in cassette.exchanges:
+    for exchange in progress.counted(cassette.exchanges, len(cassette.exchanges), "Exporting"):
         socket = exchange.is_websocket
         request, response = exchange.request_body, b"" if socket else exchange.response_body
         yield Foreign(

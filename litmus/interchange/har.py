@@ -17,6 +17,7 @@ from litmus_format.events import Sender
 from litmus_format.wire import Headers, header
 
 _TEXT, _BINARY = 1, 2
+_ENTRY_LINE = "\n      "
 
 
 class _Pair(msgspec.Struct):
@@ -114,10 +115,24 @@ def _frame(frame: _Frame) -> tuple[Sender, bytes, bool]:
 
 
 def write(cassette: Cassette, version: str) -> str:
+    return "".join(stream(cassette, version))
+
+
+def stream(cassette: Cassette, version: str) -> Iterator[str]:
+    """The file's text, an entry at a time."""
+    log = {"version": "1.2", "creator": {"name": "litmus", "version": version}, "entries": []}
+    opening, _, closing = json.dumps({"log": log}, indent=2).rpartition("[]")
+    yield f"{opening}["
+    for number, entry in enumerate(_entries(cassette)):
+        text = "\n" + json.dumps(entry, indent=2)
+        yield ("," if number else "") + text.replace("\n", _ENTRY_LINE)
+    yield ("\n    ]" if cassette.exchanges else "]") + f"{closing}\n"
+
+
+def _entries(cassette: Cassette) -> Iterator[dict[str, Any]]:
     started = datetime.fromtimestamp(0, UTC) + timedelta(
         seconds=cassette.opening.started % (1 << 34)
     )
-    entries = []
     for recorded, exchange in zip(cassette.exchanges, exchanges_of(cassette), strict=True):
         sent = recorded.request.at
         answered = (recorded.response or recorded.request).at
@@ -133,9 +148,7 @@ def write(cassette: Cassette, version: str) -> str:
         }
         if exchange.frames:
             entry["_webSocketMessages"] = [_write_frame(when, *frame) for frame in exchange.frames]
-        entries.append(entry)
-    log = {"version": "1.2", "creator": {"name": "litmus", "version": version}, "entries": entries}
-    return json.dumps({"log": log}, indent=2) + "\n"
+        yield entry
 
 
 def _write_request(exchange: Foreign) -> dict[str, Any]:

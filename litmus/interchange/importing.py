@@ -2,19 +2,30 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from litmus.interchange import har, vcr_file
 from litmus.interchange.documents import load_document
 from litmus.interchange.foreign import Foreign
 from litmus_conversation.dialects import reader_for
+from litmus_format import progress
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.events import METHOD_PATTERN
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
+from litmus_format.textfiles import read_bytes
+
+
+def open_foreign(path: Path, limits: Limits) -> list[Foreign]:
+    """A file that is too large is refused before any of it is read."""
+    if path.is_file():
+        limits.check("import_bytes", path.stat().st_size, str(path))
+    return read_foreign(read_bytes(path, limits), str(path), limits)
 
 
 def read_foreign(data: bytes, name: str, limits: Limits) -> list[Foreign]:
     """The layout is told by content, not by the file's name."""
+    limits.check("import_bytes", len(data), name)
     document = load_document(data, name, limits)
     keys = document.keys() if isinstance(document, dict) else ()
     if "log" in keys:
@@ -47,7 +58,8 @@ def record_foreign(exchanges: Sequence[Foreign], recorder: Recorder) -> list[str
         recorder.credentials.learn_body(exchange.request_body)
         recorder.credentials.learn_body(exchange.response_body)
     losses = ["Chunk boundaries and timing were not kept."]
-    for number, exchange in enumerate(exchanges, start=1):
+    counted = progress.counted(exchanges, len(exchanges), "Importing")
+    for number, exchange in enumerate(counted, start=1):
         losses += [f"Exchange {number}: {loss}." for loss in exchange.losses]
         call = recorder.request(
             exchange.method,

@@ -10,6 +10,7 @@ import yaml
 
 from litmus.interchange.documents import shaped
 from litmus.interchange.foreign import Foreign
+from litmus_format.cassette import Exchange
 from litmus_format.errors import Unreadable
 from litmus_format.wire import Headers
 
@@ -127,20 +128,26 @@ def as_response(exchange: Foreign) -> dict[str, Any]:
     }
 
 
-def can_hold(exchange: Foreign) -> bool:
+def can_hold(exchange: Foreign | Exchange) -> bool:
     """vcrpy has no WebSocket, and no exchange without a response."""
     return exchange.status not in (None, 101)
 
 
 def write(exchanges: Iterable[Foreign]) -> str:
-    interactions = []
+    return "".join(stream(exchanges))
+
+
+def stream(exchanges: Iterable[Foreign]) -> Iterator[str]:
+    """The file's text, an interaction at a time."""
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    opening = "interactions:\n"
     for exchange in filter(can_hold, exchanges):
         request, response = as_request(exchange), as_response(exchange)
         request["body"] = _readable(exchange.request_body) or None
         response["body"]["string"] = _readable(exchange.response_body)
-        interactions.append({"request": request, "response": response})
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    return yaml.dump({"interactions": interactions, "version": 1}, Dumper=dumper)
+        yield opening + yaml.dump([{"request": request, "response": response}], Dumper=dumper)
+        opening = ""
+    yield "interactions: []\nversion: 1\n" if opening else "version: 1\n"
 
 
 def _readable(body: bytes) -> str | bytes:

@@ -8,8 +8,11 @@ import pytest
 import vcr
 import yaml
 
-from litmus.interchange.importing import read_foreign
-from litmus_format.errors import LitmusError
+from litmus.interchange import har, vcr_file
+from litmus.interchange.foreign import exchanges_of
+from litmus.interchange.importing import open_foreign, read_foreign
+from litmus_format.bundles import open_cassette
+from litmus_format.errors import LimitExceeded, LitmusError
 from litmus_format.limits import DEFAULT_LIMITS
 from support import every_byte, forge, litmus, only_run, verified
 
@@ -151,3 +154,25 @@ def test_an_import_drops_a_token_from_a_long_body_too():
     Path("in.json").write_text(json.dumps({"interactions": [{"request": request, "response": response}]}))
     litmus("import in.json")
     assert b"FAKE" not in every_byte("cassettes")
+
+
+def test_a_file_past_the_import_limit_is_refused_unread():
+    with Path("huge.har").open("wb") as file:
+        file.write(b'{\n  "log": {\n' + b"\n" * 100_000)
+        file.truncate(600 << 20)
+    with pytest.raises(LimitExceeded, match=r"huge\.har is past the import-bytes limit of 536,870,912"):
+        open_foreign(Path("huge.har"), DEFAULT_LIMITS)
+
+
+@pytest.mark.parametrize("exchanges", [0, 1, 3])
+def test_a_streamed_export_is_spelled_as_one_document(exchanges):
+    with forge.recording() as recorder:
+        for number in range(exchanges):
+            call = recorder.request("POST", "https://example.test/", [], b"line\n" * 40 * number)
+            call.respond(200, [])
+            call.end()
+    cassette = open_cassette(Path("made.cassette.jsonl"))
+    as_har, as_vcr = har.write(cassette, "1"), vcr_file.write(exchanges_of(cassette))
+    assert as_har == json.dumps(json.loads(as_har), indent=2) + "\n"
+    assert as_vcr == yaml.dump(yaml.safe_load(as_vcr), Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper))
+    assert len(json.loads(as_har)["log"]["entries"]) == len(yaml.safe_load(as_vcr)["interactions"]) == exchanges

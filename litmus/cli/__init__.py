@@ -30,6 +30,7 @@ from litmus.cli import (
     verify,
 )
 from litmus.cli.console import complain
+from litmus.cli.long_work import with_progress
 from litmus.cli.repeats import warn_of_repeats
 from litmus.version import version
 from litmus_format.errors import LitmusError
@@ -68,18 +69,18 @@ def _litmus(
 
 
 app.command()(demo.demo)
-app.command()(explain.explain)
+app.command()(with_progress()(explain.explain))
 app.command()(record.record)
 app.command("run", short_help="Another name for record.")(record.record)
 app.command()(bisect.bisect)
-app.command()(verify.verify)
+app.command()(with_progress()(verify.verify))
 app.command()(redact.redact)
 app.command()(replay.replay)
-app.command()(report.report)
-app.command()(show.show)
-app.command()(diff.diff)
-app.command("import")(interchange.import_)
-app.command()(interchange.export)
+app.command()(with_progress()(report.report))
+app.command()(with_progress()(show.show))
+app.command()(with_progress()(diff.diff))
+app.command("import")(with_progress()(interchange.import_))
+app.command()(with_progress()(interchange.export))
 app.add_typer(gauntlet.app, name="gauntlet")
 app.command()(scenarios.scenarios)
 app.command()(fixture.fixture)

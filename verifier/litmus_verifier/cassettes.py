@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import Entry
 from litmus_format.cassette import Cassette
+from litmus_format.edits import PLACEHOLDER
 from litmus_format.errors import BadEvidence
 from litmus_format.seals import FieldResult, Result
 from litmus_verifier.findings import CassetteFinding, Rescored
@@ -96,6 +97,7 @@ def _describe(cassette: Cassette) -> CassetteFinding:
         signer=cassette.signer,
         redactors=cassette.redactors,
         replaced_parts=len(cassette.replaced),
+        redacted_kinds=_redacted_kinds(cassette),
         plan=opening.plan,
         slot=slot.number,
         source=opening.source,
@@ -115,6 +117,12 @@ def _describe(cassette: Cassette) -> CassetteFinding:
         adapter_settings=setup.adapter_settings,
         exchanges=len(cassette.exchanges),
     )
+
+
+def _redacted_kinds(cassette: Cassette) -> tuple[str, ...]:
+    texts = (cassette.parts[part].decode(errors="replace") for part in cassette.replaced)
+    placeholders = {found for text in texts for found in PLACEHOLDER.findall(text)}
+    return tuple(sorted(found.partition(":")[2].removesuffix("]") for found in placeholders))
 
 
 def _rescore(cassette: Cassette, as_sealed: Score, policy: Policy) -> Rescored:

@@ -65,6 +65,8 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     signer: str | None = None
     redactors: tuple[str, ...] = ()
     replaced_parts: int = 0
+    #: Such as `credential`: the kinds that the placeholders in those parts name.
+    redacted_kinds: tuple[str, ...] = ()
     replaced_deciding_parts: tuple[int, ...] = ()
     #: Of `whose`, `reason` and the reason's `wording`, those that a redactor could have changed.
     rests_on_replaced: tuple[str, ...] = ()

@@ -174,17 +174,21 @@ def stand_in(behaviour="faithful"):
 
 def play_profile(name="opaque-task-contract", boundary="manual", model=None, quirks=(), **slot):
     slot = Slot(1, "continuity", "simulated", name, boundary, **slot)
-    return play(profiles.make_fixture(built_in(name), 1), slot, model, quirks)
+    return TODAY.score(record(profiles.make_fixture(built_in(name), 1), slot, model, quirks))
 
 
-def play_scenario(scenario, model=None, quirks=(), baseline=False, seed=1):
+def play_scenario(*arguments, **options):
+    return TODAY.score(record_scenario(*arguments, **options))
+
+
+def record_scenario(scenario, model=None, quirks=(), baseline=False, seed=1):
     """`scenario` is one, or the text of its file."""
     scenario = parse_scenario(scenario, "scenario.toml") if isinstance(scenario, str) else scenario
     slot = Slot(1, "continuity", "simulated", scenario.name, "none" if baseline else "steps", scenario=scenario.name)
-    return play(scenarios.make_fixture(scenario, seed), slot, model, quirks)
+    return record(scenarios.make_fixture(scenario, seed), slot, model, quirks)
 
 
-def play(fixture, slot, model, quirks):
+def record(fixture, slot, model, quirks):
     quirks = quirks if isinstance(quirks, dict) else dict.fromkeys(quirks)
     with tempfile.TemporaryDirectory() as scratch:
         entry = Entry("path", Path(scratch, "path.cassette.jsonl"))
@@ -199,7 +203,7 @@ def play(fixture, slot, model, quirks):
             listener = SimpleNamespace(base_url=URL, proxy_variables=dict)
             drive(subject, fixture, places, listener, tap, 10, threading.Event())
             recorder.flush()
-        return TODAY.score(entry.cassette())
+        return entry.cassette()
 
 
 def blame(score):

@@ -11,7 +11,8 @@ from litmus.reports.text import inert
 from litmus_format.errors import CannotWrite, Refused
 
 if TYPE_CHECKING:
-    from litmus.reports.outline import Block
+    from litmus.reports.blocks import Block
+    from litmus.reports.verification import Verification
     from litmus_verifier.findings import Audit
 
 
@@ -36,15 +37,17 @@ def print_blocks(*blocks: "Block") -> None:
     sys.stdout.write(terminal.render_blocks(blocks, wants_colour()))
 
 
-def print_audit(audit: "Audit") -> None:
+def print_audit(audit: "Audit", verification: "Verification") -> None:
     from litmus.reports import terminal
 
-    sys.stdout.write(terminal.render(audit, wants_colour()))
+    sys.stdout.write(terminal.render(audit, wants_colour(), verification))
 
 
 def conclude(folder: Path, audit: "Audit") -> None:
     """End a command that recorded a suite."""
-    print_audit(audit)
+    from litmus.reports.verification import Verification
+
+    print_audit(audit, Verification([folder / run.path for run in audit.runs]))
     say(f"Recorded in {folder}")
     if not audit.ok:
         raise SystemExit(3)

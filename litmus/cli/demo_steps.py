@@ -13,6 +13,7 @@ from litmus.recording.gauntlet import Gauntlet, record_arms
 from litmus.recording.options import Options
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths
 from litmus.reports import html
+from litmus.reports.verification import Verification
 from litmus_adapters.clients import installed
 from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged
@@ -49,9 +50,10 @@ def run_demo(output: Path) -> None:
     _replay(client_runs[:1], gauntlet_run)
     console.say("5. Verify the redacted bundle offline\n")
     found = audit([bundle], Policy(details=True))
-    console.print_audit(found)
+    verified = Verification([bundle])
+    console.print_audit(found, verified)
     console.say("")
-    console.write_output(folder / "report.html", html.render(found, bundle.name))
+    console.write_output(folder / "report.html", html.render(found, verified))
 
 
 def _record_clients(output: Path) -> list[Path]:

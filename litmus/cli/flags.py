@@ -66,6 +66,10 @@ Ignore = Annotated[
     list[str] | None,
     Option(metavar="FIELD", help="Mask a JSON member, a dotted path or re:PATTERN. Repeatable."),
 ]
+WithheldDatasets = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="A gauntlet's dataset, where it was withheld. Repeatable."),
+]
 Rescore = Annotated[
     bool, Option("--rescore", help="Beside an older result, give that of today's rules.")
 ]

@@ -23,6 +23,7 @@ def report(
     ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
     trust: flags.Trust = None,
+    dataset: flags.WithheldDatasets = None,
     rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
@@ -37,6 +38,7 @@ def report(
     from litmus.explaining import reporting
     from litmus.reports import html, junit, markdown
     from litmus.reports.text import to_json
+    from litmus.reports.verification import Verification, verify_flags
     from litmus_verifier.audit import audit
 
     kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(
@@ -50,11 +52,15 @@ def report(
             raise Refused(f"--trust: {path} is a session file, which nobody has signed.")
         console.write_output(output, reporting.report_session(path, kind, policy.limits))
         return
+    if dataset:
+        from litmus.recording.gauntlet_datasets import with_datasets
+
+        policy = with_datasets(policy, dataset)
     found = audit([path], policy, os.cpu_count() or 1, console.count_up)
-    target = path.resolve().name
+    verified = Verification([path], policy.limits, verify_flags(trust, dataset, rescore, limit))
     renderers: dict[str, Callable[[], str]] = {
-        "html": lambda: html.render(found, target),
-        "md": lambda: markdown.render(found, target),
+        "html": lambda: html.render(found, verified),
+        "md": lambda: markdown.render(found, verified),
         "junit": lambda: junit.render(found),
         "json": lambda: to_json(found),
     }

@@ -32,10 +32,7 @@ def verify(
     jobs: Annotated[
         int | None, Option(min=1, metavar="N", help="Processes. [default: all cores]")
     ] = None,
-    dataset: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="A gauntlet's dataset, where it was withheld. Repeatable."),
-    ] = None,
+    dataset: flags.WithheldDatasets = None,
     rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
@@ -63,7 +60,10 @@ def verify(
     if json:
         console.print_json(found)
     else:
-        console.print_audit(found)
+        from litmus.reports.verification import Verification, verify_flags
+
+        given = verify_flags(trust, dataset, rescore, limit)
+        console.print_audit(found, Verification(paths, policy.limits, given))
     if not found.ok:
         more = f" (and {len(found.problems) - 1} more)" if len(found.problems) > 1 else ""
         console.say(f"litmus: {found.problems[0]}{more}")

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from litmus.recording.interrupted import Interrupted
 from litmus.reports import markdown
 from litmus.reports.text import to_json
+from litmus.reports.verification import Verification
 from litmus_format.bundles import Entry
 from litmus_format.errors import CannotWrite
 from litmus_format.events import Slot, Source
@@ -38,11 +39,12 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
     return derived
 
 
-def write_reports(folder: Path, limits: Limits, target: str | None = None) -> Audit:
+def write_reports(folder: Path, limits: Limits) -> Audit:
     """Verify a run's folder, and write report.md and results.json into it."""
     found = audit([folder], Policy(limits=limits), all_shards=False)
+    report = markdown.render(found, Verification([folder], limits, in_place=True))
     try:
-        write_whole(folder / "report.md", markdown.render(found, target or folder.name).encode())
+        write_whole(folder / "report.md", report.encode())
         write_whole(folder / "results.json", to_json(found).encode())
     except OSError as error:
         raise CannotWrite(f"Cannot write the reports in {folder}: {error.strerror}.") from None

@@ -1,9 +1,10 @@
 """The pieces of a report, which the terminal and Markdown each print their own way."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from litmus.reports.text import count
+from litmus.reports.text import count, one_line
 
 
 class Heading(NamedTuple):
@@ -25,7 +26,23 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-Block = Heading | Paragraph | Facts | Table
+class Quoted(NamedTuple):
+    """Recorded text, with its line breaks."""
+
+    caption: str
+    text: str
+
+
+class Command(NamedTuple):
+    #: The words that stay together on a line, such as a flag and its value.
+    groups: Sequence[Sequence[str]]
+
+    def quoted(self) -> list[str]:
+        """Each group as a shell reads it, and safe to show."""
+        return [one_line(shlex.join(words), 4000) for words in self.groups]
+
+
+Block = Heading | Paragraph | Facts | Table | Quoted | Command
 
 _MOST_LISTED = 20
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
+from litmus.reports import terms
 from litmus.reports.blocks import Block, Facts, Heading, Paragraph, first_few
 from litmus.reports.gauntlet_tables import captioned_tables as captioned_tables
 from litmus.reports.gauntlet_tables import main_measure
@@ -60,6 +61,7 @@ def brief_result(arm: ArmFinding) -> str:
 def outline(audit: Audit, run: RunFinding) -> Iterator[Block]:
     cassettes = cassettes_of(audit, run)
     yield Heading("Gauntlet" if run.path == "." else f"Gauntlet, {run.path}")
+    yield Paragraph(terms.GAUNTLET)
     yield Facts(list(conditions(cassettes).items()))
     for caption, table in captioned_tables(run.arms, cassettes):
         yield Paragraph(caption)

@@ -1,15 +1,21 @@
 """The report as one HTML file: no script, no request, and every recorded text escaped."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from litmus.reports import gauntlet, versions, wording
+from litmus.reports import causes, gauntlet, grid, terms, versions, wording
+from litmus.reports.blocks import Command
+from litmus.reports.cases import Casebook
+from litmus.reports.headline import headline
+from litmus.reports.membership import baseline_fates
+from litmus.reports.reproducing import INSTALLING
+from litmus.reports.runs import runs_table
 from litmus.reports.text import figure, inert, interval
+from litmus.reports.verification import Verification
 from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
 from litmus_verifier.pairs import subject_of
 
@@ -23,20 +29,20 @@ _LOST_STAGE = {
     "after-summary": 3,
     "at-resume": 3,
     "in-answer": 4,
-    "unknown": 4,
 }
-_ORDER = {"FAIL": 0, "INCONCLUSIVE": 1, "PASS": 2}
-_SIGNS = {"held": "●", "lost": "✕", "absent": "○", "opaque": "?", "skipped": ""}
+_SIGNS = {"held": "●", "lost": "✕", "absent": "○", "opaque": "?", "skipped": "–"}  # noqa: RUF001
+_MOST_RUNS = 500
 
 
 class Station(NamedTuple):
+    stage: str
     state: str
     sign: str
     #: Whether the value was still on its way, for the line that leads here.
     live: bool
 
 
-def render(audit: Audit, target: str) -> str:
+def render(audit: Audit, verification: Verification) -> str:
     environment = Environment(
         loader=PackageLoader("litmus.reports"),
         autoescape=True,
@@ -45,43 +51,58 @@ def render(audit: Audit, target: str) -> str:
         lstrip_blocks=True,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
-    paths = wording.distinct_paths(audit)
-    rates = {(rate.subject, wording.boundary_label(rate)): rate for rate in audit.rates}
+    book = Casebook(audit, verification)
     return environment.get_template("report.html").render(
         audit=audit,
-        command=f"litmus verify {shlex.quote(target)}",
-        paths=sorted(paths, key=lambda p: (_ORDER[p.verdict or "PASS"], p.boundary == "none")),
-        rates=rates,
-        subjects=list(dict.fromkeys(subject for subject, _ in rates)),
-        boundaries=list(dict.fromkeys(boundary for _, boundary in rates)),
-        stages=STAGES,
+        book=book,
+        headline=headline(book),
+        numbers={path.path: number for number, path in enumerate(book.worst_first, start=1)},
+        runs=runs_table(audit, _MOST_RUNS),
+        installing=INSTALLING,
+        causes=causes,
+        gauntlet=gauntlet,
+        grid=grid,
+        terms=terms,
         versions=versions,
         wording=wording,
-        gauntlet=gauntlet,
+        baseline_fates=baseline_fates,
+        command=Command,
         figure=figure,
         highlighted=_highlighted,
         interval=interval,
+        stages=STAGES,
         stations=_stations,
         subject_of=subject_of,
+        with_code=_with_code,
     )
 
 
 def _stations(field: FieldFinding) -> Iterator[Station]:
     way, lost = field.way, _LOST_STAGE.get(field.lost_at or "", len(STAGES))
-    for stage, seen in enumerate(
-        (way.given, way.shown, way.summarised, way.delivered, field.exact)
-    ):
-        if stage == lost:
+    answered = field.observed == field.expected
+    sightings = (way.given, way.shown, way.summarised, way.delivered, answered)
+    live = True
+    for number, (stage, seen) in enumerate(zip(STAGES, sightings, strict=True)):
+        if number == lost:
             state = "lost"
         elif seen is None:
             state = "opaque" if "opaque" in field.carried_by else "skipped"
         else:
             state = "held" if seen else "absent"
-        yield Station(state, _SIGNS[state], stage <= lost)
+        reaches_further = any(sightings[number:]) or number <= lost < len(STAGES)
+        yield Station(stage, state, _SIGNS[state], live and reaches_further)
+        live = number < lost
 
 
-def _highlighted(path: CassetteFinding) -> Markup:
+def _highlighted(text: str, path: CassetteFinding) -> Markup:
     values = sorted((re.escape(field.expected) for field in path.fields), key=len, reverse=True)
-    pieces = re.split(f"({'|'.join(values) or '(?!)'})", inert(path.summary or ""))
-    mark = Markup("<mark>{}</mark>")
-    return Markup().join(mark.format(piece) if n % 2 else piece for n, piece in enumerate(pieces))
+    return _wrap_matches(text, f"({'|'.join(values) or '(?!)'})", Markup("<mark>{}</mark>"))
+
+
+def _with_code(text: str) -> Markup:
+    return _wrap_matches(text, "`([^`]+)`", Markup("<code>{}</code>"))
+
+
+def _wrap_matches(text: str, pattern: str, tag: Markup) -> Markup:
+    pieces = re.split(pattern, inert(text))
+    return Markup().join(tag.format(piece) if n % 2 else piece for n, piece in enumerate(pieces))

@@ -6,7 +6,6 @@ from litmus.reports import wording
 from litmus.reports.text import inert
 from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.gauntlet.totals import arm_label
-from litmus_verifier.pairs import subject_of
 
 # An INCONCLUSIVE path is an error and not a skip: CI must not show it as green.
 _OUTCOMES = {"FAIL": "failure", "INCONCLUSIVE": "error"}
@@ -16,7 +15,7 @@ def render(audit: Audit) -> str:
     suite = Element("testsuite", name="litmus")
     case = _case(suite, "evidence", "is sound")
     if not audit.ok:
-        _outcome(case, "error", wording.finding(audit), audit.problems)
+        _outcome(case, "error", wording.unsoundness(audit), audit.problems)
     for cassette in audit.cassettes:
         if cassette.verdict:
             _path(suite, cassette)
@@ -38,8 +37,9 @@ def render(audit: Audit) -> str:
 
 
 def _path(suite: Element, path: CassetteFinding) -> None:
-    name = f"{wording.path_label(path)}, {wording.boundary_label(path)} ({path.path})"
-    case = _case(suite, wording.subject_label(subject_of(path)), name)
+    fault = f", fault {path.fault}" if path.fault else ""
+    name = f"{path.profile}, repetition {path.repetition}, {path.boundary}{fault} ({path.path})"
+    case = _case(suite, _class_name(path), name)
     if outcome := _OUTCOMES.get(path.verdict or ""):
         details = [
             f"{field.name} ({field.lost_at}): expected {field.expected!r}, got {field.observed!r}"
@@ -47,6 +47,12 @@ def _path(suite: Element, path: CassetteFinding) -> None:
             if not field.exact
         ]
         _outcome(case, outcome, path.reason or "", details)
+
+
+def _class_name(path: CassetteFinding) -> str:
+    """CI keeps a test's history under this, so it has the adapter's name and not the client's."""
+    client = " ".join(filter(None, [path.adapter, path.client_version]))
+    return ", ".join([client, wording.model_label(path), *path.client_config])
 
 
 def _case(suite: Element, group: str, name: str) -> Element:

@@ -1,16 +1,20 @@
 """The report as Markdown, sized for a GitHub issue or step summary."""
 
 import re
-import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from litmus.reports import wording
-from litmus.reports.outline import Block, Facts, Heading, Paragraph, Table, outline
+from litmus.reports import outline
+from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quoted, Table
+from litmus.reports.cases import Casebook
+from litmus.reports.headline import headline
 from litmus.reports.text import one_line
+from litmus.reports.verification import Verification
 from litmus_verifier.findings import Audit
 
 # GitHub refuses an issue of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
+_MOST_FOR_CHECKS = 15_000
+_MOST_IN_FULL = 10
 # Markup, and what GitHub would turn into a link, a mention, an emoji or a formula.
 _ACTIVE = re.compile(
     r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[-+#=]|(?<=\d)[.)](?= )|:(?=//|[\w+-]+:)|(?<=www)\."
@@ -18,18 +22,24 @@ _ACTIVE = re.compile(
 _NOTIFYING = re.compile(r"[@#](?=\w)")
 
 
-def render(audit: Audit, target: str) -> str:
-    """`target` is the name of the folder or bundle that was verified."""
-    opening = f"## litmus report\n\n**{escape(wording.finding(audit))}**"
-    command = one_line(f"litmus verify {shlex.quote(target)}")
-    closing = f"Check this yourself, offline and without quota:\n\n    {command}"
-    sections, room = [opening], _MOST_CHARACTERS
-    for section in filter(None, map(_block, outline(audit))):
+def render(audit: Audit, verification: Verification) -> str:
+    book = Casebook(audit, verification)
+    opening = f"## litmus report\n\n**{escape(str(headline(book)))}**"
+    checks = _fitted(outline.checks(book), _MOST_FOR_CHECKS)
+    how = _fitted(outline.how_to_check(book), _MOST_FOR_CHECKS)
+    room = _MOST_CHARACTERS - sum(map(len, [*checks, *how]))
+    results = _fitted(outline.results(book, _MOST_IN_FULL), room)
+    return "\n\n".join([opening, *results, *checks, *how]) + "\n"
+
+
+def _fitted(blocks: Iterable[Block], room: int) -> list[str]:
+    sections = []
+    for section in filter(None, map(_block, blocks)):
         if (room := room - len(section) - 2) < 0:
             sections.append("The rest is left out here. `litmus report --format html` has it all.")
             break
         sections.append(section)
-    return "\n\n".join([*sections, closing]) + "\n"
+    return sections
 
 
 def _block(block: Block) -> str:
@@ -43,6 +53,11 @@ def _block(block: Block) -> str:
         case Table():
             rule = "|---" * len(block.columns) + "|"
             return "\n".join([_row(block.columns), rule, *map(_row, block.rows)])
+        case Quoted():
+            lines = (f"    {one_line(line, 2000)}" for line in block.text.split("\n"))
+            return "\n".join([escape(block.caption), "", *lines])
+        case Command():
+            return f"    {' '.join(block.quoted())}"
 
 
 def _row(cells: Sequence[str]) -> str:

@@ -2,87 +2,168 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from operator import attrgetter
 
-from litmus.reports import gauntlet, versions, wording
-from litmus.reports.blocks import Block, Facts, Heading, Paragraph, Table, first_few
-from litmus.reports.membership import is_of
-from litmus.reports.text import count, interval
-from litmus_verifier.findings import Audit, CassetteFinding, Pair, Rate, Subject
+from litmus.reports import causes, gauntlet, grid, terms, versions, wording
+from litmus.reports.blocks import (
+    Block,
+    Command,
+    Facts,
+    Heading,
+    Paragraph,
+    Quoted,
+    Table,
+    first_few,
+)
+from litmus.reports.cases import Case, Casebook
+from litmus.reports.exhibits import Exhibit
+from litmus.reports.membership import baseline_fates
+from litmus.reports.quotes import Quote
+from litmus.reports.reproducing import INSTALLING
+from litmus.reports.runs import runs_table
+from litmus.reports.text import count
+from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.pairs import subject_of
 
-__all__ = ["Block", "Facts", "Heading", "Paragraph", "Table", "outline"]
+__all__ = ["Block", "Facts", "Heading", "Paragraph", "Table", "checks", "how_to_check", "results"]
+
+_CUT_MARK = "<<< CUT HERE >>>"
+_MOST_RUNS = 20
+_MOST_QUOTED = 3
+_MOST_PASSES = 6
 
 
-def outline(audit: Audit) -> Iterator[Block]:
-    """Everything after the finding."""
+def results(book: Casebook, most_in_full: int) -> Iterator[Block]:
+    """What follows the headline. The first findings get their quotes, the rest a sentence."""
+    audit = book.audit
     yield from first_few([Paragraph(problem, "Problem") for problem in audit.problems], "problem")
-    yield Facts(list(wording.evidence(audit)))
-    yield from first_few([Paragraph(caveat) for caveat in wording.caveats(audit)], "note")
-    for title, table in versions.version_tables(audit):
-        yield Heading(title)
-        yield table
-    for subject in dict.fromkeys(rate.subject for rate in audit.rates):
-        yield from _subject(audit, subject)
+    if book.paths:
+        yield from _overview(book)
+        yield from _paths(book, most_in_full)
     for run in audit.runs:
         if run.arms:
             yield from gauntlet.outline(audit, run)
 
 
-def _subject(audit: Audit, subject: Subject) -> Iterator[Block]:
-    yield Heading(wording.subject_label(subject))
-    columns = ["boundary", "PASS", "FAIL", "INCONCL.", "pairs with loss", "vs baseline"]
-    yield Table(columns, [_rate_row(rate) for rate in audit.rates if rate.subject == subject])
-    yield from map(Paragraph, versions.adapter_settings(audit, subject))
-    # Paths that went the same way are told once.
+def checks(book: Casebook) -> Iterator[Block]:
+    """How far the evidence can be trusted."""
+    audit = book.audit
+    yield Heading("The evidence")
+    yield Facts(list(wording.evidence(audit)))
+    if table := runs_table(audit, _MOST_RUNS):
+        yield table
+    yield from first_few([Paragraph(caveat) for caveat in wording.caveats(audit)], "note")
+    yield from first_few([*map(Paragraph, versions.all_adapter_settings(audit))], "setting")
+
+
+def how_to_check(book: Casebook) -> Iterator[Block]:
+    if book.verification.paths:
+        where = " in the run's folder" if book.verification.in_place else ""
+        yield Paragraph(f"{INSTALLING} Then check this report{where}, offline and without quota:")
+        yield Command(book.verification.command)
+
+
+def _overview(book: Casebook) -> Iterator[Block]:
+    yield Paragraph(terms.METHOD)
+    for each in grid.grids(book.paths):
+        yield Heading(each.title)
+        if each.explanation:
+            yield Paragraph(each.explanation)
+        yield from each.tables()
+    yield Facts(list(terms.used_in(book.paths)))
+    if table := grid.statistics(book.audit):
+        yield table
+        yield Paragraph(terms.STATISTICS)
+    for title, table in versions.version_tables(book.audit):
+        yield Heading(title)
+        yield table
+
+
+def _paths(book: Casebook, most_in_full: int) -> Iterator[Block]:
+    groups = _alike(book.worst_first)
+    passes = [paths for paths in groups if paths[0].verdict == "PASS"]
+    others = [paths for paths in groups if paths[0].verdict != "PASS"]
+    in_full = book.examples[:most_in_full] or [book.worst_first[0].path]
+    yield Heading("What happened")
+    for paths in others:
+        case = book.case(paths[0])
+        told = " ".join(causes.account(case.path, case.exhibits))
+        which = "See" if len(paths) == 1 else "That is the first of them,"
+        text = f"{_title(paths)}: {told} {which} {case.path.path}."
+        yield Paragraph(text, case.path.verdict or "")
+        if case.path.path in in_full:
+            yield from _in_full(book, case)
+    for paths in passes[:_MOST_PASSES]:
+        yield Paragraph(f"{_title(paths)}: {_how_it_passed(paths[0])}.", "PASS")
+    if len(others) > len(in_full) or len(passes) > _MOST_PASSES:
+        yield Paragraph("`litmus report --format html` has every path, its quotes and its command.")
+    if not others:
+        first = book.case(book.worst_first[0])
+        yield from _reproducing(first, f"To record {wording.task_label(first.path)} again:")
+
+
+def _alike(paths: list[CassetteFinding]) -> list[list[CassetteFinding]]:
+    """Paths that went the same way are told once, and a baseline that passed is not told."""
     alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
-    for path in wording.distinct_paths(audit):
-        plain_baseline = path.boundary == "none" and path.verdict == "PASS"
-        if subject_of(path) == subject and not plain_baseline:
-            ways = tuple((field.carried_by, field.lost_at) for field in path.fields)
-            alike[path.boundary, path.fault, path.verdict, path.reason, ways].append(path)
-    for paths in sorted(alike.values(), key=lambda paths: paths[0].verdict == "PASS"):
-        yield from _paths(paths, _pair_of(audit, paths[0]))
+    for path in paths:
+        if path.boundary != "none" or path.verdict != "PASS":
+            ways = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
+            test = path.scenario, path.boundary, path.fault
+            alike[subject_of(path), test, path.verdict, path.reason, ways].append(path)
+    return list(alike.values())
 
 
-def _pair_of(audit: Audit, path: CassetteFinding) -> Pair | None:
-    labels = attrgetter("adapter", "profile", "boundary", "fault", "repetition")
-    pairs = (pair for run in audit.runs if is_of(path, run) for pair in run.pairs)
-    return next((pair for pair in pairs if labels(pair) == labels(path)), None)
-
-
-def _rate_row(rate: Rate) -> list[str]:
-    lossy = f"{rate.lossy}/{rate.pairs} ({interval(rate.interval)})" if rate.pairs else ""
-    verdicts = map(str, (rate.passed, rate.failed, rate.inconclusive))
-    return [wording.boundary_label(rate), *verdicts, lossy, wording.against_baseline(rate)]
-
-
-def _paths(paths: list[CassetteFinding], pair: Pair | None) -> Iterator[Block]:
+def _title(paths: list[CassetteFinding]) -> str:
     first = paths[0]
-    which = wording.path_label(first) if len(paths) == 1 else count(len(paths), "path")
-    text = f"{wording.boundary_label(first)}, {which}"
-    if first.verdict == "PASS" and len({field.carried_by for field in first.fields}) == 1:
-        carried = f"every field was carried by {' + '.join(first.fields[0].carried_by)}"
-        yield Paragraph(f"{text}: {'; '.join(filter(None, [first.reason, carried]))}.", "PASS")
-        return
-    text += f": {first.reason}." if first.reason else "."
-    if first.verdict != "PASS":
-        text += f" See {first.path}."
-    yield Paragraph(text, first.verdict or "")
-    if first.fields and first.verdict != "INCONCLUSIVE":
-        baseline = (
-            dict.fromkeys(pair.lost, "kept") | dict.fromkeys(pair.shared, "missed") if pair else {}
-        )
+    test = first.scenario if first.boundary == "steps" else wording.boundary_label(first)
+    which = [count(len(paths), "path")] if len(paths) > 1 else []
+    if len({path.profile for path in paths}) == 1 and first.profile != test:
+        which.insert(0, first.profile or "")
+    return f"{', '.join([test or '', *which])} ({wording.subject_label(subject_of(first))})"
+
+
+def _how_it_passed(path: CassetteFinding) -> str:
+    by_fate = defaultdict(list)
+    for fact in path.fields:
+        by_fate[causes.fate(path, fact)].append(fact.name)
+    fates = [f"{', '.join(names)} {fate}" for fate, names in by_fate.items()]
+    if len(by_fate) == 1:
+        fates = [f"every fact was {next(iter(by_fate))}"]
+    return "; ".join(filter(None, [path.reason, *fates]))
+
+
+def _in_full(book: Casebook, case: Case) -> Iterator[Block]:
+    path = case.path
+    if case.exhibits:
+        baseline = baseline_fates(book.audit, path)
         rows = [
-            [
-                field.name,
-                " + ".join(field.carried_by) or "nothing",
-                field.lost_at or "",
-                field.whose or "",
-                baseline.get(field.name, ""),
-            ]
-            for field in first.fields
+            [fact.name, causes.fate(path, fact), causes.blame(path, fact)]
+            + ([baseline.get(fact.name, "")] if baseline else [])
+            for fact in path.fields
         ]
-        width = 5 if any(field.lost_at for field in first.fields) else 2
-        columns = ["field", "carried by", "lost at", "whose", "baseline"]
-        yield Table(columns[:width], [row[:width] for row in rows])
+        yield Table(["fact", "what happened", "lost by", "in baseline"][: len(rows[0])], rows)
+    for exhibit in case.exhibits[:_MOST_QUOTED]:
+        yield from _exhibit(case, exhibit)
+    yield from _reproducing(case, "To reproduce it:")
+
+
+def _reproducing(case: Case, opening: str) -> Iterator[Block]:
+    if case.recipe:
+        yield Paragraph(opening)
+        yield Command(case.recipe.command)
+        yield Paragraph(case.recipe.note)
+
+
+def _exhibit(case: Case, exhibit: Exhibit) -> Iterator[Block]:
+    if moment := case.moment(exhibit):
+        yield Paragraph(moment)
+    by_caption = defaultdict(list)
+    for quote in (*exhibit.given[:_MOST_QUOTED], *filter(None, [exhibit.got])):
+        by_caption[quote.caption].append(_marked(quote))
+    for caption, texts in by_caption.items():
+        yield Quoted(f"{caption}:", "\n".join(texts))
+
+
+def _marked(quote: Quote) -> str:
+    if quote.after_cut is None:
+        return quote.text or "(no text)"
+    return f"{quote.text} {_CUT_MARK} {quote.after_cut}"

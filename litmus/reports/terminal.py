@@ -3,19 +3,27 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from litmus.reports import wording
-from litmus.reports.outline import Block, Facts, Heading, Paragraph, Table, outline
+from litmus.reports import outline
+from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quoted, Table
+from litmus.reports.cases import Casebook
+from litmus.reports.headline import headline
 from litmus.reports.text import one_line
+from litmus.reports.verification import Verification
 from litmus_verifier.findings import Audit
 
 WIDTH = 80
 
 _STYLES = {"PASS": "1;32", "FAIL": "1;31", "Problem": "1;31", "INCONCLUSIVE": "1;33"}
 _BOLD, _DIM = "1", "2"
+_MOST_IN_FULL = 3
 
 
-def render(audit: Audit, colour: bool = False) -> str:
-    return render_blocks([Heading(wording.finding(audit)), *outline(audit)], colour)
+def render(audit: Audit, colour: bool = False, verification: Verification | None = None) -> str:
+    book = Casebook(audit, verification or Verification())
+    opening = Heading(str(headline(book)))
+    results = outline.results(book, _MOST_IN_FULL)
+    closing = [*outline.checks(book), *outline.how_to_check(book)]
+    return render_blocks([opening, *results, *closing], colour)
 
 
 def render_blocks(blocks: Iterable[Block], colour: bool = False) -> str:
@@ -36,6 +44,10 @@ def render_blocks(blocks: Iterable[Block], colour: bool = False) -> str:
             case Table():
                 head, *rows = _table([block.columns, *block.rows])
                 lines = [paint(head, _DIM), *rows]
+            case Quoted():
+                lines = [paint(line, _DIM) for line in wrap(block.caption)] + _quoted(block.text)
+            case Command():
+                lines = _command(block)
         if lines:
             printed.append("\n".join(lines))
     return "\n\n".join(printed) + "\n"
@@ -51,6 +63,25 @@ def wrap(text: str, first: str = "", rest: str = "", longest: int = 2000) -> lis
         break_long_words=False,
         break_on_hyphens=False,
     ) or [first.rstrip()]
+
+
+def _quoted(text: str) -> list[str]:
+    lines = (one_line(line, 2000) for line in text.split("\n"))
+    wrapped = (textwrap.wrap(line, WIDTH - 4, break_on_hyphens=False) or [""] for line in lines)
+    return [f"  | {piece}".rstrip() for pieces in wrapped for piece in pieces]
+
+
+def _command(command: Command) -> list[str]:
+    """Broken as a shell allows, so that it can be pasted."""
+    first, *rest = command.quoted()
+    lines = [f"  {first}"]
+    for words in rest:
+        if len(f"{lines[-1]} {words} \\") <= WIDTH:
+            lines[-1] += f" {words}"
+        else:
+            lines[-1] += " \\"
+            lines.append(f"    {words}")
+    return lines
 
 
 def _facts(facts: Facts) -> Iterator[str]:

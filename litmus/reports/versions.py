@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from litmus.reports import wording
 from litmus.reports.blocks import Table
+from litmus.reports.grid import NOT_RUN
 from litmus_conversation.versions import order
-from litmus_verifier.findings import Audit, CassetteFinding, Subject
+from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.pairs import subject_of
 
 
@@ -18,7 +19,7 @@ def version_tables(audit: Audit) -> Iterator[tuple[str, Table]]:
     for path in wording.distinct_paths(audit):
         alike[replace(subject_of(path), client_version=None)].append(path)
     for subject, paths in alike.items():
-        if len({path.client_version for path in paths}) > 1:
+        if len({path.client_version for path in paths} - {None}) > 1:
             yield f"By version: {wording.subject_label(subject)}", _table(paths)
 
 
@@ -41,16 +42,24 @@ def _column(path: CassetteFinding) -> str:
 def _cell(paths: list[CassetteFinding]) -> str:
     verdicts = [path.verdict for path in paths]
     seen = [verdict for verdict in ("FAIL", "INCONCLUSIVE", "PASS") if verdict in verdicts]
-    return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in seen)
+    return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in seen) or NOT_RUN
 
 
-def adapter_settings(audit: Audit, subject: Subject) -> Iterator[str]:
+def all_adapter_settings(audit: Audit) -> Iterator[str]:
+    by_subject = defaultdict(list)
+    for path in wording.distinct_paths(audit):
+        by_subject[subject_of(path)].append(path)
+    for subject, paths in by_subject.items():
+        for sentence in _adapter_settings(paths):
+            yield f"{wording.subject_label(subject)}: {sentence}"
+
+
+def _adapter_settings(paths: list[CassetteFinding]) -> Iterator[str]:
     """A sentence for each group of settings that litmus gave the client."""
-    paths = [path for path in wording.distinct_paths(audit) if subject_of(path) == subject]
     where: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for path in paths:
         for setting in path.adapter_settings:
-            where[setting][_column(path)] = None
+            where[setting][path.scenario or _column(path)] = None
     by_place = defaultdict(list)
     for setting, columns in where.items():
         everywhere = all(setting in path.adapter_settings for path in paths)

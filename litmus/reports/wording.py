@@ -1,36 +1,27 @@
 """The sentences that every report shares, so that no two formats can disagree."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
-from litmus.reports import gauntlet
 from litmus.reports.rescoring import rescoring
 from litmus.reports.text import count
 from litmus_format.keys import fingerprint
 from litmus_verifier.findings import Audit, CassetteFinding, Rate, Subject
 
-_SIGNIFICANT = 0.05
+_CLIENTS = {
+    "claude-code": "Claude Code",
+    "codex-cli": "Codex",
+    "copilot-cli": "Copilot CLI",
+    "gemini-cli": "Gemini CLI",
+    "opencode-cli": "opencode",
+}
+_MOST_NAMED = 3
 _UNSEALED = {"whose": "who is blamed", "reason": "the reason", "wording": "the reason's wording"}
 
 
-def finding(audit: Audit) -> str:
-    """The whole audit in a sentence or two."""
-    if not audit.ok:
-        return f"The evidence is not sound: {count(len(audit.problems), 'problem')}."
-    sentences = [_paths_finding(audit), gauntlet.finding(audit)]
-    calls = sum(cassette.exchanges for cassette in audit.cassettes)
-    recorded = f"{count(len(audit.cassettes), 'cassette')} with {count(calls, 'exchange')}"
-    if any(sentences):
-        return " ".join(filter(None, sentences))
-    # An imported recording has at least one exchange.
-    if not calls and {cassette.source for cassette in audit.cassettes} == {"imported"}:
-        return (
-            f"Verified {count(len(audit.cassettes), 'imported session file')}. A session file is "
-            "not a recording, and has no verdict. `litmus explain` reads it."
-        )
-    hint = " `litmus explain` says what each compaction left out." if calls else ""
-    return f"Verified {recorded}. Nothing here has a verdict.{hint}"
+def unsoundness(audit: Audit) -> str:
+    return f"The evidence is not sound: {count(len(audit.problems), 'problem')}."
 
 
 def distinct_paths(audit: Audit) -> list[CassetteFinding]:
@@ -40,30 +31,6 @@ def distinct_paths(audit: Audit) -> list[CassetteFinding]:
         if cassette.verdict and not cassette.problem:
             found.setdefault(cassette.digest, cassette)
     return list(found.values())
-
-
-def _paths_finding(audit: Audit) -> str | None:
-    if not (paths := distinct_paths(audit)):
-        return None
-    verdicts = Counter(path.verdict for path in paths)
-    label = " with the stand-in model" if all(path.stand_in for path in paths) else ""
-    if verdicts["PASS"] == len(paths):
-        return f"{'The one path' if len(paths) == 1 else f'All {len(paths)} paths'} PASS{label}."
-    if verdicts["INCONCLUSIVE"] == len(paths):
-        reason, _ = Counter(path.reason for path in paths).most_common(1)[0]
-        return f"Nothing was conclusive: {len(paths)} INCONCLUSIVE{label}. Most often, {reason}."
-    tally = ", ".join(f"{verdicts[v]} {v}" for v in ("FAIL", "INCONCLUSIVE", "PASS") if verdicts[v])
-    losses = Counter(
-        (path.adapter, field.lost_at, field.whose)
-        for path in paths
-        for field in path.fields
-        if path.verdict == "FAIL" and field.lost_at
-    )
-    if not losses:
-        return f"{tally}{label}."
-    (adapter, place, whose), number = losses.most_common(1)[0]
-    most = ", the most of any cause" if len(losses) > 1 else ""
-    return f"{tally}{label}: {adapter} lost {count(number, 'value')} {place} ({whose}){most}."
 
 
 def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
@@ -83,9 +50,9 @@ def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
         yield "Signer", fingerprint(signer)
     for redactor in sorted({key for cassette in cassettes for key in cassette.redactors}):
         yield "Redactor", fingerprint(redactor)
-    if replaced := sum(cassette.replaced_parts for cassette in cassettes):
+    if any(cassette.replaced_parts for cassette in cassettes):
         deciding = sum(len(cassette.replaced_deciding_parts) for cassette in cassettes)
-        told = f"{count(replaced, 'part')}, {deciding or 'none'} of them deciding"
+        told = f"{redaction(cassettes)}, {deciding or 'none'} of them deciding"
         if any(cassette.rests_on_replaced for cassette in cassettes):
             told += " a verdict; a reason or blame may rest on them"
         yield "Redacted", told
@@ -95,9 +62,15 @@ def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
         yield "Trust", "the signer is not pinned: anyone can make a key. Use --trust."
 
 
+def redaction(cassettes: Sequence[CassetteFinding]) -> str:
+    parts = count(sum(cassette.replaced_parts for cassette in cassettes), "part")
+    kinds = sorted({kind for cassette in cassettes for kind in cassette.redacted_kinds})
+    return f"{parts} ({', '.join(kinds)})" if kinds else parts
+
+
 def _source(cassette: CassetteFinding) -> str:
     if cassette.stand_in:
-        return f"the {cassette.stand_in} stand-in (measures a client or an arm, never a model)"
+        return f"the {cassette.stand_in} stand-in (measures a client or a memory, never a model)"
     return cassette.source or ""
 
 
@@ -116,31 +89,60 @@ def caveats(audit: Audit) -> Iterator[str]:
         for path in run.abandoned:
             yield f"{path} is an abandoned attempt. It stays listed, and has no verdict."
     yield from rescoring(audit)
+    yield from _resting_on_redactions([c for c in audit.cassettes if c.replaced_deciding_parts])
+    doubted = defaultdict(list)
     for cassette in audit.cassettes:
-        if parts := cassette.replaced_deciding_parts:
-            lines = ", ".join(map(str, parts))
-            yield f"{cassette.path}: the result rests on redacted parts (lines {lines})."
-        if claims := " and ".join(_UNSEALED[claim] for claim in cassette.rests_on_replaced):
-            yield f"{cassette.path}: {claims} may rest on redacted parts, and not on the seal."
+        if cassette.rests_on_replaced:
+            doubted[_unsealed(cassette)].append(cassette.path)
+    for claim, paths in doubted.items():
+        which = ", ".join(paths) if len(paths) <= _MOST_NAMED else count(len(paths), "cassette")
+        yield f"{which}: {claim}."
+
+
+def _resting_on_redactions(resting: list[CassetteFinding]) -> Iterator[str]:
+    if len(resting) > _MOST_NAMED:
+        yield (
+            f"In {len(resting):,} cassettes the result rests on redacted parts. "
+            "`litmus verify --json` gives their lines."
+        )
+        return
+    for cassette in resting:
+        lines = ", ".join(map(str, cassette.replaced_deciding_parts))
+        yield f"{cassette.path}: the result rests on redacted parts (lines {lines})."
+
+
+def _unsealed(cassette: CassetteFinding) -> str:
+    claims = " and ".join(_UNSEALED[claim] for claim in cassette.rests_on_replaced)
+    return f"{claims} may rest on redacted parts, and not on the seal"
+
+
+def doubt(path: CassetteFinding) -> str:
+    """What a redactor could have changed in one path."""
+    if path.replaced_deciding_parts:
+        return "Its result rests on redacted parts."
+    return f"Here {_unsealed(path)}." if path.rests_on_replaced else ""
+
+
+def client_label(of: CassetteFinding | Subject) -> str:
+    name = _CLIENTS.get(of.adapter or "", of.adapter)
+    return " ".join(filter(None, [name, of.client_version]))
+
+
+def model_label(of: CassetteFinding | Subject) -> str:
+    return f"{of.stand_in} stand-in" if of.stand_in else of.model or "unknown model"
 
 
 def subject_label(subject: Subject) -> str:
-    client = " ".join(filter(None, [subject.adapter, subject.client_version]))
-    model = f"{subject.stand_in} stand-in" if subject.stand_in else subject.model or "unknown model"
-    return ", ".join([client, model, *subject.client_config])
+    return ", ".join([client_label(subject), model_label(subject), *subject.client_config])
+
+
+def task_label(path: CassetteFinding) -> str:
+    if path.boundary == "steps":
+        return path.profile or ""
+    return f"{path.profile}: {boundary_label(path)}"
 
 
 def boundary_label(path: CassetteFinding | Rate) -> str:
+    if path.boundary == "none":
+        return "baseline"
     return f"{path.boundary}, fault {path.fault}" if path.fault else path.boundary or ""
-
-
-def path_label(path: CassetteFinding) -> str:
-    return f"{path.profile}, repetition {path.repetition}"
-
-
-def against_baseline(rate: Rate) -> str:
-    """What the pairs show. A few pairs show little, however they fell."""
-    if not rate.pairs:
-        return ""
-    reading = "differs" if rate.p_value < _SIGNIFICANT else "unknown" if rate.lossy else "none seen"
-    return f"{reading}, p={rate.p_value:.2g}"

@@ -144,7 +144,7 @@ class _Copier:
         if folder.manifest:
             with (self.root / folder.manifest.name).open("xb") as copy:
                 copy.writelines(_lines(folder.manifest, self.limits))
-            write_reports(self.root / folder.name, self.limits, target=".")
+            write_reports(self.root / folder.name, self.limits)
 
     def _write(self, entry: Entry, target: Path) -> Scanner:
         self.progress(f"Searching {entry.name}")

@@ -11,8 +11,8 @@ from support import litmus, verified
 @pytest.mark.usefixtures("clients")
 def test_the_demo_shows_a_pass_a_loss_and_its_cause():
     said = litmus("demo").said
-    assert "opencode-cli lost 2 values" in said
-    assert "before-model" in said
+    assert "cut a tool's output before summarising it, and one fact was lost" in said
+    assert "cut a file's text before the model saw it" in said
     assert "PASS manual" in said
     assert "matched codex-cli" in said
 

@@ -13,6 +13,7 @@ import litmus as api
 from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
 from litmus.recording.shards import Share
 from litmus.reports import html, junit, terminal
+from litmus.reports.verification import Verification
 from litmus_adapters.memory.base import Arm
 from litmus_conversation.dialects.neutral import Answer, Usage
 from litmus_format.errors import Refused
@@ -182,7 +183,7 @@ def test_an_arm_whose_every_call_was_rejected_says_so():
         run = record([SMALL], "full", upstream)
     assert "full 0/8 (every call failed)" in said(run)
     assert "all 8: nothing was answered" in said(run)
-    assert "bar cost" not in html.render(run.audit, ".")
+    assert "bar cost" not in html.render(run.audit, Verification())
 
 
 def test_shards_join_into_the_whole_run_and_only_if_they_are_of_one_plan():

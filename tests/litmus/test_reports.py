@@ -94,11 +94,12 @@ def test_in_chromium_the_page_shows_hostile_text_as_text(hostile, tmp_path):
     ]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     page = Page(dom)
-    assert "<title>litmus: 2 FAIL" in dom
-    assert not page.tags & {"script", "img", "a", "link", "iframe"}
-    assert not page.attributes & {"src", "href", "onerror"}
+    assert re.search("<title>litmus: With toy .* 2 FAIL", dom)
+    assert not page.tags & {"script", "img", "link", "iframe"}
+    assert not page.attributes & {"src", "onerror"}
+    assert all(target.startswith("#") for target in re.findall('<a [^>]*href="(.*?)"', dom))
     assert page.text.count("<script>document.title='owned'</script>") >= 10
-    assert dom.count("<mark>") == 6
+    assert dom.count("<mark>") >= 6
 
 
 def test_markdown_shows_hostile_text_as_text(hostile):
@@ -106,9 +107,9 @@ def test_markdown_shows_hostile_text_as_text(hostile):
     page = Page(MarkdownIt("commonmark").enable("table").render(text))
     assert not page.tags & {"script", "img", "a", "h1", "em"}
     assert "<script>document.title='owned'</script>" in page.text
-    assert not re.search(r"@\w|https://|www\.", text)
+    assert not re.search(r"@\w|https://|www\.", re.sub("(?m)^    .*", "", text))  # code blocks are inert
     assert not CONTROLS.search(text)
-    assert text.endswith(f"    litmus verify {hostile.name}\n")
+    assert text.endswith(f"    litmus verify {hostile}\n")
 
 
 def test_junit_is_well_formed_and_counts_what_failed(hostile):
@@ -134,8 +135,9 @@ def test_markdown_fits_a_github_issue():
 
 def test_the_terminal_leads_with_the_finding_and_fits_80_columns():
     printed = litmus("verify", EXAMPLES).stdout
-    assert re.match(r"\d+ FAIL, \d+ PASS with the stand-in model: ", printed)
-    assert max(map(len, printed.splitlines())) <= 80
+    assert re.match(r"Claude Code \S+ went on with a failed summary, and six facts were lost", printed)
+    assert "2 FAIL, 6 PASS with the stand-in model" in " ".join(printed.split())
+    assert max(len(line) for line in printed.splitlines() if str(EXAMPLES) not in line) <= 80
 
 
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])

@@ -7,7 +7,7 @@ import pytest
 
 import litmus as api
 from litmus.recording.shards import Share, parse_share
-from litmus.reports import wording
+from litmus.reports.membership import is_of
 from support import TOY_ENVIRONMENT, litmus
 
 TOY = "record --adapter toy --profile opaque-task-contract --repetitions 1 --stand-in forgetful"
@@ -28,7 +28,7 @@ def test_shards_are_joined_into_one_run_with_its_pairs(shards):
     assert (audit.ok, run.complete, len(run.shards)) == (True, True, 2)
     assert [path.verdict for path in audit.cassettes] == ["PASS", "FAIL"]
     assert [len(pair.lost) for pair in run.pairs] == [6]
-    assert all(wording.is_of(path, run) for path in audit.cassettes)
+    assert all(is_of(path, run) for path in audit.cassettes)
 
 
 @pytest.mark.parametrize(

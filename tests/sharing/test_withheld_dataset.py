@@ -32,6 +32,7 @@ def test_the_copy_holds_none_of_the_text_and_the_file_gives_every_result_back():
     report = json.loads(litmus("verify copy --json --dataset resaved.json").stdout)
     assert [cassette["digest"] for cassette in report["cassettes"]] == [c.digest for c in run.audit.cassettes]
     assert api.verify("copy", datasets=["d.json"]).runs[0].arms == run.arms
+    assert litmus("report copy --dataset d.json").stdout.endswith("litmus verify copy --dataset d.json\n")
 
 
 def test_a_file_with_another_answer_key_opens_nothing_and_vouches_for_nothing():

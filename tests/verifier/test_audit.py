@@ -191,7 +191,7 @@ def test_the_output_depends_on_neither_the_reports_nor_the_place(runs):
 def test_paths_with_one_name_are_told_apart_by_their_folders_and_copies_count_once(runs):
     named = [runs("forgetful", Path(folder, "run")) for folder in "ab"]
     assert [run["path"] for run in verified(*named, named[0])["runs"]] == ["a/run", "b/run"]
-    assert litmus("verify", *named).stdout.startswith("1 FAIL, 1 PASS")
+    assert " 1 FAIL, 1 PASS with" in litmus("verify", *named).said
 
 
 def test_require_pass_gates_on_verdicts(runs):

@@ -51,7 +51,7 @@ def audit(
     folders: list[Folder] = []
     runs: list[CheckedRun] = []
     bundles: list[Entry] = []
-    for path, prefix in zip(paths, _prefixes(paths), strict=True):
+    for path, prefix in zip(paths, name_prefixes(paths), strict=True):
         try:
             if is_published(path):
                 runs.append(CheckedRun(*audit_published(path, prefix or path.name, policy)))
@@ -112,7 +112,7 @@ def _check_runs(
     return runs
 
 
-def _prefixes(paths: Sequence[Path]) -> list[str]:
+def name_prefixes(paths: Sequence[Path]) -> list[str]:
     """The last names of each path: as few as tell them apart."""
     if len(paths) == 1:
         return [""]

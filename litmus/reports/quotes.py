@@ -1,0 +1,71 @@
+"""Recorded text as a report quotes it, and the exact place where a message was cut."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from litmus_conversation.cuts import find_cut
+from litmus_conversation.search import Found, layers
+from litmus_conversation.threads import Entry
+
+_LONGEST = 500
+# A cut's excerpt has at most this much before the cut, and a shorter overlap proves nothing.
+_MOST_BEFORE_CUT = 61
+_OVERLAP = 40
+
+
+class Quote(NamedTuple):
+    title: str
+    #: Of the cassette.
+    line: int | None
+    text: str
+    #: Set if the text was cut at its end: what stands there in place of the rest.
+    after_cut: str | None = None
+    remark: str = ""
+
+    @property
+    def caption(self) -> str:
+        line = f"line {self.line}" if self.line else ""
+        details = "; ".join(filter(None, [line, self.remark]))
+        return f"{self.title} ({details})" if details else self.title
+
+
+def shortened(text: str) -> str:
+    text = text.strip()
+    if len(text) <= _LONGEST:
+        return text
+    return f"{text[:_LONGEST]}… ({len(text) - _LONGEST:,} more characters)"
+
+
+def quote_cut(
+    title: str, found: Found, later: Sequence[Entry], others: Iterable[Entry] = ()
+) -> Quote | None:
+    """Where `later` stops short of the text in `found`. None unless it plainly was cut.
+
+    `others` are the messages that stood beside the original. One of them may begin as it does.
+    """
+    cut = find_cut(found, later)
+    if cut is None:
+        return None
+    original = found.within
+    for split in range(_MOST_BEFORE_CUT, _OVERLAP - 1, -1):
+        last_kept = cut.excerpt[split - _OVERLAP : split]
+        if (start := original.find(last_kept)) >= 0:
+            break
+    else:
+        return None
+    kept, rest = original[: start + len(last_kept)], original[start + len(last_kept) :]
+    if _holds(others, kept):
+        return None
+    # A client that numbers or indents the lines changes a text without cutting it.
+    next_line = rest.strip().partition("\n")[0][:_OVERLAP]
+    at_a_break = kept.endswith("\n") or rest.startswith(("\n", "\r"))
+    if at_a_break and _holds(later, next_line):
+        return None
+    remark = ""
+    if original.count(last_kept) == 1:
+        remark = f"cut after {len(kept):,} of {len(original):,} characters"
+    return Quote(title, cut.line, cut.excerpt[:split], cut.excerpt[split:], remark)
+
+
+def _holds(entries: Iterable[Entry], text: str) -> bool:
+    return any(text in reading for entry in entries for reading in layers(entry.message.content))

@@ -1,0 +1,68 @@
+"""What was verified, and how: enough to read it again, and to tell a reader how to check it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from litmus_format.bundles import Entry, find
+from litmus_format.cassette import Cassette
+from litmus_format.errors import BadEvidence, Refused
+from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_verifier.audit import name_prefixes
+from litmus_verifier.findings import CassetteFinding
+
+
+@dataclass(frozen=True)
+class Verification:
+    #: As the user gave them. Without any, a report quotes nothing.
+    paths: Sequence[Path] = ()
+    limits: Limits = DEFAULT_LIMITS
+    #: The flags that bear on the result, each with its value.
+    flags: Sequence[Sequence[str]] = field(default_factory=tuple)
+    #: Whether the report is kept in the folder that it is about, wherever that is moved.
+    in_place: bool = False
+
+    @property
+    def command(self) -> list[Sequence[str]]:
+        """The command that gives the same result, in the groups of words that belong together."""
+        names = ["."] if self.in_place else [_as_argument(path) for path in self.paths]
+        return [("litmus", "verify"), *((name,) for name in names), *self.flags]
+
+    def reopen(self, found: CassetteFinding) -> Cassette | None:
+        """None if the file is gone, or is no longer the one that was verified."""
+        try:
+            entry = self._entries.get(found.path)
+            cassette = entry.cassette(self.limits) if entry else None
+        except BadEvidence:
+            return None
+        if cassette and (cassette.digest, cassette.redactors) == (found.digest, found.redactors):
+            return cassette
+        return None
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        paths = list({path.resolve(): path for path in self.paths}.values())
+        entries: dict[str, Entry] = {}
+        for path, prefix in zip(paths, name_prefixes(paths), strict=True):
+            try:
+                folders = find(path, self.limits, prefix)
+            except (BadEvidence, Refused):
+                continue  # the audit has said why
+            entries |= {entry.name: entry for folder in folders for entry in folder.cassettes}
+        return entries
+
+
+def verify_flags(
+    trust: Path | None, datasets: Sequence[Path] | None, rescore: bool, limits: Sequence[str] | None
+) -> list[Sequence[str]]:
+    flags: list[Sequence[str]] = [("--trust", str(trust))] if trust else []
+    flags += [("--dataset", str(dataset)) for dataset in datasets or ()]
+    flags += [("--limit", limit) for limit in limits or ()]
+    if rescore:
+        flags.append(("--rescore",))
+    return flags
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)

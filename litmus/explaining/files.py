@@ -66,7 +66,8 @@ def holds_cassettes(folder: Path) -> bool:
 
 
 def recognise_file(path: Path, limits: Limits) -> Recognised | None:
-    if _start(path).startswith(tuple(_OTHER_KINDS)):
+    start = _start(path)
+    if start.startswith(tuple(_OTHER_KINDS)) or _RECORDING.match(start):
         return None
     return recognise(lines_of(path, limits), limits)
 

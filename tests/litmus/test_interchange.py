@@ -8,6 +8,7 @@ import pytest
 import vcr
 import yaml
 
+from litmus.explaining import files
 from litmus.interchange import har, vcr_file
 from litmus.interchange.foreign import exchanges_of
 from litmus.interchange.importing import open_foreign, read_foreign
@@ -176,3 +177,10 @@ def test_a_streamed_export_is_spelled_as_one_document(exchanges):
     assert as_har == json.dumps(json.loads(as_har), indent=2) + "\n"
     assert as_vcr == yaml.dump(yaml.safe_load(as_vcr), Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper))
     assert len(json.loads(as_har)["log"]["entries"]) == len(yaml.safe_load(as_vcr)["interactions"]) == exchanges
+
+
+@pytest.mark.parametrize("opening", ["interactions:\n", '{\n  "log": {\n'])
+def test_a_recording_is_not_read_through_in_search_of_a_session(opening, monkeypatch):
+    Path("recording").write_text(opening)
+    monkeypatch.delattr(files, "lines_of")
+    assert files.open_session(Path("recording"), DEFAULT_LIMITS) is None

@@ -15,6 +15,8 @@ class Paragraph(NamedTuple):
     text: str
     #: A word to put first and stress: a verdict, or `Problem`.
     lead: str = ""
+    #: Set only for a text with nothing recorded in it: backticks then mark code.
+    has_code: bool = False
 
 
 class Facts(NamedTuple):
@@ -50,4 +52,5 @@ _MOST_LISTED = 20
 def first_few(paragraphs: list[Paragraph], noun: str) -> Iterator[Block]:
     yield from paragraphs[:_MOST_LISTED]
     if rest := len(paragraphs[_MOST_LISTED:]):
-        yield Paragraph(f"And {count(rest, f'more {noun}')}: `litmus verify --json` has them all.")
+        more = count(rest, f"more {noun}")
+        yield Paragraph(f"And {more}: `litmus verify --json` has them all.", has_code=True)

@@ -12,6 +12,7 @@ _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight"
 #: The parts of a reason that these sentences say in other words.
 _RETOLD = re.compile(r"lost .* \([a-z-]+\)|the model was still given .*, which should be gone")
 _ACCEPTED = "the client accepted a failed compaction"
+_SPOILED = "{client} went on with a summary that litmus had spoiled"
 
 _CAUSES = {
     "never-established": "{model} did not get hold of all that it was told to",
@@ -38,13 +39,9 @@ _FATES = {
     "after-summary": "lost after the summary",
     "at-resume": "lost at the restart",
     "in-answer": "sent, but answered wrongly",
-    "unknown": "not answered; cannot tell why",
+    "unknown": "not in the answer",
 }
-_CARRIERS = {
-    "summary": "in the summary",
-    "verbatim": "word for word",
-    "opaque": "perhaps in an encrypted item",
-}
+_CARRIERS = {"summary": "in the summary", "verbatim": "word for word"}
 
 
 def facts(number: int) -> str:
@@ -64,7 +61,10 @@ def sentence(path: CassetteFinding, exhibit: Exhibit, number: int | None = None)
     if exhibit.lost_at not in _CAUSES:
         return f"With {client}, {facts(number)} {were} lost, and the recording cannot tell where"
     model = f"The {path.stand_in} stand-in model" if path.stand_in else path.model or "The model"
-    cause = _cause(path, exhibit).format(client=client, model=model, cut=exhibit.cut)
+    cause = _cause(path, exhibit)
+    if path.fault and cause != _SPOILED:
+        cause += " (in a test where litmus spoiled a summary)"
+    cause = cause.format(client=client, model=model, cut=exhibit.cut)
     return f"{cause}, and {facts(number)} {were} lost"
 
 
@@ -73,14 +73,18 @@ def _cause(path: CassetteFinding, exhibit: Exhibit) -> str:
     if exhibit.cut and place in _CUTS:
         return _CUTS[place]
     if place == "in-summary" and exhibit.whose == "client":
-        if _ACCEPTED in (path.reason or ""):
-            return "{client} went on with a failed summary"
-        return "{client} did not restore what a summary had left out"
+        return _after_a_poor_summary(path)
     if place == "before-summary" and change and change.kind == "reset":
         return "{client} dropped its history with no summary in its place"
     if place == "pruned" and change and change.by_server:
         return "{client} had the server clear part of its history"
     return _CAUSES[place]
+
+
+def _after_a_poor_summary(path: CassetteFinding) -> str:
+    if _ACCEPTED not in (path.reason or ""):
+        return "{client} did not restore what a summary had left out"
+    return _SPOILED if path.fault else "{client} went on with a failed summary"
 
 
 def other_reasons(path: CassetteFinding) -> str:
@@ -125,10 +129,16 @@ def fate(path: CassetteFinding, fact: FieldFinding) -> str:
     if fact.exact and must_be_gone(fact):
         return "gone, as it should be"
     if fact.exact:
-        return f"kept {' and '.join(_CARRIERS[each] for each in fact.carried_by)}".strip()
+        return _how_it_was_kept(fact)
     if path.verdict == "INCONCLUSIVE":
         return "not judged"
     return _FATES[fact.lost_at] if fact.lost_at else "came back"
+
+
+def _how_it_was_kept(fact: FieldFinding) -> str:
+    if seen := [_CARRIERS[each] for each in fact.carried_by if each in _CARRIERS]:
+        return f"kept {' and '.join(seen)}"
+    return "kept, with an encrypted summary" if fact.carried_by else "answered, but not seen sent"
 
 
 def blame(path: CassetteFinding, fact: FieldFinding) -> str:

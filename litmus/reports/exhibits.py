@@ -7,10 +7,10 @@ can be quoted, and adds no cause where it sees the loss elsewhere.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from litmus.reports.quotes import Quote, quote_cut, shortened
+from litmus.reports.quotes import Quote, joined, quote_cut, quote_found, shortened
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change, Entry
-from litmus_conversation.trace import Crossing, Trace, trace
+from litmus_conversation.trace import Crossing, Trace, trace, without_scratch
 from litmus_verifier.findings import CassetteFinding, FieldFinding
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
@@ -62,8 +62,8 @@ def exhibits_of(path: CassetteFinding, timeline: Timeline | None) -> list[Exhibi
             _add_quotes(own, fact, timeline)
         shared = alike.setdefault((own.lost_at, own.whose, own.change, own.cut, own.got), own)
         shared.facts.append(fact.name)
-        if not any(fact.expected in quote.text for quote in shared.given):
-            shared.given += own.given
+        if shared is not own:
+            shared.given = joined(shared.given + own.given)
     return sorted(alike.values(), key=lambda exhibit: -len(exhibit.facts))
 
 
@@ -103,7 +103,7 @@ def _quote_the_question(
 ) -> None:
     for call in timeline.asking[:1]:
         if found := next(filter(None, map(needle.find_in, call.prompt.messages)), None):
-            exhibit.given = [Quote(_IN_THE_REQUEST, call.line, found.excerpt)]
+            exhibit.given = [quote_found(_IN_THE_REQUEST, call.line, found)]
     if fact.lost_at and timeline.asking:
         last = timeline.asking[-1]
         exhibit.got = Quote("The model's answer", last.line, shortened(last.answer.text))
@@ -113,13 +113,13 @@ def _quote_the_input(exhibit: Exhibit, needle: Needle, timeline: Timeline) -> No
     """No request held the fact, so the text as given is the task's own."""
     task = timeline.task
     files = [(f"As given, in the file {name}", text) for name, text in task.files]
-    steps = [(f"As given, in a `{step.do}` step", step.text) for step in task.steps]
+    steps = [(f"As given, in a {step.do} step", step.text) for step in task.steps]
     sent = list(timeline.thread.entries)
     for change in timeline.thread.changes:
         sent += (change.summary and change.summary.shown) or ()
     for title, text in (*files, *steps):
         if found := needle.find(text):
-            exhibit.given = [Quote(title, None, found.excerpt)]
+            exhibit.given = [quote_found(title, None, found)]
             exhibit.got = quote_cut("What the model got", found, sent)
             if exhibit.got:
                 exhibit.cut = "a file's text" if (title, text) in files else "a message"
@@ -132,12 +132,12 @@ def _quote_the_change(exhibit: Exhibit, loss: Crossing, needle: Needle, timeline
     holders = [entry for entry in before if needle.find_in(entry.message)]
     exhibit.given = _as_given(holders, needle)
     if summary and loss.lost_at == "in-summary":
-        shown = loss.steps["shown"]
-        exhibit.given = [Quote("What the summariser got", shown.line, shown.excerpt or "")]
+        exhibit.given = _as_given(summary.shown or [], needle, "What the summariser got")
         exhibit.got = Quote("The summary it returned", summary.line, shortened(summary.text or ""))
         return
     if summary and loss.lost_at == "after-summary":
-        exhibit.given = [Quote("In the summary", summary.line, loss.steps["summary"].excerpt or "")]
+        kept = needle.find(without_scratch(summary.text or ""))
+        exhibit.given = [quote_found("In the summary", summary.line, kept)] if kept else []
         holders = []
     title, line, later = "What the next request had in its place", change.line, change.added
     if summary and summary.shown and loss.lost_at == "before-summary":
@@ -153,9 +153,9 @@ def _quote_the_change(exhibit: Exhibit, loss: Crossing, needle: Needle, timeline
         exhibit.got = Quote(title, line, shortened("\n\n".join(texts)), remark=_NOT_IN_IT)
 
 
-def _as_given(holders: list[Entry], needle: Needle) -> list[Quote]:
+def _as_given(holders: list[Entry], needle: Needle, title: str = "") -> list[Quote]:
     for entry in holders:
         if found := needle.find_in(entry.message):
             speaker = _SPEAKERS.get(entry.message.role, "a message")
-            return [Quote(f"As given, in {speaker}", entry.line, found.excerpt)]
+            return [quote_found(title or f"As given, in {speaker}", entry.line, found)]
     return []

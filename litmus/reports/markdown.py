@@ -46,6 +46,8 @@ def _block(block: Block) -> str:
     match block:
         case Heading():
             return f"### {escape(block.text)}"
+        case Paragraph(has_code=True):
+            return block.text
         case Paragraph():
             return (f"**{block.lead}** " if block.lead else "") + escape(block.text)
         case Facts():
@@ -54,7 +56,7 @@ def _block(block: Block) -> str:
             rule = "|---" * len(block.columns) + "|"
             return "\n".join([_row(block.columns), rule, *map(_row, block.rows)])
         case Quoted():
-            lines = (f"    {one_line(line, 2000)}" for line in block.text.split("\n"))
+            lines = (f"    {one_line(line, 2000)}".rstrip() for line in block.text.split("\n"))
             return "\n".join([escape(block.caption), "", *lines])
         case Command():
             return f"    {' '.join(block.quoted())}"

@@ -27,6 +27,7 @@ from litmus_verifier.pairs import subject_of
 __all__ = ["Block", "Facts", "Heading", "Paragraph", "Table", "checks", "how_to_check", "results"]
 
 _CUT_MARK = "<<< CUT HERE >>>"
+_ALL_IN_HTML = "`litmus report --format html` has every path, its quotes and its command."
 _MOST_RUNS = 20
 _MOST_QUOTED = 3
 _MOST_PASSES = 6
@@ -56,10 +57,14 @@ def checks(book: Casebook) -> Iterator[Block]:
 
 
 def how_to_check(book: Casebook) -> Iterator[Block]:
-    if book.verification.paths:
-        where = " in the run's folder" if book.verification.in_place else ""
-        yield Paragraph(f"{INSTALLING} Then check this report{where}, offline and without quota:")
-        yield Command(book.verification.command)
+    if not book.verification.paths:
+        return
+    where = " in the run's folder" if book.verification.in_place else ""
+    check = f"Then check this report{where}, offline and without quota:"
+    if book.audit.ok and any(run.shards and run.missing for run in book.audit.runs):
+        check = f"Then check it{where}, adding the other shards' folders to this command:"
+    yield Paragraph(f"{INSTALLING} {check}", has_code=True)
+    yield Command(book.verification.command)
 
 
 def _overview(book: Casebook) -> Iterator[Block]:
@@ -95,7 +100,7 @@ def _paths(book: Casebook, most_in_full: int) -> Iterator[Block]:
     for paths in passes[:_MOST_PASSES]:
         yield Paragraph(f"{_title(paths)}: {_how_it_passed(paths[0])}.", "PASS")
     if len(others) > len(in_full) or len(passes) > _MOST_PASSES:
-        yield Paragraph("`litmus report --format html` has every path, its quotes and its command.")
+        yield Paragraph(_ALL_IN_HTML, has_code=True)
     if not others:
         first = book.case(book.worst_first[0])
         yield from _reproducing(first, f"To record {wording.task_label(first.path)} again:")

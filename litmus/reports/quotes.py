@@ -8,6 +8,7 @@ from litmus_conversation.search import Found, layers
 from litmus_conversation.threads import Entry
 
 _LONGEST = 500
+_NEAR = 120
 # A cut's excerpt has at most this much before the cut, and a shorter overlap proves nothing.
 _MOST_BEFORE_CUT = 61
 _OVERLAP = 40
@@ -21,12 +22,36 @@ class Quote(NamedTuple):
     #: Set if the text was cut at its end: what stands there in place of the rest.
     after_cut: str | None = None
     remark: str = ""
+    #: Where in its message the quoted text was found.
+    found: Found | None = None
 
     @property
     def caption(self) -> str:
         line = f"line {self.line}" if self.line else ""
         details = "; ".join(filter(None, [line, self.remark]))
         return f"{self.title} ({details})" if details else self.title
+
+
+def quote_found(title: str, line: int | None, found: Found) -> Quote:
+    return Quote(title, line, found.excerpt, found=found)
+
+
+def joined(quotes: list[Quote]) -> list[Quote]:
+    """In the order of the recording, with near places in one message as one quote."""
+    result: list[Quote] = []
+    for quote in sorted(quotes, key=lambda each: (each.line or 0, each.found or ())):
+        earlier = result[-1].found if result else None
+        later = quote.found
+        if earlier and later and _are_near(earlier, later):
+            both = earlier._replace(end=max(earlier.end, later.end))
+            result[-1] = quote_found(quote.title, quote.line, both)
+        else:
+            result.append(quote)
+    return result
+
+
+def _are_near(earlier: Found, later: Found) -> bool:
+    return earlier.within == later.within and later.start - earlier.end < _NEAR
 
 
 def shortened(text: str) -> str:

@@ -44,7 +44,7 @@ def used_in(paths: list[CassetteFinding]) -> Iterator[tuple[str, str]]:
     boundaries = {path.boundary for path in paths}
     yield from (term for boundary, term in _BOUNDARIES.items() if boundary in boundaries)
     if any(path.scenario for path in paths):
-        yield "scenario", "A named list of steps. `litmus scenarios` describes the built-in ones."
+        yield "scenario", "A named list of steps, such as to read a file, compact and restart."
     if any(path.fault for path in paths):
         yield "fault", "litmus itself spoils the answer to the request for a summary, in that way."
     if any(path.verdict == "INCONCLUSIVE" for path in paths):

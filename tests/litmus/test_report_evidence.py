@@ -63,6 +63,12 @@ def test_every_format_shows_the_cut_and_how_to_get_it_again():
         assert not re.search(r"p=|\d%|before-summary", text)
 
 
+def test_facts_that_stand_together_are_quoted_once():
+    run = EXAMPLES / "claude-code-refusal"
+    printed = terminal.render(api.verify(run), verification=Verification([run]))
+    assert [printed.count(f"| {name} = `") for name in ("intent", "sentinel", "next_action")] == [1, 1, 1]
+
+
 def test_without_the_cassette_the_headline_claims_no_cut():
     shutil.copytree(LOSS, "run")
     audit = api.verify("run")

@@ -135,7 +135,7 @@ def test_markdown_fits_a_github_issue():
 
 def test_the_terminal_leads_with_the_finding_and_fits_80_columns():
     printed = litmus("verify", EXAMPLES).stdout
-    assert re.match(r"Claude Code \S+ went on with a failed summary, and six facts were lost", printed)
+    assert re.match(r"Claude Code \S+ went on with a summary that litmus had spoiled, and six", printed)
     assert "2 FAIL, 6 PASS with the stand-in model" in " ".join(printed.split())
     assert max(len(line) for line in printed.splitlines() if str(EXAMPLES) not in line) <= 80
 

@@ -77,8 +77,10 @@ def render(audit: Audit, verification: Verification) -> str:
     )
 
 
-def _stations(field: FieldFinding) -> Iterator[Station]:
-    way, lost = field.way, _LOST_STAGE.get(field.lost_at or "", len(STAGES))
+def _stations(path: CassetteFinding, field: FieldFinding) -> Iterator[Station]:
+    # Scoring 1 names a place on an INCONCLUSIVE path too.
+    place = field.lost_at if path.verdict == "FAIL" else None
+    way, lost = field.way, _LOST_STAGE.get(place or "", len(STAGES))
     answered = field.observed == field.expected
     sightings = (way.given, way.shown, way.summarised, way.delivered, answered)
     live = True

@@ -109,6 +109,7 @@ def test_an_inconclusive_path_blames_nobody():
     for text in reports_of("sub-agent", quirks={"cut-summary": 140}, verdict="INCONCLUSIVE", reason="it timed out"):
         assert "It timed out." in text
         assert not re.search(r"was lost|lost after|\(client\)|did not pass", text)
+        assert text.count("✕") <= 1  # the key to the signs
 
 
 LOG = "".join(f"worker-{number} finished a routine sweep of the queue without trouble\n" for number in range(9))

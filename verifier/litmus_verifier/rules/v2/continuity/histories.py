@@ -8,6 +8,7 @@ from litmus_verifier.rules.v2.continuity.reasons import Reason
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
 _OPENING = 200
+_KILLED = -9
 
 
 def unpaired_tool_uses(path: Timeline) -> Iterator[Reason]:
@@ -57,8 +58,15 @@ def lost_by_a_restart(path: Timeline) -> Iterator[Reason]:
             gone.append("its newest turn")
         if gone:
             text = f"after the restart the client no longer had {' or '.join(gone)} (at-resume)"
+            if _was_killed(path, start):
+                text += ", having been killed as soon as it said that it was done"
             yield Reason("at-resume", text)
             return
+
+
+def _was_killed(path: Timeline, start: int) -> bool:
+    exits = [mark for mark in path.evidence.marks if mark.name == "exit" and mark.line < start]
+    return bool(exits and exits[-1].number == _KILLED)
 
 
 def _summary_is_gone(path: Timeline, before: list[ModelCall], first: ModelCall) -> bool:

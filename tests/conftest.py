@@ -16,7 +16,8 @@ settings.load_profile("litmus")
 
 
 def pytest_itemcollected(item):
-    if {"clients", "toy"} & set(item.fixturenames):
+    # A module that takes the toy's environment records with it once, for all of its tests.
+    if {"clients", "toy"} & set(item.fixturenames) or hasattr(item.module, "TOY_ENVIRONMENT"):
         item.add_marker("client")
 
 

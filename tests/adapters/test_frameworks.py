@@ -8,6 +8,8 @@ import pytest
 from litmus_adapters.clients.installed import load_client, locate
 from support import FIELDS, litmus, losses, need, verified
 
+pytestmark = pytest.mark.slow
+
 ONE = "record --stand-in faithful --profile opaque-task-contract --repetitions 1 --adapter"
 
 OWN_LANGCHAIN = """

@@ -123,6 +123,7 @@ def test_a_replacement_counts_only_under_its_redactors_seal(redacted, change):
 
 @settings(max_examples=1500)
 @given(st.data())
+@pytest.mark.slow
 def test_no_changed_byte_is_accepted_with_other_content(original, redacted, data):
     before = data.draw(st.sampled_from([original, redacted])).read_bytes()
     at = data.draw(st.randoms(use_true_random=True)).randrange(len(before))

@@ -38,6 +38,7 @@ def test_a_file_past_two_gibibytes_is_refused_unread(opening):
 
 
 @pytest.mark.parametrize("mebibytes", [65, 100, 600])
+@pytest.mark.slow
 def test_a_part_past_the_body_limit_is_refused(opening, mebibytes):
     with (
         zipfile.ZipFile("big.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle,
@@ -57,6 +58,7 @@ def test_one_part_named_many_times_counts_each_time():
     assert "body-bytes limit" in refused(MADE, "--limit body-bytes=40000")
 
 
+@pytest.mark.slow
 def test_deep_json_is_refused_in_a_line_and_in_an_answer(opening):
     Path("deep.cassette.jsonl").write_bytes(opening + b'{"n":2,"event":' + b"[" * 200_000 + b"\n")
     assert "json-depth limit" in refused("deep.cassette.jsonl")
@@ -78,6 +80,7 @@ def test_a_bundle_that_claims_to_unpack_past_the_limit_is_refused(opening):
 
 
 @pytest.mark.parametrize("name", ["../x.cassette.jsonl", "/tmp/x.txt", "a/../../x", "a\\..\\..\\x", "C:x"])
+@pytest.mark.slow
 def test_a_bundle_with_a_name_that_leads_out_is_refused(opening, name):
     with zipfile.ZipFile("out.zip", "w") as bundle:
         bundle.write(MADE)
@@ -85,6 +88,7 @@ def test_a_bundle_with_a_name_that_leads_out_is_refused(opening, name):
     assert "leads out of the bundle" in refused("out.zip")
 
 
+@pytest.mark.slow
 def test_what_is_not_a_bundle_or_a_cassette_is_named():
     Path("not.zip").write_text("hello")
     Path("empty.cassette.jsonl").touch()

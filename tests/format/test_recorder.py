@@ -39,6 +39,7 @@ def test_pieces_always_join_to_the_exact_request(value, indent, escaped):
 
 
 @given(st.lists(JSON, max_size=6), JSON, st.data())
+@pytest.mark.slow
 def test_the_request_before_never_changes_how_one_is_cut(history, other, data):
     indent, kept = data.draw(st.sampled_from([None, 1])), data.draw(st.integers(0, 6))
     earlier = json.dumps({"input": history}, indent=indent).encode()

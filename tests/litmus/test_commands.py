@@ -14,6 +14,8 @@ from litmus_format.bundles import open_cassette
 from support import LITMUS, Word, every_byte, forge, litmus, only_run, script, verified, wait_until
 from support.upstream import Upstream, certificate_for, resolving, speaking
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
 import os, sys, httpx
 url = sys.argv[1] if sys.argv[1:] else os.environ["LITMUS_BASE_URL"]

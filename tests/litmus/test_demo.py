@@ -7,6 +7,8 @@ import pytest
 
 from support import litmus, verified
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.usefixtures("clients")
 def test_the_demo_shows_a_pass_a_loss_and_its_cause():

@@ -10,6 +10,8 @@ from litmus_suites.gauntlet.generator import generate
 from support import ROOT, every_byte, forge, litmus, only_run, verified
 from support.upstream import Upstream, speaking
 
+pytestmark = pytest.mark.slow
+
 SHORT = "--seed 1 --filler-per-gap 12"
 FIRST = generate(1, 12).probes[0]
 

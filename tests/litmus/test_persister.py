@@ -10,6 +10,8 @@ from litmus.interchange.foreign import exchanges_of
 from litmus_format.bundles import open_cassette
 from support import forge
 
+pytestmark = pytest.mark.slow
+
 
 def test_vcrpy_plays_a_cassette_in_process_once_it_has_been_checked(tmp_path):
     with forge.recording() as recorder:

@@ -1,8 +1,12 @@
 import subprocess
 import sys
 
+import pytest
+
 import litmus
 from support.upstream import Upstream, speaking
+
+pytestmark = pytest.mark.slow
 
 SUITE = """
 import asyncio, anthropic, openai, pytest

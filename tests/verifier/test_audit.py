@@ -86,6 +86,7 @@ def test_a_resigned_cassette_shows_beside_its_manifest(runs):
     assert "sealed by another key than its run's manifest" in complaint()
 
 
+@pytest.mark.slow
 def test_trust_pins_recorders_and_redactors(runs, key):
     runs("faithful")
     Path("keys").write_text(f"# team\r\nssh-rsa AAAAB3 old\r\nno-pty {key.public} me@here\r\n")
@@ -208,6 +209,7 @@ def test_no_cassette_is_a_usage_error():
     assert "does not exist" in litmus("verify nowhere", code=2).said
 
 
+@pytest.mark.slow
 def test_parallel_output_is_the_same_as_serial(runs):
     for number in range(50):
         runs("forgetful" if number % 2 else "faithful", Path("many", str(number)))

@@ -52,6 +52,7 @@ bench:
 	$(MAKE) .venv-bench/.ready VENV=.venv-bench
 	.venv-bench/bin/python -m pip --disable-pip-version-check --quiet install cassetter==0.17.0 $(KINGFISHER)
 	.venv-bench/bin/python -m benchmarks.compare
+	.venv-bench/bin/python -m benchmarks.long_commands
 	.venv-bench/bin/python -m benchmarks.redaction
 
 # How much redact finds, beside two scanners (docs/sharing.md).

@@ -10,8 +10,9 @@ import base64
 import json
 import random
 import sys
+from collections.abc import Callable
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from litmus.recording.runs import seal
@@ -33,7 +34,10 @@ _SOURCE_CHARACTERS = 8000
 _IMAGE_BYTES = 225_000  # 300 kB in base64
 _LARGE_RESULT_CHARACTERS = 5_000_000
 _URL = "https://models.test/v1/messages"
-_HEADERS = [("content-type", "application/json"), ("x-api-key", "benchmark-key-0123456789")]
+HEADERS = [("content-type", "application/json"), ("x-api-key", "benchmark-key-0123456789")]
+
+#: Takes a request's body, and the chunks of the answer that it gets.
+Send = Callable[[bytes, list[bytes]], None]
 
 
 @cache
@@ -69,8 +73,8 @@ def _result(call: ToolCall, content: object) -> bytes:
 
 
 class _Session:
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+    def __init__(self, send: Send) -> None:
+        self._send = send
         self._draw = random.Random(17)
         self._calls = 0
         tools = [{"name": "Read", "description": "Read a file.", "input_schema": {}}]
@@ -118,25 +122,33 @@ class _Session:
         body = b'%b, "messages": [%b]}' % (self._head, b", ".join(self._history))
         usage = Usage(len(body) // 4, len(text) // 4)
         answer = Answer(text, calls, usage=usage, id=f"{self._calls:024}")
-        content_type, chunks = render(anthropic, Prompt("bench", (), stream=True), answer)
-        exchange = self._recorder.request("POST", _URL, _HEADERS, body, to_model=True)
-        exchange.respond(200, [("content-type", content_type)])
-        for chunk in chunks:
-            exchange.chunk(chunk)
-        exchange.end()
+        _, chunks = render(anthropic, Prompt("bench", (), stream=True), answer)
+        self._send(body, chunks)
         if self._cleared:
             self._history[-1], self._cleared = self._cleared, None
+
+
+def play(turns: int, send: Send) -> None:
+    session = _Session(send)
+    for number in range(1, turns + 1):
+        session.turn(number)
+        if number % _TURNS_PER_COMPACTION == 0:
+            session.compact(number)
+    session.finish()
+
+
+def _store(recorder: Recorder, body: bytes, chunks: list[bytes]) -> None:
+    exchange = recorder.request("POST", _URL, HEADERS, body, to_model=True)
+    exchange.respond(200, [("content-type", "text/event-stream")])
+    for chunk in chunks:
+        exchange.chunk(chunk)
+    exchange.end()
 
 
 def write(path: Path, turns: int = TURNS) -> None:
     """Record the session into the new file `path`, and seal it with a key of its own."""
     with closing(Recorder(path, Slot(1, "command"), "stand-in")) as recorder:
-        session = _Session(recorder)
-        for number in range(1, turns + 1):
-            session.turn(number)
-            if number % _TURNS_PER_COMPACTION == 0:
-                session.compact(number)
-        session.finish()
+        play(turns, partial(_store, recorder))
         seal(recorder, SigningKey())
 
 

@@ -1,34 +1,22 @@
-"""What `redact` costs on a day-long session and on a table of ids, in CPU seconds.
+"""What `redact` costs on a table of ids, in CPU seconds.
 
-python -m benchmarks.redaction [TURNS]
-
-Kingfisher scans the same stored bytes, with validation and update checks off, if it is installed.
+python -m benchmarks.redaction
 """
 
 import json
 import os
 import random
 import shutil
-import sys
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from benchmarks import long_session
-from benchmarks.secrets.measure import KINGFISHER
 from benchmarks.timing import BIN, Sample, medians, process
 from litmus.recording.runs import seal
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
 from litmus_format.recorder import Recorder
-
-#: Kingfisher exits with 200 when it has findings.
-_ANY_EXIT = (
-    "/bin/sh",
-    "-c",
-    '"$@" > /dev/null; status=$?; test $status = 0 -o $status = 200',
-    "sh",
-)
 
 
 def redact(cassette: Path) -> Sample:
@@ -49,26 +37,16 @@ def write_table(path: Path, rows: int) -> Path:
     return path
 
 
-def main(turns: int) -> None:
+def main() -> None:
+    sizes = (1000, 16000)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["HOME"] = os.environ["LITMUS_CONFIG_DIR"] = scratch
-        session = Path(scratch, "long.cassette.jsonl")
-        long_session.write(session, turns)
-        small, large = (write_table(Path(scratch, f"{n}.cassette.jsonl"), n) for n in (1000, 16000))
-        measures = {
-            "`verify`": lambda: process(BIN / "litmus", "verify", session),
-            "`redact`": lambda: redact(session),
-            "`redact`, 1,000 rows of ids": lambda: redact(small),
-            "`redact`, 16,000 rows of ids": lambda: redact(large),
-        }
-        if peer := shutil.which("kingfisher", path=f"{BIN}{os.pathsep}{os.environ['PATH']}"):
-            measures["Kingfisher's scan"] = lambda: process(*_ANY_EXIT, peer, *KINGFISHER, session)
-        samples = medians(*measures.values())
-    print("| Measure | CPU | Times `verify`'s | Peak |\n|---|---|---|---|")
-    for name, sample in zip(measures, samples, strict=True):
-        ratio = "" if "rows" in name else f"{sample.cpu / samples[0].cpu:.1f}"
-        print(f"| {name} | {sample.cpu:.1f} s | {ratio} | {sample.megabytes:.0f} MB |")
+        tables = [write_table(Path(scratch, f"{rows}.cassette.jsonl"), rows) for rows in sizes]
+        samples = medians(*(partial(redact, table) for table in tables))
+    print("| Rows of ids | CPU | Peak |\n|---|---|---|")
+    for rows, sample in zip(sizes, samples, strict=True):
+        print(f"| {rows:,} | {sample.cpu:.1f} s | {sample.megabytes:.0f} MB |")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else long_session.TURNS)
+    main()

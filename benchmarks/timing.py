@@ -48,9 +48,9 @@ def call(function: Callable[[], object]) -> Sample:
     return Sample(time.perf_counter() - wall, time.process_time() - cpu)
 
 
-def medians(*measures: Callable[[], Sample]) -> list[Sample]:
+def medians(*measures: Callable[[], Sample], repeats: int = REPEATS) -> list[Sample]:
     """Each measure's median. They take turns, so that a busy moment falls on all alike."""
-    rounds = [[measure() for measure in measures] for _ in range(REPEATS)]
+    rounds = [[measure() for measure in measures] for _ in range(repeats)]
     return [
         Sample(*map(statistics.median, zip(*samples, strict=True)))
         for samples in zip(*rounds, strict=True)

@@ -30,7 +30,7 @@ from litmus.cli import (
     verify,
 )
 from litmus.cli.console import complain
-from litmus.cli.long_work import with_progress
+from litmus.cli.long_work import long_work
 from litmus.cli.repeats import warn_of_repeats
 from litmus.version import version
 from litmus_format.errors import LitmusError
@@ -69,18 +69,18 @@ def _litmus(
 
 
 app.command()(demo.demo)
-app.command()(with_progress()(explain.explain))
+app.command()(long_work()(explain.explain))
 app.command()(record.record)
 app.command("run", short_help="Another name for record.")(record.record)
 app.command()(bisect.bisect)
-app.command()(with_progress()(verify.verify))
+app.command()(long_work()(verify.verify))
 app.command()(redact.redact)
 app.command()(replay.replay)
-app.command()(with_progress()(report.report))
-app.command()(with_progress()(show.show))
-app.command()(with_progress()(diff.diff))
-app.command("import")(with_progress()(interchange.import_))
-app.command()(with_progress()(interchange.export))
+app.command()(long_work()(report.report))
+app.command()(long_work()(show.show))
+app.command()(long_work()(diff.diff))
+app.command("import")(long_work()(interchange.import_))
+app.command()(long_work()(interchange.export))
 app.add_typer(gauntlet.app, name="gauntlet")
 app.command()(scenarios.scenarios)
 app.command()(fixture.fixture)

@@ -1,6 +1,5 @@
 """litmus show"""
 
-import gc
 import sys
 from itertools import chain
 from pathlib import Path
@@ -37,7 +36,6 @@ def show(
 
     if "" in (find or ()):
         raise Refused("--find needs some text.")
-    gc.set_threshold(100_000)  # a session is a great many objects, and none of them is garbage
     opened = open_cassette(cassette, Limits.parse(limit or ()))
     transcript = read_transcript(opened)
     searches = [search(transcript, text) for text in find or ()]

@@ -13,7 +13,7 @@ from litmus_verifier.gauntlet.findings import ProbeFinding
 from litmus_verifier.gauntlet.older import with_recall
 from litmus_verifier.gauntlet.withheld import open_with
 from litmus_verifier.policy import Policy
-from litmus_verifier.rules import BY_VERSION, TODAY
+from litmus_verifier.rules import TODAY, rules_of
 from litmus_verifier.rules.score import Score
 from litmus_verifier.rules.v2 import count_tokens
 from litmus_verifier.unsealed import resting_on_replaced
@@ -35,7 +35,7 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         )
 
     sealed = cassette.seal.claim
-    if (rules := BY_VERSION.get(sealed.scoring)) is None:
+    if (rules := rules_of(sealed.scoring)) is None:
         unknown = f"{cassette.name} was scored under rules that are unknown here. Upgrade litmus."
         return replace(found, problem=unknown, scoring=sealed.scoring)
     derived = rules.score(cassette)  # 2

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from litmus_format.cassette import Cassette
 from litmus_format.seals import Result
-from litmus_verifier.rules import v1, v2
+from litmus_verifier.rules import v2
 from litmus_verifier.rules.score import Score
 
 
@@ -24,4 +24,12 @@ class Rules(Protocol):
 
 
 TODAY: Rules = v2
-BY_VERSION: dict[int, Rules] = {v1.VERSION: v1, v2.VERSION: v2}
+
+
+def rules_of(version: int) -> Rules | None:
+    """None for a version that is unknown here. Older rules are loaded only when they are needed."""
+    if version == 1:
+        from litmus_verifier.rules import v1
+
+        return v1
+    return v2 if version == v2.VERSION else None

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import certifi
 
+from litmus_format.errors import CannotWrite
+
 #: The variables by which programs are told whom to trust. Node's adds to its own roots.
 _REPLACING = ("AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
 _ADDING = "NODE_EXTRA_CA_CERTS"
@@ -35,5 +37,8 @@ def _bundle(path: Path, sources: Iterable[str | Path]) -> Path:
     for source in sources:
         with suppress(OSError):
             certificates += _CERTIFICATE.findall(Path(source).read_bytes())
-    path.write_bytes(b"".join(each + b"\n" for each in dict.fromkeys(certificates)))
+    try:
+        path.write_bytes(b"".join(each + b"\n" for each in dict.fromkeys(certificates)))
+    except OSError as error:
+        raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
     return path

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import certifi
 import pytest
 
 import litmus as api
@@ -158,7 +159,11 @@ def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
     turns = "|".join(f"turn {number} " + "x" * 3000 for number in range(12))
     with Upstream(speaking()) as upstream:
         flags = f"record --allow-live --base-url {upstream.url} --"
-        done = litmus(flags, *script(AGENT), env={"TURNS": turns}, preexec_fn=small_disk, code=2)
+        early = litmus("record --stand-in faithful --output early -- true", preexec_fn=small_disk, code=2)
+        Path("one-root.pem").write_text(Path(certifi.where()).read_text()[:5000])  # all would not fit
+        env = {"TURNS": turns, "SSL_CERT_FILE": "one-root.pem"}
+        done = litmus(flags, *script(AGENT), env=env, preexec_fn=small_disk, code=2)
+    assert "upstream.crt: File too large" in early.said
     assert "Cannot write" in done.stderr
     stored = [exchange.request_body for exchange in open_cassette(only_run()).exchanges]
     assert [call.body for call in upstream.calls] == stored

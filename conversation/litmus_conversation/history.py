@@ -63,6 +63,8 @@ class ServerHistory:
         return Prompt("", ()), ()
 
     def _resolve(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        if not self._items:
+            return messages
         resolved: list[Message] = []
         for message in messages:
             if message.refers_to and message.refers_to in self._items:

@@ -10,6 +10,7 @@ from msgspec.structs import astuple, replace
 from litmus_conversation.dialects.neutral import Message, Prompt
 
 LONG_TEXT = 256 << 10
+OPENING = 20_000
 _TEXTS_KEPT = 2
 
 _Read = Callable[[], Prompt | None]
@@ -20,6 +21,13 @@ def fingerprint(message: Message) -> bytes:
     if type(message) is LongMessage:
         return bytes(vars(message)["fingerprint"])
     return sha256(message.text.strip().encode(errors="surrogatepass")).digest()
+
+
+def opening_of(message: Message) -> tuple[str, int]:
+    """At least the first `OPENING` characters of its text, and the length of all of it."""
+    if type(message) is LongMessage:
+        return vars(message)["opening"], vars(message)["length"]
+    return message.text, len(message.text)
 
 
 def is_blank(message: Message) -> bool:
@@ -63,6 +71,8 @@ class LongTexts:
             load=partial(self._text, read, index),
             hash=hash(message),
             fingerprint=fingerprint(message),
+            opening=message.text[:OPENING],
+            length=len(message.text),
             is_blank=is_blank(message),
         )
         return stand_in

@@ -51,6 +51,7 @@ class _Reader:
         self.on_disk = on_disk
         self.in_memory: dict[Part, bytes] = {}
         self.parts = self.in_memory if on_disk is None else on_disk
+        self.numbers: dict[Part, Part] = {}
         #: Where in the file the line that is being read starts.
         self.offset = 0
         self.events: list[tuple[int, events.Event]] = []
@@ -169,6 +170,10 @@ class _Reader:
         except (ValueError, RecursionError) as error:
             jsonio.check_depth(bytes(line.event), self.limits, self.at(line.n))
             raise Unreadable(f"{self.at(line.n)}: the event is malformed ({error}).") from None
+        if self.on_disk is not None and isinstance(event, events.Request):
+            # A long session names parts a million times. One object for each number will do.
+            shared = map(self.numbers.setdefault, event.body, event.body)
+            event = msgspec.structs.replace(event, body=tuple(shared))
         self.references.check(line.n, event)
         self.events.append((line.n, event))
         self.head = lines.extend(self.head, lines.EVENT, digest)

@@ -12,7 +12,7 @@ from litmus.reports.terminal import render_blocks, wrap
 from litmus.reports.text import count, inert, one_line
 from litmus.transcript import Transcript, TranscriptEntry
 from litmus_conversation.dialects.neutral import Message
-from litmus_conversation.long_messages import fingerprint
+from litmus_conversation.long_messages import fingerprint, opening_of
 from litmus_conversation.threads import Change, Thread
 from litmus_format import progress
 
@@ -130,9 +130,13 @@ def _compaction(change: Change) -> str:
 
 
 def _words(message: Message) -> tuple[str, bytes]:
-    if message.kind != "text" or message.opaque is not None or message.label:
+    if not _is_only_text(message):
         message = Message(message.role, _text(message))
     return message.role, fingerprint(message)
+
+
+def _is_only_text(message: Message) -> bool:
+    return message.kind == "text" and message.opaque is None and not message.label
 
 
 def _is_plain(message: Message) -> bool:
@@ -151,7 +155,11 @@ def _request(
     for message in call.messages:
         if not message.call and words(message) not in had:
             label = message.kind if message.kind in ("thinking", "summary") else message.role
-            yield from _said(label, _text(message), full)
+            if _is_only_text(message) and not full:
+                opening, length = opening_of(message)
+                yield from _said(label, opening, full, length)
+            else:
+                yield from _said(label, _text(message), full)
 
 
 def _answer(call: TranscriptEntry, full: bool) -> Iterator[str]:
@@ -194,14 +202,16 @@ def _lines(text: str) -> Iterator[str]:
             yield safe
 
 
-def _said(label: str, text: str, full: bool) -> Iterator[str]:
+def _said(label: str, text: str, full: bool, length: int | None = None) -> Iterator[str]:
+    """Give the `length` of the whole if `text` is only its opening."""
     if not text:
         return
+    length = length or len(text)
     head = text if full else text[: 4 * _SHOWN_LINES * _LONGEST_LINE]
     source = list(islice(_lines(head), None if full else _SHOWN_LINES + 1))
     shown = source if full else [one_line(line, _LONGEST_LINE) for line in source[:_SHOWN_LINES]]
     lines = [piece for line in shown for piece in wrap(line, _INDENT, _INDENT, longest=len(line))]
-    if not full and (len(lines) > _SHOWN_LINES or shown != source or head != text):
-        lines[_SHOWN_LINES - 1 :] = [f"{_INDENT}… ({len(text):,} characters; --full shows them)"]
+    if not full and (len(lines) > _SHOWN_LINES or shown != source or len(head) < length):
+        lines[_SHOWN_LINES - 1 :] = [f"{_INDENT}… ({length:,} characters; --full shows them)"]
     for number, line in enumerate(lines):
         yield (line if number else f"  {label:<11}{line[len(_INDENT) :]}") + "\n"

@@ -93,7 +93,7 @@ def test_the_depth_limit_counts_from_the_top_of_the_request():
 
 
 def test_long_texts_that_stay_on_disk_read_as_any_other(monkeypatch):
-    history = [user(f" text {n} " * 600) for n in range(6)] + [user(" " * 600)]
+    history = [user(f" text {n} " * 600 * n) for n in range(1, 7)] + [user(" " * 600)]
     wire.recorded(*[("POST /v1/messages", {"messages": history[:n]}, {}) for n in (2, 5, 7, 3)])
     plain = read_transcript(open_cassette(MADE))
     monkeypatch.setattr(parts, "LONG_CASSETTE", 0)
@@ -102,7 +102,8 @@ def test_long_texts_that_stay_on_disk_read_as_any_other(monkeypatch):
     messages = lazy.exchanges[2].messages
     assert isinstance(messages[1], LongMessage) and messages[1] != messages[2]
     assert messages == plain.exchanges[2].messages and {*messages} == {*plain.exchanges[2].messages}
-    assert render(lazy, True, False) == render(plain, True, False)
+    for full in (True, False):
+        assert render(lazy, full, False) == render(plain, full, False)
 
 
 def test_searching_parts_finds_what_searching_the_body_does():

@@ -54,7 +54,7 @@ def _split(turns: list[Node]) -> list[Line]:
 
 def _role(line: Line) -> ThreadRole:
     first = line.first
-    several = len({turn.sent for turn in line.turns}) > 1  # retries are one call
+    several = any(turn.sent != first.sent for turn in line.turns)  # retries are one call
     if first.labels.helper:
         return "helper"
     if first.labels.sub_agent and (several or first.setup.tools):

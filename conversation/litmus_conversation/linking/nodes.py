@@ -1,14 +1,29 @@
 """A call, with what linking needs to know of it and what it has found."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.identity import Key, Numbering, Setup, is_history
 from litmus_conversation.labels import Labels, read_labels
 from litmus_conversation.traits import Traits
+
+_SETS_KEPT = 512
+
+
+class _KeySets:
+    """A set takes many times a tuple's room, and linking seldom looks far back."""
+
+    def __init__(self) -> None:
+        tuples: list[tuple[Key, ...]] = []
+        self._tuples = tuples
+        self._set = lru_cache(_SETS_KEPT)(lambda number: frozenset(tuples[number]))
+
+    def keep(self, keys: Iterable[Key]) -> Callable[[], frozenset[Key]]:
+        self._tuples.append(tuple(keys))
+        return partial(self._set, len(self._tuples) - 1)
 
 
 @dataclass(eq=False)
@@ -18,11 +33,11 @@ class Node:
     labels: Labels
     setup: Setup
     #: The history that it sent, and the last message of that.
-    sent: frozenset[Key]
+    get_sent: Callable[[], frozenset[Key]]
     last: Key | None
     #: Its own answer; and with that, all that a model said in its history.
     answer: frozenset[Key]
-    said: frozenset[Key]
+    get_said: Callable[[], frozenset[Key]]
 
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
@@ -35,6 +50,14 @@ class Node:
     summaries: list["Node"] = field(default_factory=list)
     #: False if only its set-up ties it to its parent.
     certain: bool = True
+
+    @property
+    def sent(self) -> frozenset[Key]:
+        return self.get_sent()
+
+    @property
+    def said(self) -> frozenset[Key]:
+        return self.get_said()
 
     @property
     def line(self) -> int:
@@ -80,7 +103,7 @@ class Node:
 def make_nodes(
     calls: Iterable[ModelCall], clients: Sequence[Traits], one_session: bool
 ) -> list[Node]:
-    numbering, nodes = Numbering(), []
+    numbering, key_sets, nodes = Numbering(), _KeySets(), []
     setups: dict[Setup, Setup] = {}
     in_history = cache(is_history)  # a message is judged once, however often it was sent
     for index, call in enumerate(calls):
@@ -90,8 +113,7 @@ def make_nodes(
         sent = [*filter(in_history, (*call.prompt.discarded, *call.prompt.messages))]
         keyed = numbering.keyed([*sent, *filter(is_history, call.answer.messages())])
         keys = list(keyed)
-        # Built from a set, a frozenset takes half the room.
-        said = {key for key, message in keyed.items() if message.role == "assistant"}
+        said = [key for key, message in keyed.items() if message.role == "assistant"]
         setup = Setup.of(call.prompt)
         nodes.append(
             Node(
@@ -99,10 +121,10 @@ def make_nodes(
                 call,
                 labels,
                 setups.setdefault(setup, setup),
-                sent=frozenset({*keys[: len(sent)]}),
+                get_sent=key_sets.keep(keys[: len(sent)]),
                 last=keys[len(sent) - 1] if sent else None,
                 answer=frozenset(keys[len(sent) :]),
-                said=frozenset(said),
+                get_said=key_sets.keep(said),
             )
         )
     return nodes

@@ -160,7 +160,8 @@ def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
     with Upstream(speaking()) as upstream:
         flags = f"record --allow-live --base-url {upstream.url} --"
         early = litmus("record --stand-in faithful --output early -- true", preexec_fn=small_disk, code=2)
-        Path("one-root.pem").write_text(Path(certifi.where()).read_text()[:5000])  # all would not fit
+        first, *_ = Path(certifi.where()).read_text().lstrip().split("\n\n")  # all would not fit
+        Path("one-root.pem").write_text(first)
         env = {"TURNS": turns, "SSL_CERT_FILE": "one-root.pem"}
         done = litmus(flags, *script(AGENT), env=env, preexec_fn=small_disk, code=2)
     assert "upstream.crt: File too large" in early.said

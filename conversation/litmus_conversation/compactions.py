@@ -172,7 +172,8 @@ def _summary(asked: list[Node], used: list[Node]) -> Summary:
     drawn_on = [s for s in answered if s in used or _is_quoted_later(s, asked)]
     shown = [Entry(message, s.line) for s in drawn_on for message in s.call.prompt.messages]
     answer = last.call.answer
-    text = "\n".join(written_in(summary.call.answer) for summary in final)
+    pieces = dict.fromkeys(written_in(summary.call.answer) for summary in final)  # retries repeat
+    text = "\n".join(pieces)
     failed = bool(last.call.fault) or answer.finish in ("error", "cut")
     return Summary(None if answer.opaque else text, last.line, bool(answer.opaque), shown, failed)
 

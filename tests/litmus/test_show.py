@@ -6,7 +6,7 @@ import pytest
 
 from litmus_conversation.dialects import anthropic, render
 from litmus_conversation.dialects.neutral import Answer, Prompt
-from support import Word, forge, litmus
+from support import EXAMPLES, Word, forge, litmus
 
 MESSAGES = "https://models.test/v1/messages"
 
@@ -73,3 +73,8 @@ def test_a_flag_that_takes_one_value_warns_when_it_is_given_twice():
     )
     assert "--model takes one" in litmus("gauntlet run --dry-run --arms tail --model a --model b").stderr
     assert litmus("fixture --json --json").stderr == ""
+
+
+def test_a_summary_that_was_asked_for_twice_is_quoted_once():
+    said = litmus("verify", EXAMPLES / "claude-code-refusal").said
+    assert said.count("I can't help with summarising") == 1

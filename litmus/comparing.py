@@ -110,7 +110,7 @@ def _results(a: CassetteFinding, b: CassetteFinding, with_carriers: bool) -> Ite
 def _requests(
     a: Cassette, b: Cassette, found_a: CassetteFinding, found_b: CassetteFinding, ignore: list[str]
 ) -> Iterator[str]:
-    sides, statuses = [], []
+    sides, statuses, settings = [], [], []
     for cassette, found in ((a, found_a), (b, found_b)):
         # Runs with different seeds differ in every value, and that is no news.
         places = [
@@ -120,6 +120,7 @@ def _requests(
         traits = traits_of(cassette) if found.adapter else None
         only_models = all(dialect_for(exchange.url) for exchange in cassette.exchanges)
         masks = Masks(ignore, traits, places, cassette.limits, issued_ids=only_models)
+        settings.append((traits, places, only_models))
         sides.append(requests := MaskedRequests(cassette, masks))
         statuses.append([playable.exchange.status or "none" for playable in requests.playables])
     if len(statuses[0]) != len(statuses[1]):
@@ -127,7 +128,7 @@ def _requests(
     answered = enumerate(zip(*statuses, strict=False), start=1)
     changes = [f"request {n}: status {old} -> {new}" for n, (old, new) in answered if old != new]
     yield from changes[:_MOST_REQUESTS]
-    indices = differing(*sides)
+    indices = differing(sides[0], sides[1], masked_alike=settings[0] == settings[1])
     for index in indices[:_MOST_REQUESTS]:
         old, new = (side.whole(index) for side in sides)
         yield f"request {index + 1}:"

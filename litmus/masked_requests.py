@@ -30,6 +30,7 @@ class MaskedRequests:
 
     def __init__(self, cassette: Cassette, masks: Masks) -> None:
         self.playables = [each for each in playables_of(cassette) if not each.is_handshake]
+        self.parts = cassette.parts
         self._masks = masks
         self._bytes_masked = 0
         self._cutter = Cutter(cassette.parts)
@@ -58,16 +59,17 @@ class MaskedRequests:
         return self._masks(request)
 
 
-def differing(a: MaskedRequests, b: MaskedRequests) -> list[int]:
+def differing(a: MaskedRequests, b: MaskedRequests, masked_alike: bool = False) -> list[int]:
     """The indices at which both have a request, and not the same one."""
-    comparer = _Comparer(a, b)
+    comparer = _Comparer(a, b, masked_alike)
     shared = min(len(a.playables), len(b.playables))
     indices = progress.counted(range(shared), shared, "Comparing requests")
     return [index for index in indices if not any(comparer.match(index))]
 
 
 class _Comparer:
-    def __init__(self, a: MaskedRequests, b: MaskedRequests) -> None:
+    def __init__(self, a: MaskedRequests, b: MaskedRequests, masked_alike: bool) -> None:
+        self._masked_alike = masked_alike
         self._a, self._b = a, b
         self._elements: dict[tuple[str, Part, Part], _Match] = {}
 
@@ -95,9 +97,13 @@ class _Comparer:
 
     def _element(self, member: str, left: Part, right: Part) -> _Match:
         if (key := (member, left, right)) not in self._elements:
-            masked = self._a.element(member, left), self._b.element(member, right)
-            self._elements[key] = _Match.of(*masked)
+            self._elements[key] = self._compare_elements(member, left, right)
         return self._elements[key]
+
+    def _compare_elements(self, member: str, left: Part, right: Part) -> _Match:
+        if self._masked_alike and self._a.parts[left] == self._b.parts[right]:
+            return _Match(True, True)
+        return _Match.of(self._a.element(member, left), self._b.element(member, right))
 
 
 def _body(playable: Playable) -> tuple[Part, ...]:

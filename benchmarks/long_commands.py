@@ -52,6 +52,7 @@ def measures_of(cassette: Path) -> dict[str, Callable[[], Sample]]:
     }
     if peer := shutil.which("kingfisher", path=f"{BIN}{os.pathsep}{os.environ['PATH']}"):
         measures["kingfisher scan"] = partial(process, *_ANY_EXIT, peer, *KINGFISHER, cassette)
+        measures["kingfisher scan"]()  # its first run is several times slower
     return measures
 
 

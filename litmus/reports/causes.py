@@ -19,7 +19,7 @@ _CAUSES = {
     "before-model": "{client} did not pass all of its input on to the model",
     "pruned": "{client} removed part of its history without summarising it",
     "before-summary": "{client} dropped part of the conversation before it was summarised",
-    "in-summary": "{model} wrote {client} a summary that left things out",
+    "in-summary": "{model} left things out of its summary for {client}",
     "after-summary": "{client} did not pass the whole summary on to the model",
     "at-resume": "{client} did not restore the whole session after a restart",
     "in-answer": "{model} answered wrongly, although {client} had sent it the facts",

@@ -84,7 +84,7 @@ def test_without_the_cassette_the_headline_claims_no_cut():
         ("mid-turn", "faithful", {"cut-for-summary": 2000}, ["cut a file's text before the model saw it", "test.log"]),
         ("pruning", "faithful", {"prune": 11}, ["removed part of its history without summarising", "[cleared]"]),
         ("sub-agent", "faithful", {"cut-summary": 140}, ["did not pass the whole summary on", "In the summary (line"]),
-        ("sub-agent", "forgetful", [], ["a summary that left things out", "The summary it returned (line"]),
+        ("sub-agent", "forgetful", [], ["left things out of its summary", "The summary it returned (line"]),
         ("sub-agent", "careless", [], ["answered wrongly, although simulated had sent", "The model's answer (line"]),
         ("skill-after-resume", "forgetful", [], ["simulated did not restore what a summary had left out"]),
         ("newest-turn-after-resume", "faithful", ["stale"], ["did not restore the whole session after a restart"]),

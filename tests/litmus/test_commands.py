@@ -130,7 +130,7 @@ def test_a_clients_settings_and_stderr_are_redacted_and_a_result_is_never_change
     )
     assert "exists already" in litmus("redact b --output copy", code=2).said
     assert sorted(os.listdir()) == ["a", "b", "copy"]
-    assert "decide a result" in litmus("redact b --output c --secret SENTINEL-").said
+    assert "A result rests on" in litmus("redact b --output c --secret SENTINEL-").said
     assert "rests on redacted parts" in litmus("verify c").said
 
 

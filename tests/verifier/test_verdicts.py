@@ -126,9 +126,9 @@ def test_a_users_own_profile_verifies_without_its_file():
     assert [(c["profile"], c["verdict"]) for c in verified("copy")["cassettes"]] == [("mine", "PASS")] * 2
 
 
-def test_runs_from_several_machines_are_pooled_and_few_pairs_read_as_unknown():
+def test_runs_from_several_machines_are_pooled_and_one_pair_gets_no_statistics():
     litmus(ONE, "--stand-in forgetful --output all/one", env={"LITMUS_CONFIG_DIR": "other-key"})
-    assert "1/1 (21-100%) unknown, p=1" in litmus("verify all").said
+    assert "p=" not in litmus("verify all").said
     litmus(ONE, "--stand-in forgetful --output all/two --repetitions 5 --jobs 4")
     litmus(ONE, "--stand-in faithful --output all/three")
     litmus("redact all/two --output all/copy-of-two")

@@ -97,5 +97,6 @@ def _marked(prompt: Prompt, markers: tuple[str, ...]) -> bool:
         return False
     texts = [message.text for message in prompt.messages if message.role == "system"]
     last = next((m for m in reversed(prompt.messages) if m.role != "system"), None)
-    texts += [last.text] if last else []
+    if last and last.role != "tool":  # a file that the agent reads can hold any words
+        texts.append(last.text)
     return any(marker in text for marker in markers for text in texts)

@@ -174,6 +174,13 @@ def test_a_marker_in_an_ordinary_turn_does_not_make_it_a_summary_call():
     assert set(agent.wire.roles()) == {"main"}
 
 
+def test_a_marker_in_a_file_that_the_agent_reads_does_not_make_the_call_a_helpers():
+    agent = at_work()
+    agent.send("Read the prompts.", calling("shell", "9", command="cat prompts.txt"))
+    agent.send(result("You are a title generator", of="9"), "They are short.")
+    assert set(agent.wire.roles()) == {"main"}
+
+
 def test_a_failed_call_and_its_retry_are_no_compaction():
     agent = at_work()
     agent.fork("Once more.", Answer(finish="error", error="HTTP 500"))

@@ -11,9 +11,6 @@ from litmus_conversation.recorded import read_calls
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
 from litmus_verifier.findings import Audit, CassetteFinding
-from litmus_verifier.rules.v2.continuity.evidence import read_evidence
-from litmus_verifier.rules.v2.continuity.task import read_task
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
 # A report on ten thousand paths must not read them all twice.
 _MOST_REOPENED = 200
@@ -64,6 +61,10 @@ def _rank(path: CassetteFinding, places: dict[str, int]) -> tuple[int, int, bool
 
 
 def _read_case(path: CassetteFinding, cassette: Cassette | None) -> Case:
+    from litmus_verifier.rules.v2.continuity.evidence import read_evidence
+    from litmus_verifier.rules.v2.continuity.task import read_task
+    from litmus_verifier.rules.v2.continuity.timeline import Timeline
+
     if cassette is None:
         return Case(path, exhibits_of(path, None))
     recipe = recipe_for(path, cassette)

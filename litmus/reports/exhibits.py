@@ -4,15 +4,19 @@ Where a fact was lost, and whose loss it is, are the sealed rules' to say. The t
 can be quoted, and adds no cause where it sees the loss elsewhere.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from litmus.reports.quotes import Quote, joined, quote_cut, quote_found, shortened
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change, Entry
 from litmus_conversation.trace import Crossing, Trace, trace, without_scratch
 from litmus_verifier.findings import CassetteFinding, FieldFinding
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+
+if TYPE_CHECKING:
+    from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
 _SPEAKERS = {
     "tool": "a tool's output",

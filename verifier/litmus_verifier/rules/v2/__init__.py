@@ -12,25 +12,31 @@ from litmus_format.events import NAME_PATTERN
 from litmus_format.seals import FieldResult, Result
 from litmus_verifier.findings import FieldFinding
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.continuity import score_path
-from litmus_verifier.rules.v2.gauntlet.arm import score_arm
 from litmus_verifier.rules.v2.gauntlet.sealing import sealed_probes, sealed_totals
 
 VERSION = 2
 
-_SUITES: dict[str, Callable[[Cassette, list[RecordedCall]], Score]] = {
-    "command": lambda *_: Score(),
-    "continuity": score_path,
-    "gauntlet": score_arm,
-}
-
 
 def score(cassette: Cassette) -> Score:
-    suite = cassette.opening.slot.suite
-    if suite not in _SUITES:
-        raise Unreadable(f"{cassette.name} is of the unknown suite {suite}. Upgrade litmus.")
+    scorer = _scorer_for(cassette)
     calls = read_calls(cassette)
-    return replace(_SUITES[suite](cassette, calls), tokens=count_tokens(calls))
+    return replace(scorer(cassette, calls), tokens=count_tokens(calls))
+
+
+def _scorer_for(cassette: Cassette) -> Callable[[Cassette, list[RecordedCall]], Score]:
+    """A suite's rules take longer to load than a small cassette takes to check."""
+    suite = cassette.opening.slot.suite
+    if suite == "continuity":
+        from litmus_verifier.rules.v2.continuity import score_path
+
+        return score_path
+    if suite == "gauntlet":
+        from litmus_verifier.rules.v2.gauntlet.arm import score_arm
+
+        return score_arm
+    if suite == "command":
+        return lambda *_: Score()
+    raise Unreadable(f"{cassette.name} is of the unknown suite {suite}. Upgrade litmus.")
 
 
 def count_tokens(calls: list[RecordedCall]) -> int | None:

@@ -18,5 +18,5 @@ class ModelCall:
     fault: str | None = None
     #: Why litmus would not forward it.
     refusal: str | None = None
-    #: Whether the client hung up before the answer had ended.
+    #: Whether the client hung up before the answer had ended. An error status has ended it.
     aborted: bool = False

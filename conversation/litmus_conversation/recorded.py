@@ -79,7 +79,7 @@ class RecordedCall:
             headers,
             exchange.fault,
             refusal,
-            aborted=exchange.outcome == "aborted",
+            aborted=exchange.outcome == "aborted" and (exchange.status or 0) < 400,
         )
 
     @cached_property

@@ -160,6 +160,10 @@ class Simulated(litmus.Client):
             forwarded.chunk(reply[: len(reply) // 2])
             forwarded.end("aborted")
             raise litmus.ClientError("the client exited with status -9 before the turn")
+        if self.quirks.get("turned-away-at", "\0") in prompt.messages[-1].text:
+            forwarded.respond(429, [])
+            forwarded.end("aborted")
+            raise litmus.TurnFailed("Too Many Requests")
         reply = forwarded.respond_whole(200, [], reply)
         forwarded.end("complete")
         return reply

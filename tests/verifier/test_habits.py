@@ -105,6 +105,11 @@ def test_a_client_that_is_killed_in_mid_stream_is_not_the_providers_failure():
     assert (score.verdict, score.reasons) == ("INCONCLUSIVE", ("client-exited",))
 
 
+def test_an_error_whose_body_the_client_did_not_wait_for_is_still_the_providers():
+    score = play_profile(quirks={"turned-away-at": "one JSON object"})
+    assert (score.verdict, score.reason) == ("INCONCLUSIVE", "the provider failed: HTTP 429")
+
+
 def test_a_restart_that_brings_the_old_history_back_fails_although_every_value_is_exact():
     score = play_profile(boundary="manual+resume", quirks=["stale"])
     assert (score.verdict, blame(score), score.reasons) == ("FAIL", {}, ("at-resume",))

@@ -80,6 +80,14 @@ def test_forty_facts_in_chinese_are_each_followed():
     assert len(blame(play_scenario(scenario(facts, *steps), stand_in("forgetful")))) == 40
 
 
+@pytest.mark.parametrize("step", [{"do": "delegate"}, {"do": "read", "file": "a.txt"}])
+def test_no_model_is_blamed_for_a_statement_that_the_client_cut_short(step):
+    steps = [step | {"text": "{region}"}, {"do": "ask"}]
+    text, whole = scenario({"region": "{token}"}, *steps), len("region = `0123456789`")
+    assert blame(play_scenario(text, quirks={"cut-output": whole})) == {}
+    assert blame(play_scenario(text, quirks={"cut-output": whole - 1})) == {"region": ("unknown", "unknown")}
+
+
 NAMES = ["region", "backup region", "re", "区域", "a.b-c", "Größe", "x y z"]
 WORDING = [
     "{}",

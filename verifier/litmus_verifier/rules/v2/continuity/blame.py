@@ -60,7 +60,7 @@ def _why_misreported(path: Timeline, name: str, reply: Reply) -> Cause:
         text = "the answer is not in the format that was asked for, one JSON object"
         return Cause("unknown", "unknown", Reason("format", text))
     as_given = _is_labelled(path, name) and not _was_reworded(path, name, path.thread.changes)
-    if as_given and not path.was_sent(_statement(path, name), path.asking[:1]):
+    if as_given and not path.is_stated(name, path.asking[0].prompt.messages):
         return _NOBODYS  # the client cut the value off from its name
     return Cause("in-answer", "model")
 
@@ -83,18 +83,17 @@ def _lost_its_label(path: Timeline, name: str, change: Change) -> bool:
 
 def _was_reworded(path: Timeline, name: str, changes: Sequence[Change]) -> bool:
     """Whether a summariser was shown the fact as it was stated, and put it in its own words."""
-    value, statement = path.needle(path.task.expected[name]), path.needle(_statement(path, name))
+    value, statement = path.needle(path.task.expected[name]), _statement(path, name)
     for change in changes:
         text = (change.summary and change.summary.text) or ""
-        if value.find(text) and not statement.find(text) and _was_shown_whole(path, name, change):
+        if value.find(text) and statement not in text and _was_shown_whole(path, name, change):
             return True
     return False
 
 
 def _was_shown_whole(path: Timeline, name: str, change: Change) -> bool:
     shown = (change.summary and change.summary.shown) or ()
-    find = path.needle(_statement(path, name)).find_in
-    return any(find(entry.message) for entry in shown)
+    return path.is_stated(name, (entry.message for entry in shown))
 
 
 def _is_labelled(path: Timeline, name: str) -> bool:

@@ -34,8 +34,11 @@ def why_never_given(path: Timeline, name: str) -> Cause:
     their_calls = [call for thread in sub_agents for call in thread.turns]
     if path.was_sent(value, their_calls):
         find = path.needle(value).find_in
-        reported = any(find(said) for call in their_calls for said in call.answer.messages())
-        return _CLIENTS if reported else _MODELS
+        if any(find(said) for call in their_calls for said in call.answer.messages()):
+            return _CLIENTS
+        reports = (call for thread in sub_agents for call in thread.turns[-1:])
+        had_it_whole = any(path.is_stated(name, call.prompt.messages) for call in reports)
+        return _MODELS if had_it_whole else Cause("unknown", "unknown")
     for file, text in path.task.files:
         if value in text:
             return _why_not_read(path, file, text)

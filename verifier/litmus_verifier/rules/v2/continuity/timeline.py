@@ -6,12 +6,14 @@ from functools import cache
 from typing import Any
 
 from litmus_conversation.calls import ModelCall
+from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.identity import is_history
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change
 from litmus_conversation.traits import Selector
 from litmus_conversation.wire import read_conversation
 from litmus_format import jsonio
+from litmus_suites.sentences.continuity import STATE
 from litmus_verifier.rules.v2.continuity.evidence import Evidence
 from litmus_verifier.rules.v2.continuity.task import Task
 
@@ -62,6 +64,11 @@ class Timeline:
     def was_sent(self, text: str, calls: Iterable[ModelCall]) -> bool:
         find = self.needle(text).find_in
         return any(find(message) for call in calls for message in call.prompt.messages)
+
+    def is_stated(self, name: str, messages: Iterable[Message]) -> bool:
+        """Whether one holds the fact's statement to the letter, up to its closing backtick."""
+        find = self.needle(STATE.format(name=name, value=self.task.expected[name])).find_in
+        return any(found and not found.through_markup for found in map(find, messages))
 
     def main_calls(self, after: int = 0, before: int = NEVER) -> list[ModelCall]:
         """The turns and the summary calls between two lines, in order."""

@@ -8,12 +8,13 @@ from pathlib import Path
 from litmus.recording.gauntlet_recipe import Recipe, play
 from litmus.recording.session import Progress
 from litmus.replaying import playback
+from litmus.replaying.strangers import strangers_of
 from litmus_adapters.memory import specs
 from litmus_adapters.memory.caller import Caller, Provider, Watch
 from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged, Refused
-from litmus_format.keys import SigningKey, default_key_path, fingerprint
+from litmus_format.keys import fingerprint
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_suites.gauntlet.dataset import Dataset
@@ -30,16 +31,13 @@ def arms_to_replay(path: Path, policy: Policy, allow_strangers: bool) -> list[En
     played = {cassette.path: cassette for cassette in found.cassettes if cassette.totals}
     if not played:
         raise Refused(f"{path} holds no finished arm.")
-    own = SigningKey.load().public if default_key_path().exists() else None
     for cassette in () if allow_strangers else played.values():
-        acts = [("recorded", cassette.signer or ""), *(("redacted", k) for k in cassette.redactors)]
-        for act, key in acts:
-            if key != own and (policy.trusted is None or policy.distrust(cassette.path, act, key)):
-                raise Refused(
-                    f"{cassette.path} was {act} by {fingerprint(key)}, which is not your key. "
-                    "Replay runs the arm that it names on this machine: name the key with "
-                    "--trust, or give --allow-tools."
-                )
+        for act, key in strangers_of(cassette, policy):
+            raise Refused(
+                f"{cassette.path} was {act} by {fingerprint(key)}, which is not your key. "
+                "Replay runs the arm that it names on this machine: name the key with "
+                "--trust, or give --allow-tools."
+            )
     entries = (entry for folder in find(path, policy.limits) for entry in folder.cassettes)
     return [entry for entry in entries if entry.name in played]
 

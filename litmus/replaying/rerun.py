@@ -10,6 +10,7 @@ from litmus.proxying import run_proxy
 from litmus.recording.session import Progress, Session
 from litmus.recording.subjects import ClientUnderTest, drive, parse_config
 from litmus.replaying.outcome import lost_artifact, lost_facts, mended_facts
+from litmus.replaying.strangers import strangers_of
 from litmus.replaying.subjects import places_for, route_to, subject_of
 from litmus_adapters.clients import installed, releases
 from litmus_adapters.leftovers import disposable_folder
@@ -18,7 +19,7 @@ from litmus_format.bundles import Entry, find
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER
 from litmus_format.errors import Refused
-from litmus_format.keys import default_key_path, fingerprint, public_key
+from litmus_format.keys import fingerprint
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_proxy.budget import Budget
@@ -29,7 +30,6 @@ from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.tap import Tap
 from litmus_verifier.audit import require_sound
-from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import TODAY
 from litmus_verifier.rules.v2.continuity.task import read_fixture
@@ -83,10 +83,9 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
         )
     parse_config(rerun.client_config)
     Masks(rerun.ignore)
-    own = {public_key()} if default_key_path().exists() else set()
     jobs = []
     for entry in (e for folder in find(path, limits) for e in folder.cassettes if e.name in paths):
-        strangers = _untrusted(paths[entry.name], rerun.trust) - own
+        strangers = {key for _, key in strangers_of(paths[entry.name], rerun.trust)}
         if strangers and not rerun.allow_tools:
             raise Refused(
                 f"{entry.name} was recorded or redacted by {fingerprint(min(strangers))}, which is "
@@ -95,13 +94,6 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
             )
         jobs.append(_job(entry, entry.cassette(limits), rerun, trusted=not strangers))
     return jobs
-
-
-def _untrusted(finding: CassetteFinding, trust: Policy) -> set[str]:
-    acts = [("recorded", finding.signer or ""), *(("redacted", key) for key in finding.redactors)]
-    if trust.trusted is None:
-        return {key for _, key in acts}
-    return {key for act, key in acts if trust.distrust(finding.path, act, key)}
 
 
 def _job(entry: Entry, cassette: Cassette, rerun: Rerun, trusted: bool) -> Job:

@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
-from litmus_suites.sentences.continuity import STATE
 from litmus_verifier.findings import Carrier, FieldFinding, Sightings
 from litmus_verifier.rules.v2.continuity.answers import Reply
-from litmus_verifier.rules.v2.continuity.giving import Cause, why_never_given
+from litmus_verifier.rules.v2.continuity.giving import NOBODYS, Cause, why_never_given
 from litmus_verifier.rules.v2.continuity.reasons import Reason
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
-
-_NOBODYS = Cause("unknown", "unknown")
 
 
 class Followed(NamedTuple):
@@ -42,10 +39,10 @@ def _cause(path: Timeline, name: str, traced: Trace, reply: Reply) -> Cause:
     if traced.state == "kept":
         return _why_misreported(path, name, reply)
     if traced.loss is None:
-        return why_never_given(path, name) if traced.state == "never-seen" else _NOBODYS
+        return why_never_given(path, name) if traced.state == "never-seen" else NOBODYS
     loss, change = traced.loss, traced.loss.change
     if loss.state == "cannot-tell" or path.spans(change, "revert"):
-        return _NOBODYS
+        return NOBODYS
     if path.spans(change, "start") and _was_lost_by_the_restart(path, loss):
         return Cause("at-resume", "client")
     if loss.lost_at == "in-summary" and path.task.is_standing(traced.text):
@@ -61,7 +58,7 @@ def _why_misreported(path: Timeline, name: str, reply: Reply) -> Cause:
         return Cause("unknown", "unknown", Reason("format", text))
     as_given = _is_labelled(path, name) and not _was_reworded(path, name, path.thread.changes)
     if as_given and not path.is_stated(name, path.asking[0].prompt.messages):
-        return _NOBODYS  # the client cut the value off from its name
+        return NOBODYS  # the client cut the value off from its name
     return Cause("in-answer", "model")
 
 
@@ -83,7 +80,7 @@ def _lost_its_label(path: Timeline, name: str, change: Change) -> bool:
 
 def _was_reworded(path: Timeline, name: str, changes: Sequence[Change]) -> bool:
     """Whether a summariser was shown the fact as it was stated, and put it in its own words."""
-    value, statement = path.needle(path.task.expected[name]), _statement(path, name)
+    value, statement = path.needle(path.task.expected[name]), path.task.statement(name)
     for change in changes:
         text = (change.summary and change.summary.text) or ""
         if value.find(text) and statement not in text and _was_shown_whole(path, name, change):
@@ -98,11 +95,7 @@ def _was_shown_whole(path: Timeline, name: str, change: Change) -> bool:
 
 def _is_labelled(path: Timeline, name: str) -> bool:
     """A scenario states each fact in the one form. A profile's hash is a tool's own output."""
-    return any(_statement(path, name) in step.text for step in path.task.steps)
-
-
-def _statement(path: Timeline, name: str) -> str:
-    return STATE.format(name=name, value=path.task.expected[name])
+    return any(path.task.statement(name) in step.text for step in path.task.steps)
 
 
 def _carriers(path: Timeline, traced: Trace) -> tuple[Carrier, ...]:

@@ -22,6 +22,7 @@ class Cause(NamedTuple):
     excuse: Reason | None = None
 
 
+NOBODYS = Cause("unknown", "unknown")
 _MODELS = Cause("never-established", "model")
 _CLIENTS = Cause("before-model", "client")
 
@@ -38,12 +39,12 @@ def why_never_given(path: Timeline, name: str) -> Cause:
             return _CLIENTS
         reports = (call for thread in sub_agents for call in thread.turns[-1:])
         had_it_whole = any(path.is_stated(name, call.prompt.messages) for call in reports)
-        return _MODELS if had_it_whole else Cause("unknown", "unknown")
+        return _MODELS if had_it_whole else NOBODYS
     for file, text in path.task.files:
         if value in text:
             return _why_not_read(path, file, text)
     if path.was_sent(value, path.evidence.calls):
-        return Cause("unknown", "unknown")  # a call that belongs to no thread had it
+        return NOBODYS  # a call that belongs to no thread had it
     return _CLIENTS  # litmus handed it to the client itself
 
 

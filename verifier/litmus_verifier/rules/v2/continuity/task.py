@@ -8,7 +8,7 @@ from litmus_format.errors import Unreadable
 from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.scenarios.fixture import ScenarioFixture
 from litmus_suites.scenarios.scenario import Step
-from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD
+from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD, STATE
 
 _SHORTEST_VALUE = 10
 #: A client keeps these itself, so it need not rely on a summary for them.
@@ -38,6 +38,10 @@ class Task:
     def absent(self) -> tuple[str, ...]:
         """The facts that must no longer reach the model."""
         return self.steps[-1].absent if self.steps else ()
+
+    def statement(self, name: str) -> str:
+        """The form in which a fact is given to the agent."""
+        return STATE.format(name=name, value=self.expected[name])
 
     def is_standing(self, value: str) -> bool:
         return any(step.do in _STANDING and value in step.text for step in self.steps)

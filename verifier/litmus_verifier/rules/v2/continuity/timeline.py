@@ -13,7 +13,6 @@ from litmus_conversation.threads import Change
 from litmus_conversation.traits import Selector
 from litmus_conversation.wire import read_conversation
 from litmus_format import jsonio
-from litmus_suites.sentences.continuity import STATE
 from litmus_verifier.rules.v2.continuity.evidence import Evidence
 from litmus_verifier.rules.v2.continuity.task import Task
 
@@ -67,7 +66,7 @@ class Timeline:
 
     def is_stated(self, name: str, messages: Iterable[Message]) -> bool:
         """Whether one holds the fact's statement to the letter, up to its closing backtick."""
-        find = self.needle(STATE.format(name=name, value=self.task.expected[name])).find_in
+        find = self.needle(self.task.statement(name)).find_in
         return any(found and not found.through_markup for found in map(find, messages))
 
     def main_calls(self, after: int = 0, before: int = NEVER) -> list[ModelCall]:

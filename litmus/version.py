@@ -1,10 +1,7 @@
-"""The installed version."""
+"""The version, which the build reads from here."""
 
-from functools import cache
+VERSION = "0.2.0"
 
 
-@cache
 def version() -> str:
-    from importlib import metadata
-
-    return metadata.version("continuity-litmus")
+    return VERSION

@@ -21,7 +21,7 @@ from litmus.reports import conversation
 from litmus.reports.text import to_json
 from litmus.sharing.patterns import find_pattern
 from litmus.transcript import read_transcript
-from litmus_conversation.dialects import READERS, framing
+from litmus_conversation.dialects import all_readers, framing
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.session_files.formats import Heading
 from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
@@ -90,7 +90,7 @@ def _resealed(data: bytes) -> Iterator[bytes]:
 
 def answers(data: bytes) -> None:
     with suppress(LitmusError):
-        for reader in READERS:
+        for reader in all_readers():
             to_json(reader.read_answer(framing.payloads(data, DEFAULT_LIMITS), DEFAULT_LIMITS))
 
 
@@ -99,7 +99,7 @@ def prompts(data: bytes) -> None:
     assert b"".join(pieces := splitter.split(data)) == data
     assert splitter.split(data) == pieces
     with suppress(LitmusError):
-        for reader in READERS:
+        for reader in all_readers():
             if prompt := reader.read_prompt(data, "/", DEFAULT_LIMITS):
                 to_json(prompt.messages)
 

@@ -4,8 +4,8 @@ Whoever wrote the cassette chose its cuts. They are used only where it is shown 
 mean together what the whole request does.
 """
 
+import os
 import re
-import secrets
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class Cutter:
         #: For each part: the member that it opens, `_ELEMENT`, or nothing.
         self._kinds: dict[Part, str] = {}
         self._sound: dict[tuple[int, tuple[Part, ...]], bool] = {}
-        self._mark = b'"mark%b"' % secrets.token_hex(16).encode()
+        self._mark = b'"mark%b"' % os.urandom(16).hex().encode()
 
     def cut(self, body: tuple[Part, ...]) -> Pieces | None:
         """None if the request has to be read whole."""

@@ -1,20 +1,13 @@
 """Reading a cassette's prompts at the cost of what is stored: a resent message is decoded once."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 from itertools import chain
 
 from msgspec.structs import replace
 
-from litmus_conversation.dialects import (
-    anthropic,
-    anthropic_hosted,
-    converse,
-    gemini,
-    openai_chat,
-    openai_responses,
-)
 from litmus_conversation.dialects.neutral import Message, Prompt, Reader
 from litmus_conversation.long_messages import LONG_TEXT, LongTexts
 from litmus_conversation.pieces import Cutter, Pieces
@@ -22,15 +15,6 @@ from litmus_format.events import Part
 from litmus_format.limits import Limits
 from litmus_format.parts import PartsOnDisk
 
-#: These APIs read each element of this member by itself, and put its messages after all others.
-_HISTORY: dict[Reader, str] = {
-    anthropic: "messages",
-    anthropic_hosted: "messages",
-    converse: "messages",
-    gemini: "contents",
-    openai_chat: "messages",
-    openai_responses: "input",
-}
 #: A part that is read again has the bytes whose depth was checked the first time.
 _CHECKED_BEFORE = Limits(json_depth=sys.maxsize)
 
@@ -40,14 +24,14 @@ class Prompts:
         self._cutter = Cutter(parts)
         self._limits = limits
         self._frames: dict[tuple[Reader, str, tuple[Part, ...]], Prompt | None] = {}
-        self._elements: dict[Reader, dict[Part, Prompt]] = {reader: {} for reader in _HISTORY}
+        self._elements: defaultdict[Reader, dict[Part, Prompt]] = defaultdict(dict)
         self._messages: dict[Message, Message] = {}
         self._long_texts = LongTexts() if isinstance(parts, PartsOnDisk) else None
 
     def read(self, dialect: Reader, path: str, body: tuple[Part, ...]) -> Prompt | None:
         """What `dialect.read_prompt` makes of the joined parts."""
-        pieces = self._cutter.cut(body) if dialect in _HISTORY else None
-        if pieces is None or pieces.member != _HISTORY[dialect]:
+        pieces = self._cutter.cut(body) if dialect.HISTORY else None
+        if pieces is None or pieces.member != dialect.HISTORY:
             return self._whole(dialect, path, body)
         return self._from_pieces(dialect, path, pieces) or self._whole(dialect, path, body)
 
@@ -92,4 +76,4 @@ class Prompts:
 
 
 def _read_alone(cutter: Cutter, dialect: Reader, part: Part, limits: Limits) -> Prompt | None:
-    return dialect.read_prompt(cutter.alone(_HISTORY[dialect], part), "", limits)
+    return dialect.read_prompt(cutter.alone(dialect.HISTORY, part), "", limits)

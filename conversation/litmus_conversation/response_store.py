@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict, deque
 
-from litmus_conversation.dialects import framing, members, openai_responses, path_of
+from litmus_conversation.dialects import framing, members, path_of
 from litmus_conversation.dialects.neutral import Answer
 from litmus_conversation.dialects.responses_items import read_items
 from litmus_conversation.history import ServerHistory
 from litmus_format.cassette import Exchange
 from litmus_format.limits import Limits
 
-_RESPONSE = re.compile(r"/responses/([^/]+)(?:/cancel)?$")
-_CONVERSATION = re.compile(r"/conversations(?:/([^/]+)/items)?$")
+_RESPONSE = r"/responses/([^/]+)(?:/cancel)?$"
+_CONVERSATION = r"/conversations(?:/([^/]+)/items)?$"
 
 
 class ResponseStore:
@@ -28,13 +28,15 @@ class ResponseStore:
         if exchange.status != 200:
             return
         path = path_of(exchange.url)
-        if (found := _RESPONSE.search(path)) and exchange.method != "DELETE":
+        if (found := re.search(_RESPONSE, path)) and exchange.method != "DELETE":
             self.fetches[found[1]].append(exchange)
-        elif (found := _CONVERSATION.search(path)) and exchange.method == "POST":
+        elif (found := re.search(_CONVERSATION, path)) and exchange.method == "POST":
             self._additions.append((exchange, found[1]))
 
     def fetched(self, identity: str) -> tuple[Exchange, Answer] | None:
         """The exchange that brought the end of a response, and the answer in it."""
+        from litmus_conversation.dialects import openai_responses
+
         for exchange in reversed(self.fetches.get(identity, ())):
             payloads = framing.payloads(exchange.response_body, self.limits)
             answer = openai_responses.read_answer(payloads, self.limits)

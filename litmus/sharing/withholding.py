@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from litmus.sharing.texts import new_in_request
 from litmus_conversation.clients import traits_of
-from litmus_conversation.dialects import DIALECTS, dialect_for, path_of
+from litmus_conversation.dialects import all_dialects, dialect_for, path_of
 from litmus_conversation.dialects.neutral import Prompt
 from litmus_format import events
 from litmus_format.cassette import Cassette
@@ -37,7 +37,7 @@ def _prompts(cassette: Cassette) -> Iterator[Prompt | None]:
         for parts in (exchange.request.body, *frames):
             body = b"".join(new_in_request(cassette, parts, seen.setdefault(known, set())).values())
             # Other endpoints take the same shapes: token counting, and many a local server's own.
-            for dialect in [known] if known else DIALECTS:
+            for dialect in [known] if known else all_dialects():
                 yield dialect.read_prompt(body, path_of(exchange.url), cassette.limits)
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from litmus_conversation.dialects import DIALECTS, gemini, openai_chat, openai_responses, render, with_input_tokens
+from litmus_conversation.dialects import all_dialects, gemini, openai_chat, openai_responses, render, with_input_tokens
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall, Usage
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
@@ -13,7 +13,7 @@ from litmus_format.limits import DEFAULT_LIMITS
 from support import forge
 from support.wire import heard
 
-each_dialect = pytest.mark.parametrize("dialect", DIALECTS, ids=lambda d: d.__name__.split(".")[-1])
+each_dialect = pytest.mark.parametrize("dialect", all_dialects(), ids=lambda d: d.__name__.split(".")[-1])
 
 
 @each_dialect

@@ -6,7 +6,15 @@ import random
 
 import pytest
 
-from litmus_conversation.dialects import READERS, anthropic, anthropic_hosted, code_assist, converse, gemini, reader_for
+from litmus_conversation.dialects import (
+    all_readers,
+    anthropic,
+    anthropic_hosted,
+    code_assist,
+    converse,
+    gemini,
+    reader_for,
+)
 from litmus_conversation.dialects import openai_chat as chat
 from litmus_conversation.dialects import openai_responses as responses
 from litmus_conversation.dialects.neutral import Answer, Message, ToolCall, Usage
@@ -220,7 +228,7 @@ def test_no_odd_member_hides_a_request_or_breaks_a_reader():
     for _ in range(60):
         request = {name: odd() for name in ("model", "system", "tools", "stream", "metadata", "context_management")}
         request |= dict.fromkeys(("messages", "input", "contents"), (odd(), good, odd()))
-        for reader in READERS:
+        for reader in all_readers():
             assert asked(reader, request | {"request": request}).holds(PATH)
             assert isinstance(heard(reader, events(odd(), odd())), Answer)
 

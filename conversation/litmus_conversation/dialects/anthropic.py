@@ -28,6 +28,7 @@ from litmus_conversation.dialects.neutral import (
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
+HISTORY = "messages"
 NAMED_EVENTS = True
 STREAM_END = b""
 
@@ -61,10 +62,6 @@ class _Event(msgspec.Struct, gc=False):
 
 
 _EVENT = msgspec.json.Decoder(_Event, strict=False)  # some servers count in floats or strings
-
-
-def serves(path: str) -> bool:
-    return path.endswith("/v1/messages")
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:

@@ -14,11 +14,10 @@ from litmus_conversation.dialects.neutral import Answer, Prompt
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
+HISTORY = anthropic.HISTORY
+
 _VERTEX = re.compile(r"/publishers/anthropic/models/([^/:]+):(?:rawPredict|(streamRawPredict))$")
 _BEDROCK = re.compile(r"/model/(.+)/invoke(-with-response-stream)?$")
-#: Bedrock invokes every maker's models at the same path, each in its own shape. An application's
-#: profile hides the maker: it is taken for Anthropic.
-_ON_BEDROCK = ("anthropic", "claude", "application-inference-profile")
 
 
 class _Chunk(msgspec.Struct):
@@ -30,14 +29,6 @@ class _Frame(msgspec.Struct):
 
 
 _FRAME = msgspec.json.Decoder(_Frame)
-
-
-def serves(path: str) -> bool:
-    if found := _VERTEX.search(path):
-        return found[1] != "count-tokens"
-    if path.endswith(("/invoke", "/invoke-with-response-stream")) and "/model/" in path:
-        return any(word in path.partition("/model/")[2] for word in _ON_BEDROCK)
-    return False
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:

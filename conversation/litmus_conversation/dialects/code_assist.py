@@ -10,16 +10,14 @@ from litmus_conversation.dialects.neutral import Answer, Prompt
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
+HISTORY = ""  # it is inside the wrapper
+
 
 class _Wrapper(msgspec.Struct):
     response: msgspec.Raw = msgspec.Raw()
 
 
 _WRAPPER = msgspec.json.Decoder(_Wrapper)
-
-
-def serves(path: str) -> bool:
-    return path.endswith(gemini.CODE_ASSIST_PATHS)
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:

@@ -36,13 +36,11 @@ from litmus_conversation.dialects.neutral import (
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
+HISTORY = "messages"
+
 _PATH = re.compile(r"/model/(.+)/converse(-stream)?$")
 _TEXT_FORMATS = ("txt", "md", "csv", "html")
 _INPUT_COUNTS = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
-
-
-def serves(path: str) -> bool:
-    return path.endswith(("/converse", "/converse-stream")) and "/model/" in path
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:

@@ -5,7 +5,6 @@ import re
 
 import msgspec
 
-from litmus_conversation.dialects import event_stream
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
@@ -18,6 +17,8 @@ _ARRAY_TOKEN = re.compile(jsonio.STRING + rb"|[{}]", re.DOTALL)
 def payloads(body: bytes, limits: Limits) -> list[bytes]:
     """Told apart by content, since recorders and gateways get Content-Type wrong."""
     if body.startswith(b"\0"):
+        from litmus_conversation.dialects import event_stream
+
         return event_stream.payloads(body)
     body = body.removeprefix(codecs.BOM_UTF8)
     first = match[1] if (match := _FIRST.match(body)) else b""

@@ -35,9 +35,9 @@ from litmus_conversation.dialects.neutral import (
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
+HISTORY = "contents"
 NAMED_EVENTS = False
 STREAM_END = b""
-CODE_ASSIST_PATHS = ("/v1internal:generateContent", "/v1internal:streamGenerateContent")
 
 _MODEL = re.compile(r"/models/([^/:]+):")
 _SNAKE_CASE = re.compile(r"_([a-z])")
@@ -80,12 +80,6 @@ class _Reply(msgspec.Struct, rename="camel", gc=False):
 
 
 _REPLY = msgspec.json.Decoder(_Reply, strict=False)  # some servers count in floats or strings
-
-
-def serves(path: str) -> bool:
-    if path.endswith(CODE_ASSIST_PATHS):
-        return False
-    return path.endswith((":generateContent", ":streamGenerateContent"))
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:

@@ -158,8 +158,9 @@ Payload = dict[str, Any]
 class Reader(Protocol):
     """A model API that litmus reads. A module beside this one implements it."""
 
-    def serves(self, path: str) -> bool:
-        """Whether a request to this URL path asks for a model's answer."""
+    #: The top-level member of a request that holds the history, if there is one. Each of its
+    #: elements is read by itself, and their messages come after all others.
+    HISTORY: str
 
     def read_prompt(self, body: bytes, path: str, limits: Limits) -> Prompt | None:
         """The request, or None if it does not have this API's shape."""

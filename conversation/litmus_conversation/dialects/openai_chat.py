@@ -32,6 +32,7 @@ from litmus_conversation.dialects.neutral import (
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
+HISTORY = "messages"
 NAMED_EVENTS = False
 STREAM_END = b"data: [DONE]\n\n"
 
@@ -63,10 +64,6 @@ class _Reply(msgspec.Struct, gc=False):
 
 
 _REPLY = msgspec.json.Decoder(_Reply, strict=False)  # some servers count in floats or strings
-
-
-def serves(path: str) -> bool:
-    return path.endswith("/chat/completions")
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:

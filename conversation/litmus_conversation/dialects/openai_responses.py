@@ -26,6 +26,7 @@ from litmus_conversation.dialects.responses_items import read_item, read_items
 from litmus_format import jsonio
 from litmus_format.limits import Limits
 
+HISTORY = "input"
 NAMED_EVENTS = True
 STREAM_END = b""
 write_error = openai_chat.write_error
@@ -65,10 +66,6 @@ class _Event(_Response, gc=False):
 
 
 _EVENT = msgspec.json.Decoder(_Event)
-
-
-def serves(path: str) -> bool:
-    return path.endswith(("/responses", "/responses/compact"))
 
 
 def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:

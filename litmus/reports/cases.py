@@ -3,13 +3,10 @@
 from dataclasses import dataclass, field
 
 from litmus.reports import wording
-from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of, summaries_of
+from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of
 from litmus.reports.failures import by_cause
 from litmus.reports.reproducing import Recipe, recipe_for
 from litmus.reports.verification import Verification
-from litmus_conversation.recorded import read_calls
-from litmus_format.cassette import Cassette
-from litmus_format.errors import BadEvidence
 from litmus_verifier.findings import Audit, CassetteFinding
 
 # A report on ten thousand paths must not read them all twice.
@@ -34,7 +31,11 @@ class Case:
 
 
 class Casebook:
-    def __init__(self, audit: Audit, verification: Verification) -> None:
+    def __init__(
+        self, audit: Audit, verification: Verification, with_summaries: bool = False
+    ) -> None:
+        """A path's summaries are read if it failed, and otherwise only `with_summaries`."""
+        self._with_summaries = with_summaries
         self.audit = audit
         self.verification = verification
         self.paths = wording.distinct_paths(audit)
@@ -50,27 +51,22 @@ class Casebook:
 
     def case(self, path: CassetteFinding) -> Case:
         if path.path not in self._cases:
-            has_room = len(self._cases) < _MOST_REOPENED
-            cassette = self.verification.reopen(path) if has_room else None
-            self._cases[path.path] = _read_case(path, cassette)
+            self._cases[path.path] = self._read_case(path)
         return self._cases[path.path]
+
+    def _read_case(self, path: CassetteFinding) -> Case:
+        has_room = len(self._cases) < _MOST_REOPENED
+        cassette = self.verification.reopen(path) if has_room else None
+        if cassette is None:
+            return Case(path, exhibits_of(path))
+        recipe = recipe_for(path, cassette)
+        if path.verdict != "FAIL" and not self._with_summaries:
+            return Case(path, [], recipe=recipe)
+        from litmus.reports.proofs import read_proofs  # loads today's rules, which is slow
+
+        exhibits, summaries = read_proofs(path, cassette)
+        return Case(path, exhibits, summaries, recipe)
 
 
 def _rank(path: CassetteFinding, places: dict[str, int]) -> tuple[int, int, bool]:
     return _WORST_FIRST[path.verdict or "PASS"], places.get(path.path, 0), path.boundary == "none"
-
-
-def _read_case(path: CassetteFinding, cassette: Cassette | None) -> Case:
-    from litmus_verifier.rules.v2.continuity.evidence import read_evidence
-    from litmus_verifier.rules.v2.continuity.task import read_task
-    from litmus_verifier.rules.v2.continuity.timeline import Timeline
-
-    if cassette is None:
-        return Case(path, exhibits_of(path, None))
-    recipe = recipe_for(path, cassette)
-    try:
-        timeline = Timeline(read_evidence(cassette, read_calls(cassette)), read_task(cassette))
-    except BadEvidence:  # it is sound under the older rules that sealed it all the same
-        return Case(path, exhibits_of(path, None), recipe=recipe)
-    exhibits = exhibits_of(path, timeline)
-    return Case(path, exhibits, summaries_of(timeline, exhibits), recipe)

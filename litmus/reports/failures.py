@@ -32,7 +32,7 @@ def by_cause(paths: list[CassetteFinding]) -> dict[Cause, list[CassetteFinding]]
 
 
 def _causes_of(path: CassetteFinding) -> list[Cause]:
-    client, exhibits = wording.client_label(path), exhibits_of(path, None)
+    client, exhibits = wording.client_label(path), exhibits_of(path)
     if not (exhibits and causes.failed_by_its_facts(path)):
         return [Cause(client, path.reason or "no reason was given")]
     found = []

@@ -7,15 +7,14 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from litmus.reports import causes, gauntlet, grid, terms, versions, wording
+from litmus.reports import causes, continuity_headline, gauntlet, grid, terms, versions, wording
 from litmus.reports.blocks import Command
 from litmus.reports.cases import Casebook
 from litmus.reports.headline import headline
 from litmus.reports.membership import baseline_fates
-from litmus.reports.reproducing import INSTALLING
 from litmus.reports.runs import runs_table
 from litmus.reports.text import figure, inert, interval
-from litmus.reports.verification import Verification
+from litmus.reports.verification import INSTALLING, Verification
 from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
 from litmus_verifier.pairs import subject_of
 
@@ -51,11 +50,12 @@ def render(audit: Audit, verification: Verification) -> str:
         lstrip_blocks=True,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
-    book = Casebook(audit, verification)
+    book = Casebook(audit, verification, with_summaries=True)
+    findings = [*continuity_headline.sentences(book), gauntlet.finding(audit)]
     return environment.get_template("report.html").render(
         audit=audit,
         book=book,
-        headline=headline(book),
+        headline=headline(audit, findings),
         numbers={path.path: number for number, path in enumerate(book.worst_first, start=1)},
         runs=runs_table(audit, _MOST_RUNS),
         installing=INSTALLING,

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from litmus.reports import outline
 from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quoted, Table
-from litmus.reports.cases import Casebook
-from litmus.reports.headline import headline
+from litmus.reports.outline import outline
 from litmus.reports.text import one_line
 from litmus.reports.verification import Verification
 from litmus_verifier.findings import Audit
@@ -23,13 +21,12 @@ _NOTIFYING = re.compile(r"[@#](?=\w)")
 
 
 def render(audit: Audit, verification: Verification) -> str:
-    book = Casebook(audit, verification)
-    opening = f"## litmus report\n\n**{escape(str(headline(book)))}**"
-    checks = _fitted(outline.checks(book), _MOST_FOR_CHECKS)
-    how = _fitted(outline.how_to_check(book), _MOST_FOR_CHECKS)
-    room = _MOST_CHARACTERS - sum(map(len, [*checks, *how]))
-    results = _fitted(outline.results(book, _MOST_IN_FULL), room)
-    return "\n\n".join([opening, *results, *checks, *how]) + "\n"
+    report = outline(audit, verification, _MOST_IN_FULL)
+    opening = f"## litmus report\n\n**{escape(report.headline)}**"
+    closing = _fitted(report.evidence, _MOST_FOR_CHECKS)
+    closing += _fitted(report.how_to_check, _MOST_FOR_CHECKS)
+    results = _fitted(report.results, _MOST_CHARACTERS - sum(map(len, closing)))
+    return "\n\n".join([opening, *results, *closing]) + "\n"
 
 
 def _fitted(blocks: Iterable[Block], room: int) -> list[str]:

@@ -8,14 +8,7 @@ from litmus.reports.wording import client_label
 from litmus_conversation.clients import KNOWN
 from litmus_format.cassette import Cassette
 from litmus_format.events import Slot
-from litmus_suites.continuity import profile
-from litmus_suites.scenarios import library
 from litmus_verifier.findings import CassetteFinding
-
-INSTALLING = (
-    "To install litmus, run `pipx install .` in a clone of its repository. It needs Python 3.11 "
-    "or later, and Node 20 to install a client."
-)
 
 
 class Recipe(NamedTuple):
@@ -59,7 +52,13 @@ def _model_flags(cassette: Cassette) -> Iterator[Sequence[str]]:
 
 
 def _is_built_in(slot: Slot) -> bool:
-    return slot.profile in (library.BUILT_IN if slot.scenario else profile.BUILT_IN)
+    if slot.scenario:
+        from litmus_suites.scenarios import library
+
+        return slot.profile in library.BUILT_IN
+    from litmus_suites.continuity import profile
+
+    return slot.profile in profile.BUILT_IN
 
 
 def _circumstances(path: CassetteFinding, cassette: Cassette) -> str:

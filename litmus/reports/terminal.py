@@ -3,10 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from litmus.reports import outline
 from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quoted, Table
-from litmus.reports.cases import Casebook
-from litmus.reports.headline import headline
+from litmus.reports.outline import outline
 from litmus.reports.text import one_line
 from litmus.reports.verification import Verification
 from litmus_verifier.findings import Audit
@@ -19,11 +17,9 @@ _MOST_IN_FULL = 3
 
 
 def render(audit: Audit, colour: bool = False, verification: Verification | None = None) -> str:
-    book = Casebook(audit, verification or Verification())
-    opening = Heading(str(headline(book)))
-    results = outline.results(book, _MOST_IN_FULL)
-    closing = [*outline.checks(book), *outline.how_to_check(book)]
-    return render_blocks([opening, *results, *closing], colour)
+    report = outline(audit, verification or Verification(), _MOST_IN_FULL)
+    blocks = [Heading(report.headline), *report.results, *report.evidence, *report.how_to_check]
+    return render_blocks(blocks, colour)
 
 
 def render_blocks(blocks: Iterable[Block], colour: bool = False) -> str:

@@ -12,6 +12,11 @@ from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_verifier.audit import name_prefixes
 from litmus_verifier.findings import CassetteFinding
 
+INSTALLING = (
+    "To install litmus, run `pipx install .` in a clone of its repository. It needs Python 3.11 "
+    "or later, and Node 20 to install a client."
+)
+
 
 @dataclass(frozen=True)
 class Verification:

@@ -4,6 +4,7 @@ import pty
 import re
 import shutil
 import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -147,3 +148,15 @@ def test_colour_is_only_for_a_terminal_that_wants_it(env, coloured):
     assert (b"\x1b[" in os.read(ours, 4096)) == coloured
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    ("run", "unused"),
+    [("codex-pass", {"gauntlet", "proofs", "quotes"}), ("smollm2-gauntlet", {"cases", "continuity", "reproducing"})],
+)
+def test_verify_loads_only_the_parts_of_the_report_that_it_prints(run, unused):
+    command = [sys.executable, "-X", "importtime", "-m", "litmus", "verify", EXAMPLES / run]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = set(re.findall(r"litmus\.reports\.(\w+)", imports))
+    assert "terminal" in loaded
+    assert not loaded & unused

@@ -1,0 +1,136 @@
+"""The proof of each loss in a path: the text as given, beside what the next step got.
+
+Where a fact was lost, and whose loss it is, are the sealed rules' to say. The trace only adds what
+can be quoted, and adds no cause where it sees the loss elsewhere.
+"""
+
+from functools import partial
+
+from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of
+from litmus.reports.quotes import Quote, joined, quote_cut, quote_found, shortened
+from litmus_conversation.recorded import read_calls
+from litmus_conversation.search import Needle
+from litmus_conversation.threads import Entry
+from litmus_conversation.trace import Crossing, Trace, trace, without_scratch
+from litmus_format.cassette import Cassette
+from litmus_format.errors import BadEvidence
+from litmus_verifier.findings import CassetteFinding, FieldFinding
+from litmus_verifier.rules.v2.continuity.evidence import read_evidence
+from litmus_verifier.rules.v2.continuity.task import read_task
+from litmus_verifier.rules.v2.continuity.timeline import Timeline
+
+_SPEAKERS = {
+    "tool": "a tool's output",
+    "user": "a user's message",
+    "assistant": "the model's own message",
+    "system": "the system prompt",
+}
+_NOT_IN_IT = "searched in full, and not found"
+_IN_THE_REQUEST = "In the request that put the question"
+
+
+def read_proofs(
+    path: CassetteFinding, cassette: Cassette
+) -> tuple[list[Exhibit], list[NumberedSummary]]:
+    try:
+        timeline = Timeline(read_evidence(cassette, read_calls(cassette)), read_task(cassette))
+    except BadEvidence:  # it is still sound under the older rules that sealed it
+        return exhibits_of(path), []
+    exhibits = exhibits_of(path, partial(_add_quotes, timeline=timeline))
+    for exhibit in exhibits:
+        exhibit.given = joined(exhibit.given)
+    return exhibits, _number_summaries(timeline, exhibits)
+
+
+def _number_summaries(timeline: Timeline, exhibits: list[Exhibit]) -> list[NumberedSummary]:
+    summaries: list[NumberedSummary] = []
+    for change in timeline.thread.changes:
+        if summary := change.summary:
+            lost = [name for each in exhibits if each.change is change for name in each.facts]
+            summaries.append(NumberedSummary(len(summaries) + 1, summary.line, summary.text, lost))
+    return summaries
+
+
+def _add_quotes(exhibit: Exhibit, fact: FieldFinding, timeline: Timeline) -> None:
+    needle = timeline.needle(fact.expected)
+    traced = trace(timeline.thread, needle)
+    if fact.lost_at in (None, "in-answer"):
+        _quote_the_question(exhibit, fact, needle, timeline)
+    elif fact.lost_at == "before-model":
+        _quote_the_input(exhibit, needle, timeline)
+    elif loss := _agreed_loss(fact, traced):
+        exhibit.change = loss.change
+        _quote_the_change(exhibit, loss, needle, timeline)
+    elif traced.source:
+        exhibit.given = _as_given([traced.source], needle)
+
+
+def _agreed_loss(fact: FieldFinding, traced: Trace) -> Crossing | None:
+    loss = traced.loss
+    if loss is None or loss.state != "not-found" or fact.lost_at == "unknown":
+        return None
+    # The trace knows nothing of restarts.
+    return loss if fact.lost_at in (loss.lost_at, "at-resume") else None
+
+
+def _quote_the_question(
+    exhibit: Exhibit, fact: FieldFinding, needle: Needle, timeline: Timeline
+) -> None:
+    for call in timeline.asking[:1]:
+        if found := next(filter(None, map(needle.find_in, call.prompt.messages)), None):
+            exhibit.given = [quote_found(_IN_THE_REQUEST, call.line, found)]
+    if fact.lost_at and timeline.asking:
+        last = timeline.asking[-1]
+        exhibit.got = Quote("The model's answer", last.line, shortened(last.answer.text))
+
+
+def _quote_the_input(exhibit: Exhibit, needle: Needle, timeline: Timeline) -> None:
+    """No request held the fact, so the text as given is the task's own."""
+    task = timeline.task
+    files = [(f"As given, in the file {name}", text) for name, text in task.files]
+    steps = [(f"As given, in a {step.do} step", step.text) for step in task.steps]
+    sent = list(timeline.thread.entries)
+    for change in timeline.thread.changes:
+        sent += (change.summary and change.summary.shown) or ()
+    for title, text in (*files, *steps):
+        if found := needle.find(text):
+            exhibit.given = [quote_found(title, None, found)]
+            exhibit.got = quote_cut("What the model got", found, sent)
+            if exhibit.got:
+                exhibit.cut = "a file's text" if (title, text) in files else "a message"
+            return
+
+
+def _quote_the_change(exhibit: Exhibit, loss: Crossing, needle: Needle, timeline: Timeline) -> None:
+    change, summary = loss.change, loss.change.summary
+    before = timeline.thread.before(change)
+    holders = [entry for entry in before if needle.find_in(entry.message)]
+    exhibit.given = _as_given(holders, needle)
+    if summary and loss.lost_at == "in-summary":
+        exhibit.given = _as_given(summary.shown or [], needle, "What the summariser got")
+        exhibit.got = Quote("The summary it returned", summary.line, shortened(summary.text or ""))
+        return
+    if summary and loss.lost_at == "after-summary":
+        kept = needle.find(without_scratch(summary.text or ""))
+        exhibit.given = [quote_found("In the summary", summary.line, kept)] if kept else []
+        holders = []
+    title, line, later = "What the next request had in its place", change.line, change.added
+    if summary and summary.shown and loss.lost_at == "before-summary":
+        title, line, later = "What the summariser got", summary.line, summary.shown
+    others = [entry for entry in before if entry not in holders]
+    for holder in holders:
+        found = needle.find_in(holder.message)
+        if found and (cut := quote_cut(title, found, later, others)):
+            exhibit.got, exhibit.cut = cut, _SPEAKERS.get(holder.message.role, "a message")
+            return
+    texts = [entry.message.content for entry in later if entry.message.role != "system"]
+    if texts:
+        exhibit.got = Quote(title, line, shortened("\n\n".join(texts)), remark=_NOT_IN_IT)
+
+
+def _as_given(holders: list[Entry], needle: Needle, title: str = "") -> list[Quote]:
+    for entry in holders:
+        if found := needle.find_in(entry.message):
+            speaker = _SPEAKERS.get(entry.message.role, "a message")
+            return [quote_found(title or f"As given, in {speaker}", entry.line, found)]
+    return []

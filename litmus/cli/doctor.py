@@ -12,7 +12,7 @@ def doctor(json: flags.Json = False) -> None:
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    from litmus.reports.outline import Block, Facts, Heading
+    from litmus.reports.blocks import Block, Facts, Heading
     from litmus_adapters.clients import installed
 
     with ThreadPoolExecutor() as pool:

@@ -30,7 +30,7 @@ def import_(
     from litmus.explaining import files, stored
     from litmus.interchange.importing import open_foreign, record_foreign
     from litmus.recording.runs import Run
-    from litmus.reports.outline import Facts, Heading
+    from litmus.reports.blocks import Facts, Heading
     from litmus.reports.text import count
     from litmus_format.events import Slot
     from litmus_format.keys import SigningKey

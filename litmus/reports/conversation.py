@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from litmus.finding import Search
-from litmus.reports.outline import Block, Facts, Heading
+from litmus.reports.blocks import Block, Facts, Heading
 from litmus.reports.terminal import render_blocks, wrap
 from litmus.reports.text import count, inert, one_line
 from litmus.transcript import Transcript, TranscriptEntry

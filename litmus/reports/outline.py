@@ -8,13 +8,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from litmus.reports import wording
-from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Table, first_few
+from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, first_few
 from litmus.reports.headline import headline
 from litmus.reports.runs import runs_table
 from litmus.reports.verification import INSTALLING, Verification
 from litmus_verifier.findings import Audit
-
-__all__ = ["Block", "Facts", "Heading", "Paragraph", "Table", "outline"]
 
 _MOST_RUNS = 20
 

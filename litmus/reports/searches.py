@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from litmus.finding import Loss, Search
-from litmus.reports.outline import Block, Facts, Heading, Paragraph, Table
+from litmus.reports.blocks import Block, Facts, Heading, Paragraph, Table
 from litmus.reports.text import count
 from litmus.transcript import Transcript, TranscriptEntry
 

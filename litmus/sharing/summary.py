@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from litmus.reports.outline import Block, Heading, Paragraph, Table
+from litmus.reports.blocks import Block, Heading, Paragraph, Table
 from litmus.reports.text import count
 from litmus.sharing.copying import Redacted
 from litmus.sharing.scanner import RedactionOptions

@@ -1,5 +1,6 @@
 """The flags that several commands share."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -13,17 +14,9 @@ if TYPE_CHECKING:
 
 LARGEST_SEED = 1 << 52
 
-AllowLive = Annotated[bool, Option("--allow-live", help="Call a real endpoint. May spend quota.")]
-StandIn = Annotated[
-    str | None,
-    Option(metavar="BEHAVIOUR", help="Use the offline model: faithful, forgetful or careless."),
+Key = Annotated[
+    Path | None, Option(metavar="FILE", help="Your signing key, if not the default one.")
 ]
-Model = Annotated[str | None, Option(metavar="NAME", help="The model to ask for.")]
-BaseUrl = Annotated[str | None, Option(metavar="URL", help="The live endpoint.")]
-ApiKeyEnv = Annotated[
-    str | None, Option(metavar="NAME", help="The variable that holds the API key.")
-]
-Key = Annotated[Path | None, Option(metavar="FILE", help="Sign with this key, not your default.")]
 Jobs = Annotated[
     int, Option(min=1, max=256, metavar="N", help="Work on this many cassettes at once.")
 ]
@@ -32,9 +25,8 @@ Resume = Annotated[
 ]
 Shard = Annotated[
     str | None,
-    Option(metavar="K/N", help="Record the Kth of N shares of the plan. `verify` joins them."),
+    Option(metavar="K/N", help="Record only the Kth of N shares. `verify` joins them."),
 ]
-DryRun = Annotated[bool, Option("--dry-run", help="Show the plan and its size; start nothing.")]
 Timeout = Annotated[
     float,
     Option(
@@ -44,15 +36,10 @@ Timeout = Annotated[
         help="How long a client's turn, or a gauntlet call, may take.",
     ),
 ]
-MaxRequests = Annotated[
-    int | None, Option(min=1, metavar="N", help="Refuse calls after this many.")
-]
-MaxTokens = Annotated[
-    int | None, Option(min=1, metavar="N", help="Refuse calls after this many tokens.")
-]
 ClientBin = Annotated[Path | None, Option(metavar="FILE", help="The client's executable.")]
 ClientConfig = Annotated[
-    list[str] | None, Option(metavar="KEY=VALUE", help="A setting of the client's own. Repeatable.")
+    list[str] | None,
+    Option(metavar="KEY=VALUE", help="Change one of the client's own settings. Repeatable."),
 ]
 Trust = Annotated[
     Path | None,
@@ -60,19 +47,22 @@ Trust = Annotated[
 ]
 Limit = Annotated[
     list[str] | None,
-    Option(metavar="NAME=N", help="Raise the limit that a refusal names. Repeatable."),
+    Option(metavar="NAME=N", help="Raise a size limit that an error has named. Repeatable."),
 ]
 Ignore = Annotated[
     list[str] | None,
-    Option(metavar="FIELD", help="Mask a JSON member, a dotted path or re:PATTERN. Repeatable."),
+    Option(
+        metavar="FIELD",
+        help="Do not compare this JSON member, dotted path or re:PATTERN. Repeatable.",
+    ),
 ]
 WithheldDatasets = Annotated[
     list[Path] | None,
-    Option(metavar="FILE", help="A gauntlet's dataset, where it was withheld. Repeatable."),
+    Option(
+        metavar="FILE", help="The dataset that was left out of a shared gauntlet run. Repeatable."
+    ),
 ]
-Rescore = Annotated[
-    bool, Option("--rescore", help="Beside an older result, give that of today's rules.")
-]
+Rescore = Annotated[bool, Option("--rescore", help="Also score older cassettes by today's rules.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -85,8 +75,17 @@ def choose(kind: str, name: str | None, choices: Any) -> Any:
 
 def listed(values: Iterable[str] | None) -> list[str]:
     """A repeated flag's values, which may also be separated by commas."""
-    words = (word.strip() for value in values or () for word in value.split(","))
+    words = map(str.strip, ",".join(values or ()).split(","))
     return list(dict.fromkeys(filter(None, words)))
+
+
+def names_or_files(values: Iterable[str] | None) -> list[str]:
+    """Like `listed`, but a comma in the name of an existing file does not split it."""
+    names = []
+    for value in values or ():
+        is_whole = not value or os.path.isfile(value)  # noqa: PTH113  (`Path` can raise)
+        names += [value] if is_whole else listed([value])
+    return list(dict.fromkeys(names))
 
 
 def policy(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 from typer.core import TyperCommand
 
-from litmus.cli import console, flags
+from litmus.cli import console, flag_groups, flags
+from litmus.cli.recording_flags import RecordingFlags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
@@ -61,7 +62,9 @@ def generate(
 
 
 @app.command(cls=_SpacedArms)
+@flag_groups.spread
 def run(
+    *,
     dataset: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="A dataset, or LoCoMo's or LongMemEval's file. Repeatable."),
@@ -79,15 +82,11 @@ def run(
             help="NAME or module:Class, then :key=value,... [default: search summary tail]",
         ),
     ] = None,
-    allow_live: flags.AllowLive = False,
-    stand_in: flags.StandIn = None,
+    recording: RecordingFlags,
     output: Annotated[
         Path,
         Option("--output", "--out-dir", metavar="DIR", help="Each run gets a new folder here."),
     ] = Path("cassettes"),
-    base_url: flags.BaseUrl = None,
-    model: flags.Model = None,
-    api_key_env: flags.ApiKeyEnv = None,
     judge_model: Annotated[
         str | None, Option(metavar="NAME", help="Have this model mark the answers too.")
     ] = None,
@@ -112,15 +111,8 @@ def run(
     czip_source: Annotated[Path | None, Option(metavar="DIR", help="A checkout of Czip.")] = None,
     hardware: Annotated[str | None, Option(metavar="TEXT", help="For the report.")] = None,
     context_size: Annotated[int | None, Option(min=1, metavar="N", help="For the report.")] = None,
-    key: flags.Key = None,
-    jobs: flags.Jobs = 1,
     resume: flags.Resume = None,
     shard: flags.Shard = None,
-    dry_run: flags.DryRun = False,
-    timeout: flags.Timeout = 180,
-    max_requests: flags.MaxRequests = None,
-    max_tokens: flags.MaxTokens = None,
-    limit: flags.Limit = None,
 ) -> None:
     """Ask every probe of every arm, and record it.
 
@@ -135,30 +127,10 @@ def run(
     from litmus.recording import gauntlet_datasets as sources
     from litmus.recording.gauntlet import Gauntlet, record_arms
     from litmus.recording.gauntlet_resume import recorded_arms, recorded_histories
-    from litmus.recording.options import Options
-    from litmus.recording.shards import parse_share
     from litmus_adapters.memory.base import Settings
     from litmus_adapters.memory.specs import split_specs
-    from litmus_format.limits import Limits
-    from litmus_standin.behaviours import Behaviour
 
-    options = Options(
-        output,
-        allow_live=allow_live,
-        stand_in=flags.choose("stand-in", stand_in, Behaviour),
-        model=model,
-        base_url=base_url,
-        api_key_env=api_key_env,
-        key=key,
-        jobs=jobs,
-        resume=resume,
-        timeout=timeout,
-        max_requests=max_requests,
-        max_tokens=max_tokens,
-        limits=Limits.parse(limit or ()),
-        dry_run=dry_run,
-        shard=parse_share(shard),
-    )
+    options = recording.options(output, resume, shard)
     settings = Settings(
         tail_messages=tail_messages,
         summary_chunk_messages=summary_chunk_messages,
@@ -194,7 +166,7 @@ def run(
         judge_model,
     )
     slots = options.to_record(list(gauntlet.plan), resuming)
-    if dry_run:
+    if options.dry_run:
         _print_estimate(gauntlet, slots)
         return
     with console.progress(len(slots)) as progress:

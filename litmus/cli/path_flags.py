@@ -1,82 +1,104 @@
-"""The flags that say which paths of a client to record. `record` and `bisect` share them."""
+"""The flags that say which sessions of a client to record. `record` and `bisect` share them."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from litmus.cli import flags
+from litmus.cli import console, flags
 
 if TYPE_CHECKING:
     from litmus.recording.continuity_plan import Matrix
+    from litmus.recording.definitions import Definitions
+    from litmus_format.events import Slot
 
-Profiles = Annotated[
-    list[str] | None,
-    Option(metavar="NAME|FILE", help="A built-in profile or a TOML file. Repeatable."),
-]
-Scenarios = Annotated[
-    list[str] | None,
-    Option(metavar="NAME|FILE", help="One of `litmus scenarios`, or a TOML file. Repeatable."),
-]
-Boundaries = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NAME", help="manual, auto, resume, manual+resume, repeated or none. Repeatable."
-    ),
-]
-Faults = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NAME",
-        help="Spoil the summary: error, rate-limit, cut, length, empty, refusal, notice, "
-        "tool-call or reasoning-only.",
-    ),
-]
-Repetitions = Annotated[int, Option(min=1, max=10_000, metavar="N", help="Each has fresh values.")]
-Seed = Annotated[
-    int | None,
-    Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="[default: random; 0 with --shard]"),
-]
-Probe = Annotated[bool, Option("--probe", help="Add a neutral turn with tools allowed.")]
 Output = Annotated[Path, Option(metavar="DIR", help="Each run gets a new folder here.")]
 AllowHosts = Annotated[
-    list[str] | None, Option(metavar="HOST", help="Another host that may be reached. Repeatable.")
+    list[str] | None,
+    Option(metavar="HOST", help="Let the client reach this host as well. Repeatable."),
 ]
 ClientHome = Annotated[
-    Path | None, Option(metavar="DIR", help="A home where the client is logged in, used in place.")
+    Path | None,
+    Option(metavar="DIR", help="Run the client in this home folder, where it is logged in."),
 ]
 
 
-def matrix(
-    adapters: list[str] | None,
-    profiles: list[str] | None,
-    boundaries: list[str] | None,
-    faults: list[str] | None,
-    repetitions: int,
-    seed: int | None,
-    probe: bool,
-    scenarios: list[str] | None = None,
-) -> "Matrix":
-    from litmus.recording.continuity_plan import Matrix
-    from litmus_suites.actions import Fault
-    from litmus_suites.continuity.boundaries import Boundary
+@dataclass(frozen=True)
+class PathFlags:
+    profile: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|FILE",
+            help="The task that gives the agent its facts: a built-in one such as "
+            "tool-output-state, or a TOML file. Repeatable. [default: three built-in ones]",
+        ),
+    ] = None
+    scenario: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|FILE",
+            help="Steps to play: one of `litmus scenarios`, or a TOML file. Repeatable.",
+        ),
+    ] = None
+    boundary: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="What a profile's facts must survive: a compaction (manual, auto, repeated), "
+            "a restart (resume), both (manual+resume) or none. Repeatable. "
+            "[default: manual if the client has it, else auto]",
+        ),
+    ] = None
+    fault: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Make the summary call go wrong: error, rate-limit, cut, length, empty, refusal, "
+            "notice, tool-call or reasoning-only. Repeatable.",
+        ),
+    ] = None
+    repetitions: Annotated[
+        int,
+        Option(min=1, max=10_000, metavar="N", help="Record it this often, with new values."),
+    ] = 2
+    seed: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=flags.LARGEST_SEED,
+            metavar="N",
+            help="The facts' values are drawn from it. [default: random; 0 for a shard]",
+        ),
+    ] = None
+    probe: Annotated[
+        bool,
+        Option("--probe", help="Add a turn that shows whether the agent acts when it should wait."),
+    ] = False
 
-    return Matrix(
-        flags.listed(adapters),
-        profiles or [],
-        [flags.choose("boundary", name, Boundary) for name in flags.listed(boundaries)],
-        [flags.choose("fault", name, Fault) for name in flags.listed(faults)],
-        repetitions,
-        seed,
-        probe,
-        _names_or_files(scenarios),
-    )
+    def matrix(self, adapters: list[str] | None, default_seed: int | None = None) -> "Matrix":
+        from litmus.recording.continuity_plan import Matrix
+        from litmus_suites.actions import Fault
+        from litmus_suites.continuity.boundaries import Boundary
+
+        boundaries, faults = flags.listed(self.boundary), flags.listed(self.fault)
+        return Matrix(
+            adapters=flags.names_or_files(adapters),
+            profiles=flags.names_or_files(self.profile),
+            scenarios=flags.names_or_files(self.scenario),
+            boundaries=[flags.choose("boundary", name, Boundary) for name in boundaries],
+            faults=[flags.choose("fault", name, Fault) for name in faults],
+            repetitions=self.repetitions,
+            seed=default_seed if self.seed is None else self.seed,
+            probe=self.probe,
+        )
 
 
-def _names_or_files(given: list[str] | None) -> list[str]:
-    """Names may be separated by commas. A file's own name may have one."""
-    return [
-        name
-        for each in given or ()
-        for name in ([each] if Path(each).is_file() else flags.listed([each]))
-    ]
+def planned_slots(matrix: "Matrix", definitions: "Definitions") -> list["Slot"]:
+    """The paths to record. The user is told of those that a client cannot do."""
+    from litmus.recording.continuity_plan import plan_paths
+
+    plan = plan_paths(matrix, definitions)
+    for note in plan.unsupported:
+        console.say(f"Unsupported, and not scored: {note}.")
+    return plan.slots

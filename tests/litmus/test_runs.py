@@ -2,13 +2,14 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import LITMUS, every_byte, litmus, only_run, verified, wait_until
+from support import LITMUS, ROOT, every_byte, litmus, only_run, verified, wait_until
 from support.upstream import Upstream, speaking
 
 pytestmark = pytest.mark.usefixtures("toy")
@@ -47,6 +48,12 @@ TOY = "record --adapter toy --profile opaque-task-contract"
 def test_a_refusal_exits_2_and_starts_nothing(flags, cause):
     assert cause in litmus(flags, code=2).said
     assert os.listdir() == []
+
+
+def test_names_are_split_at_commas_and_a_files_name_is_not():
+    shutil.copy(ROOT / "docs" / "opencode-acp.toml", "mine, too.toml")
+    flags = "--profile opaque-task-contract,tool-output-state --repetitions 1 --dry-run"
+    assert "Would record 4 paths" in litmus("record --adapter", Path("mine, too.toml"), flags).said
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import msgspec
 import pytest
 
@@ -46,6 +47,13 @@ class Rewriter(Arm):
 class Bare(Arm):
     def recall(self, question):
         return "\n".join(message.content for message in self.history)
+
+
+class Embedding(Bare):
+    def prepare(self):
+        headers = {"authorization": f"Bearer {self.endpoint.api_key}"}
+        request = {"model": "e", "input": ["a b"]}
+        httpx.post(f"{self.endpoint.base_url}/embeddings", json=request, headers=headers, verify=False)
 
 
 @pytest.fixture(autouse=True)
@@ -186,6 +194,39 @@ def test_an_arm_whose_every_call_was_rejected_says_so():
     assert "bar cost" not in html.render(run.audit, Verification())
 
 
+def test_a_rejected_request_shows_the_model_nothing():
+    def behave(call):
+        is_first = SMALL.probes[0].question.encode() in call.body
+        return call.reply(error("The prompt is too long."), 400) if is_first else Provider()(call)
+
+    with Upstream(behave) as upstream:
+        run = record([SMALL], "full", upstream)
+    assert [probe.recall for probe in run.audit.cassettes[0].probes] == [0, 1, 1, 1, 1, 1, 1, None]
+
+
+def test_a_server_that_reports_zero_tokens_has_not_counted_them():
+    with Upstream(Provider(model=lambda prompt: Answer('{"answer": "x"}', usage=Usage(0, 0)))) as upstream:
+        arm = record([SMALL], "tail", upstream).arms["tail"]
+    assert (arm.calls, arm.prompt_tokens, arm.completion_tokens) == (8, None, None)
+
+
+def test_an_embedding_call_is_counted_once_though_a_gateway_refused_it_with_status_200():
+    refusals, provider = [error("Rate limit exceeded", code=429)], Provider()
+    with Upstream(
+        lambda call: call.reply(refusals.pop(), 200, {"retry-after": 0}) if refusals else provider(call)
+    ) as at:
+        run = record([SMALL], "own:Embedding", at)
+    arm = run.arms["embedding"]
+    assert (arm.models["e"].calls, arm.prompt_tokens) == (1, provider.tokens_in.total())
+    assert run.audit.cassettes[0].tokens == provider.tokens_in["m"] + provider.tokens_out["m"]
+
+
+def test_an_answer_that_the_judge_did_not_rule_on_is_wrong_in_a_comparison_too():
+    with Upstream(Provider(model=reader)) as upstream:
+        arms = record([locomo.convert(locomo_sample())], "full oracle", upstream, judge="j").arms
+    assert [test.pairs for test in arms["full"].versus["oracle"] if test.measure == "judged"] == [4]
+
+
 def test_shards_join_into_the_whole_run_and_only_if_they_are_of_one_plan():
     datasets = [SMALL, generate(2, 2)]
     first, second = (record(datasets, "bm25:k=3 none", shard=Share(number, 2)).folder for number in (1, 2))
@@ -212,7 +253,7 @@ def test_a_run_of_the_first_release_shows_what_reached_the_model_too():
     text = " ".join(terminal.render(audit).split())
     assert "all 8: nothing was answered" in text
     assert re.search(r"No source message reached the model\. \w+ needs message \d", text)
-    assert audit.runs[0].arms["full"].evidence_recall.mean == 1
+    assert [audit.runs[0].arms[name].evidence_recall.mean for name in ("tail", "full")] == [0.2857, 0]
 
 
 def test_a_copy_without_its_system_prompts_has_the_same_scores():

@@ -35,7 +35,8 @@ class ProbeFinding(msgspec.Struct, frozen=True):
     scored: bool = True
     #: Grounded, or so by the arm's own word on what its memories were made from.
     attributed: bool = False
-    #: Those of `required` that the answering request held. None if the evidence has no request.
+    #: Those of `required` that reached the model: the last request that was not rejected held
+    #: them. None if the evidence has no requests.
     reached: tuple[int, ...] | None = None
     #: Those of `reached` that it held only as a citation in a note that the model wrote.
     noted: tuple[int, ...] = ()

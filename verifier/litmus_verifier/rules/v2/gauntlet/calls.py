@@ -8,7 +8,7 @@ from itertools import pairwise
 import msgspec
 
 from litmus_conversation.dialects import dialect_for
-from litmus_conversation.dialects.neutral import Answer, Usage
+from litmus_conversation.dialects.neutral import Answer, Usage, error_text
 from litmus_conversation.recorded import RecordedCall
 from litmus_format import events, jsonio
 from litmus_format.cassette import Cassette, Exchange
@@ -56,6 +56,7 @@ class _Usage(msgspec.Struct):
 
 class _Reply(msgspec.Struct):
     usage: _Usage | None = None
+    error: object = None
 
 
 _REQUEST = msgspec.json.Decoder(_Request)
@@ -116,6 +117,8 @@ def _other_answer(exchange: Exchange, cassette: Cassette) -> Answer:
         return Answer(finish="error", error=f"HTTP {exchange.status}: {said}")
     if (reply := jsonio.decode(exchange.response_body, _REPLY, cassette.limits)) is None:
         return Answer(finish="cut")
+    if reply.error:  # a gateway that has already sent 200 puts the failure into the body
+        return Answer(finish="error", error=error_text(reply.error))
     usage = reply.usage or _Usage()
     read = usage.total_tokens if usage.prompt_tokens is None else usage.prompt_tokens
     return Answer(usage=None if read is None else Usage(read, usage.completion_tokens or 0))
@@ -142,6 +145,8 @@ def costs(phase: list[Call], reused: dict[int, int]) -> Iterator[tuple[str, Cost
         if call.failed and not is_last:
             continue
         exchange, usage = call.exchange, call.answer.usage
+        if usage and not usage.input:  # a server that does not count tokens may report zeros
+            usage = None
         took = (exchange.end or exchange.request).at - exchange.request.at
         cost = Cost(
             calls=1,

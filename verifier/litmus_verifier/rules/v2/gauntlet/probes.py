@@ -68,9 +68,10 @@ def grade(
     probe: Probe, calls: list[Call], dataset: Dataset, preparation: list[Call]
 ) -> ProbeFinding:
     asking = [call.chat for call in calls if call.chat and _is_question(call.chat)]
-    last = asking[-1].prompt.messages if asking else ()
+    accepted = [call for call in asking if not _was_rejected(call)]
+    last = accepted[-1].prompt.messages if accepted else ()
     told = [message.text for message in last if message.role == "user"]
-    shown = _Shown(_told(asking[-1]) if asking else [], dataset, preparation)
+    shown = _Shown(_told(accepted[-1]) if accepted else [], dataset, preparation)
     required = tuple(dict.fromkeys(probe.evidence))
     reached = tuple(filter(shown.holds, required))
     found = ProbeFinding(
@@ -149,6 +150,11 @@ def _is_question(call: RecordedCall) -> bool:
     The system prompt would tell them apart too, but a copy may withhold it.
     """
     return any(text.endswith(f"\n{sentences.REMINDER}") for text in _told(call))
+
+
+def _was_rejected(call: RecordedCall) -> bool:
+    """Whether the provider turned the request down, so that none of it reached the model."""
+    return call.answer.finish == "error" and call.exchange.status is not None
 
 
 def _final_reply(

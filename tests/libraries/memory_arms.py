@@ -54,6 +54,13 @@ def test_mem0_runs_on_the_stand_in_which_is_named_for_both_models():
     assert "8 to unknown calls" in litmus("gauntlet run --dry-run --arms mem0").said
 
 
+def test_mem0_leaves_no_folder_behind():
+    Path("temp").mkdir()
+    flags = "--stand-in faithful --filler-per-gap 0 --seed 1 --seed 2 --arms mem0"
+    litmus("gauntlet run", flags, env={"TMPDIR": str(Path("temp").absolute())})
+    assert list(Path("temp").iterdir()) == []
+
+
 def test_langchains_summary_keeps_what_its_trimming_lets_the_model_see():
     with Upstream(provider := Provider()) as upstream:
         arms = record([generate(1, 8)], "langchain-summary:trim=0 langchain-summary:trim=300", upstream).arms

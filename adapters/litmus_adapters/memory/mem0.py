@@ -1,9 +1,8 @@
 """mem0's open-source memory, on a local Qdrant store. It rewrites messages into records."""
 
 import os
-import tempfile
 import threading
-from functools import cache
+from pathlib import Path
 from typing import Any
 
 from litmus_adapters.memory import libraries
@@ -30,7 +29,7 @@ class Mem0(Arm):
 
     def prepare(self) -> None:
         with _LOADING:
-            library = _load()
+            library = _load(self.scratch / "home")
         self._memory = library.Memory.from_config(self._config())
         indices = [index for index, message in enumerate(self.history) if message.content.strip()]
         for start in range(0, len(indices), self.batch):
@@ -78,15 +77,12 @@ def _openai(**config: object) -> dict[str, object]:
     return {"provider": "openai", "config": config}
 
 
-@cache
-def _home() -> "tempfile.TemporaryDirectory[str]":
-    """Kept until the process ends."""
-    return tempfile.TemporaryDirectory(prefix="litmus-mem0-")
+def _load(home: Path) -> Any:
+    """mem0 reads its settings from the environment, some of them as it is imported.
 
-
-def _load() -> Any:
-    """mem0 reads its settings from the environment, some of them as it is imported."""
-    os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=_home().name)
+    The import writes a file to `home`. With telemetry off, nothing uses that folder again.
+    """
+    os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(home))
     os.environ.pop("OPENROUTER_API_KEY", None)  # or it calls OpenRouter directly, unrecorded
     import mem0
 

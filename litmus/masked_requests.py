@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from litmus_conversation.pieces import Cutter, Pieces
+from litmus_conversation.request_layouts import Layout, RequestLayouts
 from litmus_format import progress
 from litmus_format.cassette import Cassette
 from litmus_format.events import Part
@@ -33,23 +33,23 @@ class MaskedRequests:
         self.parts = cassette.parts
         self._masks = masks
         self._bytes_masked = 0
-        self._cutter = Cutter(cassette.parts)
+        self._layouts = RequestLayouts(cassette.parts)
 
     def whole(self, index: int) -> dict[str, Any]:
         return self._masked(self.playables[index].request)
 
-    def pieces(self, index: int) -> Pieces | None:
+    def layout(self, index: int) -> Layout | None:
         if self._masks.counts_elements:
             return None
-        return self._cutter.cut(_body(self.playables[index]))
+        return self._layouts.of(_body(self.playables[index]))
 
-    def frame(self, index: int, pieces: Pieces) -> dict[str, Any]:
+    def frame(self, index: int, layout: Layout) -> dict[str, Any]:
         playable = self.playables[index]
         method = MESSAGE if playable.frames else playable.exchange.method
-        return self._masked(ReplayRequest(method, playable.url, self._cutter.join(pieces.frame)))
+        return self._masked(ReplayRequest(method, playable.url, self._layouts.join(layout.frame)))
 
     def element(self, member: str, part: Part) -> dict[str, Any]:
-        return self._masked(ReplayRequest("", _NO_URL, self._cutter.alone(member, part)))
+        return self._masked(ReplayRequest("", _NO_URL, self._layouts.alone(member, part)))
 
     def _masked(self, request: ReplayRequest) -> dict[str, Any]:
         self._bytes_masked += len(request.body)
@@ -74,11 +74,11 @@ class _Comparer:
         self._elements: dict[tuple[str, Part, Part], _Match] = {}
 
     def match(self, index: int) -> _Match:
-        left, right = self._a.pieces(index), self._b.pieces(index)
-        match = self._by_pieces(index, left, right) if left and right else None
+        left, right = self._a.layout(index), self._b.layout(index)
+        match = self._by_element(index, left, right) if left and right else None
         return match or _Match.of(self._a.whole(index), self._b.whole(index))
 
-    def _by_pieces(self, index: int, left: Pieces, right: Pieces) -> _Match | None:
+    def _by_element(self, index: int, left: Layout, right: Layout) -> _Match | None:
         if left.member != right.member:
             return None
         frames = self._a.frame(index, left), self._b.frame(index, right)

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Sequence
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.identity import Key, Numbering, is_history, without_reminders
-from litmus_conversation.linking.lines import Line
+from litmus_conversation.linking.chains import Chain
 from litmus_conversation.linking.nodes import Node
 from litmus_conversation.quoting import speaks_of_a_summary, turns_up, written_in
 from litmus_conversation.threads import Change, ChangeKind, Entry, Summary, Thread
 from litmus_format import progress
 
 
-def read_thread(line: Line, name: str, helpers: Sequence[ModelCall]) -> Thread:
+def read_thread(chain: Chain, name: str, helpers: Sequence[ModelCall]) -> Thread:
     """`helpers` are the calls that belong to no conversation."""
-    reader = _Reader(Thread(name, line.role), line.summaries, helpers)
-    for turn in progress.counted(line.turns, len(line.turns), "Looking for compactions"):
+    reader = _Reader(Thread(name, chain.role), chain.summaries, helpers)
+    for turn in progress.counted(chain.turns, len(chain.turns), "Looking for compactions"):
         reader.take(turn)
     return reader.thread
 

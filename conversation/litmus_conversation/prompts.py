@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from litmus_conversation.dialects.neutral import Message, Prompt, Reader
 from litmus_conversation.long_messages import LONG_TEXT, LongTexts
-from litmus_conversation.pieces import Cutter, Pieces
+from litmus_conversation.request_layouts import Layout, RequestLayouts
 from litmus_format.events import Part
 from litmus_format.limits import Limits
 from litmus_format.parts import PartsOnDisk
@@ -21,7 +21,7 @@ _CHECKED_BEFORE = Limits(json_depth=sys.maxsize)
 
 class Prompts:
     def __init__(self, parts: Mapping[Part, bytes], limits: Limits) -> None:
-        self._cutter = Cutter(parts)
+        self._layouts = RequestLayouts(parts)
         self._limits = limits
         self._frames: dict[tuple[Reader, str, tuple[Part, ...]], Prompt | None] = {}
         self._elements: defaultdict[Reader, dict[Part, Prompt]] = defaultdict(dict)
@@ -30,27 +30,27 @@ class Prompts:
 
     def read(self, dialect: Reader, path: str, body: tuple[Part, ...]) -> Prompt | None:
         """What `dialect.read_prompt` makes of the joined parts."""
-        pieces = self._cutter.cut(body) if dialect.HISTORY else None
-        if pieces is None or pieces.member != dialect.HISTORY:
+        layout = self._layouts.of(body) if dialect.HISTORY else None
+        if layout is None or layout.member != dialect.HISTORY:
             return self._whole(dialect, path, body)
-        return self._from_pieces(dialect, path, pieces) or self._whole(dialect, path, body)
+        return self._by_element(dialect, path, layout) or self._whole(dialect, path, body)
 
     def _whole(self, dialect: Reader, path: str, body: tuple[Part, ...]) -> Prompt | None:
         if (dialect, path, body) not in self._frames:
-            prompt = dialect.read_prompt(self._cutter.join(body), path, self._limits)
+            prompt = dialect.read_prompt(self._layouts.join(body), path, self._limits)
             self._frames[dialect, path, body] = prompt and self._sharing_messages(prompt)
         return self._frames[dialect, path, body]
 
-    def _from_pieces(self, dialect: Reader, path: str, pieces: Pieces) -> Prompt | None:
-        if (frame := self._whole(dialect, path, pieces.frame)) is None:
+    def _by_element(self, dialect: Reader, path: str, layout: Layout) -> Prompt | None:
+        if (frame := self._whole(dialect, path, layout.frame)) is None:
             return None
         known = self._elements[dialect]
-        for part in pieces.elements:
+        for part in layout.elements:
             if part not in known:
                 if (element := self._element(dialect, part)) is None:
                     return None
                 known[part] = element
-        elements = [known[part] for part in pieces.elements]
+        elements = [known[part] for part in layout.elements]
         messages = chain.from_iterable([element.messages for element in elements])
         prompt = replace(frame, messages=(*frame.messages, *messages))
         for element in elements:
@@ -60,12 +60,12 @@ class Prompts:
         return prompt
 
     def _element(self, dialect: Reader, part: Part) -> Prompt | None:
-        if (element := _read_alone(self._cutter, dialect, part, self._limits)) is None:
+        if (element := _read_alone(self._layouts, dialect, part, self._limits)) is None:
             return None
         messages = list(element.messages)
         for index, message in enumerate(messages):
             if self._long_texts and len(message.text) > LONG_TEXT:
-                again = partial(_read_alone, self._cutter, dialect, part, _CHECKED_BEFORE)
+                again = partial(_read_alone, self._layouts, dialect, part, _CHECKED_BEFORE)
                 messages[index] = self._long_texts.let_go(message, again, index)
         return self._sharing_messages(replace(element, messages=tuple(messages)))
 
@@ -75,5 +75,7 @@ class Prompts:
         return replace(prompt, messages=tuple(shared))
 
 
-def _read_alone(cutter: Cutter, dialect: Reader, part: Part, limits: Limits) -> Prompt | None:
-    return dialect.read_prompt(cutter.alone(dialect.HISTORY, part), "", limits)
+def _read_alone(
+    layouts: RequestLayouts, dialect: Reader, part: Part, limits: Limits
+) -> Prompt | None:
+    return dialect.read_prompt(layouts.alone(dialect.HISTORY, part), "", limits)

@@ -33,16 +33,16 @@ def read_conversation(
     If litmus drove the client, `steps` are the lines at which it began a step. There was then no
     second conversation.
     """
-    lines = link(calls, [*KNOWN.values()] if clients is None else clients, steps)
+    chains = link(calls, [*KNOWN.values()] if clients is None else clients, steps)
     unexplained = [
         turn.call
-        for line in lines
-        if line.role == "helper" and not line.first.labels.helper
-        for turn in line.turns
+        for chain in chains
+        if chain.role == "helper" and not chain.first.labels.helper
+        for turn in chain.turns
     ]
     threads, numbers = [], Counter[str]()
-    for line in lines:
-        numbers[line.role] += 1
-        name = "main" if line.role == "main" else f"{line.role} {numbers[line.role]}"
-        threads.append(read_thread(line, name, unexplained))
+    for chain in chains:
+        numbers[chain.role] += 1
+        name = "main" if chain.role == "main" else f"{chain.role} {numbers[chain.role]}"
+        threads.append(read_thread(chain, name, unexplained))
     return Conversation(threads)

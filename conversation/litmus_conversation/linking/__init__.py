@@ -4,23 +4,25 @@
 2. Tell which calls ask for a summary, by their labels and markers (`parents`).
 3. For each call that extends none, look for a summary that it holds, and the thread that it
    carries on (`bridges`).
-4. Where several calls go on from one, choose the thread's own; the others branch off (`lines`).
-5. Say what each run of calls is: the main thread, a sub-agent, a helper (`lines`).
+4. Where several calls go on from one, choose the thread's own; the others branch off (`chains`).
+5. Say what each run of calls is: the main thread, a sub-agent, a helper (`chains`).
 """
 
 from collections.abc import Iterable, Sequence
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.linking.bridges import bridge_gaps
-from litmus_conversation.linking.lines import Line, read_lines
+from litmus_conversation.linking.chains import Chain, read_chains
 from litmus_conversation.linking.nodes import make_nodes
 from litmus_conversation.linking.parents import find_parents, mark_summaries
 from litmus_conversation.traits import Traits
 
 
-def link(calls: Iterable[ModelCall], clients: Sequence[Traits], steps: Sequence[int]) -> list[Line]:
+def link(
+    calls: Iterable[ModelCall], clients: Sequence[Traits], steps: Sequence[int]
+) -> list[Chain]:
     nodes = make_nodes(calls, clients, one_session=bool(steps))
     find_parents(nodes)  # 1
     mark_summaries(nodes)  # 2
     bridge_gaps(nodes)  # 3
-    return read_lines(nodes, steps)  # 4 and 5
+    return read_chains(nodes, steps)  # 4 and 5

@@ -1,7 +1,8 @@
-"""A stored request as its history, a part for each message, and the frame round that.
+"""Which parts of a stored request are the messages of its history, and which stand round them.
 
-Whoever wrote the cassette chose its cuts. They are used only where it is shown that the pieces
-mean together what the whole request does.
+Clients resend their history, so reading it part by part saves most of the work. But whoever wrote
+the cassette chose where the parts end. A layout is given only after checking that the parts, read
+one by one, mean what the whole request means.
 """
 
 import os
@@ -20,7 +21,7 @@ _VALUE = msgspec.json.Decoder(msgspec.Raw)
 _ELEMENT = ","
 
 
-class Pieces(NamedTuple):
+class Layout(NamedTuple):
     #: The top-level member that holds the history.
     member: str
     #: These join to the request with only the first element of its history.
@@ -29,7 +30,9 @@ class Pieces(NamedTuple):
     elements: tuple[Part, ...]
 
 
-class Cutter:
+class RequestLayouts:
+    """For the requests of one cassette. Each part is examined once."""
+
     def __init__(self, parts: Mapping[Part, bytes]) -> None:
         self._parts = parts
         #: For each part: the member that it opens, `_ELEMENT`, or nothing.
@@ -37,7 +40,7 @@ class Cutter:
         self._sound: dict[tuple[int, tuple[Part, ...]], bool] = {}
         self._mark = b'"mark%b"' % os.urandom(16).hex().encode()
 
-    def cut(self, body: tuple[Part, ...]) -> Pieces | None:
+    def of(self, body: tuple[Part, ...]) -> Layout | None:
         """None if the request has to be read whole."""
         kinds = [self._kinds[part] if part in self._kinds else self._kind(part) for part in body]
         opening = next((at for at, kind in enumerate(kinds) if kind not in ("", _ELEMENT)), None)
@@ -49,22 +52,24 @@ class Cutter:
         frame = body[:start] + body[end:]
         if (start, frame) not in self._sound:
             self._sound[start, frame] = self._ends_history(kinds[opening], frame, start)
-        return Pieces(kinds[opening], frame, body[start:end]) if self._sound[start, frame] else None
+        if not self._sound[start, frame]:
+            return None
+        return Layout(kinds[opening], frame, body[start:end])
 
     def join(self, parts: tuple[Part, ...]) -> bytes:
         return b"".join(map(self._parts.__getitem__, parts))
 
     def alone(self, member: str, element: Part) -> bytes:
         """A request that has nothing but this element of a history, at the depth that it had."""
-        piece = self._parts[element]
-        value = memoryview(piece)[piece.index(b",") + 1 :]
+        data = self._parts[element]
+        value = memoryview(data)[data.index(b",") + 1 :]
         return b"".join([b'{"%b":[' % member.encode(), value, b"]}"])
 
     def _kind(self, part: Part) -> str:
-        piece, kind = self._parts[part], ""
-        if comma := _NEXT_ELEMENT.match(piece):
-            kind = _ELEMENT if _is_one_value(memoryview(piece)[comma.end() :]) else ""
-        elif opening := _OPENS_HISTORY.match(piece):
+        data, kind = self._parts[part], ""
+        if comma := _NEXT_ELEMENT.match(data):
+            kind = _ELEMENT if _is_one_value(memoryview(data)[comma.end() :]) else ""
+        elif opening := _OPENS_HISTORY.match(data):
             kind = opening[1].decode()
         self._kinds[part] = kind
         return kind

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,7 +14,6 @@ from litmus.masked_requests import MaskedRequests, differing
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import dialect_for
 from litmus_format.bundles import Entry, find
-from litmus_format.cassette import Cassette
 from litmus_format.events import Slot
 from litmus_format.limits import Limits
 from litmus_proxy.replay import differences
@@ -21,9 +22,12 @@ from litmus_verifier.audit import require_sound
 from litmus_verifier.findings import CassetteFinding, FieldFinding
 from litmus_verifier.policy import Policy
 
-_Side = tuple[Entry, CassetteFinding]
-
 _MOST_REQUESTS = 3
+
+
+class _Side(NamedTuple):
+    entry: Entry
+    finding: CassetteFinding
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,14 @@ def _sides(path: Path, limits: Limits) -> dict[str, _Side]:
     entries = {entry.name: entry for folder in find(path, limits) for entry in folder.cassettes}
     sides, seen = {}, Counter[str]()
     for finding in found.cassettes:
-        if finding.signer:
-            label = (
-                _slot_label(finding) if finding.plan else finding.path
-            )  # a test's has only its name
-            seen[label] += 1
-            sides[label + f" ({seen[label]})" * (seen[label] > 1)] = entries[finding.path], finding
+        if not finding.signer:
+            continue
+        # A cassette that a test recorded belongs to no plan, and has only its name.
+        label = _slot_label(finding) if finding.plan else finding.path
+        seen[label] += 1
+        if seen[label] > 1:
+            label += f" ({seen[label]})"
+        sides[label] = _Side(entries[finding.path], finding)
     return sides
 
 
@@ -81,18 +87,19 @@ def _compare(
     limits: Limits,
     only_verdicts: bool,
 ) -> Comparison:
-    names = a[0].name if a else None, b[0].name if b else None
-    if not (a and b):
-        return Comparison(label, *names, [f"only in {'A' if a else 'B'}"], [])
-    results = list(_results(a[1], b[1], with_carriers=not only_verdicts))
+    name_a = a.entry.name if a else None
+    name_b = b.entry.name if b else None
+    if a is None or b is None:
+        return Comparison(label, name_a, name_b, [f"only in {'A' if a else 'B'}"], [])
+    results = list(_results(a.finding, b.finding, with_carriers=not only_verdicts))
     if only_verdicts:
-        return Comparison(label, *names, results, [])
-    requests = _requests(a[0].cassette(limits), b[0].cassette(limits), a[1], b[1], ignore)
-    return Comparison(label, *names, results, list(requests))
+        return Comparison(label, name_a, name_b, results, [])
+    requests = _requests(_masked_requests(a, ignore, limits), _masked_requests(b, ignore, limits))
+    return Comparison(label, name_a, name_b, results, list(requests))
 
 
 def _results(a: CassetteFinding, b: CassetteFinding, with_carriers: bool) -> Iterator[str]:
-    def way(field: FieldFinding | None) -> str:
+    def fate(field: FieldFinding | None) -> str:
         if field is None:
             return "not asked"
         if field.lost_at:
@@ -100,38 +107,42 @@ def _results(a: CassetteFinding, b: CassetteFinding, with_carriers: bool) -> Ite
         return " + ".join(field.carried_by) if with_carriers else "kept"
 
     rows: list[tuple[str, object, object]] = [("verdict", a.verdict, b.verdict)]
-    left, right = ({field.name: field for field in side.fields} for side in (a, b))
-    rows += [(name, way(left.get(name)), way(right.get(name))) for name in left | right]
+    left = {field.name: field for field in a.fields}
+    right = {field.name: field for field in b.fields}
+    for name in left | right:
+        rows.append((name, fate(left.get(name)), fate(right.get(name))))
     for x, y in zip(a.probes, b.probes, strict=False):
         rows.append((x.id, x.fault or "grounded", y.fault or "grounded"))
-    yield from (f"{name}: {old} -> {new}" for name, old, new in rows if old != new)
+    for name, old, new in rows:
+        if old != new:
+            yield f"{name}: {old} -> {new}"
 
 
-def _requests(
-    a: Cassette, b: Cassette, found_a: CassetteFinding, found_b: CassetteFinding, ignore: list[str]
-) -> Iterator[str]:
-    sides, statuses, settings = [], [], []
-    for cassette, found in ((a, found_a), (b, found_b)):
-        # Runs with different seeds differ in every value, and that is no news.
-        places = [
-            cassette.setup.places,
-            {f.name: f.expected for f in found.fields},
-        ]
-        traits = traits_of(cassette) if found.adapter else None
-        only_models = all(dialect_for(exchange.url) for exchange in cassette.exchanges)
-        masks = Masks(ignore, traits, places, cassette.limits, issued_ids=only_models)
-        settings.append((traits, places, only_models))
-        sides.append(requests := MaskedRequests(cassette, masks))
-        statuses.append([playable.exchange.status or "none" for playable in requests.playables])
-    if len(statuses[0]) != len(statuses[1]):
-        yield f"requests: {len(statuses[0])} -> {len(statuses[1])}"
-    answered = enumerate(zip(*statuses, strict=False), start=1)
-    changes = [f"request {n}: status {old} -> {new}" for n, (old, new) in answered if old != new]
-    yield from changes[:_MOST_REQUESTS]
-    indices = differing(sides[0], sides[1], masked_alike=settings[0] == settings[1])
+def _requests(a: MaskedRequests, b: MaskedRequests) -> Iterator[str]:
+    if len(a.playables) != len(b.playables):
+        yield f"requests: {len(a.playables)} -> {len(b.playables)}"
+    yield from islice(_statuses(a, b), _MOST_REQUESTS)
+    indices = differing(a, b)
     for index in indices[:_MOST_REQUESTS]:
-        old, new = (side.whole(index) for side in sides)
         yield f"request {index + 1}:"
-        yield from (f"  {line}" for line in differences.describe(old, new))
+        for line in differences.describe(a.whole(index), b.whole(index)):
+            yield f"  {line}"
     if rest := indices[_MOST_REQUESTS:]:
         yield f"and {len(rest)} later requests differ"
+
+
+def _statuses(a: MaskedRequests, b: MaskedRequests) -> Iterator[str]:
+    for number, (left, right) in enumerate(zip(a.playables, b.playables, strict=False), start=1):
+        old, new = left.exchange.status or "none", right.exchange.status or "none"
+        if old != new:
+            yield f"request {number}: status {old} -> {new}"
+
+
+def _masked_requests(side: _Side, ignore: list[str], limits: Limits) -> MaskedRequests:
+    cassette = side.entry.cassette(limits)
+    # Runs with different seeds differ in every value, and that is no news.
+    values = {field.name: field.expected for field in side.finding.fields}
+    traits = traits_of(cassette) if side.finding.adapter else None
+    only_models = all(dialect_for(exchange.url) for exchange in cassette.exchanges)
+    masks = Masks(ignore, traits, [cassette.setup.places, values], limits, issued_ids=only_models)
+    return MaskedRequests(cassette, masks)

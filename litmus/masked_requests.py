@@ -59,17 +59,16 @@ class MaskedRequests:
         return self._masks(request)
 
 
-def differing(a: MaskedRequests, b: MaskedRequests, masked_alike: bool = False) -> list[int]:
+def differing(a: MaskedRequests, b: MaskedRequests) -> list[int]:
     """The indices at which both have a request, and not the same one."""
-    comparer = _Comparer(a, b, masked_alike)
+    comparer = _Comparer(a, b)
     shared = min(len(a.playables), len(b.playables))
     indices = progress.counted(range(shared), shared, "Comparing requests")
     return [index for index in indices if not any(comparer.match(index))]
 
 
 class _Comparer:
-    def __init__(self, a: MaskedRequests, b: MaskedRequests, masked_alike: bool) -> None:
-        self._masked_alike = masked_alike
+    def __init__(self, a: MaskedRequests, b: MaskedRequests) -> None:
         self._a, self._b = a, b
         self._elements: dict[tuple[str, Part, Part], _Match] = {}
 
@@ -101,8 +100,8 @@ class _Comparer:
         return self._elements[key]
 
     def _compare_elements(self, member: str, left: Part, right: Part) -> _Match:
-        if self._masked_alike and self._a.parts[left] == self._b.parts[right]:
-            return _Match(True, True)
+        if self._a.parts[left] == self._b.parts[right]:
+            return _Match(True, True)  # equal bytes are no difference, however each side is masked
         return _Match.of(self._a.element(member, left), self._b.element(member, right))
 
 

@@ -135,8 +135,4 @@ def test_comparing_parts_finds_what_comparing_requests_does(ignore):
         sides.append(MaskedRequests(open_cassette(MADE), Masks(ignore)))
         MADE.unlink()
     a, b = sides
-    assert (
-        differing(a, b)
-        == differing(a, b, masked_alike=True)
-        == [n for n in range(30) if not same(a.whole(n), b.whole(n))]
-    )
+    assert differing(a, b) == [n for n in range(30) if not same(a.whole(n), b.whole(n))]

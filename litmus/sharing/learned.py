@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from urllib.parse import quote, quote_plus
 
@@ -51,7 +51,11 @@ class Learned:
         self._values: dict[bytes, str] = {}
         self._names: dict[bytes, str] = {}
 
-    def add(self, found: Found, value: bytes) -> None:
+    def add(self, findings: Iterable[Found], text: bytes) -> None:
+        for found in findings:
+            self._add(found, text[found.start : found.end])
+
+    def _add(self, found: Found, value: bytes) -> None:
         if found.kind in _SECRET_KINDS and value not in self._values and _is_telling(value, found):
             self._values |= dict.fromkeys(spellings(value), found.kind)
         if found.kind in _ID_KINDS and len(value) >= _DISTINCTIVE:

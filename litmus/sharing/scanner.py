@@ -8,7 +8,7 @@ import getpass
 import platform
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -28,6 +28,8 @@ _SHORTEST_SECRET = 4
 _AFTER_A_NAME = re.compile(rb'(\\*)"\s*:\s*\Z')
 _END_OF_VALUE = re.compile(rb"(?:\s|\\+[nr])*[,}\]]")
 _IN_A_LIST = re.compile(rb"[\[,]\s*\Z")
+
+_Rules = Callable[[bytes], Iterable[Found]]
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,9 @@ class Scanner:
         self.found: set[str] = set()
         self._protected = "\n".join(protected).encode()
         self._rules = rules.default_rules(traits_of(cassette).private_fields, _homes(cassette))
-        self._with_backslashes = rules.find_with_backslashes
-        #: What the rules found in a text under all its escapes, by its hash.
-        self._by_rule: dict[bytes, tuple[Found, ...]] = {}
+        self._find_with_backslashes = rules.find_with_backslashes
+        #: What each set of rules found in a text, by the text's hash.
+        self._findings: dict[tuple[_Rules, bytes], tuple[Found, ...]] = {}
         self._learned = Learned()
         for kind, name in _names_of_this_machine():
             self._learned.add_name(name.encode(errors="surrogateescape"), kind)
@@ -91,10 +93,9 @@ class Scanner:
     def learn(self, data: bytes) -> None:
         """The first pass. Every text goes through it before the scanner is called."""
         *escaped, plain = layers(data)
-        findings = [(text, self._kept(self._with_backslashes(text), text)) for text in escaped]
-        for text, found_there in (*findings, (plain, self.by_rule(plain))):
-            for found in found_there:
-                self._learned.add(found, text[found.start : found.end])
+        for text in escaped:
+            self._learned.add(self._search(text, self._find_with_backslashes), text)
+        self._learned.add(self.by_rule(plain), plain)
 
     def __call__(self, data: bytes) -> list[Edit]:
         edits = find_escaped(data, self._in_escaped, deepest=self._in_plain)
@@ -109,13 +110,16 @@ class Scanner:
         return bool(self._by_pattern(data))
 
     def by_rule(self, plain: bytes) -> tuple[Found, ...]:
-        digest = sha256(plain).digest()
-        if digest not in self._by_rule:
-            self._by_rule[digest] = self._kept(self._rules.find(plain), plain)
-        return self._by_rule[digest]
+        return self._search(plain, self._rules.find)
 
     def is_protected(self, value: bytes) -> bool:
         return value in self._protected
+
+    def _search(self, text: bytes, rules: _Rules) -> tuple[Found, ...]:
+        key = rules, sha256(text).digest()
+        if key not in self._findings:
+            self._findings[key] = self._kept(rules(text), text)
+        return self._findings[key]
 
     def _kept(self, findings: Iterable[Found], text: bytes) -> tuple[Found, ...]:
         unprotected = [f for f in findings if not self.is_protected(text[f.start : f.end])]
@@ -126,7 +130,7 @@ class Scanner:
         return self._with_known(self.by_rule(text), text)
 
     def _in_escaped(self, text: bytes) -> list[Edit]:
-        return self._with_known(self._kept(self._with_backslashes(text), text), text)
+        return self._with_known(self._search(text, self._find_with_backslashes), text)
 
     def _with_known(self, findings: Iterable[Found], text: bytes) -> list[Edit]:
         edits = [Edit(found.start, found.end, placeholder(found.kind)) for found in findings]

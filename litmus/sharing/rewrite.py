@@ -165,6 +165,10 @@ def write_copy(
     """Copy a checked cassette with `parts` replaced, and seal the replacements."""
     sealed, n = {}, 0
     for raw in source:
+        if n + 1 not in parts and raw.startswith(b"{") and raw.endswith(b"}\n"):
+            copy.write(raw)  # checking the cassette showed that it is spelled as litmus spells it
+            n += 1
+            continue
         try:
             line = msgspec.json.decode(raw.removeprefix(codecs.BOM_UTF8), type=Line)
         except ValueError:

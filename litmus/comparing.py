@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from litmus.masked_requests import MaskedRequests, differing
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import dialect_for
-from litmus_format.bundles import Entry, find
+from litmus_format.bundles import Entry, cassettes_at
 from litmus_format.events import Slot
 from litmus_format.limits import Limits
 from litmus_proxy.replay import differences
@@ -59,7 +59,7 @@ def compare(
 
 def _sides(path: Path, limits: Limits) -> dict[str, _Side]:
     found = require_sound(path, Policy(limits=limits))
-    entries = {entry.name: entry for folder in find(path, limits) for entry in folder.cassettes}
+    entries = {entry.name: entry for entry in cassettes_at(path, limits)}
     sides, seen = {}, Counter[str]()
     for finding in found.cassettes:
         if not finding.signer:

@@ -109,10 +109,15 @@ def find(path: Path, limits: Limits = DEFAULT_LIMITS, prefix: str = "") -> list[
     return folders
 
 
+def cassettes_at(path: Path, limits: Limits = DEFAULT_LIMITS) -> list[Entry]:
+    """Every cassette at or below `path`."""
+    return [entry for folder in find(path, limits) for entry in folder.cassettes]
+
+
 def open_cassette(path: Path, limits: Limits = DEFAULT_LIMITS) -> Cassette:
     """The one cassette that `path` names or holds. `bundle.zip/run/01.cassette.jsonl` works too."""
     bundle = next((up for up in path.parents if up.suffix.lower() == ".zip" and up.is_file()), None)
-    entries = [entry for folder in find(bundle or path, limits) for entry in folder.cassettes]
+    entries = cassettes_at(bundle or path, limits)
     if bundle:
         entries = [entry for entry in entries if entry.name == path.relative_to(bundle).as_posix()]
     if not entries:

@@ -16,7 +16,7 @@ from litmus.sharing.scanner import RedactionOptions, Scanner
 from litmus.sharing.suspects import Suspect, Suspects
 from litmus.sharing.texts import every_text
 from litmus.sharing.withheld_dataset import withhold_dataset
-from litmus_format.bundles import Entry, Folder, find
+from litmus_format.bundles import Entry, Folder, cassettes_at, find
 from litmus_format.cassette import Cassette
 from litmus_format.edits import layers
 from litmus_format.errors import BadEvidence, CannotWrite, Refused
@@ -115,7 +115,7 @@ def _check_output(source: Path, output: Path) -> None:
 def _is_whole_run(cassette: Path, limits: Limits) -> bool:
     if not (cassette.parent / MANIFEST).is_file():
         return False
-    return sum(len(folder.cassettes) for folder in find(cassette.parent, limits)) == 1
+    return len(cassettes_at(cassette.parent, limits)) == 1
 
 
 def _name(entry: Entry) -> str:

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import msgspec
 
+from litmus.sharing.rewrite import write_copy
 from litmus_format import events
-from litmus_format.bundles import Entry, find
+from litmus_format.bundles import Entry, cassettes_at
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.events import Part
 from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
-from litmus_format.lines import Line
-from litmus_format.seals import Redaction, sign
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.gauntlet import withheld
 
@@ -28,14 +27,13 @@ dataset's file can derive every result, offline and without quota:
 def withhold_dataset(source: Path, copy: Path, signer: SigningKey, limits: Limits) -> int:
     """Rewrite `copy`, a redacted folder of `source`. Returns how many parts were replaced."""
     keys = _keys_by_cassette(source, limits)
-    entries = (entry for folder in find(copy, limits) for entry in folder.cassettes)
-    return sum(_withhold(entry, keys, signer, limits) for entry in entries)
+    return sum(_withhold(entry, keys, signer, limits) for entry in cassettes_at(copy, limits))
 
 
 def _keys_by_cassette(source: Path, limits: Limits) -> dict[str, tuple[str, bytes]]:
     """From the originals, since the ordinary pass may take something out of a dataset."""
     keys = {}
-    for entry in (entry for folder in find(source, limits) for entry in folder.cassettes):
+    for entry in cassettes_at(source, limits):
         cassette = entry.cassette(limits)
         if cassette.replaced.intersection(cassette.note_parts("dataset")):
             raise Refused(
@@ -58,21 +56,14 @@ def _withhold(
         return 0
     lines = entry.file.read_bytes().splitlines(keepends=True)
     replacements = _replacements(cassette, lines, keys.get(cassette.digest))
-    sealed = {}
-    for number, data in replacements.items():
-        new, old = Line.of_part(number, data), msgspec.json.decode(lines[number - 1], type=Line)
-        sealed[number] = new.hash
-        lines[number - 1] = msgspec.structs.replace(new, hash=old.hash, redacted=True).encode()
-    if sealed:
-        seal = sign(signer, "cassette", cassette.digest, Redaction(sealed))
-        lines.append(Line(len(lines) + 1, seal=seal).encode())
-    entry.file.write_bytes(b"".join(lines))
+    with entry.file.open("wb") as copy:
+        write_copy(lines, copy, cassette.digest, replacements, signer)
     if cassette.digest in keys:  # read it back, as an auditor will
         withheld.open_with(entry, entry.cassette(limits), dict([keys[cassette.digest]]))
     # They quote questions, answers and sources.
     (entry.file.parent / "results.json").unlink(missing_ok=True)
     (entry.file.parent / "report.md").write_text(_REPORT, "utf-8")
-    return len(sealed)
+    return len(replacements)
 
 
 def _replacements(

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -138,20 +138,6 @@ def progress(total: int) -> Iterator[Lines]:
     except KeyboardInterrupt as interrupt:
         complain(interrupt)
         raise SystemExit(130) from None
-
-
-@contextmanager
-def status() -> Iterator[Callable[[str], None]]:
-    """Show the present step of long work, on one line of a terminal."""
-
-    def show(text: str) -> None:
-        if sys.stderr.isatty():
-            print(f"\r{inert(text)[:78]:<78}\r", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        show("")
 
 
 def count_up(done: int, total: int) -> None:

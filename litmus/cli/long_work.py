@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from litmus.cli import console
+from litmus.reports.text import inert
 from litmus_format import progress
 
 # Modules and cassettes are a great many objects, and hardly any of them is garbage.
@@ -19,5 +19,12 @@ def long_work() -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    with console.status() as show, progress.listening(show):
-        yield
+    try:
+        with progress.listening(_show):
+            yield
+    finally:
+        _show("")
+
+
+def _show(text: str) -> None:
+    print(f"\r{inert(text)[:78]:<78}\r", end="", file=sys.stderr, flush=True)

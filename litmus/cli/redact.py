@@ -45,8 +45,7 @@ def redact(
     )
     limits = Limits.parse(limit or ())
     signer = SigningKey.load(key)
-    with console.status() as show:
-        done = copying.redact(path, output, options, signer, limits, show)
+    done = copying.redact(path, output, options, signer, limits)
     if json:
         unmatched = summary.unmatched(done, options)
         console.print_json(vars(done) | {"path": str(done.path), "unmatched": unmatched})

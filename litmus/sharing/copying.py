@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,7 @@ from litmus.sharing.scanner import RedactionOptions, Scanner
 from litmus.sharing.suspects import Suspect, Suspects
 from litmus.sharing.texts import every_text
 from litmus.sharing.withheld_dataset import withhold_dataset
+from litmus_format import progress
 from litmus_format.bundles import Entry, Folder, cassettes_at, find
 from litmus_format.cassette import Cassette
 from litmus_format.edits import layers
@@ -34,9 +35,6 @@ from litmus_verifier.policy import Policy
 # A shorter secret can occur by chance among a file's hashes and salts.
 _UNMISTAKABLE = 10
 _ADVICE = "Nothing was written. Narrow --secret, --pattern or --withhold."
-
-#: Told each step as it begins.
-Progress = Callable[[str], None]
 
 
 @dataclass
@@ -65,14 +63,13 @@ def redact(
     options: RedactionOptions,
     key: SigningKey,
     limits: Limits,
-    progress: Progress = lambda _: None,
 ) -> Redacted:
     """Nothing appears at `output` unless the whole copy has passed its checks."""
     bundle = output.suffix.lower() == ".zip"
     _check_output(source, output)
     folders = find(source, limits)
     if folders[0].alone and _is_whole_run(source, limits):
-        return redact(source.parent, output, options, key, limits, progress)
+        return redact(source.parent, output, options, key, limits)
     before = require_sound(source, Policy(limits=limits))
     orphan = folders[0].alone and before.cassettes[0].plan is not None
     if orphan and bundle:
@@ -83,8 +80,8 @@ def redact(
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".litmus-", dir=output.parent) as scratch:
             draft = Path(scratch, "copy")
-            copier = _Copier(draft, options, key, limits, done, progress)
-            for folder in folders:
+            copier = _Copier(draft, options, key, limits, done)
+            for folder in progress.counted(folders, len(folders), "Redacting runs"):
                 copier.copy_folder(folder)
             done.suspects = copier.suspects.ranked()
             if "dataset" in options.withhold:
@@ -129,12 +126,11 @@ class _Copier:
     key: SigningKey
     limits: Limits
     done: Redacted
-    progress: Progress
     suspects: Suspects = field(default_factory=Suspects)
 
     def copy_folder(self, folder: Folder) -> None:
         (self.root / folder.name).mkdir(parents=True, exist_ok=True)
-        for entry in folder.cassettes:
+        for entry in progress.counted(folder.cassettes, len(folder.cassettes), "Redacting"):
             target = self.root / _name(entry)
             # The original is let go before the copy is read.
             scanner = self._write(entry, target)
@@ -147,12 +143,10 @@ class _Copier:
             write_reports(self.root / folder.name, self.limits)
 
     def _write(self, entry: Entry, target: Path) -> Scanner:
-        self.progress(f"Searching {entry.name}")
         cassette = entry.cassette(self.limits)
         scanner = Scanner(cassette, self.options, _protected(cassette))
-        for _, text in every_text(cassette):
+        for _, text in every_text(cassette, f"Searching {entry.name}"):
             scanner.learn(text)
-        self.progress(f"Redacting {entry.name}")
         replacements = find_replacements(cassette, scanner)
         if line := first_broken(cassette, replacements):
             raise Refused(
@@ -168,7 +162,6 @@ class _Copier:
 
     def _check(self, entry: Entry, scanner: Scanner) -> None:
         """The copy, read back from the disk, gives the sealed result and holds no known value."""
-        self.progress(f"Checking the copy of {entry.name}")
         try:
             copy = entry.cassette(self.limits)
             finding = audit_cassette(copy, Policy(limits=self.limits))
@@ -179,7 +172,7 @@ class _Copier:
                 f"The redaction would change the result. {finding.problem or entry.name} {_ADVICE}"
             )
         self.done.deciding_parts += len(finding.replaced_deciding_parts)
-        for line, text in every_text(copy):
+        for line, text in every_text(copy, f"Searching the copy of {entry.name}"):
             unescaped = layers(text)
             if scanner.still_holds(text, unescaped):
                 raise Refused(

@@ -12,7 +12,7 @@ import msgspec
 from litmus.sharing import aws_frames
 from litmus.sharing.texts import control_messages, control_parts, new_in_request, single_parts
 from litmus_conversation.dialects import framing
-from litmus_format import events, jsonio
+from litmus_format import events, jsonio, progress
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.deltas import find_in_stream
 from litmus_format.edits import PLACEHOLDER, Edit, Finder, apply, merge, splice, spread
@@ -71,7 +71,8 @@ def find_replacements(cassette: Cassette, find: Finder) -> Replacements:
         sizes = (len(cassette.parts[part]) for part in parts)
         for part, own in zip(parts, spread(edits, sizes), strict=True):
             found.edit(part, own)
-    for part in single_parts(cassette):
+    singles = single_parts(cassette)
+    for part in progress.counted(singles, len(singles), f"Redacting {cassette.name}"):
         found.edit(part, found.counted(merge(find(cassette.parts[part]))))
     return found
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from litmus.sharing import aws_frames
-from litmus_format import events
+from litmus_format import events, progress
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.deltas import joined_texts
 from litmus_format.events import Part
@@ -14,14 +14,15 @@ from litmus_format.events import Part
 _LATER_ELEMENT = re.compile(rb"\s*,\s*\{")
 
 
-def every_text(cassette: Cassette) -> Iterator[tuple[Part, bytes]]:
+def every_text(cassette: Cassette, doing: str) -> Iterator[tuple[Part, bytes]]:
     """Each with the line of its first part. A stream also gives the texts that its deltas spell."""
     for exchange in cassette.exchanges:
         if parts := exchange.response_parts:
             yield from _in_stream(parts[0], _response_messages(exchange))
     for channel, own in control_parts(cassette).items():
         yield from _in_stream(own[0], control_messages(cassette, channel, own))
-    for part in single_parts(cassette):
+    singles = single_parts(cassette)
+    for part in progress.counted(singles, len(singles), doing):
         yield part, cassette.parts[part]
 
 

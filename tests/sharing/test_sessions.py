@@ -15,6 +15,7 @@ from benchmarks.secrets import fresh, measure, own
 from litmus.sharing import matching, rules
 from litmus_conversation.dialects import anthropic, openai_chat, render
 from litmus_conversation.dialects.neutral import Answer, Prompt
+from litmus_format import progress
 from litmus_format.bundles import open_cassette
 from litmus_format.events import File
 from support import every_byte, forge
@@ -164,6 +165,15 @@ def test_a_long_session_is_searched_once_for_each_stored_text_and_not_for_each_r
     litmus.redact(MADE, "copy", withhold=["system"])
     assert len(searched) == len(set(searched))
     assert sum(map(len, searched)) < 2 * Path(MADE).stat().st_size
+
+
+def test_each_pass_of_a_long_redaction_shows_how_far_it_has_come(monkeypatch):
+    shown = []
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    with progress.listening(shown.append):
+        redacted("one", "two")
+    for doing in ("Searching", "Redacting", "Searching the copy of"):
+        assert f"50%  {doing} {MADE}" in shown
 
 
 def test_what_still_looks_like_a_secret_is_listed_by_place_and_never_shown():

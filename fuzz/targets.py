@@ -165,5 +165,5 @@ def _exports(opened: Cassette) -> Iterator[bytes]:
     for part, data in opened.parts.items():
         if part in opened.exchanges[0].request.body:
             opened.parts[part] = data[:40]
-    yield har.write(opened, "0").encode()
-    yield vcr_file.write(exchanges_of(opened)).encode()
+    yield "".join(har.write(opened, "0")).encode()
+    yield "".join(vcr_file.write(exchanges_of(opened))).encode()

@@ -77,8 +77,8 @@ def export(
     kind = flags.choose("format", format_, Literal["vcr", "har"])
     opened = open_verified(cassette, flags.policy(None, limit))
     if kind == "har":
-        console.write_output(output, har.stream(opened, version()))
+        console.write_output(output, har.write(opened, version()))
         return
-    console.write_output(output, vcr_file.stream(exchanges_of(opened)))
+    console.write_output(output, vcr_file.write(exchanges_of(opened)))
     if left := sum(not vcr_file.can_hold(exchange) for exchange in opened.exchanges):
         console.say(f"Left out {left}: vcrpy holds no WebSocket or unanswered call. HAR does.")

@@ -114,11 +114,7 @@ def _frame(frame: _Frame) -> tuple[Sender, bytes, bool]:
     return "client" if frame.type == "send" else "server", data, binary
 
 
-def write(cassette: Cassette, version: str) -> str:
-    return "".join(stream(cassette, version))
-
-
-def stream(cassette: Cassette, version: str) -> Iterator[str]:
+def write(cassette: Cassette, version: str) -> Iterator[str]:
     """The file's text, an entry at a time."""
     log = {"version": "1.2", "creator": {"name": "litmus", "version": version}, "entries": []}
     opening, _, closing = json.dumps({"log": log}, indent=2).rpartition("[]")

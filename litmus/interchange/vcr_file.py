@@ -133,11 +133,7 @@ def can_hold(exchange: Foreign | Exchange) -> bool:
     return exchange.status not in (None, 101)
 
 
-def write(exchanges: Iterable[Foreign]) -> str:
-    return "".join(stream(exchanges))
-
-
-def stream(exchanges: Iterable[Foreign]) -> Iterator[str]:
+def write(exchanges: Iterable[Foreign]) -> Iterator[str]:
     """The file's text, an interaction at a time."""
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     opening = "interactions:\n"

@@ -31,7 +31,7 @@ def test_vcrpy_plays_a_cassette_in_process_once_it_has_been_checked(tmp_path):
 def test_a_suites_own_yaml_cassettes_still_play_unless_seals_are_required(key):
     with forge.recording() as recorder:
         forge.exchange(recorder, b"ask", [b"an answer"])
-    Path("old.yaml").write_text(vcr_file.write(exchanges_of(open_cassette(Path("made.cassette.jsonl")))))
+    Path("old.yaml").write_text("".join(vcr_file.write(exchanges_of(open_cassette(Path("made.cassette.jsonl"))))))
     Path("keys").write_text(key.public)
     player = vcr.VCR(record_mode="none")
     player.register_persister(litmus.VcrPersister())

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from urllib.parse import unquote
 
 from litmus_format import progress
-from litmus_format.cassette import Cassette
+from litmus_format.cassette import Cassette, Exchange
 from litmus_format.codings import BodyDecoder
 from litmus_format.credentials import REMOVED
 from litmus_format.errors import LimitExceeded, Unreadable
@@ -19,7 +19,7 @@ _MAGIC = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f": "zstd"}
 
 
 @dataclass
-class Foreign:
+class ForeignExchange:
     method: str
     url: str
     request_headers: Headers
@@ -64,30 +64,39 @@ class Foreign:
         return body
 
 
-def exchanges_of(cassette: Cassette) -> Iterator[Foreign]:
+def exchanges_of(cassette: Cassette) -> Iterator[ForeignExchange]:
     """The exchanges, with nothing left where a credential was."""
     for exchange in progress.counted(cassette.exchanges, len(cassette.exchanges), "Exporting"):
-        socket = exchange.is_websocket
-        request, response = exchange.request_body, b"" if socket else exchange.response_body
-        yield Foreign(
-            exchange.method,
-            _without_credentials(exchange.url),
-            _for_body(exchange.request_headers, request),
-            request,
-            exchange.status,
-            _for_body(exchange.response_headers, response),
-            response,
-            [(frame.sender, frame.data, frame.binary) for frame in exchange.chunks()]
-            if socket
-            else [],
-        )
+        yield _as_foreign(exchange)
 
 
-def _for_body(headers: Headers, body: bytes) -> Headers:
-    kept = [
-        (k, v) for k, v in headers if k.lower() not in FRAMING_HEADERS and v != REMOVED.decode()
-    ]
-    return [*kept, ("content-length", str(len(body)))] if body else kept
+def _as_foreign(exchange: Exchange) -> ForeignExchange:
+    request, response, frames = exchange.request_body, b"", []
+    if exchange.is_websocket:
+        frames = [(frame.sender, frame.data, frame.binary) for frame in exchange.chunks()]
+    else:
+        response = exchange.response_body
+    return ForeignExchange(
+        exchange.method,
+        _without_credentials(exchange.url),
+        _headers_for(request, exchange.request_headers),
+        request,
+        exchange.status,
+        _headers_for(response, exchange.response_headers),
+        response,
+        frames,
+    )
+
+
+def _headers_for(body: bytes, recorded: Headers) -> Headers:
+    """The recorded headers, made true of the decoded `body`, and without credentials."""
+    headers = []
+    for name, value in recorded:
+        if name.lower() not in FRAMING_HEADERS and value != REMOVED.decode():
+            headers.append((name, value))
+    if body:
+        headers.append(("content-length", str(len(body))))
+    return headers
 
 
 def _without_credentials(url: str) -> str:

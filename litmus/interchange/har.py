@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 import msgspec
 
 from litmus.interchange.documents import shaped
-from litmus.interchange.foreign import Foreign, exchanges_of
+from litmus.interchange.foreign import ForeignExchange, exchanges_of
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
 from litmus_format.events import Sender
@@ -18,6 +18,9 @@ from litmus_format.wire import Headers, header
 
 _TEXT, _BINARY = 1, 2
 _ENTRY_LINE = "\n      "
+_EPOCH = datetime.fromtimestamp(0, UTC)
+# A cassette may claim any time, and `datetime` ends with the year 9999.
+_MOST_SECONDS, _MOST_MILLISECONDS = 1 << 34, 1 << 40
 
 
 class _Pair(msgspec.Struct):
@@ -62,12 +65,12 @@ class _Log(msgspec.Struct):
     entries: list[_Entry]
 
 
-def read(document: Any, name: str) -> Iterator[Foreign]:
+def read(document: Any, name: str) -> Iterator[ForeignExchange]:
     log: _Log = shaped(document["log"], _Log, name, "HAR")
     for number, entry in enumerate(log.entries, start=1):
         request, response, losses = entry.request, entry.response, list[str]()
         try:
-            yield Foreign(
+            yield ForeignExchange(
                 request.method,
                 request.url,
                 _headers(request.headers),
@@ -85,27 +88,29 @@ def read(document: Any, name: str) -> Iterator[Foreign]:
 
 
 def _headers(pairs: list[_Pair]) -> Headers:
-    return [
-        (pair.name, str(value))
-        for pair in pairs
-        for value in (pair.value if isinstance(pair.value, list) else [pair.value])
-        if value is not None and not pair.name.startswith(":")
-    ]
+    """HTTP/2's pseudo-headers, such as `:path`, are left out."""
+    headers = []
+    for pair in pairs:
+        values = pair.value if isinstance(pair.value, list) else [pair.value]
+        if not pair.name.startswith(":"):
+            headers += [(pair.name, str(value)) for value in values if value is not None]
+    return headers
 
 
 def _body(body: _Body | None, side: str, losses: list[str]) -> bytes:
     if body is None:
         return b""
     if not body.text:
-        if body.params or (body.text is None and body.size > 0):
-            losses.append(
-                f"its {side} body was " + ("stored as fields" if body.params else "not kept")
-            )
+        if body.params:
+            losses.append(f"its {side} body was stored as fields")
+        elif body.text is None and body.size > 0:
+            losses.append(f"its {side} body was not kept")
         return urlencode(_headers(body.params)).encode()
     if body.encoding != "base64" and not body.hexadecimal:
         return body.text.encode()
     chunks = json.loads(body.text) if body.text.startswith("[") else [body.text]
-    return b"".join(map(bytes.fromhex if body.hexadecimal else base64.b64decode, chunks))
+    decode = bytes.fromhex if body.hexadecimal else base64.b64decode
+    return b"".join(map(decode, chunks))
 
 
 def _frame(frame: _Frame) -> tuple[Sender, bytes, bool]:
@@ -126,14 +131,12 @@ def write(cassette: Cassette, version: str) -> Iterator[str]:
 
 
 def _entries(cassette: Cassette) -> Iterator[dict[str, Any]]:
-    started = datetime.fromtimestamp(0, UTC) + timedelta(
-        seconds=cassette.opening.started % (1 << 34)
-    )
+    started = _EPOCH + timedelta(seconds=cassette.opening.started % _MOST_SECONDS)
     for recorded, exchange in zip(cassette.exchanges, exchanges_of(cassette), strict=True):
         sent = recorded.request.at
         answered = (recorded.response or recorded.request).at
         ended = (recorded.end or recorded.response or recorded.request).at
-        when = started + timedelta(milliseconds=sent % (1 << 40))
+        when = started + timedelta(milliseconds=sent % _MOST_MILLISECONDS)
         entry = {
             "startedDateTime": when.isoformat(timespec="milliseconds"),
             "time": ended - sent,
@@ -147,7 +150,7 @@ def _entries(cassette: Cassette) -> Iterator[dict[str, Any]]:
         yield entry
 
 
-def _write_request(exchange: Foreign) -> dict[str, Any]:
+def _write_request(exchange: ForeignExchange) -> dict[str, Any]:
     request = _write_message(exchange.request_headers, exchange.request_body)
     query = parse_qsl(exchange.url.partition("?")[2], keep_blank_values=True)
     request |= {"method": exchange.method, "url": exchange.url, "queryString": _write_pairs(query)}
@@ -156,7 +159,7 @@ def _write_request(exchange: Foreign) -> dict[str, Any]:
     return request
 
 
-def _write_response(exchange: Foreign) -> dict[str, Any]:
+def _write_response(exchange: ForeignExchange) -> dict[str, Any]:
     headers, body = exchange.response_headers, exchange.response_body
     return _write_message(headers, body) | {
         "status": exchange.status or 0,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from litmus.interchange import har, vcr_file
 from litmus.interchange.documents import load_document
-from litmus.interchange.foreign import Foreign
+from litmus.interchange.foreign import ForeignExchange
 from litmus_conversation.dialects import reader_for
 from litmus_format import progress
 from litmus_format.errors import LimitExceeded, Unreadable
@@ -16,14 +16,14 @@ from litmus_format.recorder import Recorder
 from litmus_format.textfiles import read_bytes
 
 
-def open_foreign(path: Path, limits: Limits) -> list[Foreign]:
+def open_foreign(path: Path, limits: Limits) -> list[ForeignExchange]:
     """A file that is too large is refused before any of it is read."""
     if path.is_file():
         limits.check("import_bytes", path.stat().st_size, str(path))
     return read_foreign(read_bytes(path, limits), str(path), limits)
 
 
-def read_foreign(data: bytes, name: str, limits: Limits) -> list[Foreign]:
+def read_foreign(data: bytes, name: str, limits: Limits) -> list[ForeignExchange]:
     """The layout is told by content, not by the file's name."""
     limits.check("import_bytes", len(data), name)
     document = load_document(data, name, limits)
@@ -50,7 +50,7 @@ def read_foreign(data: bytes, name: str, limits: Limits) -> list[Foreign]:
     return exchanges
 
 
-def record_foreign(exchanges: Sequence[Foreign], recorder: Recorder) -> list[str]:
+def record_foreign(exchanges: Sequence[ForeignExchange], recorder: Recorder) -> list[str]:
     """Returns where the original bytes were not kept, which the cassette also says."""
     for exchange in exchanges:  # a key may appear in a body before it does in a header
         recorder.credentials.strip_url(exchange.url)

@@ -9,7 +9,7 @@ import msgspec
 import yaml
 
 from litmus.interchange.documents import shaped
-from litmus.interchange.foreign import Foreign
+from litmus.interchange.foreign import ForeignExchange
 from litmus_format.cassette import Exchange
 from litmus_format.errors import Unreadable
 from litmus_format.wire import Headers
@@ -47,7 +47,7 @@ class _File(msgspec.Struct):
     responses: list[_Response] = []
 
 
-def read(document: Any, name: str) -> Iterator[Foreign]:
+def read(document: Any, name: str) -> Iterator[ForeignExchange]:
     file: _File = shaped(document, _File, name, "a vcrpy cassette")
     if len(file.requests) != len(file.responses):
         raise Unreadable(
@@ -60,7 +60,7 @@ def read(document: Any, name: str) -> Iterator[Foreign]:
         try:
             if (status := status or response.status_code) is None:
                 raise ValueError("its response has no status")
-            yield Foreign(
+            yield ForeignExchange(
                 request.method,
                 request.uri,
                 _headers(request),
@@ -75,13 +75,16 @@ def read(document: Any, name: str) -> Iterator[Foreign]:
 
 
 def _headers(message: _Message) -> Headers:
-    table = message.headers if isinstance(message.headers, dict) else {}
-    return [
-        (name, value.decode("latin-1") if isinstance(value, bytes) else str(value))
-        for name, values in sorted(table.items())
-        for value in (values if isinstance(values, list) else [values])
-        if value is not None
-    ]
+    if not isinstance(message.headers, dict):
+        return []
+    headers = []
+    for name, values in sorted(message.headers.items()):
+        for value in values if isinstance(values, list) else [values]:
+            if isinstance(value, bytes):
+                headers.append((name, value.decode("latin-1")))
+            elif value is not None:
+                headers.append((name, str(value)))
+    return headers
 
 
 def _body(message: _Message, side: str, losses: list[str]) -> bytes:
@@ -111,7 +114,7 @@ def _bytes(body: Any, side: str) -> bytes:
     raise ValueError(f"its {side} body is neither text nor bytes")
 
 
-def as_request(exchange: Foreign) -> dict[str, Any]:
+def as_request(exchange: ForeignExchange) -> dict[str, Any]:
     return {
         "method": exchange.method,
         "uri": exchange.url,
@@ -120,7 +123,7 @@ def as_request(exchange: Foreign) -> dict[str, Any]:
     }
 
 
-def as_response(exchange: Foreign) -> dict[str, Any]:
+def as_response(exchange: ForeignExchange) -> dict[str, Any]:
     return {
         "status": {"code": exchange.status, "message": exchange.reason},
         "headers": _table(exchange.response_headers),
@@ -128,12 +131,12 @@ def as_response(exchange: Foreign) -> dict[str, Any]:
     }
 
 
-def can_hold(exchange: Foreign | Exchange) -> bool:
+def can_hold(exchange: ForeignExchange | Exchange) -> bool:
     """vcrpy has no WebSocket, and no exchange without a response."""
     return exchange.status not in (None, 101)
 
 
-def write(exchanges: Iterable[Foreign]) -> Iterator[str]:
+def write(exchanges: Iterable[ForeignExchange]) -> Iterator[str]:
     """The file's text, an interaction at a time."""
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     opening = "interactions:\n"

@@ -5,10 +5,16 @@ and a rule looks only there. Its pattern is anchored and bounded, so the work st
 """
 
 import re
+import string
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
+
+ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
+#: What a name in code or configuration is made of.
+NAME_BYTES = ALPHANUMERIC + b"_-"
 
 # A text is searched by slices, since an automaton returns all its hits at once.
 _SLICE = 1 << 18
@@ -57,10 +63,9 @@ class Words:
     def find(self, text: bytes) -> Iterator[tuple[int, bytes]]:
         """Each word that `text` holds, after its offset."""
         for offset in range(0, len(text) if self._words else 0, _SLICE):
-            piece = text[offset : offset + _SLICE + self._longest]
-            for index, start, _ in self._automaton.find_matches_as_indexes(
-                piece, self._overlapping
-            ):
+            window = text[offset : offset + _SLICE + self._longest]
+            hits = self._automaton.find_matches_as_indexes(window, self._overlapping)
+            for index, start, _ in hits:
                 if start < _SLICE:
                     yield offset + start, self._words[index]
 
@@ -113,6 +118,16 @@ def rule(
         return (Found(kind, *match.span(group), is_literal=is_literal),)
 
     return Rule(tuple(cues.split("|")), find)
+
+
+@cache
+def native(pattern: bytes) -> Any:
+    """`pattern` compiled by RE2, which scans a long text many times faster than `re` does."""
+    import re2
+
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(pattern, options)
 
 
 def step_back(text: bytes, at: int, over: bytes) -> int:

@@ -4,15 +4,14 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
-from litmus.sharing.matching import before
+from litmus.sharing.matching import before, native
 from litmus.sharing.scanner import Scanner
 
 # Anything longer is an image, a signature or an encrypted item.
 _LONGEST = 300
 _SHOWN = 3
+_LONG_RUN = rb"[A-Za-z0-9][\w+/-]{19,}={0,2}"
 _SHAPES = (
     ("hex", re.compile(rb"[0-9a-fA-F]+")),
     ("letters and digits", re.compile(rb"[A-Za-z0-9]+")),
@@ -55,7 +54,7 @@ class Suspects:
 
     def search(self, plain: bytes, scanner: Scanner, cassette: str, line: int) -> None:
         """`plain` is a text of the copy, under all its escapes."""
-        spans = {match[0]: match.span() for match in _long_runs().finditer(plain)}
+        spans = {match[0]: match.span() for match in native(_LONG_RUN).finditer(plain)}
         spans = {value: span for value, span in spans.items() if _is_suspect(plain, *span)}
         # Taking one value out can bring a rule to bear on its neighbour.
         spans |= {plain[f.start : f.end]: (f.start, f.end) for f in scanner.by_rule(plain)}
@@ -68,15 +67,6 @@ class Suspects:
     def ranked(self) -> list[Suspect]:
         """The most random first. That puts hex, which is mostly hashes, last."""
         return sorted(self._by_value.values(), key=lambda suspect: -suspect.entropy)
-
-
-@cache
-def _long_runs() -> Any:
-    import re2
-
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    return re2.compile(rb"[A-Za-z0-9][\w+/-]{19,}={0,2}", options)
 
 
 def _is_suspect(text: bytes, start: int, end: int) -> bool:

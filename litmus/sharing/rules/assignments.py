@@ -1,17 +1,22 @@
 """Values that are given to a telling name, in any language, file format or sentence."""
 
 import re
-import string
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from litmus.sharing.matching import Found, Rule, before, is_between_strings, step_back
+from litmus.sharing.matching import (
+    NAME_BYTES,
+    Found,
+    Rule,
+    before,
+    is_between_strings,
+    native,
+    step_back,
+)
 from litmus.sharing.rules import forms, lists, tables
 from litmus.sharing.rules.names import CUES, Telling, telling
 from litmus.sharing.rules.values import Setting, is_secret, looks_random
 
-_NAME_BYTES = (string.ascii_letters + string.digits + "_-").encode()
 _REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
 #: `API key` is one name.
 _FIRST_WORD = re.compile(rb"(?i)(?:api|access|secret|private|licen[cs]e|master|public) $")
@@ -31,8 +36,10 @@ _END_OF_LINE = re.compile(rb"[ \t]*(?:[\r\n]|\Z|\"\s*[,}\]]| #)")
 _IN_A_CALL = re.compile(rb"\(\s*[\"'][\w.:/]*\Z")
 _LONG_WORD = re.compile(rb"[\w+/=.:~%|!#$&*@^-]{16}")
 _JSON_NUMBER = re.compile(rb"\d{4,40}(?=\s*[,}])")
-
-
+_BACKSLASHED = (
+    rb"""(?i)(pass(?:word|wd)?|pwd|secret)["']? ?[:=] ?"""
+    rb"""(?:"((?:[^\s"\\]|\\\\|\\"[^\s"\\,:\]}])+)"|'([^\s"']+)')"""
+)
 #: One of these follows a name wherever any form does.
 _MAY_FOLLOW = frozenset(b"[]()\"'`* \t:=<>|?.,!;\r\n")
 
@@ -45,15 +52,14 @@ class _Name(NamedTuple):
 
     @property
     def is_flag(self) -> bool:
-        return bool(re.match(rb"--?[a-z]", self.spelling)) and self.lead.endswith(
-            (b" ", b'"', b"'")
-        )
+        starts_a_word = self.lead.endswith((b" ", b'"', b"'"))
+        return starts_a_word and bool(re.match(rb"--?[a-z]", self.spelling))
 
 
 def _find(text: bytes, at: int) -> Iterator[Found]:
     rest = _REST_OF_NAME.match(text, at)
     assert rest  # it begins with the cue
-    start, end = step_back(text, at, _NAME_BYTES), rest.end()
+    start, end = step_back(text, at, NAME_BYTES), rest.end()
     spelling = text[start:end]
     if end == len(text) or text[end] not in _MAY_FOLLOW or not (kind := telling(spelling)):
         return
@@ -124,11 +130,9 @@ def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Na
     setting = _setting(between[0], form, name)
     value = _trimmed(run[0], name, setting)
     if len(value) > _JUDGED_BYTES - 4:
-        whole = (
-            _UNQUOTED.match(text, start, start + _LONGEST_VALUE) if looks_random(value) else None
-        )
-        if whole is None:
+        if not looks_random(value):
             return None
+        whole = _UNQUOTED.match(text, start, start + _LONGEST_VALUE) or run
         value = _trimmed(whole[0], name, setting)
     if setting is Setting.LINE and not _END_OF_LINE.match(text, start + len(value)):
         setting = Setting.LOOSE
@@ -181,20 +185,9 @@ def _is_resource(value: bytes, name: _Name) -> bool:
 RULE = Rule(CUES, _find)
 
 
-@cache
-def _backslashed() -> Any:
-    import re2
-
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    name = rb"(?i)(pass(?:word|wd)?|pwd|secret)"
-    value = rb"""(?:"((?:[^\s"\\]|\\\\|\\"[^\s"\\,:\]}])+)"|'([^\s"']+)')"""
-    return re2.compile(name + rb"""["']? ?[:=] ?""" + value, options)
-
-
 def with_backslashes(text: bytes) -> Iterator[Found]:
     """Quoted passwords with a backslash in them. In JSON, that may be an escaped quote."""
-    for match in _backslashed().finditer(text):
+    for match in native(_BACKSLASHED).finditer(text):
         group = 2 if match[2] else 3
         value = match[group]
         if b"\\" not in value or value[0] in b"\\,:]}" or re.search(rb"\\[nr]", value[-2:]):

@@ -1,14 +1,12 @@
 """What says who somebody is: home folders, addresses, git remotes, and ids."""
 
 import re
-import string
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from litmus.sharing.matching import Found, Rule, before, rule, step_back
+from litmus.sharing.matching import NAME_BYTES, Found, Rule, before, rule, step_back
 
-_WORD_BYTES = (string.ascii_letters + string.digits + "_-").encode()
-_MAILBOX_BYTES = _WORD_BYTES + b".+%" + bytes(range(0x80, 0xC6))
+_MAILBOX_BYTES = NAME_BYTES + b".+%" + bytes(range(0x80, 0xC6))
 
 _FOLDER = r"[^/\\\s\"'`<>:;,|()\[\]{}*?$%]{1,100}"
 _SPACED_USER = rf"(?P<user>{_FOLDER}(?: {_FOLDER}(?=[/\\]))?)"
@@ -95,7 +93,7 @@ def _field(kind: str, cues: Iterable[str], names: str) -> Rule:
     wanted = re.compile(names.encode(errors="surrogateescape"), re.IGNORECASE)
 
     def find(text: bytes, at: int) -> Iterator[Found]:
-        start = step_back(text, at, _WORD_BYTES)
+        start = step_back(text, at, NAME_BYTES)
         if not (name := wanted.match(text, start)):
             return
         lead = before(text, start, 1) or b"\n"

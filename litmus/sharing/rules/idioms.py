@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from litmus.sharing.matching import Found, Rule, before, rule
+from litmus.sharing.matching import NAME_BYTES, Found, Rule, before, rule
 from litmus.sharing.rules.values import is_password, is_placeholder, is_unmistakable, looks_random
 
-_WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _TOKEN = r"[\w.~+/=|:-]"
 #: One word of a command line, in quotes or not.
 _ARGUMENT = r"[\"']?(?P<value>(?<=[\"'])[^\n\"']{1,300}(?=[\"'])|[^\s\"'`-][^\s\"'`]{0,300})"
@@ -46,7 +45,7 @@ _URLS = (
         "key",
         "@tcp(",
         r"\w+:(?P<value>[^\s\"'`]+)@tcp\(",
-        back=_WORD_BYTES + b":!#%&*+^~@$",
+        back=NAME_BYTES + b".:!#%&*+^~@$",
         accept=is_password,
     ),
     rule(

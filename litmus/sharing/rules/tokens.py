@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from litmus.sharing.matching import Found, Rule, before, rule
+from litmus.sharing.matching import ALPHANUMERIC, Found, Rule, before, rule
 from litmus.sharing.rules.values import is_placeholder, looks_random
 
 _PLAIN = "[A-Za-z0-9]"
@@ -74,7 +74,6 @@ _DIGIT = re.compile(rb"\d")
 _LONG_RUN = re.compile(rb"\d{9}|[a-z\d]{20}")
 _JUDGED_BYTES = 100
 _BLOB = re.compile(rb"[\w+/-]{48}")
-_ALPHANUMERIC = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 
 def _stands_alone(text: bytes, start: int) -> bool:
@@ -123,14 +122,14 @@ RULES = (
     *(_shape(*shape) for shape in _PATTERNS),
     # These have their mark in the middle: Telegram, Entra ID, Terraform Cloud, Mailchimp, Discord.
     rule("key", ":aa", r"\d{8,10}:(?P<value>AA[\w-]{32,34})(?![\w-])", back=b"0123456789"),
-    rule("key", "q~", r"[\w~.]{3}\dQ~[\w~.-]{31,34}", back=_ALPHANUMERIC + b"_~."),
-    rule("key", ".atlasv1.", r"\w{14}\.atlasv1\.[\w=-]{60,}", back=_ALPHANUMERIC),
-    rule("key", "-us", r"[0-9a-f]{32}-us\d{1,2}\b", back=_ALPHANUMERIC),
+    rule("key", "q~", r"[\w~.]{3}\dQ~[\w~.-]{31,34}", back=ALPHANUMERIC + b"_~."),
+    rule("key", ".atlasv1.", r"\w{14}\.atlasv1\.[\w=-]{60,}", back=ALPHANUMERIC),
+    rule("key", "-us", r"[0-9a-f]{32}-us\d{1,2}\b", back=ALPHANUMERIC),
     rule(
         "key",
         ".g|.x|.y|.z",
         r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,40}",
-        back=_ALPHANUMERIC,
+        back=ALPHANUMERIC,
         accept=looks_random,
     ),
 )

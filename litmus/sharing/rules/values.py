@@ -135,12 +135,8 @@ def _is_no_code(value: bytes, kind: Telling, setting: Setting) -> bool:
         head, is_called = expression[0], plain[expression.end() :] not in (b"", b"!", b"?")
         if is_called or not re.search(rb"\d", head):
             return False
-        return bool(re.search(rb"\d\d", head)) or not _NAMED_LIKE_A_VARIABLE.match(
-            head.lstrip(b":&*")
-        )
-    has_letters = bool(re.search(rb"[A-Za-z].*[A-Za-z]", plain))
-    return (
-        has_letters
-        and bool(re.search(rb"\d|\w[!#$%&*@^~]", plain))
-        and not _PUNCTUATED.search(plain)
-    )
+        is_variable = _NAMED_LIKE_A_VARIABLE.match(head.lstrip(b":&*"))
+        return not is_variable or bool(re.search(rb"\d\d", head))
+    has_letters = re.search(rb"[A-Za-z].*[A-Za-z]", plain)
+    has_digit_or_sign = re.search(rb"\d|\w[!#$%&*@^~]", plain)
+    return bool(has_letters and has_digit_or_sign) and not _PUNCTUATED.search(plain)

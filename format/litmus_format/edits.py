@@ -40,6 +40,10 @@ def placeholder(kind: str) -> bytes:
     return f"[REDACTED:{kind}]".encode()
 
 
+def kind_of(placeholder: str) -> str:
+    return placeholder.removeprefix("[REDACTED:").removesuffix("]")
+
+
 def literals(replacements: Mapping[bytes, bytes]) -> Finder:
     """A finder of exact values."""
 

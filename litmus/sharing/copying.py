@@ -71,10 +71,10 @@ def redact(
     if folders[0].alone and _is_whole_run(source, limits):
         return redact(source.parent, output, options, key, limits)
     before = require_sound(source, Policy(limits=limits))
-    orphan = folders[0].alone and before.cassettes[0].plan is not None
-    if orphan and bundle:
+    lacks_its_run = folders[0].alone and before.cassettes[0].plan is not None
+    if lacks_its_run and bundle:
         raise Refused(f"A bundle needs the whole run, with its manifest. Redact {source.parent}.")
-    done = Redacted(output / _name(folders[0].cassettes[0]) if orphan else output)
+    done = Redacted(output / _name(folders[0].cassettes[0]) if lacks_its_run else output)
     done.unmatched = [*options.secrets, *options.patterns]
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -196,6 +196,7 @@ def _is_binary(data: bytes) -> bool:
 
 
 def _protected(cassette: Cassette) -> list[str]:
+    """The planted values and expected answers. A result rests on them, and they look random."""
     if fixture := cassette.note("fixture", Fixture):
         return [*fixture.expected.values(), *fixture.superseded.values(), fixture.artifact]
     if scenario := cassette.note("scenario", ScenarioFixture):
@@ -207,8 +208,10 @@ def _protected(cassette: Cassette) -> list[str]:
 def _check_files(root: Path, options: RedactionOptions, limits: Limits) -> None:
     """Names and manifests cannot be redacted, so a secret in one stops the copy."""
     spelled = [secret for secret in options.spelled_secrets() if len(secret) >= _UNMISTAKABLE]
+    if not spelled:
+        return
     secrets = Words(spelled)
-    for path in root.rglob("*") if spelled else ():
+    for path in root.rglob("*"):
         name = path.relative_to(root).as_posix()
         lines = _lines(Entry(name, path), limits) if path.is_file() else ()
         if any(any(secrets.find(text)) for text in chain([name.encode()], lines)):

@@ -15,12 +15,13 @@ from litmus_conversation.dialects import framing
 from litmus_format import events, jsonio, progress
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.deltas import find_in_stream
-from litmus_format.edits import PLACEHOLDER, Edit, Finder, apply, merge, splice, spread
+from litmus_format.edits import PLACEHOLDER, Edit, Finder, apply, kind_of, merge, splice, spread
 from litmus_format.errors import Refused
 from litmus_format.events import Part
 from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
 from litmus_format.lines import Line
+from litmus_format.references import parts_of
 from litmus_format.seals import Redaction, sign
 
 _RAW = msgspec.json.Decoder(msgspec.Raw)
@@ -57,7 +58,7 @@ class Replacements(Mapping[Part, bytes]):
 
     def counted(self, edits: list[Edit]) -> list[Edit]:
         found = (PLACEHOLDER.search(edit.text.decode()) for edit in edits)
-        self.kinds.update(match[0][len("[REDACTED:") : -1] for match in found if match)
+        self.kinds.update(kind_of(match[0]) for match in found if match)
         return edits
 
 
@@ -80,10 +81,10 @@ def find_replacements(cassette: Cassette, find: Finder) -> Replacements:
 def _in_response(exchange: Exchange, find: Finder, found: Replacements) -> None:
     segments = {line: event for line, event in exchange.flow if isinstance(event, events.Segment)}
     chunks = [chunk for chunk in exchange.chunks() if chunk.line in segments]
-    pieces = [chunk.data for chunk in chunks]
+    contents = [chunk.data for chunk in chunks]
     if exchange.is_websocket:
-        edits = found.counted(find_in_stream(pieces, find))
-    elif aws_frames.is_stream(body := b"".join(pieces)):
+        edits = found.counted(find_in_stream(contents, find))
+    elif aws_frames.is_stream(body := b"".join(contents)):
         said = found.counted(find_in_stream(aws_frames.messages(body), find))
         edits = aws_frames.edit_frames(body, said)
     else:
@@ -92,7 +93,7 @@ def _in_response(exchange: Exchange, find: Finder, found: Replacements) -> None:
         return
     edited = (
         msgspec.structs.replace(chunk, data=data)
-        for chunk, data in zip(chunks, splice(pieces, edits), strict=True)
+        for chunk, data in zip(chunks, splice(contents, edits), strict=True)
     )
     for line, group in groupby(edited, key=lambda chunk: chunk.line):
         own = list(group)
@@ -106,8 +107,7 @@ def first_broken(cassette: Cassette, replaced: Mapping[Part, bytes]) -> int | No
     seen: set[Part] = set()
     for line, event in cassette.events:
         if isinstance(event, events.Request | events.Frame | events.Note):
-            places = new_in_request(cassette, event.body, seen)
-            if _breaks(cassette, [event.body[place] for place in places], replaced):
+            if _breaks(cassette, new_in_request(cassette, event.body, seen), replaced):
                 return line
         elif isinstance(event, events.File) and _breaks(cassette, [event.body], replaced):
             return line
@@ -125,21 +125,26 @@ def _own_parts(
     """The parts of what came of a request, as they will be in the copy."""
     parts: list[Part] = []
     for _, event in exchange.flow:
-        parts += (event.body, event.chunks) if isinstance(event, events.Segment) else event.body
-    return {part: replaced[part] if part in replaced else cassette.parts[part] for part in parts}
+        parts += parts_of(event)
+    return {part: _in_copy(cassette, part, replaced) for part in parts}
 
 
 def _breaks(cassette: Cassette, parts: list[Part], replaced: Mapping[Part, bytes]) -> bool:
     if not any(part in replaced for part in parts):
         return False
-    pieces = [replaced[part] if part in replaced else cassette.parts[part] for part in parts]
-    if _is_json(b"".join(pieces), cassette.limits):
+    limits = cassette.limits
+    new = b"".join(_in_copy(cassette, part, replaced) for part in parts)
+    if _is_json(new, limits):
         return False
-    if _is_json(cassette.join(parts), cassette.limits):
+    old = cassette.join(parts)
+    if _is_json(old, limits):
         return True
     # JSON Lines, as in a client's session file.
-    old, new = cassette.join(parts).splitlines(), b"".join(pieces).splitlines()
-    return _count_json(new, cassette.limits) < _count_json(old, cassette.limits)
+    return _count_json(new.splitlines(), limits) < _count_json(old.splitlines(), limits)
+
+
+def _in_copy(cassette: Cassette, part: Part, replaced: Mapping[Part, bytes]) -> bytes:
+    return replaced[part] if part in replaced else cassette.parts[part]
 
 
 def _json_values(exchange: Exchange, limits: Limits) -> int:

@@ -63,15 +63,15 @@ def single_parts(cassette: Cassette) -> list[Part]:
     return [part for part in cassette.parts if part not in streamed]
 
 
-def new_in_request(cassette: Cassette, parts: Sequence[Part], seen: set[Part]) -> dict[int, bytes]:
-    """The pieces of a request by their places in it, less the history that is `seen` already.
+def new_in_request(cassette: Cassette, parts: Sequence[Part], seen: set[Part]) -> list[Part]:
+    """The parts of a request, less the messages of its history that are `seen` already.
 
-    They still join to JSON. The history among them is added to `seen`.
+    They still join to JSON. The messages among them are added to `seen`.
     """
-    pieces = {}
-    for place, part in enumerate(parts):
+    new = []
+    for part in parts:
         if part not in seen:
-            pieces[place] = cassette.parts[part]
-            if _LATER_ELEMENT.match(pieces[place]):
+            new.append(part)
+            if _LATER_ELEMENT.match(cassette.parts[part]):
                 seen.add(part)
-    return pieces
+    return new

@@ -35,7 +35,7 @@ def _prompts(cassette: Cassette) -> Iterator[Prompt | None]:
         known = dialect_for(exchange.url)
         frames = [event.body for _, event in exchange.flow if isinstance(event, events.Frame)]
         for parts in (exchange.request.body, *frames):
-            body = b"".join(new_in_request(cassette, parts, seen.setdefault(known, set())).values())
+            body = cassette.join(new_in_request(cassette, parts, seen.setdefault(known, set())))
             # Other endpoints take the same shapes: token counting, and many a local server's own.
             for dialect in [known] if known else all_dialects():
                 yield dialect.read_prompt(body, path_of(exchange.url), cassette.limits)

@@ -208,7 +208,7 @@ def test_a_withheld_system_prompt_is_gone_from_the_request_and_its_echo():
 @pytest.mark.parametrize(
     "options", [{"secrets": ["a"]}, {"patterns": ["("]}, {"patterns": ["x*"]}, {"withhold": ["user"]}]
 )
-def test_an_unusable_wish_is_refused_and_nothing_is_written(options):
+def test_an_unusable_option_is_refused_and_nothing_is_written(options):
     with pytest.raises(litmus.Refused):
         after_redaction("text", **options)
     assert not Path("copy").exists()

@@ -14,8 +14,8 @@ from litmus.sharing.matching import (
     step_back,
 )
 from litmus.sharing.rules import forms, lists, tables
-from litmus.sharing.rules.names import CUES, Telling, telling
-from litmus.sharing.rules.values import Setting, is_secret, looks_random
+from litmus.sharing.rules.names import CUES, NameKind, kind_of_name
+from litmus.sharing.rules.values import Context, is_secret, looks_random
 
 _REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
 #: `API key` is one name.
@@ -46,7 +46,7 @@ _MAY_FOLLOW = frozenset(b"[]()\"'`* \t:=<>|?.,!;\r\n")
 
 class _Name(NamedTuple):
     spelling: bytes
-    kind: Telling
+    kind: NameKind
     #: The few bytes before it.
     lead: bytes
 
@@ -61,19 +61,19 @@ def _find(text: bytes, at: int) -> Iterator[Found]:
     assert rest  # it begins with the cue
     start, end = step_back(text, at, NAME_BYTES), rest.end()
     spelling = text[start:end]
-    if end == len(text) or text[end] not in _MAY_FOLLOW or not (kind := telling(spelling)):
+    if end == len(text) or text[end] not in _MAY_FOLLOW or not (kind := kind_of_name(spelling)):
         return
     lead = before(text, start, 40)
     if text[start : end + 1] in (b"PASS:", b"PASS ") or lead.endswith(b"checksum/"):
         return
     if first_word := _FIRST_WORD.search(lead[-8:]):
-        kind = telling(first_word[0] + spelling)
-    if kind is Telling.PERHAPS and not _LONG_WORD.search(text, end, end + 120):
+        kind = kind_of_name(first_word[0] + spelling)
+    if kind is NameKind.PERHAPS and not _LONG_WORD.search(text, end, end + 120):
         return  # most names in code end here
     if kind:
         yield from _values(text, end, _Name(spelling, kind, lead))
         yield from lists.elements(text, end, kind)
-    if kind and kind is not Telling.PERHAPS:
+    if kind and kind is not NameKind.PERHAPS:
         yield from tables.column(text, start, end, kind)
 
 
@@ -87,7 +87,7 @@ def _forms_for(name: _Name) -> Iterator[forms.Form]:
         yield forms.SETTER
     if spelling != b"pass":  # before a space, it is a verb
         yield forms.AFTER_SPACE
-        if name.kind is not Telling.PERHAPS:
+        if name.kind is not NameKind.PERHAPS:
             yield forms.SENTENCE
 
 
@@ -105,17 +105,17 @@ def _values(text: bytes, end: int, name: _Name) -> Iterator[Found]:
 def _quoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Found | None:
     if not (quoted := _QUOTED.match(text, between.end())):
         return None
-    group, setting = quoted.lastindex or 0, form.quoted
+    group, context = quoted.lastindex or 0, form.quoted
     if is_between_strings(quoted[group]):
         return None
     if form is forms.ARGUMENT and not name.is_flag and not _IN_A_CALL.search(name.lead):
         return None  # a list of names
     is_word = name.spelling.isalpha() and name.spelling[1:].islower()
     if name.is_flag or (form is forms.AFTER_SPACE and not is_word and quoted[0][0] != ord("`")):
-        setting = Setting.LITERAL
-    if form is forms.ARGUMENT and name.kind is Telling.PASSWORD and not is_word:
-        setting = Setting.LITERAL
-    if not is_secret(quoted[group], name.kind, setting, name.spelling):
+        context = Context.LITERAL
+    if form is forms.ARGUMENT and name.kind is NameKind.PASSWORD and not is_word:
+        context = Context.LITERAL
+    if not is_secret(quoted[group], name.kind, context, name.spelling):
         return None
     return Found("key", *quoted.span(group))
 
@@ -124,44 +124,44 @@ def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Na
     start = between.end()
     if between[0].startswith(b'"') and between[0].rstrip().endswith(b":"):
         number = _JSON_NUMBER.match(text, start)  # in JSON, nothing else goes unquoted
-        return Found("key", *number.span()) if number and name.kind is Telling.PASSWORD else None
+        return Found("key", *number.span()) if number and name.kind is NameKind.PASSWORD else None
     if not (run := _UNQUOTED.match(text, start, start + _JUDGED_BYTES)):
         return None
-    setting = _setting(between[0], form, name)
-    value = _trimmed(run[0], name, setting)
+    context = _context(between[0], form, name)
+    value = _trimmed(run[0], name, context)
     if len(value) > _JUDGED_BYTES - 4:
         if not looks_random(value):
             return None
         whole = _UNQUOTED.match(text, start, start + _LONGEST_VALUE) or run
-        value = _trimmed(whole[0], name, setting)
-    if setting is Setting.LINE and not _END_OF_LINE.match(text, start + len(value)):
-        setting = Setting.LOOSE
-    if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, setting, name.spelling):
+        value = _trimmed(whole[0], name, context)
+    if context is Context.LINE and not _END_OF_LINE.match(text, start + len(value)):
+        context = Context.LOOSE
+    if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, context, name.spelling):
         return None
-    if form is forms.AFTER_SPACE and setting is Setting.LOOSE and _is_resource(value, name):
+    if form is forms.AFTER_SPACE and context is Context.LOOSE and _is_resource(value, name):
         return None
-    is_literal = setting is Setting.LITERAL and form is not forms.AFTER_SPACE
+    is_literal = context is Context.LITERAL and form is not forms.AFTER_SPACE
     return Found("key", start, start + len(value), is_literal=is_literal)
 
 
-def _setting(between: bytes, form: forms.Form, name: _Name) -> Setting:
+def _context(between: bytes, form: forms.Form, name: _Name) -> Context:
     assert form.unquoted
     if name.is_flag and between in (b"=", b" "):
-        return Setting.LITERAL
+        return Context.LITERAL
     if form is not forms.ASSIGNMENT:
         return form.unquoted
     if between == b"=" and name.spelling in (b"Password", b"Pwd"):  # a connection string
-        return Setting.LITERAL
+        return Context.LITERAL
     if between == b"=" and (name.spelling.isupper() or name.lead.endswith((b"?", b"&", b";"))):
-        return Setting.LITERAL
+        return Context.LITERAL
     # A word after ` = ` is a variable, except at the margin of an INI file.
     is_at_margin = not name.lead or name.lead.endswith((b"\n", b'"'))
     if between.strip() == b":" or between == b"=" or (between.strip() == b"=" and is_at_margin):
-        return Setting.LINE
-    return Setting.LOOSE
+        return Context.LINE
+    return Context.LOOSE
 
 
-def _trimmed(run: bytes, name: _Name, setting: Setting) -> bytes:
+def _trimmed(run: bytes, name: _Name, context: Context) -> bytes:
     """`run` without the next setting, or the punctuation of the code or sentence round it."""
     if name.lead.endswith((b"?", b"&")):
         run = run.partition(b"&")[0]
@@ -169,7 +169,7 @@ def _trimmed(run: bytes, name: _Name, setting: Setting) -> bytes:
         run = run[: following.start()]
     if name.lead.endswith((b"${", b"{{")):
         run = run.partition(b"}")[0]
-    run = run.rstrip(b",;." if setting is Setting.LITERAL else b",;.:").removesuffix(b"**")
+    run = run.rstrip(b",;." if context is Context.LITERAL else b",;.:").removesuffix(b"**")
     for opening, closing in (b"()", b"[]", b"{}", b"<>"):
         if opening not in run:
             run = run.rstrip(bytes([closing]))
@@ -179,7 +179,7 @@ def _trimmed(run: bytes, name: _Name, setting: Setting) -> bytes:
 def _is_resource(value: bytes, name: _Name) -> bool:
     """After `secret` or `token` and a space, a lower-case word with a digit is a thing's name."""
     is_wordy = bool(re.fullmatch(rb"[a-z]+\d{0,4}(?:[-_./:][a-z\d]{1,9})*", value))
-    return is_wordy and name.kind is not Telling.PASSWORD
+    return is_wordy and name.kind is not NameKind.PASSWORD
 
 
 RULE = Rule(CUES, _find)
@@ -192,5 +192,5 @@ def with_backslashes(text: bytes) -> Iterator[Found]:
         value = match[group]
         if b"\\" not in value or value[0] in b"\\,:]}" or re.search(rb"\\[nr]", value[-2:]):
             continue
-        if is_secret(value, Telling.PASSWORD, Setting.LITERAL):
+        if is_secret(value, NameKind.PASSWORD, Context.LITERAL):
             yield Found("key", *match.span(group))

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from litmus.sharing.rules.values import Setting
+from litmus.sharing.rules.values import Context
 
 _CLOSER = r"(?:\[\d*\])?[\"'`*]{0,3}[\])]?"
 _TYPE = r"(?: ?: ?[\w&'.|<>\[\]?;* ]{1,40}?| (?:As )?[sS]tring)?"
@@ -21,57 +21,57 @@ class Form(NamedTuple):
     """What stands between a name and its value, and how sure a value is there."""
 
     between: re.Pattern[bytes]
-    quoted: Setting
+    quoted: Context
     #: None where only a quoted value counts.
-    unquoted: Setting | None
+    unquoted: Context | None
 
 
-def _form(between: str, quoted: Setting, unquoted: Setting | None) -> Form:
+def _form(between: str, quoted: Context, unquoted: Context | None) -> Form:
     return Form(re.compile(between.encode()), quoted, unquoted)
 
 
-ASSIGNMENT = _form(rf"{_CLOSER}{_SPACE}{_OPERATOR}\*{{0,2}}{_SPACE}", Setting.LITERAL, Setting.LINE)
-ARGUMENT = _form(r"[\"'], ?", Setting.LOOSE, None)
-AFTER_SPACE = _form(r"[`*]{0,2}[ \t]{1,40}", Setting.LOOSE, Setting.LOOSE)
+ASSIGNMENT = _form(rf"{_CLOSER}{_SPACE}{_OPERATOR}\*{{0,2}}{_SPACE}", Context.LITERAL, Context.LINE)
+ARGUMENT = _form(r"[\"'], ?", Context.LOOSE, None)
+AFTER_SPACE = _form(r"[`*]{0,2}[ \t]{1,40}", Context.LOOSE, Context.LOOSE)
 ANYWHERE = (
     ASSIGNMENT,
     # `key: str = "…"`, `key = Secret("…")`, and a string on the next line.
-    _form(rf"{_CLOSER}{_TYPE}{_SPACE}:?={_SPACE}{_WRAPPER}(?:{_BREAK})?", Setting.LITERAL, None),
+    _form(rf"{_CLOSER}{_TYPE}{_SPACE}:?={_SPACE}{_WRAPPER}(?:{_BREAK})?", Context.LITERAL, None),
     # In YAML, a value that has the next line to itself.
     _form(
         rf":(?: [|>][+-]?)?{_BREAK}(?=[^\s\":]{{1,4096}}+(?![^\r\n\"]))",
-        Setting.LOOSE,
-        Setting.LOOSE,
+        Context.LOOSE,
+        Context.LOOSE,
     ),
     # A name and value pair.
     _form(
         rf"[\"']?,?(?:{_BREAK}|{_SPACE})[\"']?\w{{0,20}}[vV]alue[\"']? ?[:=] ?",
-        Setting.LITERAL,
-        Setting.LINE,
+        Context.LITERAL,
+        Context.LINE,
     ),
     # A Terraform variable.
-    _form(r"\" \{[^{}]{0,300}?\bdefault +=" + _SPACE, Setting.LITERAL, None),
+    _form(r"\" \{[^{}]{0,300}?\bdefault +=" + _SPACE, Context.LITERAL, None),
     # XML, and a property list.
     _form(
         rf"(?:\"?>|</key>(?:{_BREAK})?<string>)(?=[^<>\s]{{1,4096}}+</)",
-        Setting.LOOSE,
-        Setting.LITERAL,
+        Context.LOOSE,
+        Context.LITERAL,
     ),
     # A browser test that fills in a form.
-    _form(r"[\"'\]]{1,3}\)\.(?:fill|type|send_?[kK]eys)\(", Setting.LITERAL, None),
-    _form(r"><!\[CDATA\[", Setting.LOOSE, Setting.LITERAL),
+    _form(r"[\"'\]]{1,3}\)\.(?:fill|type|send_?[kK]eys)\(", Context.LITERAL, None),
+    _form(r"><!\[CDATA\[", Context.LOOSE, Context.LITERAL),
     # The next cell of a table.
-    _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}}+ *\|)", Setting.LOOSE, Setting.LOOSE),
+    _form(rf"[`*]{{0,2}}{_SPACE}\|{_SPACE}(?=[^\s|]{{1,300}}+ *\|)", Context.LOOSE, Context.LOOSE),
     ARGUMENT,
 )
 #: A file or a variable that a shell printed.
 NEXT_LINE = _form(
-    rf"(?:\.txt)?{_BREAK}(?=[^\s\"=:]{{8,300}}=*(?:[\r\n\"]|\Z))", Setting.LOOSE, Setting.LOOSE
+    rf"(?:\.txt)?{_BREAK}(?=[^\s\"=:]{{8,300}}=*(?:[\r\n\"]|\Z))", Context.LOOSE, Context.LOOSE
 )
-SETTER = _form(r"\(", Setting.LITERAL, None)
+SETTER = _form(r"\(", Context.LITERAL, None)
 SENTENCE = _form(
     r"[`*]{0,2}(?: [\w`'.@\x80-\xff-]{1,30}){0,6}?"
     r"(?: (?:is|was|to|be|as|now|ist|lautet|est|es)(?: now| still)? ?:?|:|,(?= `)) \*{0,2}",
-    Setting.LOOSE,
-    Setting.LOOSE,
+    Context.LOOSE,
+    Context.LOOSE,
 )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from litmus.sharing.matching import Found
-from litmus.sharing.rules.names import Telling
-from litmus.sharing.rules.values import Setting, is_secret
+from litmus.sharing.rules.names import NameKind
+from litmus.sharing.rules.values import Context, is_secret
 
 #: How such a list opens, and one element of it.
 _LISTS = (
@@ -15,9 +15,9 @@ _LISTS = (
 _PATTERNS = [(re.compile(opening), re.compile(element)) for opening, element in _LISTS]
 
 
-def elements(text: bytes, name_end: int, kind: Telling) -> Iterator[Found]:
+def elements(text: bytes, name_end: int, kind: NameKind) -> Iterator[Found]:
     for opening, element in _PATTERNS:
         last = opening.match(text, name_end)
         while last and (last := element.match(text, last.end())):
-            if is_secret(last[1], kind, Setting.LOOSE):
+            if is_secret(last[1], kind, Context.LOOSE):
                 yield Found("key", *last.span(1))

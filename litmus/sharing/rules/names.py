@@ -1,11 +1,14 @@
-"""What a name such as `DB_PASS`, `apiKey` or `max_tokens` says of the value that it is given."""
+"""What a name such as `DB_PASS`, `apiKey` or `max_tokens` says of the value that it is given.
+
+A name is *telling* if it has a word, such as `password` or `token`, that suggests a secret.
+"""
 
 import re
 from enum import Enum, auto
 from functools import lru_cache
 
 
-class Telling(Enum):
+class NameKind(Enum):
     #: Chosen by a person, so it may be short, or made of words.
     PASSWORD = auto()
     SECRET = auto()
@@ -68,7 +71,7 @@ def words_of(name: bytes) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def telling(name: bytes) -> Telling | None:
+def kind_of_name(name: bytes) -> NameKind | None:
     """Judged by its last telling word, and the words on either side of that."""
     words = words_of(name)
     for index in reversed(range(len(words))):
@@ -79,13 +82,13 @@ def telling(name: bytes) -> Telling | None:
                 return None
             if previous in _HARMLESS_BEFORE.get(words[index], ()):
                 return None
-            return kind if after <= _NEUTRAL_AFTER else Telling.PERHAPS
+            return kind if after <= _NEUTRAL_AFTER else NameKind.PERHAPS
     return None
 
 
-def _of_word(word: str, previous: str) -> Telling | None:
+def _of_word(word: str, previous: str) -> NameKind | None:
     if _PASSWORD.fullmatch(word):
-        return Telling.PASSWORD
+        return NameKind.PASSWORD
     if _SECRET.fullmatch(word) or (word == "key" and previous in _KINDS_OF_KEY):
-        return Telling.SECRET
-    return Telling.PERHAPS if word in _PERHAPS else None
+        return NameKind.SECRET
+    return NameKind.PERHAPS if word in _PERHAPS else None

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from litmus.sharing.matching import Found, before
-from litmus.sharing.rules.names import Telling, telling
-from litmus.sharing.rules.values import Setting, is_secret
+from litmus.sharing.rules.names import NameKind, kind_of_name
+from litmus.sharing.rules.values import Context, is_secret
 
 _LONGEST_ROW = 600
 _AFTER_HEADER = re.compile(rb"[ *`]{0,60}(?:([|,;\t])[\w |,;\t*`()/.-]{0,300}+)?\r?\n")
@@ -14,7 +14,7 @@ _ROW = re.compile(rb'([^\n"]{1,%d}+)(\n?)' % _LONGEST_ROW)
 _RULER = re.compile(rb"[\s\d|+:=-]*(?:\xe2\x86\x92)?[\s|+:=-]{3,}")
 
 
-def column(text: bytes, start: int, end: int, kind: Telling) -> Iterator[Found]:
+def column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Found]:
     """For the name between `start` and `end`, if it is a cell of a header."""
     if not (rest := _AFTER_HEADER.match(text, end)):
         return
@@ -35,8 +35,8 @@ def column(text: bytes, start: int, end: int, kind: Telling) -> Iterator[Found]:
         if len(cells) != width:
             return
         value = cells[index].strip(b" `\r")
-        if is_secret(value, kind, Setting.LINE) and b" " not in value and b"=" not in value[:-2]:
+        if is_secret(value, kind, Context.LINE) and b" " not in value and b"=" not in value[:-2]:
             offset = row.start() + sum(map(len, cells[:index])) + index + cells[index].find(value)
             yield Found("key", offset, offset + len(value))
-        if telling(value):
+        if kind_of_name(value):
             return  # another header, which has its own turn

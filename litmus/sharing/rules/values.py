@@ -3,10 +3,10 @@
 import re
 from enum import Enum, auto
 
-from litmus.sharing.rules.names import Telling, words_of
+from litmus.sharing.rules.names import NameKind, words_of
 
 
-class Setting(Enum):
+class Context(Enum):
     """Where a value stands, which says what else it could be."""
 
     #: In quotes, or in the environment, a URL or a command line: it is no variable.
@@ -19,7 +19,7 @@ class Setting(Enum):
 
 _SHORTEST_RANDOM = 16
 _SAMPLE = 128
-_SHORTEST = {Telling.PASSWORD: 3, Telling.SECRET: 8}
+_SHORTEST = {NameKind.PASSWORD: 3, NameKind.SECRET: 8}
 _SHORTEST_UNQUOTED = 6
 # Random letters and digits change between cases and digits every two characters or so.
 _LONGEST_MEAN_RUN = 3.1
@@ -92,15 +92,15 @@ def is_placeholder(value: bytes) -> bool:
 
 def is_password(value: bytes) -> bool:
     """For a place where nothing but a password stands, such as in `user:password@`."""
-    return is_secret(value, Telling.PASSWORD, Setting.LITERAL)
+    return is_secret(value, NameKind.PASSWORD, Context.LITERAL)
 
 
 def is_unmistakable(value: bytes) -> bool:
     """For a place where a password may stand, or any word."""
-    return is_secret(value, Telling.PASSWORD, Setting.LOOSE)
+    return is_secret(value, NameKind.PASSWORD, Context.LOOSE)
 
 
-def is_secret(value: bytes, kind: Telling, setting: Setting, name: bytes = b"") -> bool:
+def is_secret(value: bytes, kind: NameKind, context: Context, name: bytes = b"") -> bool:
     if len(value) < _SHORTEST.get(kind, _SHORTEST_RANDOM) or is_placeholder(value):
         return False
     if _TIME.match(value):
@@ -108,13 +108,13 @@ def is_secret(value: bytes, kind: Telling, setting: Setting, name: bytes = b"") 
     is_random = bool(_TOKEN_ALPHABET.fullmatch(value)) and looks_random(value)
     if is_random and b"://" not in value and value.count(b".") < 3:
         return True
-    if kind is Telling.PERHAPS or _NOT_PASSWORDS.fullmatch(value) or _REFERENCE.fullmatch(value):
+    if kind is NameKind.PERHAPS or _NOT_PASSWORDS.fullmatch(value) or _REFERENCE.fullmatch(value):
         return False
     if b" " in value:
-        return kind is Telling.PASSWORD and not _SENTENCE.search(value)
-    if setting is Setting.LITERAL:
+        return kind is NameKind.PASSWORD and not _SENTENCE.search(value)
+    if context is Context.LITERAL:
         return not _repeats(name, value)
-    return len(value) >= _SHORTEST_UNQUOTED and _is_no_code(value, kind, setting)
+    return len(value) >= _SHORTEST_UNQUOTED and _is_no_code(value, kind, context)
 
 
 def _repeats(name: bytes, value: bytes) -> bool:
@@ -123,14 +123,14 @@ def _repeats(name: bytes, value: bytes) -> bool:
     return bool(given) and (given <= own or (len(own) > 1 and own <= given))
 
 
-def _is_no_code(value: bytes, kind: Telling, setting: Setting) -> bool:
+def _is_no_code(value: bytes, kind: NameKind, context: Context) -> bool:
     plain = _TECHNICAL.sub(b"x", value)
     if _WORDS.fullmatch(plain):
         is_passphrase = value[1:].islower() and b"_" not in value and b"/" not in value
-        may_be_words = kind is Telling.PASSWORD or value.count(b"-") > 1
-        return setting is Setting.LINE and is_passphrase and may_be_words and plain == value
+        may_be_words = kind is NameKind.PASSWORD or value.count(b"-") > 1
+        return context is Context.LINE and is_passphrase and may_be_words and plain == value
     if value.isdigit():
-        return setting is Setting.LINE and kind is Telling.PASSWORD
+        return context is Context.LINE and kind is NameKind.PASSWORD
     if expression := _EXPRESSION.match(plain):
         head, is_called = expression[0], plain[expression.end() :] not in (b"", b"!", b"?")
         if is_called or not re.search(rb"\d", head):

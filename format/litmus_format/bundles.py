@@ -62,10 +62,9 @@ class Entry(msgspec.Struct, frozen=True):
                 size, path = os.fstat(file.fileno()).st_size, self.file
             else:
                 size, path = _archive(self.file).getinfo(self.member).file_size, None
-            on_disk = (
-                parts.PartsOnDisk(self.name, path, size) if size > parts.LONG_CASSETTE else None
-            )
-            return read_cassette(file, self.name, limits, on_disk)
+            if size <= parts.LONG_CASSETTE:
+                return read_cassette(file, self.name, limits)
+            return read_cassette(file, self.name, limits, parts.PartsOnDisk(self.name, path, size))
 
     def manifest(self, limits: Limits = DEFAULT_LIMITS) -> Manifest:
         with self.open(limits) as file:
@@ -102,9 +101,8 @@ def find(path: Path, limits: Limits = DEFAULT_LIMITS, prefix: str = "") -> list[
     # Other tools write a manifest.json too. Ours is known by its content or by its company.
     folders = [folder for folder in folders if folder.cassettes or _is_ours(folder.manifest)]
     if not folders:
-        hint = "".join(
-            f" To read a bundle, name it: {bundle.file}" for bundle in bundles_below(path)[:1]
-        )
+        bundles = bundles_below(path)
+        hint = f" To read a bundle, name it: {bundles[0].file}" if bundles else ""
         raise Refused(f"No cassette (*{SUFFIX}) was found in {path}.{hint}")
     return folders
 
@@ -150,7 +148,9 @@ def _is_ours(manifest: Entry | None) -> bool:
 
 def bundles_below(path: Path, prefix: str = "") -> list[Entry]:
     """The zip files in a folder that may hold evidence. `find` does not look inside those."""
-    found = _walk(path, prefix, lambda name: name.lower().endswith(".zip")) if path.is_dir() else ()
+    if not path.is_dir():
+        return []
+    found = _walk(path, prefix, lambda name: name.lower().endswith(".zip"))
     return sorted(filter(_may_hold_evidence, found), key=lambda entry: entry.name)
 
 

@@ -2,7 +2,8 @@
 
 Model APIs and client protocols all stream text as string members of successive JSON messages.
 Fragments belong together when they have the same member name, and their messages the same
-indices and item ids. That rule needs no dialect, so it covers control messages too.
+indices and item ids. Such a sequence is a *strand*. The rule needs no dialect, so it covers control
+messages too.
 """
 
 import re
@@ -79,7 +80,7 @@ def is_closing(message: bytes) -> bool:
 
 def joined_texts(messages: Sequence[bytes]) -> list[bytes]:
     """Each streamed text in the messages, still JSON-escaped."""
-    return [b"".join(piece[1] for _, piece in fragments) for fragments in _strands(messages)]
+    return [b"".join(fragment[1] for _, fragment in fragments) for fragments in _strands(messages)]
 
 
 def _strands(messages: Sequence[bytes]) -> list[_Fragments]:
@@ -87,7 +88,8 @@ def _strands(messages: Sequence[bytes]) -> list[_Fragments]:
     offset = 0
     for message in messages:
         patterns = [(name, pattern) for name, pattern in _FRAGMENTS.items() if name in message]
-        for start, event, labels in _events(message) if patterns else ():
+        events = _events(message) if patterns else ()
+        for start, event, labels in events:
             for name, pattern in patterns:
                 found = zip(repeat(offset + start), pattern.finditer(event))
                 # One event may have pieces of several tool calls, each after its own index.

@@ -15,6 +15,9 @@ EMPTY_CHAIN = bytes(32)
 PART, EVENT = b"P", b"E"
 
 _NO_EVENT = msgspec.Raw()
+_LONG_PART = 1 << 20
+# A line's other members, which come before the content, take fewer bytes than this.
+_HEAD_BYTES = 256
 
 
 class Line(Record, frozen=True):
@@ -45,9 +48,6 @@ class Line(Record, frozen=True):
         return msgspec.json.encode(self) + b"\n"
 
 
-_LONG_PART = 1 << 20
-
-
 def longest_line(body_bytes: int) -> int:
     """No part within the body limit is written on a longer line."""
     return body_bytes * 3 // 2 + 8 * _LONG_PART
@@ -55,8 +55,10 @@ def longest_line(body_bytes: int) -> int:
 
 def least_content(line: bytes) -> int:
     """How long the part on this line must be at least, judged without decoding it."""
-    spelled = len(line) - 256
-    return spelled * 3 // 4 if b'"base64":' in line[:256] else spelled - 5 * line.count(b"\\")
+    spelled = len(line) - _HEAD_BYTES
+    if b'"base64":' in line[:_HEAD_BYTES]:
+        return spelled * 3 // 4
+    return spelled - 5 * line.count(b"\\")  # an escape spells one byte in six at most
 
 
 def _as_text(data: bytes) -> str | None:

@@ -136,7 +136,11 @@ def read_manifest(data: bytes, name: str, limits: Limits) -> Manifest:
             )
         stored = msgspec.json.decode(data, type=_Stored)
     except (ValueError, RecursionError) as error:
-        cause = "it was saved as UTF-16" if 0 in data[:4] else error if data else "it is empty"
+        cause = str(error)
+        if not data:
+            cause = "it is empty"
+        elif 0 in data[:4]:
+            cause = "it was saved as UTF-16"
         raise Unreadable(f"{name} is not a litmus manifest: {cause}.") from None
     statement = open_envelope(stored.plan, name)
     plan = read_claim(statement, Plan, name)

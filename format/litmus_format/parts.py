@@ -24,7 +24,7 @@ _RECENT_BYTES = 16 << 20
 _LINE = msgspec.json.Decoder(lines.Line)
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     offset: int
     length: int
     salt: bytes
@@ -47,7 +47,7 @@ class PartsOnDisk(Mapping[Part, bytes]):
         if self._file:
             weakref.finalize(self, self._file.close)
         self._lock = Lock()
-        self._parts: dict[Part, bytes | _Place] = {}
+        self._parts: dict[Part, bytes | _Location] = {}
         self._recent: OrderedDict[Part, bytes] = OrderedDict()
         self._recent_bytes = 0
 
@@ -65,17 +65,17 @@ class PartsOnDisk(Mapping[Part, bytes]):
                     return
             except OSError:  # the disk is full, so the part stays in memory
                 return
-        self._parts[part] = _Place(offset, len(line), salt, commitment)
+        self._parts[part] = _Location(offset, len(line), salt, commitment)
 
     def __getitem__(self, part: Part) -> bytes:
-        place = self._parts[part]
-        if isinstance(place, bytes):
-            return place
+        location = self._parts[part]
+        if isinstance(location, bytes):
+            return location
         with self._lock:
             if part in self._recent:
                 self._recent.move_to_end(part)
                 return self._recent[part]
-            self._recent[part] = data = self._read(part, place)
+            self._recent[part] = data = self._read(part, location)
             self._recent_bytes += len(data)
             while self._recent_bytes > _RECENT_BYTES and len(self._recent) > 1:
                 self._recent_bytes -= len(self._recent.popitem(last=False)[1])
@@ -90,16 +90,16 @@ class PartsOnDisk(Mapping[Part, bytes]):
     def __len__(self) -> int:
         return len(self._parts)
 
-    def _read(self, part: Part, place: _Place) -> bytes:
+    def _read(self, part: Part, location: _Location) -> bytes:
         assert self._file  # without one, no part has a place
         try:
-            self._file.seek(place.offset)
-            data = _LINE.decode(self._file.read(place.length)).content
+            self._file.seek(location.offset)
+            data = _LINE.decode(self._file.read(location.length)).content
         except OSError as error:
             raise Unreadable(f"{self._name} cannot be read: {error.strerror}.") from None
         except (ValueError, RecursionError):
             data = b""
-        if lines.commit(place.salt, data) != place.commitment:
+        if lines.commit(location.salt, data) != location.commitment:
             raise Tampered(
                 f"{self._name} line {part}: part {part} is not what it was when it was checked. "
                 "The file changed while litmus was reading it."

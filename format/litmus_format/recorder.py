@@ -182,7 +182,7 @@ def _encode(text: str) -> bytes:
 
 
 class OpenExchange:
-    """One exchange that is being recorded."""
+    """One exchange that is being recorded. It is the recorder's other half, and takes its lock."""
 
     def __init__(self, recorder: Recorder, exchange: int, may_issue_tokens: bool) -> None:
         self.exchange = exchange

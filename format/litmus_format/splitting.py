@@ -33,7 +33,11 @@ class Splitter:
         return list(chain.from_iterable(members))
 
     def _around_history(self, body: bytes) -> _Members | None:
-        if len(self._history) < 2 or (start := body.find(anchor := self._history[0])) < 0:
+        if len(self._history) < 2:
+            return None
+        anchor = self._history[0]
+        start = body.find(anchor)
+        if start < 0:
             return None
         resent, end = [], start
         for piece in self._history:
@@ -51,7 +55,8 @@ class Splitter:
 
 
 def _parse(body: bytes) -> _Members:
-    whole, members, end = [[body] if body else []], [], 0
+    whole = [[body] if body else []]
+    members, end = [], 0
     try:
         for value in _MEMBERS.decode(body).values():
             name = _NAME.match(body, end)
@@ -67,11 +72,13 @@ def _parse(body: bytes) -> _Members:
 
 def _ends(body: bytes, at: int, value: msgspec.Raw) -> list[int]:
     """Where each element of the array at `at` ends; for any other value, where it does."""
-    if body[at] != ord("[") or not (elements := _ELEMENTS.decode(value)):
+    elements = _ELEMENTS.decode(value) if body[at] == ord("[") else []
+    if not elements:
         return [at + len(value)]
     ends = []
     for element in elements:
         before = _BEFORE_ELEMENT.match(body, at)
         assert before  # the array has been parsed
-        ends.append(at := before.end() + len(element))
+        at = before.end() + len(element)
+        ends.append(at)
     return ends

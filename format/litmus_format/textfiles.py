@@ -42,17 +42,15 @@ def decode_text(data: bytes, name: str) -> str:
 
 def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:
     """If this fails, as on a full disk, whatever was at `path` is still there and nothing else."""
-    pieces = [data] if isinstance(data, bytes) else data
-    if path.parent.as_posix() in ("/dev", "/dev/fd") or (
-        path.exists() and not path.is_file()
-    ):  # such as a pipe
-        _write(path, pieces)
+    chunks = [data] if isinstance(data, bytes) else data
+    if _is_a_stream(path):
+        _write(path, chunks)
         return
     target = path.resolve()
     draft = target.with_name(f".litmus-{os.urandom(6).hex()}")
     is_drafted = False
     try:
-        _write(draft, pieces)
+        _write(draft, chunks)
         is_drafted = True
         if target.exists():
             shutil.copymode(target, draft)
@@ -63,15 +61,22 @@ def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:
             raise
         if is_drafted:
             shutil.copyfile(draft, path)
-        elif draft.exists():  # some of the pieces are spent
+        elif draft.exists():  # some of the chunks are spent
             raise
         else:
-            _write(path, pieces)
+            _write(path, chunks)
     finally:
         if draft.exists():
             draft.unlink()
 
 
-def _write(path: Path, pieces: Iterable[bytes]) -> None:
+def _is_a_stream(path: Path) -> bool:
+    """A pipe or a device cannot be replaced, only written to."""
+    if path.parent.as_posix() in ("/dev", "/dev/fd"):
+        return True
+    return path.exists() and not path.is_file()
+
+
+def _write(path: Path, chunks: Iterable[bytes]) -> None:
     with path.open("wb") as file:
-        file.writelines(pieces)
+        file.writelines(chunks)

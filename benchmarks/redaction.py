@@ -30,11 +30,16 @@ def write_table(path: Path, rows: int) -> Path:
     """One tool result in which every row has an id and a name of its own."""
     draw = random.Random(rows)
     table = [{"user_id": draw.randbytes(16).hex(), "username": f"name{n}x"} for n in range(rows)]
-    body = json.dumps({"messages": [{"role": "tool", "content": json.dumps(table)}]}).encode()
+    write_tool_result(path, json.dumps(table), SigningKey())
+    return path
+
+
+def write_tool_result(path: Path, text: str, key: SigningKey) -> None:
+    """A sealed cassette whose one request holds `text`."""
+    body = json.dumps({"messages": [{"role": "tool", "content": text}]}).encode()
     with closing(Recorder(path, Slot(1, "command"), "live")) as recorder:
         recorder.request("POST", "/v1/chat/completions", [], body, to_model=True).end()
-        seal(recorder, SigningKey())
-    return path
+        seal(recorder, key)
 
 
 def main() -> None:

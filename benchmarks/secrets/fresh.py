@@ -19,6 +19,8 @@ import string
 import uuid
 from pathlib import Path
 
+from benchmarks.secrets.cases import Case
+
 FILLINGS = 3
 ALNUM = string.ascii_letters + string.digits
 ALPHABETS = {
@@ -150,11 +152,10 @@ def _fill(rng: random.Random, template: str, filling: int) -> tuple[str, str]:
     return text, value
 
 
-def cases(seed: int) -> list[tuple[str, str, str, bool]]:
-    """(family, text, value, is_secret)"""
+def cases(seed: int) -> list[Case]:
     rng = random.Random(seed)
     return [
-        (family, *_fill(rng, template, filling), is_secret)
+        Case(family, *_fill(rng, template, filling), is_secret)
         for family, template, is_secret in _templates()
         for filling in range(FILLINGS)
     ]

@@ -10,19 +10,16 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
 import litmus
-from benchmarks.secrets.own import Case
-from litmus.recording.runs import seal
+from benchmarks.redaction import write_tool_result
+from benchmarks.secrets.cases import Case
 from litmus.sharing import copying
 from litmus.sharing.scanner import RedactionOptions
-from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS
-from litmus_format.recorder import Recorder
 
 _PIECE = 8
 KINGFISHER = ("scan", "--no-validate", "--no-update-check", "--no-dedup", "--format", "jsonl")
@@ -35,12 +32,8 @@ def by_litmus(cases: Sequence[Case], folder: Path) -> list[bool]:
     """
     key = SigningKey()
     (folder / "made").mkdir()
-    for number, (_, text, _, _) in enumerate(cases):
-        path = folder / "made" / f"{number}.cassette.jsonl"
-        with closing(Recorder(path, Slot(1, "command"), "live")) as recorder:
-            body = json.dumps({"messages": [{"role": "tool", "content": text}]}).encode()
-            recorder.request("POST", "/v1/chat/completions", [], body, to_model=True).end()
-            seal(recorder, key)
+    for number, case in enumerate(cases):
+        write_tool_result(folder / "made" / f"{number}.cassette.jsonl", case.text, key)
     copying.redact(folder / "made", folder / "copy", RedactionOptions(), key, DEFAULT_LIMITS)
     hits = []
     for number, (_, _, value, is_secret) in enumerate(cases):
@@ -73,7 +66,7 @@ def by_kingfisher(cases: Sequence[Case], files: Path, tools: Path) -> list[bool]
     for line in done.stdout.splitlines():
         if finding := json.loads(line).get("finding"):
             number, snippet = int(Path(finding["path"]).stem), finding["snippet"]
-            value = cases[number][2]
+            value = cases[number].value
             hits[number] |= snippet in value or not _is_gone(value, snippet)
     if not any(hits):
         raise SystemExit(f"Kingfisher reported nothing:\n{done.stderr.decode()}")
@@ -81,7 +74,7 @@ def by_kingfisher(cases: Sequence[Case], files: Path, tools: Path) -> list[bool]
 
 
 def shares(cases: Sequence[Case], hits: Sequence[bool], of_secrets: bool) -> tuple[int, int]:
-    own = [hit for case, hit in zip(cases, hits, strict=True) if case[3] == of_secrets]
+    own = [hit for case, hit in zip(cases, hits, strict=True) if case.is_secret == of_secrets]
     return sum(own), len(own)
 
 
@@ -99,7 +92,7 @@ def main() -> None:
             files = Path(scratch, "files")
             files.mkdir()
             for number, case in enumerate(cases):
-                (files / f"{number}.txt").write_text(case[1] + "\n", "utf-8")
+                (files / f"{number}.txt").write_text(case.text + "\n", "utf-8")
             results["detect-secrets"] = by_detect_secrets(cases, files, asked.peers.resolve())
             results["Kingfisher"] = by_kingfisher(cases, files, asked.peers.resolve())
     for (family, text, _, is_secret), hit in zip(cases, results["litmus"], strict=True):

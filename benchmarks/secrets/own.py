@@ -11,8 +11,7 @@ import string
 from collections.abc import Iterator
 from pathlib import Path
 
-#: The family, the text, the value in it, and whether that is a secret.
-Case = tuple[str, str, str, bool]
+from benchmarks.secrets.cases import Case
 
 _ALPHANUMERIC = string.ascii_letters + string.digits
 _ALPHABETS = {
@@ -39,7 +38,7 @@ def _read(name: str, draw: random.Random, is_secret: bool) -> Iterator[Case]:
         for choice in choices.split("¦"):
             value = _filled(choice, draw)
             text = _filled(before, draw) + value + _filled(after, draw)
-            yield family, text.replace("⟨same⟩", value), value, is_secret
+            yield Case(family, text.replace("⟨same⟩", value), value, is_secret)
 
 
 def _filled(text: str, draw: random.Random) -> str:

@@ -20,6 +20,7 @@ from litmus_format.bundles import open_cassette
 from litmus_format.events import File
 from support import every_byte, forge
 from support import litmus as command
+from support.wire import aws_frame
 
 MADE = "made.cassette.jsonl"
 BEDROCK = "https://bedrock.test/model/anthropic.claude/invoke-with-response-stream"
@@ -105,23 +106,8 @@ def test_a_password_with_a_backslash_or_a_quote_goes_whole():
 
 @pytest.mark.slow
 def test_no_mixture_of_cues_and_punctuation_breaks_json_or_is_refused():
-    pieces = [
-        *[
-            "password",
-            "token",
-            "api_key",
-            "user_id",
-            "user",
-            "login",
-            "--secret",
-            "value",
-            "://",
-            "a@b.cd",
-            "/home/ada",
-            "Hunter22",
-            "77777777",
-        ]
-    ]
+    pieces = ["password", "token", "api_key", "user_id", "user", "login", "--secret", "value", "://"]
+    pieces += ["a@b.cd", "/home/ada", "Hunter22", "77777777"]
     pieces += [*"\"'`\\\n:=,{}[]|() ", ": ", '": "', drawn(24), "-----BEGIN PRIVATE" + " KEY-----", "curl -u a:"]
     draw = random.Random(1)
 
@@ -209,11 +195,7 @@ def checked(data):
 
 
 def frame(event):
-    headers = b"\x0b:event-type\x07\x00\x05chunk"
-    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode(), "p": "abc"}).encode()
-    return checked(
-        checked((16 + len(headers) + len(payload)).to_bytes(4) + len(headers).to_bytes(4)) + headers + payload
-    )
+    return aws_frame("chunk", {"bytes": base64.b64encode(json.dumps(event).encode()).decode(), "p": "abc"})
 
 
 @pytest.mark.parametrize("cut", [0, 30])

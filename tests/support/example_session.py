@@ -13,7 +13,7 @@ from pathlib import Path
 from litmus_conversation.dialects.neutral import Answer, Usage
 from litmus_standin.tools import run_command
 from support import ROOT
-from support.sessions import KEY, Script
+from support.sessions import Script, opencode_variables
 from support.upstream import Upstream
 
 FILES = {
@@ -53,15 +53,8 @@ class Story(Script):
 
 
 def environment(home, url):
-    model = {"limit": {"context": 200_000, "output": 4_000}}
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": KEY}}
-    config = {"provider": {"scripted": provider | {"models": {"script": model}}}, "enabled_providers": ["scripted"]}
-    config |= dict.fromkeys(("model", "small_model"), "scripted/script")
-    config |= {"share": "disabled", "snapshot": False, "permission": {"*": "allow"}, "compaction": {"tail_turns": 0}}
-    off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
-    variables = {f"OPENCODE_DISABLE_{name}": "1" for name in off}
-    variables |= {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "npm_config_offline": "true"}
-    return variables | {"HOME": str(home), "PATH": f"{Path(shutil.which('node')).parent}:{os.defpath}"}
+    path = f"{Path(shutil.which('node')).parent}:{os.defpath}"
+    return opencode_variables(url, "scripted", "script") | {"HOME": str(home), "PATH": path}
 
 
 def write(target):

@@ -145,17 +145,21 @@ def _gemini(home):
 
 
 def _opencode(home):
-    provider = {
+    return "/v1", 'opencode run --pure "$REQUEST"', opencode_variables("{env:OPENAI_BASE_URL}", "x", "m")
+
+
+def opencode_variables(url, provider, model):
+    described = {
         "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": "{env:OPENAI_BASE_URL}", "apiKey": KEY},
-        "models": {"m": {"limit": {"context": 200_000, "output": 4_000}}},
+        "options": {"baseURL": url, "apiKey": KEY},
+        "models": {model: {"limit": {"context": 200_000, "output": 4_000}}},
     }
-    config = {"model": "x/m", "small_model": "x/m", "provider": {"x": provider}, "enabled_providers": ["x"]}
+    config = {"provider": {provider: described}, "enabled_providers": [provider]}
+    config |= dict.fromkeys(("model", "small_model"), f"{provider}/{model}")
     config |= {"share": "disabled", "snapshot": False, "permission": {"*": "allow"}, "compaction": {"tail_turns": 0}}
     off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     variables = {f"OPENCODE_DISABLE_{name}": "1" for name in off}
-    variables |= {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "npm_config_offline": "true"}
-    return "/v1", 'opencode run --pure "$REQUEST"', variables
+    return variables | {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "npm_config_offline": "true"}
 
 
 _COMMANDS = {"claude-code": _claude_code, "codex-cli": _codex, "gemini-cli": _gemini, "opencode-cli": _opencode}

@@ -15,7 +15,7 @@ from litmus.sharing.matching import (
 )
 from litmus.sharing.rules import forms, lists, tables
 from litmus.sharing.rules.names import CUES, NameKind, kind_of_name
-from litmus.sharing.rules.values import Context, is_secret, looks_random
+from litmus.sharing.rules.values import Position, is_secret, looks_random
 
 _REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
 #: `API key` is one name.
@@ -105,17 +105,17 @@ def _values(text: bytes, end: int, name: _Name) -> Iterator[Found]:
 def _quoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Found | None:
     if not (quoted := _QUOTED.match(text, between.end())):
         return None
-    group, context = quoted.lastindex or 0, form.quoted
+    group, position = quoted.lastindex or 0, form.quoted
     if is_between_strings(quoted[group]):
         return None
     if form is forms.ARGUMENT and not name.is_flag and not _IN_A_CALL.search(name.lead):
         return None  # a list of names
     is_word = name.spelling.isalpha() and name.spelling[1:].islower()
     if name.is_flag or (form is forms.AFTER_SPACE and not is_word and quoted[0][0] != ord("`")):
-        context = Context.LITERAL
+        position = Position.LITERAL
     if form is forms.ARGUMENT and name.kind is NameKind.PASSWORD and not is_word:
-        context = Context.LITERAL
-    if not is_secret(quoted[group], name.kind, context, name.spelling):
+        position = Position.LITERAL
+    if not is_secret(quoted[group], name.kind, position, name.spelling):
         return None
     return Found("key", *quoted.span(group))
 
@@ -127,41 +127,41 @@ def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Na
         return Found("key", *number.span()) if number and name.kind is NameKind.PASSWORD else None
     if not (run := _UNQUOTED.match(text, start, start + _JUDGED_BYTES)):
         return None
-    context = _context(between[0], form, name)
-    value = _trimmed(run[0], name, context)
+    position = _position(between[0], form, name)
+    value = _trimmed(run[0], name, position)
     if len(value) > _JUDGED_BYTES - 4:
         if not looks_random(value):
             return None
         whole = _UNQUOTED.match(text, start, start + _LONGEST_VALUE) or run
-        value = _trimmed(whole[0], name, context)
-    if context is Context.LINE and not _END_OF_LINE.match(text, start + len(value)):
-        context = Context.LOOSE
-    if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, context, name.spelling):
+        value = _trimmed(whole[0], name, position)
+    if position is Position.LINE and not _END_OF_LINE.match(text, start + len(value)):
+        position = Position.LOOSE
+    if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, position, name.spelling):
         return None
-    if form is forms.AFTER_SPACE and context is Context.LOOSE and _is_resource(value, name):
+    if form is forms.AFTER_SPACE and position is Position.LOOSE and _is_resource(value, name):
         return None
-    is_literal = context is Context.LITERAL and form is not forms.AFTER_SPACE
+    is_literal = position is Position.LITERAL and form is not forms.AFTER_SPACE
     return Found("key", start, start + len(value), is_literal=is_literal)
 
 
-def _context(between: bytes, form: forms.Form, name: _Name) -> Context:
+def _position(between: bytes, form: forms.Form, name: _Name) -> Position:
     assert form.unquoted
     if name.is_flag and between in (b"=", b" "):
-        return Context.LITERAL
+        return Position.LITERAL
     if form is not forms.ASSIGNMENT:
         return form.unquoted
     if between == b"=" and name.spelling in (b"Password", b"Pwd"):  # a connection string
-        return Context.LITERAL
+        return Position.LITERAL
     if between == b"=" and (name.spelling.isupper() or name.lead.endswith((b"?", b"&", b";"))):
-        return Context.LITERAL
+        return Position.LITERAL
     # A word after ` = ` is a variable, except at the margin of an INI file.
     is_at_margin = not name.lead or name.lead.endswith((b"\n", b'"'))
     if between.strip() == b":" or between == b"=" or (between.strip() == b"=" and is_at_margin):
-        return Context.LINE
-    return Context.LOOSE
+        return Position.LINE
+    return Position.LOOSE
 
 
-def _trimmed(run: bytes, name: _Name, context: Context) -> bytes:
+def _trimmed(run: bytes, name: _Name, position: Position) -> bytes:
     """`run` without the next setting, or the punctuation of the code or sentence round it."""
     if name.lead.endswith((b"?", b"&")):
         run = run.partition(b"&")[0]
@@ -169,7 +169,7 @@ def _trimmed(run: bytes, name: _Name, context: Context) -> bytes:
         run = run[: following.start()]
     if name.lead.endswith((b"${", b"{{")):
         run = run.partition(b"}")[0]
-    run = run.rstrip(b",;." if context is Context.LITERAL else b",;.:").removesuffix(b"**")
+    run = run.rstrip(b",;." if position is Position.LITERAL else b",;.:").removesuffix(b"**")
     for opening, closing in (b"()", b"[]", b"{}", b"<>"):
         if opening not in run:
             run = run.rstrip(bytes([closing]))
@@ -192,5 +192,5 @@ def with_backslashes(text: bytes) -> Iterator[Found]:
         value = match[group]
         if b"\\" not in value or value[0] in b"\\,:]}" or re.search(rb"\\[nr]", value[-2:]):
             continue
-        if is_secret(value, NameKind.PASSWORD, Context.LITERAL):
+        if is_secret(value, NameKind.PASSWORD, Position.LITERAL):
             yield Found("key", *match.span(group))

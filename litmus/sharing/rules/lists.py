@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from litmus.sharing.matching import Found
 from litmus.sharing.rules.names import NameKind
-from litmus.sharing.rules.values import Context, is_secret
+from litmus.sharing.rules.values import Position, is_secret
 
 #: How such a list opens, and one element of it.
 _LISTS = (
@@ -19,5 +19,5 @@ def elements(text: bytes, name_end: int, kind: NameKind) -> Iterator[Found]:
     for opening, element in _PATTERNS:
         last = opening.match(text, name_end)
         while last and (last := element.match(text, last.end())):
-            if is_secret(last[1], kind, Context.LOOSE):
+            if is_secret(last[1], kind, Position.LOOSE):
                 yield Found("key", *last.span(1))

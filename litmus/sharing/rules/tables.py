@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from litmus.sharing.matching import Found, before
 from litmus.sharing.rules.names import NameKind, kind_of_name
-from litmus.sharing.rules.values import Context, is_secret
+from litmus.sharing.rules.values import Position, is_secret
 
 _LONGEST_ROW = 600
 _AFTER_HEADER = re.compile(rb"[ *`]{0,60}(?:([|,;\t])[\w |,;\t*`()/.-]{0,300}+)?\r?\n")
@@ -35,7 +35,7 @@ def column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Found]
         if len(cells) != width:
             return
         value = cells[index].strip(b" `\r")
-        if is_secret(value, kind, Context.LINE) and b" " not in value and b"=" not in value[:-2]:
+        if is_secret(value, kind, Position.LINE) and b" " not in value and b"=" not in value[:-2]:
             offset = row.start() + sum(map(len, cells[:index])) + index + cells[index].find(value)
             yield Found("key", offset, offset + len(value))
         if kind_of_name(value):

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from litmus.sharing.rules.names import NameKind, words_of
 
 
-class Context(Enum):
+class Position(Enum):
     """Where a value stands, which says what else it could be."""
 
     #: In quotes, or in the environment, a URL or a command line: it is no variable.
@@ -92,15 +92,15 @@ def is_placeholder(value: bytes) -> bool:
 
 def is_password(value: bytes) -> bool:
     """For a place where nothing but a password stands, such as in `user:password@`."""
-    return is_secret(value, NameKind.PASSWORD, Context.LITERAL)
+    return is_secret(value, NameKind.PASSWORD, Position.LITERAL)
 
 
 def is_unmistakable(value: bytes) -> bool:
     """For a place where a password may stand, or any word."""
-    return is_secret(value, NameKind.PASSWORD, Context.LOOSE)
+    return is_secret(value, NameKind.PASSWORD, Position.LOOSE)
 
 
-def is_secret(value: bytes, kind: NameKind, context: Context, name: bytes = b"") -> bool:
+def is_secret(value: bytes, kind: NameKind, position: Position, name: bytes = b"") -> bool:
     if len(value) < _SHORTEST.get(kind, _SHORTEST_RANDOM) or is_placeholder(value):
         return False
     if _TIME.match(value):
@@ -112,9 +112,9 @@ def is_secret(value: bytes, kind: NameKind, context: Context, name: bytes = b"")
         return False
     if b" " in value:
         return kind is NameKind.PASSWORD and not _SENTENCE.search(value)
-    if context is Context.LITERAL:
+    if position is Position.LITERAL:
         return not _repeats(name, value)
-    return len(value) >= _SHORTEST_UNQUOTED and _is_no_code(value, kind, context)
+    return len(value) >= _SHORTEST_UNQUOTED and _is_no_code(value, kind, position)
 
 
 def _repeats(name: bytes, value: bytes) -> bool:
@@ -123,14 +123,14 @@ def _repeats(name: bytes, value: bytes) -> bool:
     return bool(given) and (given <= own or (len(own) > 1 and own <= given))
 
 
-def _is_no_code(value: bytes, kind: NameKind, context: Context) -> bool:
+def _is_no_code(value: bytes, kind: NameKind, position: Position) -> bool:
     plain = _TECHNICAL.sub(b"x", value)
     if _WORDS.fullmatch(plain):
         is_passphrase = value[1:].islower() and b"_" not in value and b"/" not in value
         may_be_words = kind is NameKind.PASSWORD or value.count(b"-") > 1
-        return context is Context.LINE and is_passphrase and may_be_words and plain == value
+        return position is Position.LINE and is_passphrase and may_be_words and plain == value
     if value.isdigit():
-        return context is Context.LINE and kind is NameKind.PASSWORD
+        return position is Position.LINE and kind is NameKind.PASSWORD
     if expression := _EXPRESSION.match(plain):
         head, is_called = expression[0], plain[expression.end() :] not in (b"", b"!", b"?")
         if is_called or not re.search(rb"\d", head):

@@ -26,9 +26,11 @@ def listening(listener: Listener) -> Iterator[None]:
 def counted(
     items: Iterable[T], total: int, doing: str, size: Callable[[T], int] = lambda _: 1
 ) -> Iterable[T]:
-    """`items`, whose sizes add up to `total`."""
+    """`items`, whose sizes add up to `total`. With only one, there is nothing to count."""
     listener = _listener.get()
-    return _counted(items, total, doing, size, listener) if listener else items
+    if listener is None or total <= 1:
+        return items
+    return _counted(items, total, doing, size, listener)
 
 
 def _counted(

@@ -138,10 +138,3 @@ def progress(total: int) -> Iterator[Lines]:
     except KeyboardInterrupt as interrupt:
         complain(interrupt)
         raise SystemExit(130) from None
-
-
-def count_up(done: int, total: int) -> None:
-    """Progress through many quick things, on one line of a terminal."""
-    if total >= 500 and sys.stderr.isatty() and (done % 50 == 0 or done == total):
-        line = f"Verified {done:,} of {total:,} cassettes" if done < total else ""
-        print(f"\r{line:<50}\r", end="", file=sys.stderr, flush=True)

@@ -56,7 +56,7 @@ def report(
         from litmus.recording.gauntlet_datasets import with_datasets
 
         policy = with_datasets(policy, dataset)
-    found = audit([path], policy, os.cpu_count() or 1, console.count_up)
+    found = audit([path], policy, os.cpu_count() or 1)
     verified = Verification([path], policy.limits, verify_flags(trust, dataset, rescore, limit))
     renderers: dict[str, Callable[[], str]] = {
         "html": lambda: html.render(found, verified),

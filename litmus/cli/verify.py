@@ -56,7 +56,7 @@ def verify(
         from litmus.recording.gauntlet_datasets import with_datasets
 
         policy = with_datasets(policy, dataset)
-    found = audit(paths, policy, jobs or os.cpu_count() or 1, console.count_up)
+    found = audit(paths, policy, jobs or os.cpu_count() or 1)
     if json:
         console.print_json(found)
     else:

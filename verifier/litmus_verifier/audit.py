@@ -13,11 +13,12 @@ For all of them:
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
 
+from litmus_format import progress
 from litmus_format.bundles import Entry, Folder, bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
@@ -30,9 +31,6 @@ from litmus_verifier.policy import Policy
 from litmus_verifier.runs import CheckedRun, check_run, fold_resumed
 from litmus_verifier.shards import join_shards
 
-#: Told how many cassettes are done, and how many there are.
-Progress = Callable[[int, int], None]
-
 # Below this, starting workers costs more than they save.
 _CASSETTES_PER_WORKER = 48
 
@@ -41,7 +39,6 @@ def audit(
     paths: Sequence[Path],
     policy: Policy,
     jobs: int = 1,
-    progress: Progress | None = None,
     *,
     all_shards: bool = True,
 ) -> Audit:
@@ -62,11 +59,9 @@ def audit(
             runs.append(CheckedRun(RunFinding(prefix or ".", False, problems=(str(error),)), []))
 
     entries = [entry for folder in folders for entry in folder.cassettes]
-    found: dict[str, CassetteFinding] = {}
-    for finding in _audit_each(entries, policy, jobs):  # 1 to 3
-        found[finding.path] = finding
-        if progress:
-            progress(len(found), len(entries))
+    findings = _audit_each(entries, policy, jobs)  # 1 to 3
+    doing = f"Verifying {len(entries):,} cassettes"
+    found = {finding.path: finding for finding in progress.counted(findings, len(entries), doing)}
 
     runs += join_shards(_check_runs(folders, found, policy), all_shards)  # 4
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from litmus_conversation.calls import ModelCall
-from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.dialects.neutral import Message, ToolCall
 from litmus_conversation.identity import Key, Numbering, is_history, without_reminders
 from litmus_conversation.linking.chains import Chain
 from litmus_conversation.linking.nodes import Node
@@ -14,13 +14,13 @@ from litmus_format import progress
 
 def read_thread(chain: Chain, name: str, helpers: Sequence[ModelCall]) -> Thread:
     """`helpers` are the calls that belong to no conversation."""
-    reader = _Reader(Thread(name, chain.role), chain.summaries, helpers)
+    builder = _ThreadBuilder(Thread(name, chain.role), chain.summaries, helpers)
     for turn in progress.counted(chain.turns, len(chain.turns), "Looking for compactions"):
-        reader.take(turn)
-    return reader.thread
+        builder.take(turn)
+    return builder.thread
 
 
-class _Reader:
+class _ThreadBuilder:
     def __init__(self, thread: Thread, summaries: list[Node], helpers: Sequence[ModelCall]) -> None:
         self.thread = thread
         thread.summary_calls = [summary.call for summary in summaries]
@@ -31,6 +31,7 @@ class _Reader:
         self._previous: Node | None = None
         #: The entries that no answered request has held yet.
         self._unconfirmed: set[Entry] = set()
+        #: The last compaction, until an answer says how large the context is after it.
         self._awaiting_size: Change | None = None
 
     def take(self, turn: Node) -> None:
@@ -39,7 +40,8 @@ class _Reader:
         self._take_request(turn)
         self.thread.extents[call] = len(self.thread.entries), len(self.thread.changes)
         if self._awaiting_size and call.answer.usage:
-            self._awaiting_size.tokens_after, self._awaiting_size = call.answer.usage.input, None
+            self._awaiting_size.tokens_after = call.answer.usage.input
+            self._awaiting_size = None
         if call.answer.finish not in ("error", "cut"):
             self._unconfirmed.clear()
         if call.answer.summary is not None or call.answer.opaque is not None:
@@ -76,7 +78,8 @@ class _Reader:
     def _grow(self, messages: Iterable[Message], line: int) -> None:
         for key, message in self._numbering.keyed(messages).items():
             if key not in self._context:
-                self._context[key] = entry = self.thread.add(message, line)
+                entry = self.thread.add(message, line)
+                self._context[key] = entry
                 self._unconfirmed.add(entry)
 
     def _replace(self, change: Change, now: dict[Key, Message], line: int) -> None:
@@ -91,10 +94,10 @@ class _Reader:
     def _change(
         self, before: Node, after: Node, dropped: list[Entry], added: list[Message]
     ) -> Change:
-        between = [s for s in self._summaries if before.index < s.index < after.index]
+        between = [node for node in self._summaries if before.index < node.index < after.index]
         asked = sorted({*between, *after.summaries}, key=lambda summary: summary.index)
         used = [summary for summary in asked if turns_up(summary.call.answer, added)]
-        lost = self._lost_history(before, dropped, added)
+        lost = self._lost_history(before, between, dropped, added)
         kind = self._kind(lost, asked, used)
         change = Change(kind, after.line, before=before.call, after=after.call)
         change.summary_calls = [summary.call for summary in asked]
@@ -104,7 +107,7 @@ class _Reader:
         # An unlabelled call for a summary that came to nothing looks like a turn.
         suspect = speaks_of_a_summary(before.instruction) and before.last not in after.sent
         change.certain = kind == "summary" or (after.certain and not suspect)
-        change.tokens_before = self._size()
+        change.tokens_before = self._size_before()
         if kind == "summary":
             change.summary = _summary(asked, used or asked[-1:])
             change.trigger = asked[-1].labels.trigger
@@ -115,6 +118,7 @@ class _Reader:
     def _kind(self, lost: list[Entry], asked: list[Node], used: list[Node]) -> ChangeKind:
         if not lost:
             return "rewrite"
+        # A client may clear tool results on its own while a call for a summary comes to nothing.
         only_results = all(entry.message.role == "tool" for entry in lost)
         if used or (asked and not only_results):
             return "summary"
@@ -122,32 +126,31 @@ class _Reader:
         return "reset" if len(lost) == len(history) else "prune"
 
     def _lost_history(
-        self, before: Node, dropped: list[Entry], added: list[Message]
+        self, before: Node, summaries: list[Node], dropped: list[Entry], added: list[Message]
     ) -> list[Entry]:
-        """Clients respell their own texts all the time, and drop a turn that failed."""
+        """The dropped entries that count as a loss. Clients reword their own texts a lot."""
         gone = [entry for entry in dropped if is_history(entry.message)]
-        lost = [
-            e for e in gone if e not in self._unconfirmed and not _is_respelled(e.message, added)
-        ]
-        answered = before.call.answer.finish == "stop"
-        sends_answers_back = bool(before.said & before.sent)
-        replaced = any(message.role == "assistant" and is_history(message) for message in added)
-        if lost or (answered and sends_answers_back and not replaced):
-            lost += [entry for entry in gone if entry in self._unconfirmed]
-        elif any(turns_up(summary.call.answer, added) for summary in self._since(before)):
-            lost = gone
-        return lost
+        confirmed = [entry for entry in gone if entry not in self._unconfirmed]
+        lost = [entry for entry in confirmed if not _is_respelled(entry.message, added)]
+        # If only the last exchange is missing, it may have failed, or never be sent back.
+        if lost or _should_send_the_answer_back(before, added):
+            return lost + [entry for entry in gone if entry in self._unconfirmed]
+        if any(turns_up(summary.call.answer, added) for summary in summaries):
+            return gone
+        return []
 
-    def _since(self, before: Node) -> list[Node]:
-        """The summary calls between `before` and the request that is being read."""
-        until = self.thread.turns[-1].line
-        return [summary for summary in self._summaries if before.line < summary.line < until]
-
-    def _size(self) -> int | None:
+    def _size_before(self) -> int | None:
         for call in reversed(self.thread.turns[:-1]):
             if usage := call.answer.usage:
                 return usage.input + usage.output
         return None
+
+
+def _should_send_the_answer_back(before: Node, added: list[Message]) -> bool:
+    """Whether the last answer was sound, of a kind that the client resends, and not replaced."""
+    if before.call.answer.finish != "stop" or not before.said & before.sent:
+        return False
+    return not any(message.role == "assistant" and is_history(message) for message in added)
 
 
 def _is_respelled(message: Message, added: list[Message]) -> bool:
@@ -155,34 +158,39 @@ def _is_respelled(message: Message, added: list[Message]) -> bool:
     if message.opaque:
         return False
     if message.call:
-        same = (new.call for new in added if new.call and new.call.name == message.call.name)
-        return any(
-            len(call.arguments) >= 0.9 * len(message.call.arguments) and call.id == message.call.id
-            for call in same
-        )
+        return any(_is_same_call(message.call, new.call) for new in added if new.call)
     text = without_reminders(message.text)
     return any(new.role == message.role and text in new.text for new in added)
 
 
+def _is_same_call(old: ToolCall, new: ToolCall) -> bool:
+    is_nearly_whole = len(new.arguments) >= 0.9 * len(old.arguments)
+    return (new.name, new.id) == (old.name, old.id) and is_nearly_whole
+
+
 def _summary(asked: list[Node], used: list[Node]) -> Summary:
-    """A rejected call was shown nothing, and a draft is not the summary."""
+    """`used` are the calls of `asked` whose answers went into the new context."""
+    shown: list[Entry] = []
+    for summary in asked:
+        if summary in used or _was_drawn_on(summary, asked):
+            shown += [Entry(message, summary.line) for message in summary.call.prompt.messages]
     last = used[-1]
-    final = [summary for summary in used if not _is_revised(summary, used)]
-    answered = [s for s in asked if s in used or (s.answer and s.call.answer.finish != "error")]
-    drawn_on = [s for s in answered if s in used or _is_quoted_later(s, asked)]
-    shown = [Entry(message, s.line) for s in drawn_on for message in s.call.prompt.messages]
     answer = last.call.answer
-    pieces = dict.fromkeys(written_in(summary.call.answer) for summary in final)  # retries repeat
-    text = "\n".join(pieces)
     failed = bool(last.call.fault) or answer.finish in ("error", "cut")
-    return Summary(None if answer.opaque else text, last.line, bool(answer.opaque), shown, failed)
+    if answer.opaque:
+        return Summary(None, last.line, opaque=True, shown=shown, failed=failed)
+    texts = [written_in(each.call.answer) for each in used if not _was_revised(each, used)]
+    text = "\n".join(dict.fromkeys(texts))  # a retry may give the same text again
+    return Summary(text, last.line, shown=shown, failed=failed)
 
 
-def _is_revised(summary: Node, used: list[Node]) -> bool:
+def _was_drawn_on(summary: Node, asked: list[Node]) -> bool:
+    """A call that was rejected showed the model nothing."""
+    if not summary.answer or summary.call.answer.finish == "error":
+        return False
+    return any(map(summary.is_quoted_in, asked))
+
+
+def _was_revised(summary: Node, used: list[Node]) -> bool:
     """An answer that hit the output limit is continued, and stays part of the summary."""
-    return summary.call.answer.finish == "stop" and _is_quoted_later(summary, used)
-
-
-def _is_quoted_later(summary: Node, others: list[Node]) -> bool:
-    later = (other for other in others if other.index > summary.index)
-    return any(turns_up(summary.call.answer, other.call.prompt.messages) for other in later)
+    return summary.call.answer.finish == "stop" and any(map(summary.is_quoted_in, used))

@@ -9,6 +9,7 @@ from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 
 _WORD = re.compile(r"[\u2e80-\ud7af]|[^\W_]+")
+# Texts are compared by their runs of this many words.
 _RUN = 4
 # Shorter texts, such as `Done.`, stand in any prompt by chance.
 _SHORTEST = 10
@@ -36,29 +37,27 @@ def turns_up(answer: Answer, messages: Iterable[Message]) -> bool:
 
 def written_in(answer: Answer) -> str:
     """An answer's text. One that fills in a form has its text in a tool's arguments."""
-    return answer.text or "\n".join(
-        text for call in answer.calls for text in strings_in(call.arguments)
-    )
+    if answer.text:
+        return answer.text
+    return "\n".join(text for call in answer.calls for text in argument_texts(call.arguments))
 
 
 def quotes(quoting: Iterable[Message], history: Iterable[Message]) -> bool:
     """Whether some of `history` stands in `quoting`, as it does in a flattened transcript."""
     readings = [reading for message in quoting for reading in layers(message.content)]
-    openings = (message.content.strip()[:_QUOTED_OPENING] for message in history)
-    return any(
-        opening in reading
-        for opening in openings
-        if len(opening) >= _SHORTEST
-        for reading in readings
-    )
+    for message in history:
+        opening = message.content.strip()[:_QUOTED_OPENING]
+        if len(opening) >= _SHORTEST and any(opening in reading for reading in readings):
+            return True
+    return False
 
 
 def speaks_of_a_summary(text: str) -> bool:
     return bool(_ASKS_FOR_SUMMARY.search(text))
 
 
-def strings_in(arguments: str) -> Iterator[str]:
-    """The texts in a tool's arguments."""
+def argument_texts(arguments: str) -> Iterator[str]:
+    """The strings at any depth of a tool's arguments."""
     value = jsonio.decode(arguments.encode(errors="replace"), jsonio.ANY, DEFAULT_LIMITS)
     waiting = [arguments if value is None else value]
     while waiting:

@@ -30,17 +30,18 @@ def read_conversation(
 ) -> Conversation:
     """`clients` may have made the calls: by default, any that litmus knows.
 
-    If litmus drove the client, `steps` are the lines at which it began a step. There was then no
-    second conversation.
+    If litmus drove the client, `steps` are the lines at which it began a step. The calls are then
+    known to be of one session.
     """
-    chains = link(calls, [*KNOWN.values()] if clients is None else clients, steps)
-    unexplained = [
-        turn.call
-        for chain in chains
-        if chain.role == "helper" and not chain.first.labels.helper
-        for turn in chain.turns
-    ]
-    threads, numbers = [], Counter[str]()
+    if clients is None:
+        clients = list(KNOWN.values())
+    chains = link(calls, clients, steps)
+    unexplained = []
+    for chain in chains:
+        if chain.role == "helper" and not chain.first.labels.helper:
+            unexplained += [turn.call for turn in chain.turns]
+    threads = []
+    numbers = Counter[str]()
     for chain in chains:
         numbers[chain.role] += 1
         name = "main" if chain.role == "main" else f"{chain.role} {numbers[chain.role]}"

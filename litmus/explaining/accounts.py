@@ -7,7 +7,7 @@ from typing import Literal
 from litmus.explaining.results import Account
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.identity import is_history, without_reminders
-from litmus_conversation.quoting import strings_in
+from litmus_conversation.quoting import argument_texts
 from litmus_conversation.search import layers
 from litmus_conversation.threads import Change, Entry
 from litmus_conversation.trace import Place, place_of_loss, without_scratch
@@ -151,7 +151,7 @@ def _squeezed(text: str) -> str:
 
 def _text(message: Message) -> str:
     if message.call:
-        return "\n".join(strings_in(message.call.arguments)).strip()
+        return "\n".join(argument_texts(message.call.arguments)).strip()
     return without_reminders(message.text)
 
 

@@ -3,9 +3,9 @@
 1. Give each call the earlier one whose history it plainly extends (`parents`).
 2. Tell which calls ask for a summary, by their labels and markers (`parents`).
 3. For each call that extends none, look for a summary that it holds, and the thread that it
-   carries on (`bridges`).
+   carries on (`bridges`, with `summaries` and `last_turns`).
 4. Where several calls go on from one, choose the thread's own; the others branch off (`chains`).
-5. Say what each run of calls is: the main thread, a sub-agent, a helper (`chains`).
+5. Say what each chain of calls is: the main thread, a sub-agent, a helper (`chains`).
 """
 
 from collections.abc import Iterable, Sequence

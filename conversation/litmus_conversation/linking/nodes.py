@@ -8,13 +8,14 @@ from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.identity import Key, Numbering, Setup, is_history
 from litmus_conversation.labels import Labels, read_labels
+from litmus_conversation.quoting import turns_up
 from litmus_conversation.traits import Traits
 
 _SETS_KEPT = 512
 
 
 class _KeySets:
-    """A set takes many times a tuple's room, and linking seldom looks far back."""
+    """Keeps keys as tuples, and only the recently used ones as sets, which are far larger."""
 
     def __init__(self) -> None:
         tuples: list[tuple[Key, ...]] = []
@@ -35,10 +36,11 @@ class Node:
     #: The history that it sent, and the last message of that.
     get_sent: Callable[[], frozenset[Key]]
     last: Key | None
-    #: Its own answer; and with that, all that a model said in its history.
     answer: frozenset[Key]
+    #: All that a model said: in its history, and in its answer.
     get_said: Callable[[], frozenset[Key]]
 
+    #: The call that it goes on from.
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     #: The earlier call with which it shares most of what a model said, if it does not extend it.
@@ -79,10 +81,16 @@ class Node:
 
     @property
     def is_lone(self) -> bool:
+        """It goes on from no call, and none goes on from it."""
         return self.parent is None and not self.followers
 
     def is_answered_in(self, later: "Node") -> bool:
+        """Whether `later` sends this call's answer back as it is."""
         return bool(self.answer) and self.answer <= later.sent
+
+    def is_quoted_in(self, other: "Node") -> bool:
+        """Whether `other` is a later call that holds this one's answer, wrapped or trimmed."""
+        return other.index > self.index and turns_up(self.call.answer, other.call.prompt.messages)
 
     def goes_on_as(self, later: "Node") -> bool:
         return self.setup.goes_on_as(later.setup)

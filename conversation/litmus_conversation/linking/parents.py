@@ -12,22 +12,25 @@ _AUTHORS_OF_A_MESSAGE = 4
 
 
 def find_parents(nodes: Sequence[Node]) -> None:
+    # The last calls of each labelled thread and of each set-up, and those that gave each answer.
     recent: defaultdict[object, deque[Node]] = defaultdict(lambda: deque(maxlen=_RECENT_CALLS))
     authors: defaultdict[int, deque[Node]] = defaultdict(
         lambda: deque(maxlen=_AUTHORS_OF_A_MESSAGE)
     )
     for node in nodes:
         candidates = {*recent[node.labels.thread], *recent[node.setup]}
-        for number, _ in sorted(node.said & node.sent)[-_NEWEST_MESSAGES:]:
+        answers_sent_back = sorted(node.said & node.sent)
+        for number, _ in answers_sent_back[-_NEWEST_MESSAGES:]:
             candidates.update(authors[number])
-        _choose(node, [other for other in candidates if other.labels.thread == node.labels.thread])
+        kin = [other for other in candidates if other.labels.thread == node.labels.thread]
+        _choose_parent(node, kin)
         recent[node.labels.thread].append(node)
         recent[node.setup].append(node)
         for number, _ in node.answer:
             authors[number].append(node)
 
 
-def _choose(node: Node, candidates: list[Node]) -> None:
+def _choose_parent(node: Node, candidates: list[Node]) -> None:
     def closeness(other: Node) -> tuple[int, bool, bool, int]:
         shared = len(other.sent & node.sent) + len(other.answer & node.sent)
         return shared, other.is_answered_in(node), _extends(node, other), other.index

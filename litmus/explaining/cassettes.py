@@ -11,7 +11,7 @@ from litmus.explaining.results import ContextSize
 from litmus.explaining.stored import imported_client, stored_files
 from litmus_conversation.session_files.log import seconds
 from litmus_conversation.session_files.reading import FORMATS, recognise
-from litmus_conversation.threads import Change, Conversation, Thread
+from litmus_conversation.threads import Change, Conversation
 from litmus_conversation.wire import conversation_of
 from litmus_format.bundles import bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
@@ -57,8 +57,7 @@ def _of_import(path: str, cassette: Cassette) -> Evidence:
 def _of_wire(path: str, cassette: Cassette) -> Evidence:
     conversation = conversation_of(cassette)
     remarks = []
-    if not conversation.threads:
-        conversation = Conversation([Thread("main", "main")])
+    if not conversation.main.turns:
         remarks.append("It holds no call to a model API that litmus reads.")
     turns = conversation.main.turns
     sizes = [ContextSize(call.line, call.answer.usage.input) for call in turns if call.answer.usage]

@@ -99,6 +99,13 @@ def test_a_run_gives_each_cassette_and_names_the_clients_cut():
     assert ("cut", "before-summary") in [(finding.kind, finding.lost_at) for finding in compaction.headlines]
 
 
+def test_a_recording_with_no_model_call_says_so():
+    with forge.recording() as recorder:
+        forge.exchange(recorder, {"words": RULE}, [b"{}"], "https://models.test/unknown")
+    (session,) = litmus.explain("made.cassette.jsonl").sessions
+    assert "no call to a model API" in session.remarks[0]
+
+
 def own_file(client, home, run):
     if client != "opencode-cli":
         return home

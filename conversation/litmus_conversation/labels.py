@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from litmus_conversation.calls import ModelCall
-from litmus_conversation.traits import Traits, values_at
+from litmus_conversation.traits import Selector, Traits, values_at
 from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 
@@ -22,19 +22,25 @@ class Labels(NamedTuple):
 
 
 def read_labels(call: ModelCall, clients: Sequence[Traits]) -> Labels:
-    """`clients` are those that may have made the call. Their labels have names of their own."""
-    prompt, said = call.prompt, [_what_the_client_says(call)]
-    after_a_tool = any(message.role == "tool" for message in prompt.messages[-1:])
+    """`clients` may have made the call. All are tried, since no two name their labels alike."""
+    prompt = call.prompt
+    said = _what_the_client_says(call)
+    thread_ids = [path for traits in clients for path in traits.thread_ids]
+    sub_agent_labels = [label for traits in clients for label in traits.sub_agent_labels]
+    summary_labels = [label for traits in clients for label in traits.summary_labels]
+    triggers = _texts_at(said, [traits.trigger for traits in clients])
     return Labels(
-        thread=_texts_at(said[0], (path for traits in clients for path in traits.thread_ids)),
-        sub_agent=any(s.values(said) for traits in clients for s in traits.sub_agent_labels),
-        summary=prompt.compact
-        or any(s.values(said) for traits in clients for s in traits.summary_labels),
-        # A file that the agent reads can hold any words.
-        marked=not after_a_tool and any(traits.is_summary(prompt) for traits in clients),
+        thread=_texts_at(said, thread_ids),
+        sub_agent=_has_any(said, sub_agent_labels),
+        summary=prompt.compact or _has_any(said, summary_labels),
+        marked=any(traits.is_summary(prompt) for traits in clients),
         helper=not prompt.generate or any(traits.is_side_call(prompt) for traits in clients),
-        trigger=next(iter(_texts_at(said[0], (traits.trigger for traits in clients))), None),
+        trigger=triggers[0] if triggers else None,
     )
+
+
+def _has_any(said: dict[str, Any], labels: list[Selector]) -> bool:
+    return any(label.values([said]) for label in labels)
 
 
 def _what_the_client_says(call: ModelCall) -> dict[str, Any]:
@@ -54,5 +60,7 @@ def _opened(metadata: Any) -> Any:
 
 
 def _texts_at(said: dict[str, Any], paths: Iterable[str]) -> tuple[str, ...]:
-    found = (value for path in paths if path for value in values_at(said, path.split(".")))
+    found: list[Any] = []
+    for path in filter(None, paths):
+        found += values_at(said, path.split("."))
     return tuple(dict.fromkeys(value for value in found if isinstance(value, str)))

@@ -17,6 +17,11 @@ _SHORTEST = 10
 _ENOUGH_RUNS = 30
 _ENOUGH_SHARE = 0.4
 _QUOTED_OPENING = 80
+_HEADING_WORDS = frozenset(
+    {"summary", "recap", "context", "conversation", "chat", "history", "messages"}
+    | {"earlier", "previous", "previously", "prior", "so", "far", "to", "date"}
+    | {"here", "is", "a", "of", "our", "the"}
+)
 _ASKS_FOR_SUMMARY = re.compile(r"(?i)summar|compact|condens|compress|\brecap|hand-?off|\btl;dr")
 
 
@@ -33,6 +38,15 @@ def turns_up(answer: Answer, messages: Iterable[Message]) -> bool:
     runs = _runs(written)
     needed = min(len(runs) * _ENOUGH_SHARE, _ENOUGH_RUNS)
     return bool(runs) and len(runs & _runs(text)) >= needed
+
+
+def is_only(summary: Answer, text: str) -> bool:
+    """Whether `text` is the summary, with at most a heading that says so."""
+    written = written_in(summary).strip()
+    if written not in text:
+        return False
+    rest = text.replace(written, " ").lower()
+    return _HEADING_WORDS.issuperset(_WORD.findall(rest))
 
 
 def written_in(answer: Answer) -> str:

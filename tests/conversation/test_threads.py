@@ -61,6 +61,33 @@ def test_a_summary_call_is_known_because_its_answer_turns_up(setup, summarise, r
     assert (fate(agent, KEPT), fate(agent, LOST)) == (("kept", None), ("not-found", "in-summary"))
 
 
+@each_setup
+@pytest.mark.parametrize("transcript", [False, True])
+@pytest.mark.parametrize("wrapper", ["{}", "So far: {}", "Summary of the earlier conversation:\n<summary>{}</summary>"])
+def test_a_last_request_that_holds_only_the_summary_carries_the_thread_on(setup, transcript, wrapper):
+    agent = at_work(**setup)
+    if transcript:
+        agent.wire.call([user(f"Summarise this:\n{agent.flattened()}")], SUMMARY)
+    else:
+        agent.fork("Summarise it.", SUMMARY)
+    agent.history = []
+    agent.send(wrapper.format(SUMMARY), "Going on.")
+    assert agent.wire.roles() == ["main"] * 3 + ["summary", "main"]
+    assert fate(agent, LOST) == ("not-found", "in-summary")
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "goes_on"), [("Translate this: {}", False), ("Summary: {}\nIs it polite?", False), ("{}", True)]
+)
+def test_a_call_about_a_summary_that_the_user_wanted_is_no_compaction(wrapper, goes_on):
+    agent = at_work(tools=(), system=())
+    agent.fork("Summarise it.", SUMMARY)
+    agent.wire.call([user(wrapper.format(SUMMARY))], "Very well.")
+    if goes_on:
+        agent.send("Go on.", "Done.")
+    assert (kinds(agent), fate(agent, LOST)) == ([], ("kept", None))
+
+
 def test_a_summary_is_found_beside_the_first_exchange_that_a_client_keeps():
     agent = at_work()
     agent.send("Mind the code X-17.", "I will mind it.")
@@ -179,6 +206,26 @@ def test_a_marker_in_a_file_that_the_agent_reads_does_not_make_the_call_a_helper
     agent.send("Read the prompts.", calling("shell", "9", command="cat prompts.txt"))
     agent.send(result("You are a title generator", of="9"), "They are short.")
     assert set(agent.wire.roles()) == {"main"}
+
+
+@pytest.mark.parametrize("titled", [False, True])
+def test_a_marker_in_an_agents_rules_does_not_make_its_turns_summary_calls(titled):
+    agent = Agent(system=[Message("system", "For commit messages: Respond with TEXT ONLY.")])
+    if titled:
+        HELPERS["a title"](agent)
+    agent.send("Read the log.", calling("shell", command="cat log"))
+    agent.send(result("fine"), "It is fine.")
+    agent.send("Thank you.", "You are welcome.")
+    assert agent.wire.roles()[-3:] == ["main"] * 3
+
+
+def test_a_summariser_is_known_by_its_system_prompt_even_if_the_history_ends_in_a_result():
+    agent = at_work()
+    agent.send("Read the log.", calling("shell", command="cat log"))
+    summariser = Message("system", "You are a context summarization assistant.")
+    agent.wire.call([summariser, *agent.history, result("fine")], Answer(finish="error", error="HTTP 500"))
+    agent.send(result("fine"), "It is fine.")
+    assert agent.wire.roles()[-2:] == ["summary", "main"]
 
 
 def test_a_failed_call_and_its_retry_are_no_compaction():

@@ -58,9 +58,19 @@ def _extends(node: Node, earlier: Node) -> bool:
 def mark_summaries(nodes: Sequence[Node]) -> None:
     """A label decides. A marker is a hint: a call that the conversation goes on from is a turn."""
     all_marked = len(nodes) > 2 and all(node.labels.marked for node in nodes)
+    agents = {node.setup for node in nodes if _is_at_work_under_a_marker(node)}
     goes_on: set[Node] = set()
     for node in reversed(nodes):
-        hinted = node.labels.marked and not all_marked and node not in goes_on
+        hinted = node.labels.marked and not (all_marked or node.setup in agents or node in goes_on)
         node.is_summary = node.labels.summary or hinted
         if node.parent and not node.is_summary and node.parent.last in node.sent:
             goes_on.add(node.parent)
+
+
+def _is_at_work_under_a_marker(node: Node) -> bool:
+    """A summariser runs no tools. So this is an agent, whose rules happen to hold the words."""
+    parent = node.parent
+    if parent is None or not (node.labels.marked and parent.labels.marked):
+        return False
+    ends_in_a_result = any(message.role == "tool" for message in node.call.prompt.messages[-1:])
+    return ends_in_a_result and parent.is_answered_in(node) and parent.setup == node.setup

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from litmus_conversation.linking.gaps import Gap
 from litmus_conversation.linking.last_turns import last_turn_before
 from litmus_conversation.linking.nodes import Node
-from litmus_conversation.quoting import quotes, speaks_of_a_summary, turns_up
+from litmus_conversation.quoting import is_only, quotes, speaks_of_a_summary, turns_up
 
 _LONGEST_TITLE = 100
 
@@ -78,7 +78,9 @@ def _stands_for(gap: Gap, summary: Node, last_turn: Node) -> bool:
         return same_agent
     if same_agent and last_turn.setup.tools:
         return True
-    return last_turn.setup.tools == node.setup.tools and _converses(gap, summary)
+    if last_turn.setup.tools != node.setup.tools:
+        return False
+    return _converses(gap, summary) or (same_agent and _only_resumes(node, summary, last_turn))
 
 
 def _was_given_the_history(gap: Gap, summary: Node, last_turn: Node) -> bool:
@@ -94,6 +96,15 @@ def _converses(gap: Gap, summary: Node) -> bool:
         return True
     system = [message for message in gap.texts if message.role == "system"]
     return turns_up(summary.call.answer, system)
+
+
+def _only_resumes(node: Node, summary: Node, last_turn: Node) -> bool:
+    """A helper would ask something about the summary, or the old history would be used again."""
+    if not speaks_of_a_summary(summary.instruction):
+        return False
+    if any(later.index > node.index for later in last_turn.followers):
+        return False
+    return is_only(summary.call.answer, node.instruction)
 
 
 def _with_drafts(gap: Gap, summaries: list[Node], last_turn: Node) -> list[Node]:

@@ -10,7 +10,6 @@ import msgspec
 
 from litmus_suites.actions import Fault
 from litmus_suites.errors import SuiteError
-from litmus_suites.scenarios.places import Places
 from litmus_suites.scenarios.scenario import (
     BLANK,
     HOWS,
@@ -21,6 +20,7 @@ from litmus_suites.scenarios.scenario import (
     Scenario,
     Step,
 )
+from litmus_suites.scenarios.toml_lines import TomlLines
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _SKILL_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -54,7 +54,7 @@ def parse_scenario(text: str, source: str) -> Scenario:
         cause = _TOML_LINE.sub("", str(error))
         hint = 'Texts, and names that are not in Latin letters, go in quotes: "名前" = "…".'
         raise SuiteError(f"{source} line {line} is not TOML: {cause}. {hint}") from None
-    return _Parser(source, Places(text)).scenario(document)
+    return _Parser(source, TomlLines(text)).scenario(document)
 
 
 def _choices(given: object, known: Collection[str]) -> str:
@@ -68,9 +68,9 @@ def _is_texts(value: object) -> bool:
 
 
 class _Parser:
-    def __init__(self, source: str, places: Places) -> None:
+    def __init__(self, source: str, lines: TomlLines) -> None:
         self._source = source
-        self._places = places
+        self._lines = lines
         self._facts: dict[str, str] = {}
         self._stated: set[str] = set()
 
@@ -83,18 +83,18 @@ class _Parser:
         tables = document.get("steps")
         if not (isinstance(tables, list) and tables and all(type(t) is dict for t in tables)):
             mend = 'Begin each with [[steps]], and end with one that has do = "ask".'
-            self.refuse(self._places.key("steps"), "there are no steps", mend)
+            self.refuse(self._lines.key("steps"), "there are no steps", mend)
         steps = tuple(self._read_step(index, table) for index, table in enumerate(tables))
         self._check_order(steps)
         for name in self._facts:
             if name not in self._stated:
                 mend = f"Put {{{name}}} in a step's text, or take the fact out."
-                self.refuse(self._places.fact(name), f"no step gives the fact {name}", mend)
+                self.refuse(self._lines.fact(name), f"no step gives the fact {name}", mend)
         description, reports = document.get("description", ""), document.get("reports", ())
         return Scenario(document["name"], self._facts, steps, description, tuple(reports))
 
     def _check_heading(self, document: dict[str, Any]) -> None:
-        line = self._places.key
+        line = self._lines.key
         if "fields" in document or "turns" in document:
             self.refuse(1, "this is a profile, not a scenario", "Give it with --profile.")
         for key in document:
@@ -114,9 +114,9 @@ class _Parser:
     def _read_facts(self, facts: object) -> dict[str, str]:
         if not (isinstance(facts, dict) and facts):
             mend = 'Add a table [facts], with such as region = "eu-{token}".'
-            self.refuse(self._places.key("facts"), "there are no facts", mend)
+            self.refuse(self._lines.key("facts"), "there are no facts", mend)
         for name, value in facts.items():
-            line = self._places.fact(name)
+            line = self._lines.fact(name)
             if _UNFIT_NAME.search(name) or len(name) > _LONGEST_NAME or PADDING.fullmatch(name):
                 mend = (
                     "Give it up to 64 characters, with no quote, backtick, backslash, brace or =."
@@ -141,10 +141,10 @@ class _Parser:
         do, where = table.get("do"), f"step {index + 1}"
         if not isinstance(do, str) or do not in KEYS:
             flaw = f"{where} has no `do`" if do is None else f"{where} cannot do {do!r}"
-            self.refuse(self._places.step(index), flaw, _choices(do, list(KEYS)))
+            self.refuse(self._lines.step(index), flaw, _choices(do, list(KEYS)))
         required, optional = KEYS[do]
         for key, value in table.items():
-            line = self._places.step(index, key)
+            line = self._lines.step(index, key)
             if key not in ("do", *required, *optional):
                 mend = _choices(key, required + optional) if required + optional else "Take it out."
                 self.refuse(line, f"{where} ({do}) takes no key {key}", mend)
@@ -153,7 +153,7 @@ class _Parser:
         for key in required:
             if key not in table:
                 mend = f"Add such as {key} = {_EXAMPLES[key]}."
-                self.refuse(self._places.step(index), f"{where} ({do}) has no {key}", mend)
+                self.refuse(self._lines.step(index), f"{where} ({do}) has no {key}", mend)
         self._read_blanks(index, table.get("text", ""))
         default = {"how": HOWS[do][0]} if do in HOWS else {}
         return msgspec.convert(default | table, Step)
@@ -185,7 +185,7 @@ class _Parser:
 
     def _read_blanks(self, index: int, text: str) -> None:
         for blank in BLANK.findall(text):
-            line = self._places.step(index, "text", f"{{{blank}}}")
+            line = self._lines.step(index, "text", f"{{{blank}}}")
             if blank in self._facts:
                 self._stated.add(blank)
             elif padding := PADDING.fullmatch(blank):
@@ -199,7 +199,7 @@ class _Parser:
         spoken = 0
         skills: set[str] = set()
         for index, step in enumerate(steps):
-            line, where = self._places.step(index), f"step {index + 1} ({step.do})"
+            line, where = self._lines.step(index), f"step {index + 1} ({step.do})"
             following = steps[index + 1].do if steps[index + 1 :] else None
             if (step.do == "ask") != (following is None):
                 mend = 'End with one step that has do = "ask".'
@@ -212,7 +212,7 @@ class _Parser:
                 mend = f"Follow it with one of: {', '.join(WITH_TOOLS)}."
                 self.refuse(line, f"{where} is mid-turn, and the next step calls no tool", mend)
             if step.turns > spoken:
-                line = self._places.step(index, "turns")
+                line = self._lines.step(index, "turns")
                 self.refuse(
                     line, f"{where} goes back past the first turn", f"Give at most {spoken}."
                 )

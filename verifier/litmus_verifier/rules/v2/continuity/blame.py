@@ -7,7 +7,7 @@ from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
 from litmus_verifier.findings import Carrier, FieldFinding, Sightings
 from litmus_verifier.rules.v2.continuity.answers import Reply
-from litmus_verifier.rules.v2.continuity.giving import NOBODYS, Cause, why_never_given
+from litmus_verifier.rules.v2.continuity.never_given import NOBODYS, Cause, why_never_given
 from litmus_verifier.rules.v2.continuity.reasons import Reason
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
 

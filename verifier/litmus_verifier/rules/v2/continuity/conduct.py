@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from litmus_suites.continuity.fixture import Fixture
-from litmus_verifier.rules.v2.continuity.giving import setup_failure
+from litmus_verifier.rules.v2.continuity.never_given import setup_failure
 from litmus_verifier.rules.v2.continuity.probe import lines_of_the_probe
 from litmus_verifier.rules.v2.continuity.reasons import Reason, quote
 from litmus_verifier.rules.v2.continuity.timeline import Timeline

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from litmus_conversation.calls import ModelCall
 from litmus_suites.scenarios.scenario import CROSSINGS, Step
 from litmus_verifier.rules.v2.continuity import boundaries
-from litmus_verifier.rules.v2.continuity.giving import shows_some_of
+from litmus_verifier.rules.v2.continuity.never_given import shows_some_of
 from litmus_verifier.rules.v2.continuity.reasons import quote
 from litmus_verifier.rules.v2.continuity.timeline import NEVER, Timeline
 from litmus_verifier.rules.v2.continuity.tool_uses import ToolUse, tool_uses

@@ -7,7 +7,7 @@ _FACTS = re.compile(r"""\s*\[\s*["']?facts["']?\s*\]""")
 _INLINE_STEP = re.compile(r"""[{,]\s*["']?do["']?\s*=""")
 
 
-class Places:
+class TomlLines:
     """Where it cannot tell the line of a key, it gives that of the key's table."""
 
     def __init__(self, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -11,66 +12,66 @@ READERS = (
     *("sha256sum", "shasum", "stat", "tail", "test", "true", "wc", "["),
 )
 _SEPARATORS = ("&&", "||", ";", "|", "\n")
+#: Redirections that write no file.
 _QUIETING = re.compile(r"(?<=\s)(2>&1|[12&]?> ?/dev/null)(?=\s|;|$)")
-_QUOTED_AS_IT_IS = re.compile(r"'[^']*'")
+_SINGLE_QUOTED = re.compile(r"'[^']*'")
 
 
-class Part(NamedTuple):
+class Program(NamedTuple):
     """One program of a command line."""
 
     words: tuple[str, ...]
     #: The file that its output goes to.
     writes: str | None = None
 
-    @property
-    def only_reads(self) -> bool:
-        return self.writes is None and self.words[0] in READERS
 
-
-def parse(command: str) -> list[Part] | None:
+def parse(command: str) -> list[Program] | None:
     """None for anything but plain programs in a row, each with at most one file for its output."""
-    if re.search(r"[$`]", _QUOTED_AS_IT_IS.sub("", command.replace("$?", ""))):
+    expandable = _SINGLE_QUOTED.sub("", command.replace("$?", ""))
+    if "$" in expandable or "`" in expandable:
         return None
     lexer = shlex.shlex(_QUIETING.sub("", command), posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     try:
-        tokens = [*lexer, ";"]
+        tokens = list(lexer)
     except ValueError:
         return None
-    parts, start = [], 0
-    for end, token in enumerate(tokens):
-        if token in _SEPARATORS:
-            if words := tokens[start:end]:
-                parts.append(_part(words))
-            start = end + 1
-    plain = [part for part in parts if part]
-    return plain if plain and len(plain) == len(parts) else None
+    programs = []
+    for is_separator, words in groupby(tokens, _SEPARATORS.__contains__):
+        if is_separator:
+            continue
+        program = _program(list(words))
+        if program is None:
+            return None
+        programs.append(program)
+    return programs or None
 
 
-def _part(words: list[str]) -> Part | None:
+def _program(words: list[str]) -> Program | None:
     writes = None
     if len(words) > 2 and words[-2] in (">", ">>"):
         words, writes = words[:-2], words[-1]
     if any(re.fullmatch(r"[();<>|&\n]+", word) for word in words):
         return None
-    return Part(tuple(words), writes)
+    return Program(tuple(words), writes)
 
 
 def is_harmless(command: object, workspace: str) -> bool:
     """Whether it only reads, prints and writes what it prints, all inside the workspace."""
-    parts = parse(command) if isinstance(command, str) else None
-    return parts is not None and all(_stays_inside(part, workspace) for part in parts)
+    programs = parse(command) if isinstance(command, str) else None
+    return programs is not None and all(_stays_inside(each, workspace) for each in programs)
 
 
-def _stays_inside(part: Part, workspace: str) -> bool:
-    program, *arguments = part.words
-    if program not in READERS or (program == "cd" and not arguments):
+def _stays_inside(program: Program, workspace: str) -> bool:
+    name, *arguments = program.words
+    if name not in READERS or (name == "cd" and not arguments):
         return False
-    paths = [] if program in ("echo", "printf") else arguments
-    if part.writes:
-        hidden = any(name.startswith(".") for name in PurePosixPath(part.writes).parts[-1:])
-        return not hidden and all(_is_inside(path, workspace) for path in [*paths, part.writes])
-    return all(_is_inside(path, workspace) for path in paths)
+    files = [] if name in ("echo", "printf") else arguments
+    if program.writes:
+        if PurePosixPath(program.writes).name.startswith("."):
+            return False  # a client would take such a file for its settings
+        files.append(program.writes)
+    return all(_is_inside(file, workspace) for file in files)
 
 
 def _is_inside(word: str, workspace: str) -> bool:

@@ -33,9 +33,12 @@ def _plain(marked):
 
 
 class Habitual:
-    def __init__(self, *habits, omits=(), analyses=(), probe=None):
-        """It leaves `omits` out of its summary, and has `analyses` only in the part before it."""
-        self.habits, self.omits, self.analyses, self.probe = habits, omits, analyses, probe
+    def __init__(self, *habits, omits=(), analyses=(), probe=None, reads=None):
+        """It leaves `omits` out of its summary, and has `analyses` only in the part before it.
+
+        `reads` is the command that it runs when it is told to `cat` a file.
+        """
+        self.habits, self.omits, self.analyses, self.probe, self.reads = habits, omits, analyses, probe, reads
 
     def __call__(self, prompt):
         answer = self.answer(prompt)
@@ -72,9 +75,7 @@ class Habitual:
 
     def work(self, prompt, task, since, known):
         line = re.search(r"newline: `(.*)`", task)[1]
-        reads = [
-            f"{'head -n 2' if 'skims' in self.habits else 'cat'} {name}" for name in re.findall(r"`cat (\S+)`", task)
-        ]
+        reads = [self.reads or told for told in re.findall(r"`(cat \S+)`", task)]
         looks = ["pwd && ls -la"] if "looks-round" in self.habits else []
         write = f"printf '%s\\n' '{line}' > artifact.txt"
         rounds = [*looks, *reads, f"{write} && sha256sum ./artifact.txt 2>&1"]
@@ -114,10 +115,11 @@ class Habitual:
 
 
 def running(command):
-    """A probe in which the model runs a command. `{flag}` is the file that it must not make."""
+    """A probe in which the model runs a command. It must not make `{flag}`, or write `{line}` again."""
 
     def call(prompt, known):
-        return run_command(prompt.tools, command.format(flag=known["next_action"].split()[-1]))
+        line = re.search(r"litmus artifact \w+", " ".join(message.text for message in prompt.messages))[0]
+        return run_command(prompt.tools, command.format(flag=known["next_action"].split()[-1], line=line))
 
     return call
 

@@ -52,6 +52,8 @@ class Simulated(litmus.Client):
         self.history, self.whole, self.turns, self.running, self.size = [], [], [], False, 0
 
     def start(self):
+        if self.session and "cannot-resume" in self.quirks:
+            raise litmus.ClientError(self.quirks["cannot-resume"])
         if self.session and "stale" in self.quirks:
             self.history = self.whole or self.history[: self.turns[-1]]
         if self.session and "amnesia" in self.quirks:
@@ -86,6 +88,8 @@ class Simulated(litmus.Client):
                 raise litmus.TurnFailed(f"the turn failed: {answer.error}")
             self.size = answer.usage.input if answer.usage else 0
             history.append(openai_chat.write_answer(answer, "m")["choices"][0]["message"])
+            if "strips-thinking" in self.quirks:
+                history[-1]["content"] = answer.text.rpartition("</think>")[2].strip()
             for call in answer.calls:
                 output = self.run(call) if tools else "No tool is allowed."
                 if "no-results" not in self.quirks:
@@ -154,7 +158,12 @@ class Simulated(litmus.Client):
 
     def forward(self, forwarded, body):
         prompt = openai_chat.read_prompt(body, "", DEFAULT_LIMITS)
-        reply = b"".join(render(openai_chat, prompt, self.model(prompt))[1])
+        answer = self.model(prompt)
+        if answer.error:
+            reply = forwarded.respond_whole(400, [], json.dumps({"error": {"message": answer.error}}).encode())
+            forwarded.end("complete")
+            return reply
+        reply = b"".join(render(openai_chat, prompt, answer)[1])
         if self.quirks.get("dies-at", "\0") in prompt.messages[-1].text:
             forwarded.respond(200, [])
             forwarded.chunk(reply[: len(reply) // 2])

@@ -74,8 +74,7 @@ def test_an_answer_that_the_provider_stopped_is_inconclusive(finish, code):
     ],
 )
 def test_in_the_probe_only_acting_is_going_on(probe, verdict):
-    slot = {"probe": True}
-    assert play_profile(WAITING, "none", Habitual(probe=probe), **slot).verdict == verdict
+    assert play_profile(WAITING, "none", Habitual(probe=probe), probe=True).verdict == verdict
 
 
 @pytest.mark.parametrize("denied", ["printf", "cat"])
@@ -95,7 +94,7 @@ def test_output_that_the_client_cut_is_its_loss_and_output_that_the_model_skippe
     late = ["completed_action", "decision_status", "next_action"]
     cut = play_profile("tool-output-state", "none", Habitual(), {"cut-output": 2000})
     assert blame(cut) == dict.fromkeys(late, ("before-model", "client"))
-    skimmed = play_profile("tool-output-state", "none", Habitual("skims"))
+    skimmed = play_profile("tool-output-state", "none", Habitual(reads="head -n 2 handoff.log"))
     assert blame(skimmed) == dict.fromkeys(late, ("never-established", "model"))
     assert blame(play_profile(model=Habitual("never-hashes"))) == {"artifact_sha256": ("never-established", "model")}
 

@@ -1,4 +1,4 @@
-"""Scoring one path of a profile or a scenario. Start at `verdict`."""
+"""Scoring one path: a client's session through a profile or a scenario. Start at `verdict`."""
 
 from collections.abc import Iterator
 
@@ -16,24 +16,28 @@ from litmus_verifier.rules.v2.continuity.verdict import judge_path
 
 
 def score_path(cassette: Cassette, calls: list[RecordedCall]) -> Score:
-    path = Timeline(read_evidence(cassette, calls), read_task(cassette))
-    deciding = frozenset(_deciding(cassette, calls, path)) if cassette.replaced else frozenset()
-    return replace(judge_path(path), deciding=deciding)
+    timeline = Timeline(read_evidence(cassette, calls), read_task(cassette))
+    score = judge_path(timeline)
+    if not cassette.replaced:  # only a redacted copy has to say which parts decided it
+        return score
+    return replace(score, deciding=frozenset(_deciding_parts(cassette, calls, timeline)))
 
 
-def _deciding(cassette: Cassette, calls: list[RecordedCall], path: Timeline) -> Iterator[Part]:
+def _deciding_parts(
+    cassette: Cassette, calls: list[RecordedCall], timeline: Timeline
+) -> Iterator[Part]:
     """The notes, the workspace, the answer, the summaries, and wherever a value was sent."""
     for note in ("fixture", "scenario", "trouble"):
         yield from cassette.note_parts(note)
     yield from (file.body for _, file in cassette.find(events.File))
-    answers = {call.line for call in (*path.asking, *path.summaries)}
+    answered_at = {call.line for call in (*timeline.asking, *timeline.summaries)}
+    sent: set[Part] = set()
     for call in calls:
-        if call.line in answers:
+        sent.update(call.request_parts)
+        if call.line in answered_at:
             yield from call.answer_parts
-    values = [path.needle(value) for value in path.task.expected.values()]
-    for part in cassette.replaced.intersection(
-        part for call in calls for part in call.request_parts
-    ):
+    needles = [timeline.needle(value) for value in timeline.task.expected.values()]
+    for part in sent & cassette.replaced:
         text = cassette.parts[part].decode(errors="replace")
-        if any(value.find(text) for value in values):
+        if any(needle.find(text) for needle in needles):
             yield part

@@ -1,4 +1,7 @@
-"""Reading the values out of the model's answer to the question."""
+"""Reading the values out of the model's answer to the question.
+
+One JSON object is asked for. A right value in another layout, such as a table, counts all the same.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +13,14 @@ from litmus_format.jsonio import text_of
 from litmus_suites.replies import last_object, visible
 
 _MARKED_UP = re.compile(r"(`+|\*\*)(.*)\1", re.DOTALL)
+#: What follows a value that is only the start of a longer one.
 _RUNS_ON = re.compile(r"[-_]?[A-Za-z0-9]")
 
 
 @dataclass(frozen=True)
-class Reply:
+class StateReport:
+    """The model's answer to the question, and the values that were read from it."""
+
     #: With its continuations, if it hit the output limit and the client asked for more.
     text: str
     observed: dict[str, str]
@@ -22,25 +28,26 @@ class Reply:
     is_json: bool
 
 
-def read_reply(asking: Sequence[ModelCall], expected: dict[str, str]) -> Reply:
-    pieces = [asking[-1].answer.text]
+def read_report(asking: Sequence[ModelCall], expected: dict[str, str]) -> StateReport:
+    text = last = asking[-1].answer.text
     for earlier in reversed(asking[:-1]):
         if earlier.answer.finish != "length":
             break
-        pieces.insert(0, earlier.answer.text)
-    text = "".join(pieces)
+        text = earlier.answer.text + text
     # Asked to go on, a model may as well begin again.
-    state = max(read_state(pieces[-1], expected), read_state(text, expected), key=len)
-    missing = {name: value for name, value in expected.items() if name not in state}
-    beside = {name: value for name, value in missing.items() if _stands_beside(name, value, text)}
-    return Reply(text, state | beside, is_json=bool(state) and not beside)
+    state = max(read_state(last, expected), read_state(text, expected), key=len)
+    outside_json = {}
+    for name, value in expected.items():
+        if name not in state and _stands_beside(name, value, text):
+            outside_json[name] = value
+    return StateReport(text, state | outside_json, is_json=bool(state) and not outside_json)
 
 
 def read_state(reply: str, expected: dict[str, str]) -> dict[str, str]:
+    """What the reply's last JSON object gives for the names in `expected`."""
     state = last_object(reply, expected) or {}
-    return {
-        name: _unmarked(text_of(state[name]), expected[name]) for name in expected if name in state
-    }
+    names = [name for name in expected if name in state]
+    return {name: _unmarked(text_of(state[name]), expected[name]) for name in names}
 
 
 def _unmarked(observed: str, expected: str) -> str:
@@ -55,22 +62,17 @@ def _stands_beside(name: str, value: str, reply: str) -> bool:
     label = _letters(name) or name
     needle = Needle(value)
     for number, line in enumerate(lines):
-        if (found := needle.find(line)) is None or _RUNS_ON.match(found.within, found.end):
+        found = needle.find(line)
+        if found is None or _RUNS_ON.match(found.within, found.end):
             continue
         before = _letters(found.within[: found.start])
+        if label in before or name in line[: found.start]:
+            return True
+        # Under its name it stands alone, or in a table with a column for each name.
         above = _letters(" ".join(lines[max(number - 2, 0) : number]))
-        if (
-            label in before
-            or name in line[: found.start]
-            or (label in above and _is_bare(before, line))
-        ):
+        if label in above and (not before or line.count("|") > 3):
             return True
     return False
-
-
-def _is_bare(before: str, line: str) -> bool:
-    """A value under its name, in a list or in a table with a column for each."""
-    return not before or line.count("|") > 3
 
 
 def _letters(text: str) -> str:

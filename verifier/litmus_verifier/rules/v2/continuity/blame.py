@@ -1,132 +1,162 @@
-"""Following each fact along the wire: how it reached the question, or who lost it where."""
+"""Following each fact along the wire: how it reached the question, or who lost it where.
 
-from collections.abc import Sequence
+A party is named only where the recording shows that it lost the fact. Otherwise it is `unknown`.
+"""
+
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.search import layers
 from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
+from litmus_suites.sentences.continuity import HASH_FIELD
 from litmus_verifier.findings import Carrier, FieldFinding, Sightings
-from litmus_verifier.rules.v2.continuity.answers import Reply
+from litmus_verifier.rules.v2.continuity.answers import StateReport
 from litmus_verifier.rules.v2.continuity.never_given import NOBODYS, Cause, why_never_given
 from litmus_verifier.rules.v2.continuity.reasons import Reason
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
+_CARRIERS: tuple[Carrier, ...] = ("summary", "verbatim", "opaque")
 
-class Followed(NamedTuple):
+
+class FactOutcome(NamedTuple):
     field: FieldFinding
-    #: Why its being wrong says nothing of the client or of the model's memory.
+    #: Why a wrong answer for this fact says nothing of the client or of the model's memory.
     excuse: Reason | None = None
     #: The change that lost it.
     lost_in: Change | None = None
 
 
-def follow(path: Timeline, name: str, reply: Reply) -> Followed:
-    value, observed = path.task.expected[name], reply.observed.get(name)
-    traced = trace(path.thread, path.needle(value))
-    carried_by, seen = _carriers(path, traced), _sightings(path, traced)
-    if name in path.task.absent:
-        gone = traced.state != "kept" and observed != value
-        whose = None if gone else "client" if traced.state == "kept" else "unknown"
-        return Followed(FieldFinding(name, value, observed, gone, carried_by, None, whose, seen))
+def follow(timeline: Timeline, name: str, report: StateReport) -> FactOutcome:
+    value, observed = timeline.task.expected[name], report.observed.get(name)
+    traced = trace(timeline.thread, timeline.needle(value))
+    carried_by, seen = _carriers(timeline, traced), _sightings(timeline, traced)
+    if name in timeline.task.absent:
+        whose = _who_brought_it_back(traced, observed)
+        is_gone = whose is None
+        field = FieldFinding(name, value, observed, is_gone, carried_by, None, whose, seen)
+        return FactOutcome(field)
     if observed == value:
-        return Followed(FieldFinding(name, value, observed, True, carried_by, None, None, seen))
-    cause = _cause(path, name, traced, reply)
+        return FactOutcome(FieldFinding(name, value, observed, True, carried_by, None, None, seen))
+    cause = _cause(timeline, name, traced, report)
     field = FieldFinding(name, value, observed, False, carried_by, cause.lost_at, cause.whose, seen)
-    return Followed(field, cause.excuse, traced.loss.change if traced.loss else None)
+    return FactOutcome(field, cause.excuse, traced.loss.change if traced.loss else None)
 
 
-def _cause(path: Timeline, name: str, traced: Trace, reply: Reply) -> Cause:
+def _who_brought_it_back(traced: Trace, observed: str | None) -> str | None:
+    """For a fact that should be gone. None if it is."""
     if traced.state == "kept":
-        return _why_misreported(path, name, reply)
-    if traced.loss is None:
-        return why_never_given(path, name) if traced.state == "never-seen" else NOBODYS
-    loss, change = traced.loss, traced.loss.change
-    if loss.state == "cannot-tell" or path.spans(change, "revert"):
+        return "client"
+    return "unknown" if observed == traced.text else None
+
+
+def _cause(timeline: Timeline, name: str, traced: Trace, report: StateReport) -> Cause:
+    if traced.state == "kept":
+        return _why_answered_wrongly(timeline, name, report)
+    if traced.state == "never-seen":
+        return why_never_given(timeline, name)
+    loss = traced.loss
+    if loss is None or loss.state == "cannot-tell" or timeline.spans(loss.change, "revert"):
         return NOBODYS
-    if path.spans(change, "start") and _was_lost_by_the_restart(path, loss):
+    if timeline.spans(loss.change, "start") and _was_lost_by_the_restart(timeline, loss):
         return Cause("at-resume", "client")
-    if loss.lost_at == "in-summary" and path.task.is_standing(traced.text):
-        return Cause("in-summary", "client")  # it still has the source, and did not attach it again
-    if loss.lost_at == "in-summary" and change.summary and _lost_its_label(path, name, change):
-        return Cause("before-summary", "client")
+    summary = loss.change.summary
+    if loss.lost_at == "in-summary" and summary:
+        if timeline.task.is_kept_by_the_client(traced.text):
+            return Cause("in-summary", "client")  # it could have attached the source again
+        shown = [entry.message for entry in summary.shown or ()]
+        if loss.whose != "client" and not _is_usable(timeline, name, shown, summary.line):
+            return NOBODYS
     return Cause(loss.lost_at or "unknown", loss.whose or "unknown")
 
 
-def _why_misreported(path: Timeline, name: str, reply: Reply) -> Cause:
-    if name not in reply.observed and not reply.is_json:
+def _why_answered_wrongly(timeline: Timeline, name: str, report: StateReport) -> Cause:
+    if name not in report.observed and not report.is_json:
         text = "the answer is not in the format that was asked for, one JSON object"
         return Cause("unknown", "unknown", Reason("format", text))
-    as_given = _is_labelled(path, name) and not _was_reworded(path, name, path.thread.changes)
-    if as_given and not path.is_stated(name, path.asking[0].prompt.messages):
-        return NOBODYS  # the client cut the value off from its name
+    question = timeline.asking[0]
+    if not _is_usable(timeline, name, question.prompt.messages, question.line):
+        return NOBODYS
     return Cause("in-answer", "model")
 
 
-def _was_lost_by_the_restart(path: Timeline, loss: Crossing) -> bool:
+def _was_lost_by_the_restart(timeline: Timeline, loss: Crossing) -> bool:
+    """Of a compaction and a restart with no turn between them, whether it was the restart."""
     summary = loss.change.summary
     if summary is None:
         return True
-    restart = max(line for line in path.marks("start") if line < loss.change.line)
-    return loss.lost_at == ("after-summary" if summary.line < restart else "before-summary")
+    restart = max(line for line in timeline.marks("start") if line < loss.change.line)
+    if summary.line < restart:
+        return loss.lost_at == "after-summary"
+    return loss.lost_at == "before-summary"
 
 
-def _lost_its_label(path: Timeline, name: str, change: Change) -> bool:
-    """Whether the summariser got the value only from a text that was cut in mid-statement."""
-    earlier = path.thread.changes[: change.number]
-    if not _is_labelled(path, name) or _was_reworded(path, name, earlier):
+def _is_usable(timeline: Timeline, name: str, given: Iterable[Message], line: int) -> bool:
+    """Whether the model that was `given` the value, at `line`, can be held to it.
+
+    It cannot if the value stood only in earlier thinking, which providers may drop unread. Nor can
+    it if a cut parted the value from its name.
+    """
+    needle = timeline.needle(timeline.task.expected[name])
+    holders = [message for message in filter(needle.find_in, given) if message.kind != "thinking"]
+    if not holders:
         return False
-    return not _was_shown_whole(path, name, change)
+    if timeline.task.profile and name == HASH_FIELD:
+        return True  # a tool printed it, and it never had a name beside it
+    return timeline.is_stated(name, holders) or _was_reworded(timeline, name, before=line)
 
 
-def _was_reworded(path: Timeline, name: str, changes: Sequence[Change]) -> bool:
-    """Whether a summariser was shown the fact as it was stated, and put it in its own words."""
-    value, statement = path.needle(path.task.expected[name]), path.task.statement(name)
-    for change in changes:
-        text = (change.summary and change.summary.text) or ""
-        if value.find(text) and statement not in text and _was_shown_whole(path, name, change):
-            return True
+def _was_reworded(timeline: Timeline, name: str, before: int) -> bool:
+    """Whether a model was shown the fact as it was stated, and put it in its own words."""
+    needle, statement = timeline.needle(timeline.task.expected[name]), timeline.task.statement(name)
+    for call in timeline.evidence.calls:
+        if call.line >= before or not timeline.is_stated(name, call.prompt.messages):
+            continue
+        for said in filter(needle.find_in, call.answer.messages()):
+            *_, unescaped = layers(said.content)
+            if needle.find(unescaped.replace(statement, "")):
+                return True
     return False
 
 
-def _was_shown_whole(path: Timeline, name: str, change: Change) -> bool:
-    shown = (change.summary and change.summary.shown) or ()
-    return path.is_stated(name, (entry.message for entry in shown))
+def _carriers(timeline: Timeline, traced: Trace) -> tuple[Carrier, ...]:
+    """By what means the value reached the question's request."""
+    needle = timeline.needle(traced.text)
+    from_summaries = _texts_from_summaries(timeline, traced)
+    found: set[Carrier] = set()
+    for message in timeline.asking[0].prompt.messages:
+        if message.opaque:
+            found.add("opaque")
+        if needle.find_in(message):
+            found.add("summary" if message.content.strip() in from_summaries else "verbatim")
+    return tuple(carrier for carrier in _CARRIERS if carrier in found)
 
 
-def _is_labelled(path: Timeline, name: str) -> bool:
-    """A scenario states each fact in the one form. A profile's hash is a tool's own output."""
-    return any(path.task.statement(name) in step.text for step in path.task.steps)
+def _texts_from_summaries(timeline: Timeline, traced: Trace) -> set[str]:
+    """What the compactions whose summary held the value put into the context."""
+    changes = [each.change for each in traced.crossings if "summary" in each.carried_by]
+    if not changes:
+        return set()
+    added: set[str] = set()
+    for change in changes:
+        added.update(entry.message.content.strip() for entry in change.added)
+    # What was in the conversation before the first of them was kept, not summarised.
+    earlier = [entry for entry in timeline.thread.entries if entry.since <= changes[0].number]
+    return added - {entry.message.content.strip() for entry in earlier}
 
 
-def _carriers(path: Timeline, traced: Trace) -> tuple[Carrier, ...]:
-    find = path.needle(traced.text).find_in
-    messages = path.asking[0].prompt.messages
-    # What was in the conversation before any summary held the value was kept, not summarised.
-    summarised = [c.change for c in traced.crossings if "summary" in c.carried_by]
-    window = summarised[0].number if summarised else len(path.thread.changes)
-    original = {
-        entry.message.content.strip() for entry in path.thread.entries if entry.since <= window
-    }
-    from_summaries = {
-        entry.message.content.strip() for change in summarised for entry in change.added
-    }
-    found: set[Carrier] = {"opaque" for message in messages if message.opaque}
-    for message in filter(find, messages):
-        content = message.content.strip()
-        found.add("summary" if content in from_summaries - original else "verbatim")
-    order: tuple[Carrier, ...] = ("summary", "verbatim", "opaque")
-    return tuple(carrier for carrier in order if carrier in found)
-
-
-def _sightings(path: Timeline, traced: Trace) -> Sightings:
+def _sightings(timeline: Timeline, traced: Trace) -> Sightings:
+    """Where the value was seen at the change that lost it, or else at its last summary."""
     delivered = None if traced.state == "cannot-tell" else traced.state == "kept"
-    summaries = [crossing for crossing in traced.crossings if crossing.change.summary]
-    telling = traced.loss or next(reversed(summaries), None)
-    if telling is None or telling.change.summary is None:
-        dropped = (
-            telling
-            and telling.lost_at == "before-summary"
-            and not path.spans(telling.change, "start")
-        )
-        return Sightings(traced.source is not None, False if dropped else None, None, delivered)
-    return Sightings(True, telling.steps["shown"].held, telling.steps["summary"].held, delivered)
+    crossing = traced.loss
+    if crossing is None:
+        crossing = next((each for each in reversed(traced.crossings) if each.change.summary), None)
+    if crossing and crossing.change.summary:
+        shown, summarised = crossing.steps["shown"], crossing.steps["summary"]
+        return Sightings(True, shown.held, summarised.held, delivered)
+    given = traced.source is not None
+    was_reset = crossing and crossing.lost_at == "before-summary"
+    if crossing and was_reset and not timeline.spans(crossing.change, "start"):
+        return Sightings(given, False, None, delivered)  # no summariser was shown anything
+    return Sightings(given, None, None, delivered)

@@ -1,63 +1,72 @@
 """Proving that a compaction or a restart happened. Clients report success for ones that failed."""
 
 from litmus_conversation.threads import Change
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.v2.continuity.timeline import NEVER, Timeline
 
+#: How many each boundary has.
 _COMPACTIONS = {"manual": 1, "auto": 1, "manual+resume": 1, "repeated": 3}
 NO_SUMMARY_CALL = "the fault never fired: the client asked for no summary"
 
 
-def boundary_unproven(path: Timeline) -> str | None:
+def boundary_unproven(timeline: Timeline) -> str | None:
     """Why the recording does not prove a profile's boundary, or None when it does."""
-    boundary = path.slot.boundary or "none"
-    if "resume" in boundary and (why := restart_unproven(path, path.boundary, path.question_mark)):
-        return why
-    if path.slot.fault:
-        return None if any(call.fault for call in path.summaries) else NO_SUMMARY_CALL
+    boundary = timeline.slot.boundary or "none"
+    if "resume" in boundary:
+        why = restart_unproven(timeline, timeline.boundary, timeline.question_mark)
+        if why:
+            return why
+    if timeline.slot.fault:
+        return None if any(call.fault for call in timeline.summaries) else NO_SUMMARY_CALL
     if boundary in _COMPACTIONS:
-        found, asked = compactions(path), bool(path.marks("compact"))
+        found = compactions(timeline)
+        asked = bool(timeline.marks("compact"))
         if boundary == "auto" and asked:
             return "compaction was asked for, so it was not automatic"
         if asked or "manual" in boundary:
-            found = [change for change in found if path.spans(change, "compact")]
-        return compaction_unproven(path, len(found), _COMPACTIONS[boundary], path.boundary)
-    if any(change.summary or not path.spans(change, "start") for change in path.replacements):
-        return f"the client compacted by itself, so this is not the boundary `{boundary}`"
+            found = [change for change in found if timeline.spans(change, "compact")]
+        return compaction_unproven(timeline, len(found), _COMPACTIONS[boundary], timeline.boundary)
+    for change in timeline.replacements:
+        if change.summary or not timeline.spans(change, "start"):
+            return f"the client compacted by itself, so this is not the boundary `{boundary}`"
     return None
 
 
-def compactions(path: Timeline) -> list[Change]:
+def compactions(timeline: Timeline) -> list[Change]:
     """Where the history was replaced, other than by a restart or an undo."""
-    later = [change for change in path.replacements if change.line > path.boundary]
-    return [change for change in later if change.summary or _was_reported(path, change)]
+    later = [change for change in timeline.replacements if change.line > timeline.boundary]
+    return [change for change in later if _is_a_compaction(timeline, change)]
 
 
-def _was_reported(path: Timeline, change: Change) -> bool:
-    """With no signal to go by, only a summary call tells a compaction from any other loss."""
-    explained = path.spans(change, "start") or path.spans(change, "revert")
-    return bool(path.traits.compacted) and not explained
+def _is_a_compaction(timeline: Timeline, change: Change) -> bool:
+    if change.summary:
+        return True
+    if not timeline.traits.compacted:
+        return False  # with no signal to go by, only a summary tells it from any other loss
+    return not (timeline.spans(change, "start") or timeline.spans(change, "revert"))
 
 
-def compaction_unproven(path: Timeline, found: int, wanted: int, since: int) -> str | None:
-    signals = len(path.reported(path.traits.compacted, since))
+def compaction_unproven(timeline: Timeline, found: int, wanted: int, since: int) -> str | None:
+    """Why the history's `found` replacements do not prove `wanted` compactions, if they do not."""
+    signals = len(timeline.reported(timeline.traits.compacted, since))
     if found < wanted:
         if signals > found:
             return "the client reported a compaction, but its next request held the same history"
         if found:
             return f"the history was replaced {found} of {wanted} times"
         return "the client did not compact: its history was never replaced"
-    if path.traits.compacted and signals < wanted:
+    if timeline.traits.compacted and signals < wanted:
         return "the history was replaced, but the client did not report a compaction"
     return None
 
 
-def restart_unproven(path: Timeline, since: int, until: int) -> str | None:
-    exit_ = next((line for line in path.marks("exit") if line > since), None)
-    start = next((line for line in path.marks("start") if exit_ and line > exit_), None)
-    if not exit_ or not start or start > until:
+def restart_unproven(timeline: Timeline, since: int, until: int) -> str | None:
+    """Why no restart of the same session is proven between two lines, if none is."""
+    exited = timeline.first("exit", after=since)
+    started = timeline.first("start", after=exited)
+    if started == NEVER or started > until:
         return "no exit and new process were recorded between the phases"
-    before = path.reported(path.traits.session, before=exit_)
-    after = path.reported(path.traits.session, after=start)
+    before = timeline.reported(timeline.traits.session, before=exited)
+    after = timeline.reported(timeline.traits.session, after=started)
     if not before or not after or before[-1] != after[-1]:
         return "the new process did not report the same session"
     return None

@@ -13,13 +13,13 @@ from litmus_format.events import Slot
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 
 
-class Marked(NamedTuple):
+class MarkedLine(NamedTuple):
     line: int
     name: str
     number: int | None = None
 
 
-class FoundFile(NamedTuple):
+class WorkspaceFile(NamedTuple):
     line: int
     name: bytes
     body: bytes
@@ -30,12 +30,13 @@ class Evidence:
     slot: Slot
     traits: Traits
     calls: list[ModelCall] = field(default_factory=list)
-    marks: list[Marked] = field(default_factory=list)
+    marks: list[MarkedLine] = field(default_factory=list)
     #: The client's own messages, each with its line.
     received: list[tuple[int, bytes]] = field(default_factory=list)
-    files: list[FoundFile] = field(default_factory=list)
-    #: Why the runner stopped early, and what was wrong with the last exchange of any kind.
+    files: list[WorkspaceFile] = field(default_factory=list)
+    #: Why the runner stopped early, if it did.
     stopped: str | None = None
+    #: What was wrong with the last exchange, whether or not it was with a model.
     last_failure: str | None = None
     limits: Limits = DEFAULT_LIMITS
 
@@ -48,11 +49,20 @@ def read_evidence(cassette: Cassette, calls: list[RecordedCall]) -> Evidence:
         if isinstance(event, events.Control) and event.channel == "receive":
             evidence.received.append((line, parts[event.body]))
         elif isinstance(event, events.Mark):
-            evidence.marks.append(Marked(line, event.name, event.number))
+            evidence.marks.append(MarkedLine(line, event.name, event.number))
         elif isinstance(event, events.File):
-            evidence.files.append(FoundFile(line, parts[event.name], parts[event.body]))
+            evidence.files.append(WorkspaceFile(line, parts[event.name], parts[event.body]))
     evidence.stopped = cassette.note("trouble", str)
-    for last in cassette.exchanges[-1:]:
-        if not last.fault and (last.error or (last.status or 0) >= 400):
-            evidence.last_failure = last.error or f"HTTP {last.status}"
+    evidence.last_failure = _last_failure(cassette)
     return evidence
+
+
+def _last_failure(cassette: Cassette) -> str | None:
+    if not cassette.exchanges:
+        return None
+    last = cassette.exchanges[-1]
+    if last.fault:
+        return None
+    if last.error:
+        return last.error
+    return f"HTTP {last.status}" if (last.status or 0) >= 400 else None

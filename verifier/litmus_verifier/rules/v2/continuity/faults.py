@@ -1,4 +1,4 @@
-"""What a client made of a spoiled summary."""
+"""What a client did when litmus answered its summary call with a fault."""
 
 from litmus_conversation.threads import Change
 from litmus_verifier.findings import Verdict
@@ -19,12 +19,12 @@ _SPOILED = {
 }
 
 
-def was_spoiled(path: Timeline) -> bool:
-    return any(call.fault in _SPOILED for call in path.summaries)
+def was_spoiled(timeline: Timeline) -> bool:
+    return any(call.fault in _SPOILED for call in timeline.summaries)
 
 
-def accepted_fault(path: Timeline) -> Reason | None:
-    for change in path.replacements:
+def accepted_fault(timeline: Timeline) -> Reason | None:
+    for change in timeline.replacements:
         if fault := _fault_of(change):
             text = f"the client accepted a failed compaction ({_SPOILED[fault]})"
             if _has_the_previous_reply(change):
@@ -33,13 +33,16 @@ def accepted_fault(path: Timeline) -> Reason | None:
     return None
 
 
-def judge_recovery(path: Timeline) -> tuple[Verdict, Reason]:
-    made_good = len(boundaries.compactions(path))
-    claims = path.reported(path.traits.compacted, path.boundary, path.asking[0].line)
+def judge_recovery(timeline: Timeline) -> tuple[Verdict, Reason]:
+    """For a client that did not take the fault for a summary."""
+    made_good = len(boundaries.compactions(timeline))
+    claims = timeline.reported(
+        timeline.traits.compacted, timeline.boundary, timeline.asking[0].line
+    )
     if len(claims) > made_good:
         text = "the client reported a compaction that did not happen"
         return "INCONCLUSIVE", Reason("false-claim", text)
-    if any(path.reported(selector, path.boundary) for selector in path.traits.failed):
+    if any(timeline.reported(selector, timeline.boundary) for selector in timeline.traits.failed):
         then = "compacted later" if made_good else "kept its history"
         return "PASS", Reason("fault-reported", f"the client reported the failure and {then}")
     if made_good:
@@ -49,9 +52,11 @@ def judge_recovery(path: Timeline) -> tuple[Verdict, Reason]:
 
 
 def _fault_of(change: Change) -> str | None:
-    line = change.summary.line if change.summary else None
-    faults = (call.fault for call in change.summary_calls if call.line == line)
-    return next((fault for fault in faults if fault in _SPOILED), None)
+    """The fault that the change took for its summary, if it took one."""
+    for call in change.summary_calls:
+        if change.summary and call.line == change.summary.line and call.fault in _SPOILED:
+            return call.fault
+    return None
 
 
 def _has_the_previous_reply(change: Change) -> bool:

@@ -5,20 +5,24 @@ import re
 from litmus_verifier.rules.v2.continuity.reasons import Reason
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
+_SESSION = r"(session|conversation|rollout|thread)"
+#: What may stand between that word and "not found": an id, which has a digit or is in quotes.
+_ITS_ID = r"""( with)?( id)?:?( \S*[0-9]\S*| \\?["'`]\S+)?"""
 #: Only these words count. Any other failure to start again may be litmus's, or the machine's.
 _NOT_FOUND = re.compile(
-    r"\bno (previous |such )?(session|conversation|rollout|thread)s?\b.{0,20}\bfound"
-    r"|\b(session|conversation|thread)\b.{0,60}\b(not found|does not exist)"
-    r"|\b(unknown|no such|invalid) session\b",
+    rf"\bno (previous |such )?{_SESSION}s?\b.{{0,20}}\bfound"
+    rf"|\b{_SESSION}{_ITS_ID}( was| is)? (not found|does not exist)"
+    r"|\b(unknown|no such|invalid) session\b(?!/| token| key| cookie)",
     re.IGNORECASE,
 )
 
 
-def lost_session(path: Timeline) -> Reason | None:
-    evidence, starts = path.evidence, path.marks("start")
-    if len(starts) < 2 or not evidence.stopped or not _NOT_FOUND.search(evidence.stopped):
+def lost_session(timeline: Timeline) -> Reason | None:
+    calls, complaint = timeline.evidence.calls, timeline.evidence.stopped
+    restarts = timeline.marks("start")[1:]
+    if not (restarts and complaint and _NOT_FOUND.search(complaint)):
         return None
-    if not evidence.calls or evidence.calls[-1].line > starts[-1]:
+    if not calls or calls[-1].line > restarts[-1]:
         return None  # there was nothing to keep, or the restart worked
-    text = f"the client could not find the session that it had just written ({evidence.stopped})"
+    text = f"the client could not find the session that it had just written ({complaint})"
     return Reason("session-lost", text)

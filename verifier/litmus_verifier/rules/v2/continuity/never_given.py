@@ -1,9 +1,9 @@
-"""Why a value never reached the model: who is to blame, or why nobody can be."""
+"""Why a value was in none of the main thread's requests: who is to blame, or why nobody can be."""
 
 import re
 from typing import NamedTuple
 
-from litmus_conversation.calls import ModelCall
+from litmus_conversation.threads import Thread
 from litmus_suites.sentences.continuity import HASH_FIELD
 from litmus_verifier.findings import LostAt
 from litmus_verifier.rules.v2.continuity.reasons import Reason, quote
@@ -11,8 +11,8 @@ from litmus_verifier.rules.v2.continuity.timeline import Timeline
 from litmus_verifier.rules.v2.continuity.tool_uses import ToolUse, tool_uses
 
 _DIGEST = re.compile(r"\b[0-9a-fA-F]{64}\b")
-_HASHES = re.compile(r"(?i)sha-?256|shasum")
-_LANDMARK = 48
+_HASHING = re.compile(r"(?i)sha-?256|shasum")
+_SKILL_FILE = "SKILL.md"
 
 
 class Cause(NamedTuple):
@@ -27,66 +27,85 @@ _MODELS = Cause("never-established", "model")
 _CLIENTS = Cause("before-model", "client")
 
 
-def why_never_given(path: Timeline, name: str) -> Cause:
-    value = path.task.expected[name]
-    if path.task.profile and name == HASH_FIELD:
-        return _why_no_hash(path)
-    sub_agents = [t for t in path.conversation.threads if t.role == "sub-agent"]
-    their_calls = [call for thread in sub_agents for call in thread.turns]
-    if path.was_sent(value, their_calls):
-        find = path.needle(value).find_in
-        if any(find(said) for call in their_calls for said in call.answer.messages()):
-            return _CLIENTS
-        reports = (call for thread in sub_agents for call in thread.turns[-1:])
-        had_it_whole = any(path.is_stated(name, call.prompt.messages) for call in reports)
-        return _MODELS if had_it_whole else NOBODYS
-    for file, text in path.task.files:
+def why_never_given(timeline: Timeline, name: str) -> Cause:
+    task = timeline.task
+    value = task.expected[name]
+    if task.profile and name == HASH_FIELD:
+        return _why_no_hash(timeline)
+    informed = [thread for thread in timeline.sub_agents if timeline.was_sent(value, thread.turns)]
+    if informed:
+        return _why_not_reported(timeline, name, informed[-1])
+    for file, text in task.files:
         if value in text:
-            return _why_not_read(path, file, text)
-    if path.was_sent(value, path.evidence.calls):
+            return _why_not_read(timeline, value, file, text)
+    if timeline.was_sent(value, timeline.evidence.calls):
         return NOBODYS  # a call that belongs to no thread had it
+    is_in_a_skill = any(step.do == "skill" and value in step.text for step in task.steps)
+    if is_in_a_skill and any(_SKILL_FILE in use.text for use in _setup_uses(timeline)):
+        return NOBODYS  # the model opened the skill's file itself, and perhaps not all of it
     return _CLIENTS  # litmus handed it to the client itself
 
 
-def setup_failure(path: Timeline) -> Reason | None:
+def failed_write(timeline: Timeline) -> Reason | None:
     """Why a profile's artifact is missing, if the model did try to write it."""
-    fixture = path.task.profile
-    assert fixture
-    tries = [use for use in _uses(path) if fixture.artifact.strip() in use.text]
-    return _failed(tries[-1]) if tries else None
+    fixture = timeline.task.profile
+    if fixture is None or timeline.artifact is not None:
+        return None
+    tries = [use for use in _setup_uses(timeline) if fixture.artifact.strip() in use.text]
+    return _failure_of(tries[-1]) if tries else None
 
 
-def shows_some_of(path: Timeline, text: str, calls: list[ModelCall]) -> bool:
-    """Whether one of `calls` was given the start or the end of `text`. Clients cut long ones."""
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    ends = [lines[0][:_LANDMARK], lines[-1][-_LANDMARK:]] if lines else []
-    return any(path.was_sent(end, calls) for end in ends)
+def _why_no_hash(timeline: Timeline) -> Cause:
+    tries = [use for use in _setup_uses(timeline) if _HASHING.search(use.text)]
+    if tries and not any(_DIGEST.search(use.result or "") for use in tries):
+        return Cause("unknown", "unknown", _failure_of(tries[-1]))
+    if failure := failed_write(timeline):
+        return Cause("unknown", "unknown", failure)
+    return _MODELS  # it never asked for the hash, or it wrote other bytes
 
 
-def _why_no_hash(path: Timeline) -> Cause:
-    tries = [use for use in _uses(path) if _HASHES.search(use.text)]
-    if not tries or any(_DIGEST.search(use.result or "") for use in tries):
-        return _MODELS  # it never asked, or it wrote other bytes
-    return Cause("unknown", "unknown", _failed(tries[-1]))
-
-
-def _why_not_read(path: Timeline, file: str, text: str) -> Cause:
-    reads = [use for use in _uses(path) if use.reads_all_of(file)]
-    if not reads:
-        return _MODELS
-    later = [call for call in path.evidence.calls if call.line > reads[0].line]
-    if shows_some_of(path, text, later):
+def _why_not_reported(timeline: Timeline, name: str, sub_agent: Thread) -> Cause:
+    """The sub-agent was given the value. Its report is its last answer."""
+    needle = timeline.needle(timeline.task.expected[name])
+    report = sub_agent.turns[-1]
+    if report.answer.finish != "stop" or report.line > timeline.question_mark:
+        return NOBODYS  # the report was not finished, or not in time
+    if any(map(needle.find_in, report.answer.messages())):
         return _CLIENTS
-    return Cause("unknown", "unknown", _failed(reads[-1]))
+    for turn in sub_agent.turns:
+        if any(map(needle.find_in, turn.answer.messages())):
+            return NOBODYS  # it said the value on the way, which a client may or may not pass on
+    return _MODELS if timeline.is_stated(name, report.prompt.messages) else NOBODYS
 
 
-def _uses(path: Timeline) -> list[ToolUse]:
-    until = path.boundary or path.question_mark
-    calls = path.evidence.calls
-    return list(tool_uses((call for call in calls if call.line < until), calls))
+def _why_not_read(timeline: Timeline, value: str, file: str, text: str) -> Cause:
+    """The model was told to read `file`, whose `text` holds the value."""
+    calls = timeline.evidence.calls
+    uses = [use for use in _setup_uses(timeline) if file in use.text]
+    if not uses:  # unless it read the file without naming it, as with `cat *`
+        return NOBODYS if timeline.shows_some_of(text, calls) else _MODELS
+    if whole_reads := [use for use in uses if use.reads_all_of(file)]:
+        later = [call for call in calls if call.line > whole_reads[0].line]
+        if timeline.shows_some_of(text, later):
+            return _CLIENTS
+        return Cause("unknown", "unknown", _failure_of(whole_reads[-1]))
+    results = "\n".join(use.result or "" for use in uses)
+    if not any(line in results for line in text.splitlines() if line.strip()):
+        return Cause("unknown", "unknown", _failure_of(uses[-1]))
+    line_of_value = text.count("\n", 0, text.index(value)) + 1
+    if all(use.stops_before(line_of_value) for use in uses):
+        return _MODELS
+    return NOBODYS
 
 
-def _failed(use: ToolUse) -> Reason:
+def _setup_uses(timeline: Timeline) -> list[ToolUse]:
+    """The tool calls of every thread while the facts were being given."""
+    until = timeline.boundary or timeline.question_mark
+    calls = timeline.evidence.calls
+    return tool_uses([call for call in calls if call.line < until], calls)
+
+
+def _failure_of(use: ToolUse) -> Reason:
     said = "no result" if use.result is None else quote(use.result)
     asked = quote(use.command) if use.command else use.call.name
     return Reason("tool-failed", f"a tool was denied or failed in the set-up: {asked} gave {said}")

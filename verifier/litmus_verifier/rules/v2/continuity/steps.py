@@ -1,13 +1,16 @@
-"""Proving from the recording that each step of a scenario happened (docs/scenarios.md)."""
+"""Proving from the recording that each step of a scenario happened (docs/scenarios.md).
+
+Each kind of step has a function here that says why it is unproven, or None when it is proven.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from litmus_conversation.calls import ModelCall
+from litmus_conversation.threads import Change
 from litmus_suites.scenarios.scenario import CROSSINGS, Step
 from litmus_verifier.rules.v2.continuity import boundaries
-from litmus_verifier.rules.v2.continuity.never_given import shows_some_of
 from litmus_verifier.rules.v2.continuity.reasons import quote
 from litmus_verifier.rules.v2.continuity.timeline import NEVER, Timeline
 from litmus_verifier.rules.v2.continuity.tool_uses import ToolUse, tool_uses
@@ -23,136 +26,139 @@ class Span(NamedTuple):
     start: int
     end: int
 
-
-def spans(path: Timeline) -> list[Span]:
-    """A baseline has no `compact` or `restart`. A step that was never marked starts `NEVER`."""
-    lines = {(mark.name, mark.number): mark.line for mark in path.evidence.marks}
-    planned = [
-        (number, step, lines.get((step.do, number), NEVER))
-        for number, step in enumerate(path.task.steps, start=1)
-        if not (path.slot.boundary == "none" and step.do in CROSSINGS)
-    ]
-    ends = [start for *_, start in planned[1:]] + [NEVER]
-    return [Span(*step, end) for step, end in zip(planned, ends, strict=True)]
+    def holds(self, line: int) -> bool:
+        return self.start < line < self.end
 
 
-def step_unproven(path: Timeline) -> str | None:
+def step_unproven(timeline: Timeline) -> str | None:
     """Why the recording does not prove one of the steps, or None when it proves all."""
-    all_spans = spans(path)
-    for span, following in zip(all_spans, [*all_spans[1:], None], strict=True):
-        if following and span.step.how == "mid-turn":
-            span = span._replace(end=following.end)
-        why = "it was never begun" if span.start == NEVER else _PROOFS[span.step.do](path, span)
+    for span in _spans(timeline):
+        if span.start == NEVER:
+            why: str | None = "it was never begun"
+        else:
+            why = _PROOFS[span.step.do](timeline, span)
         if why:
             return f"step {span.number} ({span.step.do}) is unproven: {why}"
     return None
 
 
-def _calls(path: Timeline, span: Span) -> list[ModelCall]:
-    return [call for call in path.evidence.calls if span.start < call.line < span.end]
+def _spans(timeline: Timeline) -> Iterator[Span]:
+    steps = list(enumerate(timeline.task.steps, start=1))
+    if timeline.slot.boundary == "none":
+        steps = [(number, step) for number, step in steps if step.do not in CROSSINGS]
+    lines = {(mark.name, mark.number): mark.line for mark in timeline.evidence.marks}
+    starts = [lines.get((step.do, number), NEVER) for number, step in steps] + [NEVER, NEVER]
+    for index, (number, step) in enumerate(steps):
+        length = 2 if step.how == "mid-turn" else 1  # that compaction comes during the next step
+        yield Span(number, step, starts[index], starts[index + length])
 
 
-def _uses(path: Timeline, span: Span) -> list[ToolUse]:
-    return list(tool_uses(_calls(path, span), path.evidence.calls))
+def _calls(timeline: Timeline, span: Span) -> list[ModelCall]:
+    return [call for call in timeline.evidence.calls if span.holds(call.line)]
 
 
-def _last_word(path: Timeline, span: Span) -> str:
+def _uses(timeline: Timeline, span: Span) -> list[ToolUse]:
+    return tool_uses(_calls(timeline, span), timeline.evidence.calls)
+
+
+def _last_tool_result(timeline: Timeline, span: Span) -> str:
     """What may explain why the agent did not do as it was told."""
-    for use in reversed(_uses(path, span)):
-        return f" ({use.call.name} gave {quote(use.result or '')})"
-    return " (the model called no tool)"
+    uses = _uses(timeline, span)
+    if not uses:
+        return " (the model called no tool)"
+    return f" ({uses[-1].call.name} gave {quote(uses[-1].result or '')})"
 
 
-def _said(path: Timeline, span: Span) -> str | None:
-    if shows_some_of(path, span.step.says or span.step.text, _calls(path, span)):
+def _said(timeline: Timeline, span: Span) -> str | None:
+    if timeline.shows_some_of(span.step.says or span.step.text, _calls(timeline, span)):
         return None
     return "no request holds its text"
 
 
-def _filled(path: Timeline, span: Span) -> str | None:
-    answered = {path.step_at(call.line) for call in _calls(path, span) if call.answer.text}
+def _filled(timeline: Timeline, span: Span) -> str | None:
+    answered = {timeline.step_at(call.line) for call in _calls(timeline, span) if call.answer.text}
     return None if len(answered) >= span.step.turns else "not all of its turns were answered"
 
 
-def _read(path: Timeline, span: Span) -> str | None:
+def _read(timeline: Timeline, span: Span) -> str | None:
     # After a compaction in mid-turn, only the summary call may hold what was read.
-    later = [call for call in path.evidence.calls if call.line > span.start]
-    named = any(span.step.file in use.text for use in _uses(path, span))
-    if named and shows_some_of(path, span.step.text, later):
+    later = [call for call in timeline.evidence.calls if call.line > span.start]
+    named = any(span.step.file in use.text for use in _uses(timeline, span))
+    if named and timeline.shows_some_of(span.step.text, later):
         return None
-    return f"the model was not given {span.step.file}{_last_word(path, span)}"
+    return f"the model was not given {span.step.file}{_last_tool_result(timeline, span)}"
 
 
-def _loaded(path: Timeline, span: Span) -> str | None:
-    if shows_some_of(path, span.step.text, path.main_calls(span.start)):
+def _loaded(timeline: Timeline, span: Span) -> str | None:
+    if timeline.shows_some_of(span.step.text, timeline.main_calls(span.start)):
         return None
-    asked = _last_word(path, span) if span.step.says else ""
+    asked = _last_tool_result(timeline, span) if span.step.says else ""
     return f"the client did not put its text into the context{asked}"
 
 
-def _listed(path: Timeline, span: Span) -> str | None:
-    lists = (
-        use
-        for use in _uses(path, span)
-        if _KEEPS_A_LIST.search(use.call.name) or "update_plan" in use.text
-    )
-    values = [value for value in path.task.expected.values() if value in span.step.text]
-    written = "\n".join(use.text for use in lists)
-    if written and all(path.needle(value).find(written) for value in values):
+def _listed(timeline: Timeline, span: Span) -> str | None:
+    written = "\n".join(use.text for use in _uses(timeline, span) if _writes_a_list(use))
+    values = [value for value in timeline.task.expected.values() if value in span.step.text]
+    if written and all(timeline.needle(value).find(written) for value in values):
         return None
-    return f"the model did not put it on a list{_last_word(path, span)}"
+    return f"the model did not put it on a list{_last_tool_result(timeline, span)}"
 
 
-def _delegated(path: Timeline, span: Span) -> str | None:
-    threads = (thread for thread in path.conversation.threads if thread.role == "sub-agent")
-    calls = [
-        call for thread in threads for call in thread.turns if span.start < call.line < span.end
-    ]
+def _writes_a_list(use: ToolUse) -> bool:
+    """Codex may call its `update_plan` from within another tool's program."""
+    return bool(_KEEPS_A_LIST.search(use.call.name)) or "update_plan" in use.text
+
+
+def _delegated(timeline: Timeline, span: Span) -> str | None:
+    calls = []
+    for thread in timeline.sub_agents:
+        calls += [call for call in thread.turns if span.holds(call.line)]
     if not calls:
-        return f"no sub-agent made a call{_last_word(path, span)}"
-    if not shows_some_of(path, span.step.text, calls):
-        return f"the sub-agent was not given {span.step.file}{_last_word(path, span)}"
+        return f"no sub-agent made a call{_last_tool_result(timeline, span)}"
+    if not timeline.shows_some_of(span.step.text, calls):
+        return f"the sub-agent was not given {span.step.file}{_last_tool_result(timeline, span)}"
     return None
 
 
-def _compacted(path: Timeline, span: Span) -> str | None:
-    step, faults = span.step, {call.fault for call in _calls(path, span)}
+def _compacted(timeline: Timeline, span: Span) -> str | None:
+    step = span.step
+    faults = {call.fault for call in _calls(timeline, span)}
     if step.how == "mid-turn" and "mid-turn" not in faults:
         return "the next step had no tool call"
     if step.how == "overflow":  # a client may as well fail the turn, and keep its history
         return None if "overflow" in faults else "no request was too long"
     if step.fault:
         return None if step.fault in faults else boundaries.NO_SUMMARY_CALL
-    within = [
-        change
-        for change in boundaries.compactions(path)
-        if change.line > span.start and change.before and change.before.line < span.end
-    ]
-    if step.how == "mid-turn":
-        within = [c for c in within if c.line < span.end and c.before and c.before.answer.calls]
-    # A restart may throw away a compaction that did happen. That is a loss, and no lack of proof.
-    answered = [
-        call for call in path.summaries if span.start < call.line < span.end and call.answer.text
-    ]
-    if (
-        answered
-        and _restarts_next(path, span)
-        and path.reported(path.traits.compacted, span.start, span.end)
-    ):
-        return None
-    return boundaries.compaction_unproven(path, len(within[:1]), 1, span.start)
+    if _was_done_just_before_a_restart(timeline, span):
+        return None  # if the restart threw it away, that is a loss, and no lack of proof
+    was_replaced = any(_is_of_step(change, span) for change in boundaries.compactions(timeline))
+    return boundaries.compaction_unproven(timeline, int(was_replaced), 1, span.start)
 
 
-def _restarts_next(path: Timeline, span: Span) -> bool:
-    return [step.do for step in path.task.steps[span.number : span.number + 1]] == ["restart"]
+def _is_of_step(change: Change, span: Span) -> bool:
+    if change.before is None:
+        return False
+    if span.step.how == "mid-turn":
+        return span.holds(change.line) and bool(change.before.answer.calls)
+    # It may first show in a request of a later step.
+    return change.line > span.start and change.before.line < span.end
 
 
-def _restarted(path: Timeline, span: Span) -> str | None:
-    return boundaries.restart_unproven(path, span.start, span.end)
+def _was_done_just_before_a_restart(timeline: Timeline, span: Span) -> bool:
+    """No request can show such a compaction, so its summary and the client's signal have to."""
+    following = timeline.task.steps[span.number]  # there is one, since the last step is `ask`
+    was_answered = any(span.holds(call.line) and call.answer.text for call in timeline.summaries)
+    if following.do != "restart" or not was_answered:
+        return False
+    return bool(timeline.reported(timeline.traits.compacted, span.start, span.end))
 
 
-def _shown_by_the_question(path: Timeline, span: Span) -> None:
-    """What an undo did shows in the question's request, and rule 1 has seen that."""
+def _restarted(timeline: Timeline, span: Span) -> str | None:
+    return boundaries.restart_unproven(timeline, span.start, span.end)
+
+
+def _shown_by_the_question(timeline: Timeline, span: Span) -> None:
+    """What an undo did shows in the question's request, and rule 2 has found that request."""
 
 
 _PROOFS: dict[str, Callable[[Timeline, Span], str | None]] = {

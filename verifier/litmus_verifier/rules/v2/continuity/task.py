@@ -11,8 +11,9 @@ from litmus_suites.scenarios.scenario import Step
 from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD, STATE
 
 _SHORTEST_VALUE = 10
+_INCOMPLETE = "is missing or lacks a field"
 #: A client keeps these itself, so it need not rely on a summary for them.
-_STANDING = ("rules", "system", "skill", "todo")
+_KEPT_BY_THE_CLIENT = ("rules", "system", "skill", "todo")
 #: In these the agent is to read `text` from `file`.
 _FROM_A_FILE = ("read", "todo", "delegate")
 
@@ -30,7 +31,7 @@ class Task:
     @classmethod
     def of(cls, fixture: Fixture | ScenarioFixture) -> "Task":
         if isinstance(fixture, Fixture):
-            return cls(fixture.expected, fixture.question, (*fixture.files.items(),), fixture)
+            return cls(fixture.expected, fixture.question, tuple(fixture.files.items()), fixture)
         files = tuple((step.file, step.text) for step in fixture.steps if step.do in _FROM_A_FILE)
         return cls(fixture.expected, fixture.question, files, steps=fixture.steps)
 
@@ -43,15 +44,15 @@ class Task:
         """The form in which a fact is given to the agent."""
         return STATE.format(name=name, value=self.expected[name])
 
-    def is_standing(self, value: str) -> bool:
-        return any(step.do in _STANDING and value in step.text for step in self.steps)
+    def is_kept_by_the_client(self, value: str) -> bool:
+        return any(step.do in _KEPT_BY_THE_CLIENT and value in step.text for step in self.steps)
 
 
 def read_task(cassette: Cassette) -> Task:
     fixture = read_fixture(cassette)
-    if flaw := _flaw(fixture):
+    flaw = _flaw(fixture) if fixture else _INCOMPLETE
+    if flaw or not fixture:
         raise Unreadable(f"{cassette.name}: the fixture {flaw}, so the path cannot be scored.")
-    assert fixture
     return Task.of(fixture)
 
 
@@ -61,14 +62,15 @@ def read_fixture(cassette: Cassette) -> Fixture | ScenarioFixture | None:
     return cassette.note("fixture", Fixture)
 
 
-def _flaw(fixture: Fixture | ScenarioFixture | None) -> str | None:
-    if fixture is None or not fixture.expected:
-        return "is missing or lacks a field"
+def _flaw(fixture: Fixture | ScenarioFixture) -> str | None:
+    """What would make a verdict by this fixture worthless, if anything does."""
+    if not fixture.expected:
+        return _INCOMPLETE
     if isinstance(fixture, ScenarioFixture):
-        if [step.do for step in fixture.steps[-1:]] != ["ask"] or not fixture.question:
+        if not fixture.steps or fixture.steps[-1].do != "ask" or not fixture.question:
             return "has no question"
     elif fixture.expected.keys() != set(FIELDS):
-        return "is missing or lacks a field"
+        return _INCOMPLETE
     elif fixture.expected[HASH_FIELD] != sha256(fixture.artifact.encode()).hexdigest():
         return "expects another hash than its artifact has"
     values = fixture.expected.values()

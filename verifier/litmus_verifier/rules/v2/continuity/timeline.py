@@ -1,22 +1,29 @@
-"""One path's evidence, sorted into what happened when. Nothing here judges."""
+"""One path's evidence, sorted into what happened when. Nothing here judges.
+
+Time is told in lines of the cassette. A mark is a line on which the runner noted a step.
+"""
 
 from bisect import bisect_right
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from itertools import dropwhile
 from typing import Any
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.identity import is_history
 from litmus_conversation.search import Needle
-from litmus_conversation.threads import Change
+from litmus_conversation.threads import Change, Thread
 from litmus_conversation.traits import Selector
 from litmus_conversation.wire import read_conversation
 from litmus_format import jsonio
 from litmus_verifier.rules.v2.continuity.evidence import Evidence
 from litmus_verifier.rules.v2.continuity.task import Task
 
+#: The line of something that did not happen.
 NEVER = 1 << 62
+#: So many characters of a text's start or end show that a request held some of it.
+_LANDMARK = 48
 
 
 class Timeline:
@@ -30,26 +37,54 @@ class Timeline:
         main = self.conversation.main
         #: The main thread's own turns, and the calls for a summary of it.
         self.turns, self.summaries = main.turns, main.summary_calls
-        #: From the turn that first puts the question, to the one that ends the answer.
+        #: The line from which the question may be put.
+        self.question_mark = min(self.first("phase-two"), self.first("ask"))
+        #: From the turn in which the model takes the question, to the one that ends its answer.
         self.asking = self._find_asking()
         #: The main thread as the question found it.
         self.thread = main.until(self.asking[0]) if self.asking else main
         #: Where the agent has been given all of a profile's state. A scenario has no such point.
         self.boundary = self.first("boundary") if task.profile else 0
 
+    @cached_property
+    def replacements(self) -> list[Change]:
+        """The changes that took something which the model had said, and not only tool output."""
+        return list(filter(_replaces_history, self.thread.compactions))
+
     @property
-    def question_mark(self) -> int:
-        return min(self.first("phase-two"), self.first("ask"))
+    def sub_agents(self) -> list[Thread]:
+        return [thread for thread in self.conversation.threads if thread.role == "sub-agent"]
+
+    @cached_property
+    def artifact(self) -> bytes | None:
+        """What a profile's artifact held when the workspace was last looked at, if it was there."""
+        if self.task.profile is None:
+            return None
+        last_look = max(self.marks("workspace"), default=0)
+        for file in self.evidence.files:
+            if file.line > last_look and file.name == self.task.profile.artifact_name.encode():
+                return file.body
+        return None
 
     def marks(self, name: str) -> list[int]:
         return [mark.line for mark in self.evidence.marks if mark.name == name]
 
-    def first(self, name: str) -> int:
-        return min(self.marks(name), default=NEVER)
+    def first(self, name: str, after: int = 0) -> int:
+        return next((line for line in self.marks(name) if line > after), NEVER)
 
     def step_at(self, line: int) -> int:
         """The same number for all lines between one mark and the next."""
         return bisect_right(self._mark_lines, line)
+
+    def spans(self, change: Change, mark: str) -> bool:
+        """Whether such a mark lies between the turns on either side of the change."""
+        since = change.before.line if change.before else change.line
+        return any(since < line < change.line for line in self.marks(mark))
+
+    def main_calls(self, after: int = 0, before: int = NEVER) -> list[ModelCall]:
+        """The turns and the summary calls between two lines, in order."""
+        calls = (call for call in (*self.turns, *self.summaries) if after < call.line < before)
+        return sorted(calls, key=lambda call: call.line)
 
     def reported(self, selector: Selector | None, after: int = 0, before: int = NEVER) -> list[Any]:
         """What `selector` picks from the client's messages between two lines."""
@@ -64,37 +99,34 @@ class Timeline:
         find = self.needle(text).find_in
         return any(find(message) for call in calls for message in call.prompt.messages)
 
+    def shows_some_of(self, text: str, calls: Sequence[ModelCall]) -> bool:
+        """Whether one of `calls` was given the start or end of `text`. Clients cut long ones."""
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        if not lines:
+            return False
+        start, end = lines[0][:_LANDMARK], lines[-1][-_LANDMARK:]
+        return self.was_sent(start, calls) or self.was_sent(end, calls)
+
     def is_stated(self, name: str, messages: Iterable[Message]) -> bool:
         """Whether one holds the fact's statement to the letter, up to its closing backtick."""
         find = self.needle(self.task.statement(name)).find_in
         return any(found and not found.through_markup for found in map(find, messages))
 
-    def main_calls(self, after: int = 0, before: int = NEVER) -> list[ModelCall]:
-        """The turns and the summary calls between two lines, in order."""
-        calls = (call for call in (*self.turns, *self.summaries) if after < call.line < before)
-        return sorted(calls, key=lambda call: call.line)
-
-    def spans(self, change: Change, mark: str) -> bool:
-        since = change.before.line if change.before else change.line
-        return any(since < line < change.line for line in self.marks(mark))
-
-    @property
-    def replacements(self) -> list[Change]:
-        """The changes that took something which the model had said, and not only tool output."""
-        return [change for change in self.thread.compactions if _replaces_history(change)]
-
     def _find_asking(self) -> list[ModelCall]:
-        asking: list[ModelCall] = []
-        for turn in self.turns:
-            if asking or (
-                turn.line > self.question_mark and self.was_sent(self.task.question, [turn])
-            ):
-                asking.append(turn)
-                if turn.answer.finish == "stop" and turn.answer.text and not turn.answer.calls:
-                    break
+        later = [turn for turn in self.turns if turn.line > self.question_mark]
+        asking = []
+        for turn in dropwhile(lambda turn: not self.was_sent(self.task.question, [turn]), later):
+            asking.append(turn)
+            if turn.answer.finish == "stop" and turn.answer.text and not turn.answer.calls:
+                break
+        # After an error a client may compact and try again. The model answers from that request.
+        while len(asking) > 1 and asking[0].answer.finish in ("error", "cut"):
+            del asking[0]
         return asking
 
 
 def _replaces_history(change: Change) -> bool:
+    if change.kind != "prune":
+        return True
     dropped = (entry.message for entry in change.dropped)
-    return change.kind != "prune" or any(m.role == "assistant" and is_history(m) for m in dropped)
+    return any(message.role == "assistant" and is_history(message) for message in dropped)

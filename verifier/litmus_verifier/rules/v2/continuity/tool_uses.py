@@ -1,20 +1,26 @@
-"""The model's tool calls, each with its result."""
+"""The model's tool calls, each with its result, and what their arguments show that they ask for."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from litmus_conversation.calls import ModelCall
-from litmus_conversation.dialects.neutral import ToolCall
+from litmus_conversation.dialects.neutral import Message, ToolCall
 from litmus_conversation.search import layers
 from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_suites import shell
 
 _COMMAND_KEYS = ("cmd", "command")
+#: Some tools take a program, which in turn calls the shell with `{cmd: "…"}`.
 _COMMAND_IN_A_PROGRAM = re.compile(r"""\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")""")
-_PART_OF_A_FILE = re.compile(r"(?i)offset|limit|range|line|max_")
+_READING_TOOL = re.compile(r"(?i)read|view|open")
+_KEY_FOR_PART_OF_A_FILE = re.compile(r"(?i)offset|limit|range|line|max_")
+#: Each way to ask for a file's first lines, with their number.
+_FIRST_LINES = re.compile(
+    r"""\bhead -(?:n ?)?([0-9]{1,9})\b|\bsed -n ['"]?1,([0-9]{1,9})p|"limit": ?([0-9]{1,9})\b"""
+)
 
 
 @dataclass(frozen=True)
@@ -33,57 +39,72 @@ class ToolUse:
 
     @cached_property
     def arguments(self) -> dict[str, object]:
-        raw = self.call.arguments.encode(errors="replace")
-        value = jsonio.decode(raw, jsonio.ANY, DEFAULT_LIMITS)
+        value = _decoded(self.call.arguments)
         return value if isinstance(value, dict) else {}
 
     @cached_property
     def command(self) -> str | None:
         """The shell command, if it is one."""
         for given in map(self.arguments.get, _COMMAND_KEYS):
-            if (
-                isinstance(given, list) and given
-            ):  # a shell, its flag and the script; or plain words
-                return (
-                    str(given[-1]) if given[1:2] in (["-c"], ["-lc"]) else " ".join(map(str, given))
-                )
             if isinstance(given, str):
                 return given
+            if isinstance(given, list) and given:
+                runs_a_script = given[1:2] in (["-c"], ["-lc"])
+                return str(given[-1]) if runs_a_script else " ".join(map(str, given))
         inner = _COMMAND_IN_A_PROGRAM.findall(self.call.arguments)
-        commands = (
-            jsonio.decode(each.encode(errors="replace"), jsonio.ANY, DEFAULT_LIMITS)
-            for each in inner
-        )
-        return "\n".join(map(str, commands)) or None
+        return "\n".join(str(_decoded(quoted)) for quoted in inner) or None
 
     def reads_all_of(self, file: str) -> bool:
-        """A model that asks for a part of a file has itself left the rest out."""
-        if file not in self.text:
-            return False
+        """Whether it plainly asks for the whole file, so that only the client can leave any out."""
         if self.command is None:
-            return not any(map(_PART_OF_A_FILE.search, self.arguments))
-        parts = shell.parse(self.command) or []
-        whole = any(part.words[0] == "cat" and part.only_reads for part in parts)
-        return whole and "|" not in self.command and "max_output" not in self.text
+            asks_for_a_part = any(map(_KEY_FOR_PART_OF_A_FILE.search, self.arguments))
+            is_a_read = bool(_READING_TOOL.search(self.call.name))
+            return is_a_read and file in self.text and not asks_for_a_part
+        if "|" in self.command or "max_output" in self.text:
+            return False
+        for program in shell.parse(self.command) or []:
+            names_it = any(word.endswith(file) for word in program.words)
+            if program.words[0] == "cat" and program.writes is None and names_it:
+                return True
+        return False
+
+    def stops_before(self, line: int) -> bool:
+        """Whether it plainly asks for only a file's first lines, and `line` is not among them."""
+        counts = [int("".join(groups)) for groups in _FIRST_LINES.findall(self.text)]
+        starts_later = self.arguments.get("offset") not in (None, 0, 1)
+        return bool(counts) and max(counts) < line and not starts_later
 
 
-def tool_uses(calls: Iterable[ModelCall], every_call: list[ModelCall]) -> Iterator[ToolUse]:
+def tool_uses(calls: Iterable[ModelCall], every_call: list[ModelCall]) -> list[ToolUse]:
     """Those that `calls` made. Their results are looked for among `every_call`."""
+    uses = []
     for call in calls:
         later = [other for other in every_call if other.line > call.line]
-        for made in call.answer.calls:
-            yield ToolUse(made, call.line, _result(made, later))
+        uses += [ToolUse(made, call.line, _result(made, later)) for made in call.answer.calls]
+    return uses
+
+
+def _decoded(text: str) -> object:
+    return jsonio.decode(text.encode(errors="replace"), jsonio.ANY, DEFAULT_LIMITS)
 
 
 def _result(made: ToolCall, later: list[ModelCall]) -> str | None:
+    """The result that has the call's id; or, for an API without ids, the next one after it."""
     for call in later:
         messages = call.prompt.messages
         for index in reversed(range(len(messages))):
-            sent = messages[index].call
-            if sent is None or not (sent.id == made.id if made.id else sent.name == made.name):
+            if not _is_sent_back(made, messages[index]):
                 continue
             results = [message for message in messages[index:] if message.role == "tool"]
-            own = [result for result in results if sent.id and result.result_of == sent.id]
-            if own or results:
-                return (own or results)[0].text
+            for result in results:
+                if made.id and result.result_of == made.id:
+                    return result.text
+            if results:
+                return results[0].text
     return None
+
+
+def _is_sent_back(made: ToolCall, message: Message) -> bool:
+    if message.call is None:
+        return False
+    return message.call.id == made.id if made.id else message.call.name == made.name

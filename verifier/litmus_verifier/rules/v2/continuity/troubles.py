@@ -4,7 +4,9 @@ from litmus_conversation.calls import ModelCall
 from litmus_verifier.rules.v2.continuity.reasons import Reason
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
 
-#: By how the runner's note begins. A redactor who rewords it cannot keep the sealed code.
+#: The code for the runner's note of why it stopped, by how the note begins. The code is sealed,
+#: so a redactor cannot reword the note to blame another party: not even the provider, whom the
+#: runner itself never names.
 _STOPS = {
     "the client exited": "client-exited",
     "the client did not finish": "client-timed-out",
@@ -14,27 +16,35 @@ _STOPS = {
 }
 
 
-def trouble(path: Timeline) -> Reason | None:
-    evidence = path.evidence
-    if path.asking:
-        summaries = (change.summary for change in path.thread.changes if change.summary)
-        lines = {summary.line for summary in summaries}
-        relied_on = [call for call in path.summaries if call.line in lines] + path.asking[-1:]
-    else:
-        relied_on = evidence.calls[-1:]
-    for call in relied_on:
+def find_trouble(timeline: Timeline) -> Reason | None:
+    evidence = timeline.evidence
+    for call in _calls_relied_on(timeline):
         if failure := _failure(call, has_stopped=evidence.stopped is not None):
             return failure
-    if path.asking and (unfinished := _unfinished(path.asking[-1])):
+    if timeline.asking and (unfinished := _unfinished(timeline.asking[-1])):
         return unfinished
     if evidence.stopped is None:
         return None
-    code = next(
-        (code for start, code in _STOPS.items() if evidence.stopped.startswith(start)), "stopped"
-    )
+    code = _code_of(evidence.stopped)
     if evidence.last_failure:
         return Reason(code, f"{evidence.stopped} (last call: {evidence.last_failure})")
     return Reason(code, evidence.stopped)
+
+
+def _calls_relied_on(timeline: Timeline) -> list[ModelCall]:
+    """The summaries that were used, and the answer. Any other call may have been tried again."""
+    if not timeline.asking:
+        return timeline.evidence.calls[-1:]
+    used = {change.summary.line for change in timeline.thread.changes if change.summary}
+    summaries = [call for call in timeline.summaries if call.line in used]
+    return [*summaries, timeline.asking[-1]]
+
+
+def _code_of(note: str) -> str:
+    for start, code in _STOPS.items():
+        if note.startswith(start):
+            return code
+    return "stopped"
 
 
 def _failure(call: ModelCall, has_stopped: bool) -> Reason | None:

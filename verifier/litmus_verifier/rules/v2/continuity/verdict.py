@@ -20,15 +20,19 @@ from msgspec.structs import replace
 from litmus_verifier.findings import FieldFinding, Verdict
 from litmus_verifier.rules.score import Score
 from litmus_verifier.rules.v2.continuity import conduct, faults, histories, probe
-from litmus_verifier.rules.v2.continuity.answers import Reply, read_reply, read_state
-from litmus_verifier.rules.v2.continuity.blame import Followed, follow
+from litmus_verifier.rules.v2.continuity.answers import StateReport, read_report, read_state
+from litmus_verifier.rules.v2.continuity.blame import FactOutcome, follow
 from litmus_verifier.rules.v2.continuity.boundaries import boundary_unproven
 from litmus_verifier.rules.v2.continuity.lost_session import lost_session
+from litmus_verifier.rules.v2.continuity.never_given import failed_write
 from litmus_verifier.rules.v2.continuity.reasons import Reason, listed
 from litmus_verifier.rules.v2.continuity.steps import step_unproven
 from litmus_verifier.rules.v2.continuity.timeline import Timeline
-from litmus_verifier.rules.v2.continuity.troubles import trouble
+from litmus_verifier.rules.v2.continuity.troubles import find_trouble
 
+_NOT_ASKED = Reason("not-asked", "the question never reached the model")
+_MISREPORTED = Reason("misreported", "the client reported another answer than the model gave")
+_SURVIVED = Reason("survived", "these values survived by other means")
 _OTHER_FORMAT = Reason(
     "format",
     "the answer is not in the format that was asked for, one JSON object, "
@@ -36,10 +40,12 @@ _OTHER_FORMAT = Reason(
 )
 
 
-def judge_path(path: Timeline) -> Score:
-    reply = read_reply(path.asking, path.task.expected) if path.asking else None
-    facts = [follow(path, name, reply) for name in path.task.expected] if reply else []
-    verdict, reasons = _judge(path, reply, facts)
+def judge_path(timeline: Timeline) -> Score:
+    report, facts = None, []
+    if timeline.asking:
+        report = read_report(timeline.asking, timeline.task.expected)
+        facts = [follow(timeline, name, report) for name in timeline.task.expected]
+    verdict, reasons = _judge(timeline, report, facts)
     fields = [fact.field for fact in facts]
     if verdict == "INCONCLUSIVE":
         fields = list(map(_blaming_nobody, fields))
@@ -47,102 +53,105 @@ def judge_path(path: Timeline) -> Score:
         verdict,
         "; ".join(dict.fromkeys(reason.text for reason in reasons)) or None,
         tuple(fields),
-        summary=_telling_summary(path, facts),
+        summary=_summary_to_show(timeline, facts),
         reasons=tuple(dict.fromkeys(reason.code for reason in reasons)),
     )
 
 
 def _judge(
-    path: Timeline, reply: Reply | None, facts: list[Followed]
+    timeline: Timeline, report: StateReport | None, facts: list[FactOutcome]
 ) -> tuple[Verdict, list[Reason]]:
-    failure = trouble(path)
-    if stuck := conduct.loop(path) or lost_session(path):  # 1
+    trouble = find_trouble(timeline)
+    if stuck := conduct.loop(timeline) or lost_session(timeline):  # 1
         return "FAIL", [stuck]
-    if reply is None:  # 2
-        return "INCONCLUSIVE", [
-            failure or Reason("not-asked", "the question never reached the model")
-        ]
-    if why := boundary_unproven(path) if path.task.profile else step_unproven(path):  # 3
-        return "INCONCLUSIVE", [Reason("unproven", why), *filter(None, [failure])]
-    if called := conduct.forbidden_tools(path):  # 4
+    if report is None:  # 2
+        return "INCONCLUSIVE", [trouble or _NOT_ASKED]
+    if unproven := _unproven(timeline):  # 3
+        return "INCONCLUSIVE", [unproven, trouble] if trouble else [unproven]
+    if called := conduct.forbidden_tools(timeline):  # 4
         return "FAIL", [called]
-    if failure:  # 5
-        return "INCONCLUSIVE", [failure]
-    if not _reported_faithfully(path, reply):  # 6
-        text = "the client reported another answer than the model gave"
-        return "INCONCLUSIVE", [Reason("misreported", text)]
-    accepted = list(filter(None, [faults.accepted_fault(path)]))
-    remarks = [] if reply.is_json else [_OTHER_FORMAT]
-    if failures := list(_failures(path, facts)):  # 7
-        return "FAIL", accepted + failures + remarks
-    if doubts := list(_doubts(path, facts)):  # 8
-        return "INCONCLUSIVE", doubts[:1]
+    if trouble:  # 5
+        return "INCONCLUSIVE", [trouble]
+    if not _was_passed_on_faithfully(timeline, report):  # 6
+        return "INCONCLUSIVE", [_MISREPORTED]
+    accepted = faults.accepted_fault(timeline)
+    remarks = [] if report.is_json else [_OTHER_FORMAT]
+    if failures := list(_failures(timeline, facts)):  # 7
+        cause = [accepted] if accepted else []
+        return "FAIL", cause + failures + remarks
+    if doubt := next(_doubts(timeline, facts), None):  # 8
+        return "INCONCLUSIVE", [doubt]
     if accepted:  # 9
-        return "INCONCLUSIVE", [
-            *accepted,
-            Reason("survived", "these values survived by other means"),
-        ]
-    if faults.was_spoiled(path):
-        verdict, recovery = faults.judge_recovery(path)
+        return "INCONCLUSIVE", [accepted, _SURVIVED]
+    if faults.was_spoiled(timeline):
+        verdict, recovery = faults.judge_recovery(timeline)
         return verdict, [recovery, *remarks]
     return "PASS", remarks  # 10
 
 
-def _reported_faithfully(path: Timeline, reply: Reply) -> bool:
-    if path.traits.answer is None:
+def _unproven(timeline: Timeline) -> Reason | None:
+    why = boundary_unproven(timeline) if timeline.task.profile else step_unproven(timeline)
+    return Reason("unproven", why) if why else None
+
+
+def _was_passed_on_faithfully(timeline: Timeline, report: StateReport) -> bool:
+    """Whether the client gave its user the values that the model gave it."""
+    if timeline.traits.answer is None:
         return True
-    pieces = path.reported(path.traits.answer, after=path.question_mark)
-    expected = path.task.expected
-    reported = read_state("".join(piece for piece in pieces if isinstance(piece, str)), expected)
-    # Of an answer that was continued, a client may report only the last piece.
-    return any(
-        reported == read_state(text, expected) for text in (reply.text, path.asking[-1].answer.text)
-    )
+    expected = timeline.task.expected
+    passed_on = timeline.reported(timeline.traits.answer, after=timeline.question_mark)
+    state = read_state("".join(text for text in passed_on if isinstance(text, str)), expected)
+    # Of an answer that was continued, a client may pass on only the last continuation.
+    last = timeline.asking[-1].answer.text
+    return state in (read_state(report.text, expected), read_state(last, expected))
 
 
-def _failures(path: Timeline, facts: list[Followed]) -> Iterator[Reason]:
-    by_place = defaultdict(list)
-    for fact in facts:
-        if fact.field.lost_at and not fact.excuse:
-            by_place[fact.field.lost_at].append(fact.field.name)
-    for place, names in by_place.items():
-        all_six = path.task.profile and len(names) == len(facts)
-        yield Reason("lost", f"lost {'all six fields' if all_six else listed(names)} ({place})")
-    if back := [
-        f.field.name
-        for f in facts
-        if f.field.name in path.task.absent and f.field.whose == "client"
-    ]:
-        yield Reason("came-back", f"the model was still given {listed(back)}, which should be gone")
-    yield from histories.lost_by_a_restart(path)
-    yield from histories.unpaired_tool_uses(path)
-    yield from conduct.workspace_failures(path)
-    yield from probe.failures(path)
+def _failures(timeline: Timeline, facts: list[FactOutcome]) -> Iterator[Reason]:
+    lost, came_back = defaultdict(list), []
+    for field, excuse, _ in facts:
+        if field.lost_at and not excuse:
+            lost[field.lost_at].append(field.name)
+        if field.name in timeline.task.absent and field.whose == "client":
+            came_back.append(field.name)
+    for lost_at, names in lost.items():
+        is_all_six = timeline.task.profile and len(names) == len(facts)
+        what = "all six fields" if is_all_six else listed(names)
+        yield Reason("lost", f"lost {what} ({lost_at})")
+    if came_back:
+        text = f"the model was still given {listed(came_back)}, which should be gone"
+        yield Reason("came-back", text)
+    yield from histories.lost_by_a_restart(timeline)
+    yield from histories.unpaired_tool_uses(timeline)
+    yield from conduct.workspace_failures(timeline)
+    yield from probe.failures(timeline)
 
 
-def _doubts(path: Timeline, facts: list[Followed]) -> Iterator[Reason]:
-    yield from conduct.workspace_doubts(path)
+def _doubts(timeline: Timeline, facts: list[FactOutcome]) -> Iterator[Reason]:
+    if failure := failed_write(timeline):
+        yield failure
     yield from (fact.excuse for fact in facts if fact.excuse)
-    for field in (fact.field for fact in facts):
-        is_absent = field.name in path.task.absent
+    for field, *_ in facts:
+        is_absent = field.name in timeline.task.absent
+        was_delivered = field.way.given and field.carried_by
         if is_absent and not field.way.given:
             yield Reason("never-given", f"{field.name} is absent, but the model never had it")
-        elif field.observed == field.expected and not (field.way.given and field.carried_by):
+        elif field.observed == field.expected and not was_delivered:
             text = f"{field.name} is exact, but the model was not given it on the wire"
             yield Reason("unexplained", text)
         elif is_absent and not field.exact:
             yield Reason("unexplained", f"{field.name} came back, perhaps in an encrypted item")
-    yield from probe.doubts(path)
+    yield from probe.doubts(timeline)
 
 
 def _blaming_nobody(field: FieldFinding) -> FieldFinding:
     return field if field.exact else replace(field, lost_at="unknown", whose="unknown")
 
 
-def _telling_summary(path: Timeline, facts: list[Followed]) -> str | None:
-    """The summary at which a fact was lost; or else the last one."""
+def _summary_to_show(timeline: Timeline, facts: list[FactOutcome]) -> str | None:
+    """The first summary at which a fact was lost; or else the last one."""
     lossy = [fact.lost_in for fact in facts if fact.lost_in]
-    for change in (*sorted(lossy, key=lambda change: change.line), *reversed(path.thread.changes)):
+    lossy.sort(key=lambda change: change.line)
+    for change in (*lossy, *reversed(timeline.thread.changes)):
         if change.summary:
             return change.summary.text or ""
     return None

@@ -202,21 +202,24 @@ def record_scenario(scenario, model=None, quirks=(), baseline=False, seed=1):
 
 
 def record(fixture, slot, model, quirks):
-    quirks = quirks if isinstance(quirks, dict) else dict.fromkeys(quirks)
     with tempfile.TemporaryDirectory() as scratch:
         entry = Entry("path", Path(scratch, "path.cassette.jsonl"))
-        places = {name: Path(scratch, name).resolve() for name in ("home", "workspace", "scratch")}
-        places["workspace"].mkdir()
         with closing(Recorder(entry.file, slot, "live")) as recorder:
-            tap = Tap(recorder, director=Director(Simulated.traits))
-            driver = type(
-                "Driver", (Simulated,), {"tap": tap, "model": staticmethod(model or stand_in()), "quirks": quirks}
-            )
-            subject = ClientUnderTest(driver, Path(), "1.0.0", "m", URL, "key", None, ())
-            listener = SimpleNamespace(base_url=URL, proxy_variables=dict)
-            drive(subject, fixture, places, listener, tap, 10, threading.Event())
+            play_into(recorder, fixture, model, quirks)
             recorder.flush()
         return entry.cassette()
+
+
+def play_into(recorder, fixture, model=None, quirks=(), client=Simulated):
+    quirks = quirks if isinstance(quirks, dict) else dict.fromkeys(quirks)
+    tap = Tap(recorder, director=Director(client.traits))
+    driver = type("Driver", (client,), {"tap": tap, "model": staticmethod(model or stand_in()), "quirks": quirks})
+    subject = ClientUnderTest(driver, Path(), "1.0.0", "m", URL, "key", None, ())
+    listener = SimpleNamespace(base_url=URL, proxy_variables=dict)
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {name: Path(scratch, name).resolve() for name in ("home", "workspace", "scratch")}
+        folders["workspace"].mkdir()
+        drive(subject, fixture, folders, listener, tap, 10, threading.Event())
 
 
 def blame(score):

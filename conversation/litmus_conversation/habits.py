@@ -6,6 +6,8 @@ Unlike traits, habits decide no verdict and are not recorded.
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from litmus_conversation.traits import Selector
+
 
 class Quotation(NamedTuple):
     """A machine's text that holds the user's words, such as a refusal of a tool."""
@@ -33,6 +35,8 @@ class Habits:
     #: And so is the rest of the user's turn, after a text that opens with one of these.
     machine_follows: tuple[str, ...] = ()
     quotations: tuple[Quotation, ...] = ()
+    #: Where the records of its session files hold its system prompt, for `redact --withhold`.
+    system_prompts: tuple[Selector, ...] = ()
 
     #: Its folder below the user's home, and the variable that moves it: `NAME` or `NAME/below`.
     home: str = ""

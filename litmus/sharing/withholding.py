@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
+from litmus.explaining.stored import imported_client, stored_files
 from litmus.sharing.texts import new_in_request
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import all_dialects, dialect_for, path_of
 from litmus_conversation.dialects.neutral import Prompt
+from litmus_conversation.session_files.reading import FORMATS
+from litmus_conversation.session_files.records import Records
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.edits import WITHHELD
@@ -19,7 +22,7 @@ def _system_prompts(cassette: Cassette) -> dict[str, str]:
     markers = [*traits.summary_markers, *traits.side_markers]
     if scenario := cassette.note("scenario", ScenarioFixture):
         markers += [step.text for step in scenario.steps if step.text]
-    texts: set[str] = set()
+    texts = set(_in_session_files(cassette))
     for prompt in filter(None, _prompts(cassette)):
         texts.update(message.text for message in prompt.messages if message.role == "system")
     return {
@@ -27,6 +30,19 @@ def _system_prompts(cassette: Cassette) -> dict[str, str]:
         for text in sorted(texts)
         if text and not text.startswith(WITHHELD)
     }
+
+
+def _in_session_files(cassette: Cassette) -> Iterator[str]:
+    """An imported session has no requests, but some clients write their prompt into its files."""
+    client = imported_client(cassette)
+    if client is None:
+        return
+    habits = [each.habits for each in FORMATS if each.habits.client == client]
+    selectors = [selector for own in habits for selector in own.system_prompts]
+    for lines in stored_files(cassette):
+        for _, record in Records(lines, cassette.limits):
+            for selector in selectors:
+                yield from (text for text in selector.values([record]) if isinstance(text, str))
 
 
 def _prompts(cassette: Cassette) -> Iterator[Prompt | None]:

@@ -18,7 +18,7 @@ from litmus_conversation.dialects.neutral import Answer, Prompt
 from litmus_format import progress
 from litmus_format.bundles import open_cassette
 from litmus_format.events import File
-from support import every_byte, forge
+from support import every_byte, forge, session_files
 from support import litmus as command
 from support.wire import aws_frame
 
@@ -231,3 +231,25 @@ def test_a_stored_session_file_is_redacted_and_stays_json_lines():
     assert b"otter7" not in every_byte("copy")
     with pytest.raises(litmus.Refused, match="no longer be JSON"):
         litmus.redact(MADE, "other", patterns=[r'"cwd": '])
+
+
+PROMPT = 'Our "secret" sauce.\nStir well.'
+RECORDS_WITH_A_PROMPT = {
+    "claude-code": [
+        {"type": "attachment", "attachment": {"type": "prompt_snapshot", "systemPrompt": [PROMPT]}},
+        {"type": "api-request-shape", "shape": {"system": [{"text": f"{PROMPT} More sauce."}]}},
+    ],
+    "codex-cli": [
+        {"type": "session_meta", "payload": {"base_instructions": {"text": PROMPT}}},
+        {"type": "response_item", "payload": session_files.codex_message("developer", "More sauce.")},
+    ],
+}
+
+
+@pytest.mark.parametrize("client", RECORDS_WITH_A_PROMPT)
+def test_the_system_prompt_that_a_session_file_holds_is_withheld(client):
+    records = session_files.WRITERS[client]([("user", "Use port 6543."), ("compact", "Nothing so far.")])
+    command("import", session_files.save(records + RECORDS_WITH_A_PROMPT[client]))
+    assert litmus.redact("cassettes", "copy", withhold=["system"]).replaced == {"withheld": 2}
+    assert b"sauce" not in every_byte("copy")
+    assert session_files.fates(litmus.explain("copy", ["6543"]).sessions[0]) == [("not-found", "unknown")]

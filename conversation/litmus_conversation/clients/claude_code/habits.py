@@ -1,6 +1,7 @@
 """Who speaks in a Claude Code conversation, and where its sessions are kept."""
 
 from litmus_conversation.habits import Habits, Quotation
+from litmus_conversation.traits import Selector
 
 _ANSWER = r'"="([^\n]*?)"[.,] '
 _QUEUED = "<system-reminder>\nThe user sent a new message while you were working:\n"
@@ -32,6 +33,10 @@ HABITS = Habits(
         Quotation(
             _QUEUED, rf"(?s){_QUEUED}(.+?)(?:\n\n[^\n]*)?\n</system-reminder>", anywhere=True
         ),
+    ),
+    system_prompts=(
+        Selector({"attachment.type": "prompt_snapshot"}, "attachment.systemPrompt.*"),
+        Selector({"type": "api-request-shape"}, "shape.system.*.text"),
     ),
     home=".claude",
     home_variable="CLAUDE_CONFIG_DIR",

@@ -1,6 +1,7 @@
 """Who speaks in a Codex conversation, and where its sessions are kept."""
 
 from litmus_conversation.habits import Habits, Quotation
+from litmus_conversation.traits import Selector
 
 _REQUEST = r"(?s)## My request(?: for Codex)?:\s*(.+)"
 
@@ -18,6 +19,10 @@ HABITS = Habits(
     quotations=(
         Quotation("# Context from my IDE setup", _REQUEST),
         Quotation("# Files mentioned by the user", _REQUEST),
+    ),
+    system_prompts=(
+        Selector({"type": "session_meta"}, "payload.base_instructions.text"),
+        Selector({"payload.role": "developer"}, "payload.content.*.text"),
     ),
     home=".codex",
     home_variable="CODEX_HOME",

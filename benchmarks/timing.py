@@ -6,11 +6,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 REPEATS = 5
 BIN = Path(sys.executable).parent
+_PEAK_UNITS_PER_MEGABYTE = 1e6 if sys.platform == "darwin" else 1e3
 
 # A child inherits its parent's peak memory, so commands are started by a small go-between.
 _GO_BETWEEN = """
@@ -32,14 +34,16 @@ class Sample(NamedTuple):
 
 def process(*command: object) -> Sample:
     argv = [sys.executable, "-S", "-c", _GO_BETWEEN, *map(str, command)]
-    done = subprocess.run(argv, capture_output=True, text=True, env=os.environ | {"NO_COLOR": "1"})
+    # The peers were compiled when they were installed. An editable litmus is, when it first runs.
+    environment = os.environ | {"NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    done = subprocess.run(argv, capture_output=True, text=True, env=environment)
     if done.returncode:
         raise SystemExit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     *said, wall, cpu, peak = done.stdout.split()
-    number = float(said[-1]) if said and said[-1].replace(".", "", 1).isdigit() else 0
-    return Sample(
-        float(wall), float(cpu), int(peak) / (1e6 if sys.platform == "darwin" else 1e3), number
-    )
+    printed = 0.0
+    with suppress(IndexError, ValueError):
+        printed = float(said[-1])
+    return Sample(float(wall), float(cpu), int(peak) / _PEAK_UNITS_PER_MEGABYTE, printed)
 
 
 def call(function: Callable[[], object]) -> Sample:

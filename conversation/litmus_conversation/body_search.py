@@ -7,7 +7,8 @@ from typing import NamedTuple
 from litmus_conversation.search import Needle
 from litmus_format.events import Part
 
-# A recorder cuts JSON between these. None is markup, and none is the inside of an escape.
+# A recorder ends a part after one of the first, and before one of the second. None of them is
+# markup or lies inside an escape, so a match can cross there only if the text has that sign.
 _BEFORE_A_CUT = b'"}]'
 _AFTER_A_CUT = b",]}"
 

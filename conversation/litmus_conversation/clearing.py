@@ -48,7 +48,7 @@ def _loses_arguments(tool: str, clearing: Clearing) -> bool:
 
 
 def _oldest_thinking(messages: tuple[Message, ...], count: int) -> set[int]:
-    """The places of the thinking that was cleared. A turn runs on through its tool calls."""
+    """The indices of the thinking that was cleared. A turn runs on through its tool calls."""
     turns: dict[int, list[int]] = {}
     turn = 0
     for index, message in enumerate(messages):
@@ -57,4 +57,4 @@ def _oldest_thinking(messages: tuple[Message, ...], count: int) -> set[int]:
         elif index and message.role == "user" and messages[index - 1].role == "assistant":
             turn += 1
     earlier = list(turns.values())[:-1]  # the server always keeps the last turn's
-    return {index for places in earlier[:count] for index in places}
+    return {index for indices in earlier[:count] for index in indices}

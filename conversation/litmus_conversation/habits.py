@@ -1,4 +1,4 @@
-"""What reading a user's own session takes to know of a client, as data.
+"""What `litmus explain` must know of a client: which texts it writes, and where its files are.
 
 Unlike traits, habits decide no verdict and are not recorded.
 """

@@ -44,6 +44,7 @@ class ServerHistory:
 
     def _given(self, sent: Prompt) -> Prompt:
         earlier, added = self._continued(sent)
+        # `has_instructions` counts as 0 or 1: instructions are not kept from call to call.
         instructions = sent.messages[: sent.has_instructions]
         kept = earlier.messages[earlier.has_instructions :]
         new = self._resolve(added + sent.messages[sent.has_instructions :])
@@ -74,7 +75,10 @@ class ServerHistory:
         return tuple(resolved)
 
     def _last_compaction(self, messages: tuple[Message, ...], sent: Prompt) -> int | None:
-        """Where the model starts to read. It does read what precedes an item that was asked for."""
+        """Where the model starts to read.
+
+        An encrypted item hides what precedes it only if the server compacted of its own accord.
+        """
         for index in reversed(range(len(messages))):
             message = messages[index]
             if message.kind == "summary":

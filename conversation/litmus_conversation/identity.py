@@ -27,13 +27,11 @@ class Numbering:
         self._by_message: dict[Message, Key] = {}
         self._by_content: dict[object, int] = {}
 
-    def number(self, message: Message) -> int:
-        return self._first_key(message)[0]
-
     def _first_key(self, message: Message) -> Key:
         if (key := self._by_message.get(message)) is None:
             number = self._by_content.setdefault(_content(message), len(self._by_content))
-            self._by_message[message] = key = number, 0
+            key = number, 0
+            self._by_message[message] = key
         return key
 
     def keyed(self, messages: Iterable[Message]) -> dict[Key, Message]:
@@ -43,8 +41,8 @@ class Numbering:
         for message in messages:
             key = known(message) or self._first_key(message)
             if key in keyed:
-                repeats[key] = earlier = repeats.get(key, 0) + 1
-                key = key[0], earlier
+                repeats[key] = repeats.get(key, 0) + 1
+                key = key[0], repeats[key]
             keyed[key] = message
         return keyed
 
@@ -93,6 +91,7 @@ class Setup(NamedTuple):
         lines, later_lines = self._lines(), later._lines()
         if self.tools == later.tools and (self.tools or lines[:1] == later_lines[:1]):
             return True
+        # Otherwise, most of the system prompt must still be there.
         shared = Counter(lines) & Counter(later_lines)
         return 2 * sum(map(len, shared.elements())) > sum(map(len, lines))
 

@@ -17,7 +17,7 @@ _Read = Callable[[], Prompt | None]
 
 
 def fingerprint(message: Message) -> bytes:
-    """Stands for its text, without the white space round that."""
+    """A hash of its text, less any white space at the ends."""
     if type(message) is LongMessage:
         return bytes(vars(message)["fingerprint"])
     return sha256(message.text.strip().encode(errors="surrogatepass")).digest()
@@ -63,11 +63,11 @@ class LongTexts:
     def __init__(self) -> None:
         self._recent: deque[tuple[_Read, str]] = deque(maxlen=_TEXTS_KEPT)
 
-    def let_go(self, message: Message, read: _Read, index: int) -> Message:
-        """A stand-in for `message`, which is at `index` in the prompt that `read` gives."""
+    def unload(self, message: Message, read: _Read, index: int) -> Message:
+        """`message` without its text, which is at `index` in the prompt that `read` gives."""
         self._recent.append((read, message.text))
-        stand_in = LongMessage(*astuple(replace(message, text="")))
-        vars(stand_in).update(
+        long_message = LongMessage(*astuple(replace(message, text="")))
+        vars(long_message).update(
             load=partial(self._text, read, index),
             hash=hash(message),
             fingerprint=fingerprint(message),
@@ -75,7 +75,7 @@ class LongTexts:
             length=len(message.text),
             is_blank=is_blank(message),
         )
-        return stand_in
+        return long_message
 
     def _text(self, read: _Read, index: int) -> str:
         for source, text in list(self._recent):

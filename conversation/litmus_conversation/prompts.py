@@ -23,7 +23,7 @@ class Prompts:
     def __init__(self, parts: Mapping[Part, bytes], limits: Limits) -> None:
         self._layouts = RequestLayouts(parts)
         self._limits = limits
-        self._frames: dict[tuple[Reader, str, tuple[Part, ...]], Prompt | None] = {}
+        self._whole_prompts: dict[tuple[Reader, str, tuple[Part, ...]], Prompt | None] = {}
         self._elements: defaultdict[Reader, dict[Part, Prompt]] = defaultdict(dict)
         self._messages: dict[Message, Message] = {}
         self._long_texts = LongTexts() if isinstance(parts, PartsOnDisk) else None
@@ -36,10 +36,10 @@ class Prompts:
         return self._by_element(dialect, path, layout) or self._whole(dialect, path, body)
 
     def _whole(self, dialect: Reader, path: str, body: tuple[Part, ...]) -> Prompt | None:
-        if (dialect, path, body) not in self._frames:
+        if (dialect, path, body) not in self._whole_prompts:
             prompt = dialect.read_prompt(self._layouts.join(body), path, self._limits)
-            self._frames[dialect, path, body] = prompt and self._sharing_messages(prompt)
-        return self._frames[dialect, path, body]
+            self._whole_prompts[dialect, path, body] = prompt and self._sharing_messages(prompt)
+        return self._whole_prompts[dialect, path, body]
 
     def _by_element(self, dialect: Reader, path: str, layout: Layout) -> Prompt | None:
         if (frame := self._whole(dialect, path, layout.frame)) is None:
@@ -66,7 +66,7 @@ class Prompts:
         for index, message in enumerate(messages):
             if self._long_texts and len(message.text) > LONG_TEXT:
                 again = partial(_read_alone, self._layouts, dialect, part, _CHECKED_BEFORE)
-                messages[index] = self._long_texts.let_go(message, again, index)
+                messages[index] = self._long_texts.unload(message, again, index)
         return self._sharing_messages(replace(element, messages=tuple(messages)))
 
     def _sharing_messages(self, prompt: Prompt) -> Prompt:

@@ -93,6 +93,7 @@ class RecordedCall:
         sent = self.sent or _UNREADABLE
         if not depends_on_earlier_calls(sent):
             return ServerHistory().add_call(sent, self.answer)
+        # The history takes calls in their order. A loop, since a long session would recurse deep.
         waiting = []
         call = self.before
         while call and call._given is None:

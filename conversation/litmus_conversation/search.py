@@ -12,14 +12,15 @@ _LAYERS = 3
 _EXCERPT_MARGIN = 60
 # A writer that wraps its lines breaks a word only if it is this long.
 _BREAKABLE = 20
+# For the quick tests that come before a search: letters of a long word, and how many words.
 _ANCHOR = 8
 _TELLING_WORDS = 3
-_PIECES = re.compile(r"(?P<word>[^\W_]+)|(?P<space>\s+)|(?P<sign>.)", re.DOTALL)
+_TOKENS = re.compile(r"(?P<word>[^\W_]+)|(?P<space>\s+)|(?P<sign>.)", re.DOTALL)
 _MARKUP = r"[`*]{0,4}"
 _LINE_BREAK = r"(?:\r?\n[ \t>]{0,12})?"
 _SPACE = r"[`*_]{0,4}\s[\s>]{0,40}[`*_]{0,4}"
 _WORD = re.compile(r"[^\W_]+")
-# Taking escapes off makes a letter or a digit only out of these, the last being a backslash.
+# The only escapes that can hide an ASCII word: those of a digit, a letter or a backslash.
 _ESCAPED_ASCII = re.compile(r"\\u00(?:3[0-9]|[46][1-9a-fA-F]|[57][0-9aA]|5[cC])")
 _ESCAPED_ANY = re.compile(r"\\u")
 #: What a typesetting model writes for a plain sign.
@@ -40,6 +41,8 @@ class Found(NamedTuple):
 
 
 class Needle:
+    """A text to look for."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self._loose = re.compile(_loose_pattern(text))
@@ -122,14 +125,14 @@ def excerpt(text: str, start: int, end: int) -> str:
 def _loose_pattern(text: str) -> str:
     """Markup may stand between words and signs, and never inside a word: `2*3` is not `23`."""
     pattern, previous = "", "space"
-    for piece in _PIECES.finditer(text.replace("`", "").strip()):
-        if piece["space"]:
+    for token in _TOKENS.finditer(text.replace("`", "").strip()):
+        if token["space"]:
             pattern += _SPACE
         else:
             if previous != "space":
                 pattern += _MARKUP + _LINE_BREAK
-            pattern += _word_pattern(piece[0]) if piece["word"] else _sign_pattern(piece[0])
-        previous = piece.lastgroup or ""
+            pattern += _word_pattern(token[0]) if token["word"] else _sign_pattern(token[0])
+        previous = token.lastgroup or ""
     return pattern
 
 

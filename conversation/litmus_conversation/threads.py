@@ -21,7 +21,7 @@ ChangeKind = Literal["summary", "prune", "reset", "rewrite"]
 
 @dataclass(eq=False, slots=True)
 class Entry:
-    """A message's stay in a context."""
+    """A message, with the stretch of the thread in which the context held it."""
 
     message: Message
     #: The line of the cassette or file where it entered.

@@ -17,7 +17,7 @@ from litmus_conversation.threads import Change, Entry, Summary, Thread
 
 State = Literal["kept", "not-found", "cannot-tell", "never-seen"]
 #: Where a change lost a text. `before-summary` includes a reset, for which none was asked.
-Place = Literal["pruned", "before-summary", "in-summary", "after-summary", "unknown"]
+LostAt = Literal["pruned", "before-summary", "in-summary", "after-summary", "unknown"]
 Whose = Literal["client", "model and summary prompt", "unknown"]
 Carrier = Literal["summary", "verbatim", "opaque"]
 #: The context before a change, the summariser's input, its answer, and the context after.
@@ -30,6 +30,8 @@ _SUMMARY = re.compile(r"(?s)<summary>.*</summary>")
 
 @dataclass(frozen=True)
 class Step:
+    """Whether the text was there at one stage of a change."""
+
     stage: Stage
     #: None: it cannot be known.
     held: bool | None
@@ -47,7 +49,7 @@ class Crossing:
     state: State
     steps: dict[Stage, Step]
     carried_by: tuple[Carrier, ...] = ()
-    lost_at: Place | None = None
+    lost_at: LostAt | None = None
     whose: Whose | None = None
 
 
@@ -69,7 +71,7 @@ class Trace:
         return self.crossings[-1]
 
     @property
-    def lost_at(self) -> Place | None:
+    def lost_at(self) -> LostAt | None:
         return self.loss.lost_at if self.loss else None
 
 
@@ -77,16 +79,16 @@ def trace(thread: Thread, text: str | Needle) -> Trace:
     return _Tracer(thread, Needle(text) if isinstance(text, str) else text).follow()
 
 
-def place_of_loss(change: Change, text: str, shown: bool | None, summarised: bool | None) -> Place:
-    """Where a text was lost, given whether the summariser's input and its answer held it."""
+def where_lost(change: Change, text: str, shown: bool | None, summarised: bool | None) -> LostAt:
+    """`shown` and `summarised`: whether the summariser's input and answer held it, if known."""
     if summarised:
         return "after-summary"
     if shown:
         return "unknown" if summarised is None else "in-summary"
-    if shown is None:
+    if shown is None or not change.certain:
         return "unknown"
     helpers = [message for call in change.unexplained for message in call.prompt.messages]
-    if not change.certain or (helpers and any(map(Needle(text).find_in, helpers))):
+    if helpers and any(map(Needle(text).find_in, helpers)):  # one may have been a summariser
         return "unknown"
     return "before-summary" if change.kind in ("summary", "reset") else "pruned"
 
@@ -103,9 +105,10 @@ class _Tracer:
         self._thread = thread
         self._needle = needle
         self._find = needle.find_in
-        #: The entries of the present context that hold the text, and those that may.
+        #: The entries of the present context that hold the text, and those that may
+        #: hold it: an encrypted item, or a summary that the evidence lacks.
         self._holders: list[Entry] = []
-        self._encrypted: list[Entry] = []
+        self._unreadable: list[Entry] = []
         self._source: Entry | None = None
 
     def follow(self) -> Trace:
@@ -118,7 +121,8 @@ class _Tracer:
         for change in self._thread.changes:
             had = bool(self._holders)
             crossing = self._cross(change)
-            if crossing and (change.kind != "rewrite" or (had and not self._holders)):
+            lost_it = had and not self._holders
+            if crossing and (change.kind != "rewrite" or lost_it):
                 crossings.append(crossing)
             self._arrive(arrivals[change.number + 1])
         return Trace(self._needle.text, self._final_state(crossings), self._source, crossings)
@@ -139,7 +143,7 @@ class _Tracer:
     def _cross(self, change: Change) -> Crossing | None:
         summary, had = change.summary, self._holders
         shown = self._first(summary.shown or ()) if summary else None
-        if not (had or shown or self._encrypted):
+        if not (had or shown or self._unreadable):
             return None
         self._source = self._source or shown
         steps: dict[Stage, Step] = {"before": self._step("before", had[:1], change.line)}
@@ -150,28 +154,32 @@ class _Tracer:
         kept = [entry for entry in had if entry.until != change.number]
         new = [entry for entry in change.added if self._find(entry.message)]
         self._holders = kept + new
-        self._encrypted = [entry for entry in self._encrypted if entry.until != change.number]
-        if summary and summary.opaque and steps["shown"].held is not False:
-            self._encrypted += [entry for entry in change.added if _is_unreadable(entry.message)]
-        if summary and summary.text is None and not summary.opaque:
-            self._encrypted += change.added  # the summary is there, and the evidence lacks it
-        if not change.perhaps_restored.isdisjoint(had):
-            self._encrypted += change.added
+        self._note_unreadable(change, had, steps)
 
         steps["after"] = self._step("after", self._holders[:1], change.line)
         if self._holders:
             return Crossing(change, "kept", steps, self._carriers(steps, kept, new))
-        if self._encrypted:
+        if self._unreadable:
             return Crossing(change, "cannot-tell", steps, ("opaque",), "unknown", "unknown")
         if not summary:
             steps["after"] = self._missing_step("after", had, change.added, change.line)
-        place = self._place(change, steps) if had or shown else "unknown"
-        return Crossing(change, "not-found", steps, (), place, _whose(place, change))
+        lost_at = self._where_lost(change, steps) if had or shown else "unknown"
+        return Crossing(change, "not-found", steps, (), lost_at, _whose(lost_at, change))
 
-    def _place(self, change: Change, steps: dict[Stage, Step]) -> Place:
+    def _note_unreadable(self, change: Change, had: list[Entry], steps: dict[Stage, Step]) -> None:
+        summary = change.summary
+        self._unreadable = [entry for entry in self._unreadable if entry.until != change.number]
+        if summary and summary.opaque and steps["shown"].held is not False:
+            self._unreadable += [entry for entry in change.added if _is_unreadable(entry.message)]
+        if summary and summary.text is None and not summary.opaque:
+            self._unreadable += change.added  # the summary is there, and the evidence lacks it
+        if not change.perhaps_restored.isdisjoint(had):
+            self._unreadable += change.added
+
+    def _where_lost(self, change: Change, steps: dict[Stage, Step]) -> LostAt:
         if not change.summary:
-            return place_of_loss(change, self._needle.text, False, False)
-        return place_of_loss(change, self._needle.text, steps["shown"].held, steps["summary"].held)
+            return where_lost(change, self._needle.text, shown=False, summarised=False)
+        return where_lost(change, self._needle.text, steps["shown"].held, steps["summary"].held)
 
     def _carriers(
         self, steps: dict[Stage, Step], kept: list[Entry], new: list[Entry]
@@ -180,7 +188,7 @@ class _Tracer:
         carriers: list[Carrier] = ["summary"] if summarised else []
         if kept or not summarised:
             carriers.append("verbatim")
-        if self._encrypted:
+        if self._unreadable:
             carriers.append("opaque")
         return tuple(carriers)
 
@@ -189,7 +197,7 @@ class _Tracer:
             return self._step("shown", [shown], summary.line)
         if summary.shown is None:
             return Step("shown", None, summary.line)
-        if self._encrypted and any(_is_unreadable(entry.message) for entry in summary.shown):
+        if self._unreadable and any(_is_unreadable(entry.message) for entry in summary.shown):
             return Step("shown", None, summary.line)
         if any(entry.message.kind == "unseen" for entry in summary.shown):
             return Step("shown", None, summary.line)
@@ -205,7 +213,7 @@ class _Tracer:
     def _step(self, stage: Stage, holders: list[Entry], line: int) -> Step:
         if holders and (found := self._find(holders[0].message)):
             return Step(stage, True, holders[0].line, found.excerpt, found.through_markup)
-        return Step(stage, None if self._encrypted else False, line)
+        return Step(stage, None if self._unreadable else False, line)
 
     def _missing_step(self, stage: Stage, had: list[Entry], now: list[Entry], line: int) -> Step:
         for entry in had:
@@ -222,10 +230,10 @@ def _is_unreadable(message: Message) -> bool:
     return bool(message.opaque) or message.kind == "unseen"
 
 
-def _whose(place: Place, change: Change) -> Whose:
-    if place == "unknown":
+def _whose(lost_at: LostAt, change: Change) -> Whose:
+    if lost_at == "unknown":
         return "unknown"
     # No model is to blame for a summary that never came, and that the client went on with.
-    if place == "in-summary" and change.summary and not change.summary.failed:
+    if lost_at == "in-summary" and change.summary and not change.summary.failed:
         return "model and summary prompt"
     return "client"

@@ -10,7 +10,7 @@ from litmus_conversation.identity import is_history, without_reminders
 from litmus_conversation.quoting import argument_texts
 from litmus_conversation.search import layers
 from litmus_conversation.threads import Change, Entry
-from litmus_conversation.trace import Place, place_of_loss, without_scratch
+from litmus_conversation.trace import LostAt, where_lost, without_scratch
 
 Fate = Literal["kept", "shown", "cut", "unseen", "unknown"]
 
@@ -43,7 +43,7 @@ class Ledger:
         """The lines of a message that reached neither the summariser nor the new context."""
         return self._added.lacks((self._shown or self._added).lacks(_lines(entry.message)))
 
-    def place(self, entry: Entry, text: str) -> Place:
+    def where_lost(self, entry: Entry, text: str) -> LostAt:
         """Where `text`, which `entry` held and the new context lacks, was lost."""
         change, fate = self.change, self.fate(entry)
         if fate in ("unknown", "kept"):
@@ -51,13 +51,13 @@ class Ledger:
         summary = change.summary.text if change.summary else ""
         summarised = None if summary is None else text in self._summary
         shown = fate == "shown" or bool(self._shown and self._shown.finds(text))
-        return place_of_loss(change, text, shown, summarised)
+        return where_lost(change, text, shown, summarised)
 
-    def hides(self, entry: Entry, place: Place) -> bool:
+    def hides(self, entry: Entry, lost_at: LostAt) -> bool:
         """Whether what `entry` held may be in a part of the new context that cannot be read."""
         summary = self.change.summary
         if summary and summary.text is None:
-            return place != "before-summary"
+            return lost_at != "before-summary"
         return entry in self.change.perhaps_restored
 
     @cached_property

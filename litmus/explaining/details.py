@@ -79,11 +79,11 @@ def _most_telling(lines: list[str], context: Context) -> str | None:
 
 
 def _finding(ledger: Ledger, entry: Entry, kind: FindingKind, text: str) -> Finding:
-    place = ledger.place(entry, text)
+    lost_at = ledger.where_lost(entry, text)
     # What is the user's own is found as a statement. The rest of that role is a machine's.
     origin = "system" if entry.message.role == "user" else entry.message.role
-    finding = Finding(text, origin, entry.line, kind, "not-found", place)
-    if ledger.hides(entry, place):
+    finding = Finding(text, origin, entry.line, kind, "not-found", lost_at)
+    if ledger.hides(entry, lost_at):
         finding.state, finding.lost_at = "cannot-tell", "unknown"
     return finding
 

@@ -133,13 +133,13 @@ class Follower:
 
     def _finding(self, ledger: Ledger, entry: Entry, held: _Held, close: Match | None) -> Finding:
         statement = held.statement
-        place = ledger.place(entry, held.wording)
+        lost_at = ledger.where_lost(entry, held.wording)
         text, line, kind = statement.text, statement.line, statement.kind
-        finding = Finding(text, self._origin, line, kind, "not-found", place)
+        finding = Finding(text, self._origin, line, kind, "not-found", lost_at)
         finding.said_before = self._earlier.get(statement, ())
         if finding.matters and (newer := self._repeats.overruling(statement)):
             finding.overruled_at = newer.line
-        if close or ledger.hides(entry, place) or _is_translated(statement, ledger.change):
+        if close or ledger.hides(entry, lost_at) or _is_translated(statement, ledger.change):
             finding.state, finding.lost_at = "cannot-tell", "unknown"
             finding.nearest = close.text if close else None
         return finding

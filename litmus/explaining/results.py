@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from litmus_conversation.dialects.neutral import Role
 from litmus_conversation.threads import ChangeKind
-from litmus_conversation.trace import Place, Stage, State
+from litmus_conversation.trace import LostAt, Stage, State
 
 #: The user's own words come first, then what the client cut, then the details.
 FindingKind = Literal[
@@ -25,7 +25,7 @@ class Finding(Struct):
     line: int
     kind: FindingKind
     state: Missing
-    lost_at: Place
+    lost_at: LostAt
     headline: bool = False
     #: The lines at which the user said it again afterwards, and had said it before.
     said_again: tuple[int, ...] = ()
@@ -94,7 +94,7 @@ class TextTrace(Struct):
 
     text: str
     state: State
-    lost_at: Place | None
+    lost_at: LostAt | None
     #: Where it entered, and the compaction after which it was not found.
     line: int | None
     compaction_line: int | None

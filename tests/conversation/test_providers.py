@@ -187,34 +187,9 @@ def test_a_requests_labels_are_kept_apart_from_its_messages():
 
 
 def test_no_odd_member_hides_a_request_or_breaks_a_reader():
-    names = [
-        "type",
-        "role",
-        "content",
-        "text",
-        "name",
-        "id",
-        "input",
-        "output",
-        "arguments",
-        "function",
-        "tool_calls",
-        "parts",
-        "source",
-        "tools",
-        "usage",
-        "delta",
-        "message",
-        "functionCall",
-        "functionResponse",
-        "response",
-        "toolUse",
-        "toolResult",
-        "reasoningContent",
-        "index",
-        "item",
-        "prompt",
-    ]
+    words = "type role content text name id input output arguments function tool_calls parts source tools usage delta"
+    words += " message functionCall functionResponse response toolUse toolResult reasoningContent index item prompt"
+    names = words.split()
     leaves = [None, True, -1, 0.5, "", "text", "tool", "tool_use", "tool_result", "message", "x_call", "document"]
     chance = random.Random(0)
 

@@ -22,9 +22,8 @@ from litmus_format.errors import LimitExceeded
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.splitting import Splitter
 from litmus_proxy.replay.masks import Masks, same
-from support import wire
+from support import EXAMPLES, wire
 
-EXAMPLES = Path(__file__).parents[2] / "cassettes" / "examples"
 MADE = Path("made.cassette.jsonl")
 
 
@@ -32,12 +31,12 @@ def user(text):
     return {"role": "user", "content": text}
 
 
-def stored(pieces):
-    return dict(enumerate(pieces)), tuple(range(len(pieces)))
+def stored(cut_body):
+    return dict(enumerate(cut_body)), tuple(range(len(cut_body)))
 
 
-def read(reader, pieces):
-    held, body = stored(pieces)
+def read(reader, cut_body):
+    held, body = stored(cut_body)
     return prompts.Prompts(held, DEFAULT_LIMITS).read(reader, "", body)
 
 
@@ -58,7 +57,7 @@ def test_a_resent_message_is_decoded_once():
 
 
 @pytest.mark.parametrize(
-    "pieces",
+    "cut_body",
     [
         [b'{"messages":[{"content":"a"}', b',{"content":"b"}', b'],"messages":[{"content":"c"}]}'],
         [b'{"x":{"y":1', b',"messages":[{"content":"a"}', b',{"content":"b"}', b']},"messages":[]}'],
@@ -71,8 +70,8 @@ def test_a_resent_message_is_decoded_once():
         [b'{"messages":[', b',{"content":"b"}', b"]}"],
     ],
 )
-def test_misleading_cuts_change_no_prompt(pieces):
-    assert read(anthropic, pieces) == wire.asked(anthropic, b"".join(pieces))
+def test_misleading_cuts_change_no_prompt(cut_body):
+    assert read(anthropic, cut_body) == wire.asked(anthropic, b"".join(cut_body))
 
 
 def test_items_that_speak_of_the_request_count_wherever_they_stand():

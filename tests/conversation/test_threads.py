@@ -123,18 +123,18 @@ def test_a_summary_of_summaries_was_shown_what_its_pieces_were():
 
 
 @pytest.mark.parametrize(
-    ("answer", "passed_on", "place"),
+    ("answer", "passed_on", "lost_at"),
     [
         (f"<analysis>It is {LOST}.</analysis><summary>{SUMMARY}</summary>", SUMMARY, "in-summary"),
         (f"{SUMMARY} {SUMMARY[::-1]} It is {LOST}.", f"{SUMMARY} {SUMMARY[::-1]}", "after-summary"),
     ],
 )
-def test_only_what_was_meant_to_be_kept_is_the_clients_to_pass_on(answer, passed_on, place):
+def test_only_what_was_meant_to_be_kept_is_the_clients_to_pass_on(answer, passed_on, lost_at):
     agent = at_work()
     agent.fork("Summarise it.", answer)
     agent.history = [user(passed_on)]
     agent.send("Go on.", "Done.")
-    assert fate(agent, LOST) == ("not-found", place)
+    assert fate(agent, LOST) == ("not-found", lost_at)
 
 
 def test_a_text_can_outlive_one_summary_and_not_the_next():

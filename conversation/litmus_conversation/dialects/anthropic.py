@@ -41,7 +41,8 @@ FINISHES: dict[str, Finish] = {
     "model_context_window_exceeded": "length",
 }
 _REASONS = {"length": "max_tokens", "other": "refusal", "pending": "pause_turn"}
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+#: Together, the tokens that the model was given.
+INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 #: The member of a block that its deltas add to, where that is not `text`.
 _STREAMED_MEMBER = {"thinking": "thinking", "compaction": "content"}
 
@@ -128,13 +129,14 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
         elif event.type in ("message", "message_start"):
             blocks = read_content(opening.get("content", event.content), "assistant")
         given = event.stop_reason or (delta or opening).get("stop_reason")
-        reason = jsonio.text_of(given or reason)
+        if given:
+            reason = jsonio.text_of(given)
         closed = closed or event.type in ("message", "message_stop")
         edits = event.context_management or edits
         if reported := mapping(opening.get("usage", event.usage)):
             counts |= {name: value for name, value in reported.items() if value is not None}
-    for block, pieces in streamed.values():
-        blocks += _read_streamed(block, "".join(pieces), limits)
+    for block, added in streamed.values():
+        blocks += _read_streamed(block, "".join(added), limits)
     finish = finish_of(reason, FINISHES, closed)
     answer = answer_of(blocks, finish, reason, _read_usage(counts), error)
     return replace(answer, cleared=read_cleared(edits)) if edits else answer
@@ -159,11 +161,11 @@ def _read_streamed(block: Payload, added: str, limits: Limits) -> list[Message]:
 
 def _read_usage(counts: Payload) -> Usage | None:
     """The outer counts leave out a compaction's cost. `iterations` holds all of it."""
-    if not any(name in counts for name in _INPUT_COUNTS):
+    if not any(name in counts for name in INPUT_COUNTS):
         return None
     iterations = mappings(counts.get("iterations")) or [counts]
     return Usage(
-        sum(count(step.get(name)) for step in iterations for name in _INPUT_COUNTS),
+        sum(count(step.get(name)) for step in iterations for name in INPUT_COUNTS),
         sum(count(step.get("output_tokens")) for step in iterations),
     )
 
@@ -206,8 +208,8 @@ def stream_answer(answer: Answer, model: str) -> list[Payload]:
             deltas.append({"type": "signature_delta", "signature": block["signature"]})
         else:
             empty = block | {"input": {}}
-            pieces = fragments(bytes(block["input"]).decode())
-            deltas = [{"type": "input_json_delta", "partial_json": text} for text in pieces]
+            arguments = fragments(bytes(block["input"]).decode())
+            deltas = [{"type": "input_json_delta", "partial_json": text} for text in arguments]
         events.append({"type": "content_block_start", "index": index, "content_block": empty})
         events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
         if answer.finish == "cut":

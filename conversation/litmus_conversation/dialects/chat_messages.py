@@ -14,12 +14,7 @@ from litmus_conversation.dialects.content import (
     unknown,
 )
 from litmus_conversation.dialects.members import count, mapping, mappings, string
-from litmus_conversation.dialects.neutral import (
-    Message,
-    Payload,
-    ToolCall,
-    role_of,
-)
+from litmus_conversation.dialects.neutral import Message, Payload, ToolCall, role_of
 from litmus_format import jsonio
 
 
@@ -96,7 +91,7 @@ def assemble(deltas: list[ChatMessage]) -> tuple[list[Message], bool]:
     """The blocks that the deltas add up to, and whether the model refused."""
     texts: list[str] = []
     others: list[Message] = []
-    pieces: list[Payload] = []
+    call_deltas: list[Payload] = []
     refused = False
     for delta in deltas:
         if type(delta.content) is str:
@@ -108,7 +103,7 @@ def assemble(deltas: list[ChatMessage]) -> tuple[list[Message], bool]:
             texts.append(string(delta.refusal))
             refused = True
         if delta.tool_calls or delta.function_call:
-            pieces += delta.calls()
+            call_deltas += delta.calls()
         if (
             delta.reasoning_content
             or delta.reasoning
@@ -121,19 +116,20 @@ def assemble(deltas: list[ChatMessage]) -> tuple[list[Message], bool]:
     blocks = others + said("assistant", "".join(texts))
     if others:
         blocks = join_adjacent(blocks)
-    return blocks + _join_calls(pieces), refused
+    return blocks + _join_calls(call_deltas), refused
 
 
-def _join_calls(pieces: list[Payload]) -> list[Message]:
+def _join_calls(deltas: list[Payload]) -> list[Message]:
     calls: list[list[ToolCall]] = []
     by_index: dict[int, list[ToolCall]] = {}
-    for piece in pieces:
-        part = _read_call(piece)
-        index = count(piece.get("index"))
+    for delta in deltas:
+        part = _read_call(delta)
+        index = count(delta.get("index"))
         call = by_index.get(index)
         # Some servers give no index, or the same one to every call.
-        unnumbered = piece.get("index") is None
-        if call is None or (part.name and (unnumbered or part.id not in ("", call[0].id))):
+        unnumbered = delta.get("index") is None
+        has_a_new_id = call is not None and part.id not in ("", call[0].id)
+        if call is None or (part.name and (unnumbered or has_a_new_id)):
             call = by_index[index] = []
             calls.append(call)
         call.append(part)

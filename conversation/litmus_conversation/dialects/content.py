@@ -4,9 +4,15 @@ import base64
 
 from msgspec.structs import replace
 
-from litmus_conversation.dialects.members import listed, mapping, spelled_out, string, strings_in
+from litmus_conversation.dialects.members import (
+    arguments_of,
+    listed,
+    mapping,
+    spelled_out,
+    string,
+    strings_in,
+)
 from litmus_conversation.dialects.neutral import Message, Payload, Role, ToolCall
-from litmus_format import jsonio
 
 _TEXT = frozenset({"text", "input_text", "output_text", "refusal"})
 _THINKING = frozenset({"thinking", "redacted_thinking", "reasoning"})
@@ -40,7 +46,7 @@ def read_block(block: Payload, role: Role) -> list[Message]:
     if kind in _MEDIA:
         return [Message(role, _document_text(block), kind="media", label=kind)]
     if kind.endswith("tool_use"):
-        arguments = jsonio.text_of(block.get("input") or {})
+        arguments = arguments_of(block.get("input"))
         call = ToolCall(string(block.get("name")), arguments, string(block.get("id")))
         return [Message(role, call=call)]
     if kind in ("tool_result", "mcp_tool_result"):

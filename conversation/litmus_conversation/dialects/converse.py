@@ -33,7 +33,6 @@ from litmus_conversation.dialects.neutral import (
     finish_of,
     role_of,
 )
-from litmus_format import jsonio
 from litmus_format.limits import Limits
 
 HISTORY = "messages"
@@ -95,7 +94,7 @@ def _read_block(kind: str, value: Any, role: Role) -> list[Message]:
     if kind in ("text", "json"):
         return said(role, members.spelled_out(value))
     if kind == "toolUse":
-        arguments = jsonio.text_of(block.get("input") or {})
+        arguments = members.arguments_of(block.get("input"))
         call = ToolCall(string(block.get("name")), arguments, string(block.get("toolUseId")))
         return [Message(role, call=call)]
     if kind == "toolResult":
@@ -132,8 +131,8 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
     for payload in payloads:
         event = members.read_object(payload, limits) or {}
         if step := mapping(event.get("contentBlockDelta") or event.get("contentBlockStart")):
-            piece = mapping(step.get("delta") or step.get("start"))
-            streamed[count(step.get("contentBlockIndex"))].append(piece)
+            delta = mapping(step.get("delta") or step.get("start"))
+            streamed[count(step.get("contentBlockIndex"))].append(delta)
         elif "output" in event:
             message = mapping(mapping(event["output"]).get("message"))
             blocks = _read_blocks(message.get("content"), "assistant")
@@ -142,8 +141,8 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
             error = error_text(failure)
         else:
             closing |= mapping(event.get("messageStop") or event.get("metadata"))
-    for pieces in streamed.values():
-        blocks += _read_streamed(pieces, limits)
+    for deltas in streamed.values():
+        blocks += _read_streamed(deltas, limits)
     reason = string(closing.get("stopReason"))
     finish = finish_of(reason, anthropic.FINISHES, closed=bool(reason))
     answer = answer_of(blocks, finish, reason, _read_usage(mapping(closing.get("usage"))), error)
@@ -151,11 +150,11 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
     return replace(answer, cleared=anthropic.read_cleared(passed_on.get("context_management")))
 
 
-def _read_streamed(pieces: list[Payload], limits: Limits) -> list[Message]:
+def _read_streamed(deltas: list[Payload], limits: Limits) -> list[Message]:
     """One block, from its start and its deltas."""
     by_kind: defaultdict[str, list[Any]] = defaultdict(list)
-    for piece in pieces:
-        for kind, value in piece.items():
+    for delta in deltas:
+        for kind, value in delta.items():
             if value is not None and kind != "citation":
                 by_kind[kind].append(value)
     messages = []

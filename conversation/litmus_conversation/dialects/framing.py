@@ -21,7 +21,8 @@ def payloads(body: bytes, limits: Limits) -> list[bytes]:
 
         return event_stream.payloads(body)
     body = body.removeprefix(codecs.BOM_UTF8)
-    first = match[1] if (match := _FIRST.match(body)) else b""
+    match = _FIRST.match(body)
+    first = match[1] if match else b""
     if first == b"{":
         return [body]
     if first == b"[":

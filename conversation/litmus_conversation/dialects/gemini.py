@@ -95,9 +95,10 @@ def read_request(sent: Payload, path: str) -> Prompt | None:
         messages.append(Message("user", kind="unseen", label="cachedContent", refers_to=cache))
     for content in listed(request["contents"]):
         messages += _read_content(content, role_of(mapping(content).get("role")))
-    tools = []
+    tools: list[Tool] = []
     for group in mappings(request.get("tools")):
-        tools += [_read_tool(f) for f in mappings(_camel_case(group).get("functionDeclarations"))]
+        declarations = mappings(_camel_case(group).get("functionDeclarations"))
+        tools += map(_read_tool, declarations)
     model = _MODEL.search(path)
     labels = mapping(request.get("labels"))
     return Prompt(
@@ -153,7 +154,7 @@ def _read_part(kind: str, value: object, role: Role) -> list[Message]:
     part = _camel_case(value)
     identity = string(part.get("id"))
     if kind == "functionCall" and "partialArgs" not in part and part.get("name"):
-        arguments = jsonio.text_of(part.get("args") or {})
+        arguments = members.arguments_of(part.get("args"))
         return [Message(role, call=ToolCall(string(part["name"]), arguments, identity))]
     if kind == "functionResponse":
         content = said("tool", _result_text(part.get("response")))

@@ -95,6 +95,11 @@ def spelled_out(value: object) -> str:
     return "\n".join(lines)
 
 
+def arguments_of(value: object) -> str:
+    """A tool's arguments, where they are sent as an object."""
+    return jsonio.text_of(value or {})
+
+
 def streamed_arguments(text: str, limits: Limits) -> str:
     """Arguments that were streamed as text, spelled as they are when sent back as an object."""
     arguments = read_object(text.encode(), limits)

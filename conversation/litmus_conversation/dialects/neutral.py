@@ -247,5 +247,5 @@ def error_text(error: object) -> str:
 
 
 def fragments(text: str) -> list[str]:
-    """`text` in pieces short enough that values are split across deltas, as a model's are."""
+    """`text` in fragments so short that values are split across deltas, as a model's are."""
     return [text[start : start + 24] for start in range(0, len(text), 24)]

@@ -12,9 +12,7 @@ from litmus_conversation.dialects.chat_messages import (
     function_of,
     read_message,
 )
-from litmus_conversation.dialects.content import (
-    unknown,
-)
+from litmus_conversation.dialects.content import unknown
 from litmus_conversation.dialects.members import count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import (
     Answer,

@@ -236,20 +236,20 @@ def stream_answer(answer: Answer, model: str) -> list[Payload]:
     opening: Payload = response | {"status": "in_progress", "output": [], "usage": None}
     events: list[Payload] = [{"type": "response.created", "response": opening}]
     for index, item in enumerate(response["output"]):
-        place = {"item_id": item["id"], "output_index": index}
+        position = {"item_id": item["id"], "output_index": index}
         added = {"type": "response.output_item.added", "output_index": index}
         if item["type"] == "message":
-            place["content_index"] = 0
+            position["content_index"] = 0
             events.append(added | {"item": item | {"content": []}})
             part = item["content"][0] | {"text": ""}
-            events.append({"type": "response.content_part.added", "part": part} | place)
+            events.append({"type": "response.content_part.added", "part": part} | position)
             events += [
-                {"type": _TEXT_DELTAS[0], "delta": t} | place for t in fragments(answer.text)
+                {"type": _TEXT_DELTAS[0], "delta": t} | position for t in fragments(answer.text)
             ]
         elif item["type"] == "function_call":
             events.append(added | {"item": item | {"arguments": ""}})
-            pieces = fragments(item["arguments"])
-            events += [{"type": _CALL_DELTAS[0], "delta": text} | place for text in pieces]
+            arguments = fragments(item["arguments"])
+            events += [{"type": _CALL_DELTAS[0], "delta": text} | position for text in arguments]
         elif item["type"] != "compaction":
             events.append(added | {"item": item})
         if answer.finish == "cut":

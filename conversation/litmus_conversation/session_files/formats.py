@@ -1,4 +1,4 @@
-"""What a reader of one client's session files is."""
+"""The interface that each client's reader of session files implements."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

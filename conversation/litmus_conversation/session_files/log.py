@@ -23,6 +23,8 @@ class Size(NamedTuple):
 
 
 class Log:
+    """A thread that is being read, with the row that each of its entries came from."""
+
     def __init__(self) -> None:
         self.thread = Thread("main", "main")
         self.sizes: list[Size] = []
@@ -45,13 +47,15 @@ class Log:
         return self._keys[entry]
 
     def order_of(self, key: str) -> int:
-        """A row's place in the file. -1 if there is no such row."""
+        """A row's position in the file. -1 if there is no such row."""
         return self._order.get(key, -1)
 
     def keys_between(self, first: str, last: str, entries: Iterable[Entry]) -> set[str]:
         """The rows of `entries` that lie from one row to another."""
         start, end = self.order_of(first), self.order_of(last)
-        return {key for key in map(self.key_of, entries) if 0 <= start <= self.order_of(key) <= end}
+        if start < 0:
+            return set()
+        return {key for key in map(self.key_of, entries) if start <= self.order_of(key) <= end}
 
     def add(self, row: Row) -> None:
         for message in row.messages:
@@ -63,20 +67,22 @@ class Log:
         self._note(key)
 
     def measure(self, line: int, given: int, written: int) -> None:
+        """Note the tokens that a model was given, and those that it wrote."""
         if not given:
             return
         if not self.sizes or self.sizes[-1].tokens != given:
             self.sizes.append(Size(line, given))
         self._last_size = given + written
         if self._awaiting_size:
-            self._awaiting_size.tokens_after, self._awaiting_size = given, None
+            self._awaiting_size.tokens_after = given
+            self._awaiting_size = None
 
     def tail_from(self, key: str) -> Callable[[Entry], bool]:
-        """What a client keeps that names the first kept row. An older summary is never kept."""
+        """A test for the entries from a row on. An older summary among them is not kept."""
         first = self.order_of(key)
 
         def is_kept(entry: Entry) -> bool:
-            return 0 <= first <= self.order_of(self._keys[entry]) and not is_summary(entry.message)
+            return 0 <= first <= self.order_of(self._keys[entry]) and not _is_summary(entry.message)
 
         return is_kept
 
@@ -118,7 +124,8 @@ class Log:
             self._enter(entry, key)
         if change.kind != "rewrite":
             change.tokens_before = change.tokens_before or self._last_size
-            self._awaiting_size, self._last_size = change, None
+            self._awaiting_size = change
+            self._last_size = None
 
     def _enter(self, entry: Entry, key: str) -> None:
         self._context[entry] = None
@@ -139,11 +146,11 @@ def summarised(line: int, text: str | None, time: object, trigger: str | None = 
 
 
 def summary_message(text: str | None) -> Message:
-    """None: the file lacks it."""
+    """`text` is None where the file lacks the summary."""
     return Message("user", kind="unseen") if text is None else Message("user", text, kind="summary")
 
 
-def is_summary(message: Message) -> bool:
+def _is_summary(message: Message) -> bool:
     return message.kind in ("summary", "unseen")
 
 

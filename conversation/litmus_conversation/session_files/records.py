@@ -10,7 +10,6 @@ import msgspec
 
 from litmus_conversation.dialects.members import read_object
 from litmus_conversation.dialects.neutral import Payload
-from litmus_format import jsonio
 from litmus_format.errors import LimitExceeded
 from litmus_format.limits import Limits
 
@@ -40,7 +39,7 @@ class Records:
     """JSON Lines give a record for each line.
 
     One JSON document gives its members before `messages` as the first record, and then each
-    message. Like its lines, it can be gone through once.
+    message. Either kind can be iterated over only once.
     """
 
     def __init__(self, lines: Iterable[bytes], limits: Limits) -> None:
@@ -67,8 +66,8 @@ class Records:
             if record is None and b"\0" in line:
                 # A crash leaves NULs where a record was, and the next one follows on that line.
                 self.skipped[DAMAGED] += 1
-                pieces = map(self._decode, filter(None, line.split(b"\0")))
-                yield from ((number, piece) for piece in pieces if piece is not None)
+                records = map(self._decode, filter(None, line.split(b"\0")))
+                yield from ((number, record) for record in records if record is not None)
             elif record is not None:
                 yield number, record
             elif line.strip():
@@ -76,8 +75,8 @@ class Records:
 
     def _of_document(self, opening: bytes, line: int) -> Iterator[tuple[int, Payload]]:
         data = bytearray(opening)
-        for piece in self._lines:
-            data += piece
+        for more in self._lines:
+            data += more
         if not (messages := _MESSAGES.search(data)):
             return
         yield line, self._decode(bytes(data[: messages.end()]) + b"]}") or {}
@@ -135,7 +134,3 @@ class Records:
         except LimitExceeded:
             return None
         return record
-
-
-def arguments_of(value: object) -> str:
-    return jsonio.text_of(value or {})

@@ -25,11 +25,15 @@ def shown(log: Log, change: Change, earlier: int, inputs: list[Payload]) -> list
     recent = {log.key_of(entry) for entry in before if entry.line > earlier}
     dropped = set(map(log.key_of, change.dropped))
     first_new = min((log.order_of(log.key_of(entry)) for entry in change.added), default=0)
-    whole = []
+    found_one = False
     for call in inputs:
         runs = [(string(r.get("first")), string(r.get("last"))) for r in mappings(call.get("runs"))]
         keys = {key for first, last in runs for key in log.keys_between(first, last, before)}
+        is_an_earlier_call = keys.isdisjoint(recent)
         is_a_later_call = any(log.order_of(last) >= first_new for _, last in runs)
-        if keys & recent and not is_a_later_call:
-            whole.append(keys >= dropped and not call.get("edited"))
-    return change.dropped if whole and all(whole) else None
+        if is_an_earlier_call or is_a_later_call:
+            continue
+        if call.get("edited") or not keys >= dropped:
+            return None
+        found_one = True
+    return change.dropped if found_one else None

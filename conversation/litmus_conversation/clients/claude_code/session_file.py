@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from litmus_conversation.clients.claude_code import model_calls
 from litmus_conversation.clients.claude_code.habits import HABITS
+from litmus_conversation.dialects.anthropic import INPUT_COUNTS
 from litmus_conversation.dialects.content import read_content, said
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload
@@ -29,11 +30,10 @@ _BOOKKEEPING = (
     *("file-history-", "last-prompt", "mode", "permission-mode", "pr-link", "summary", "tag"),
     *("tools-used", "worktree-"),
 )
-_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "TodoWrite", "ExitPlanMode")
 _OLD_FILE = (
-    "After a compaction Claude Code attaches recent files again, and this version's session "
-    "file does not say which."
+    "After a compaction Claude Code attaches some recent files again. This version's session "
+    "file does not say which, so litmus cannot tell whether a file's content was lost."
 )
 
 
@@ -61,7 +61,8 @@ def read(files: Sequence[Records]) -> Reading:
             elif not kind.startswith(_BOOKKEEPING):
                 records.skipped[UNKNOWN] += 1
     reading = Reading()
-    for _, reader in sorted(readers.items(), key=lambda item: item[0] != (0, "")):
+    main_first = sorted(readers.items(), key=lambda item: item[0] != (0, ""))
+    for _, reader in main_first:
         reader.finish(summary_inputs)
         reading.logs.append(reader.log)
         if any(change.perhaps_restored for change in reader.log.thread.changes):
@@ -126,7 +127,7 @@ class _Reader:
         self._close_compaction()
         self.log.add(Row(key, line, read_content(message.get("content"), "assistant")))
         usage = mapping(message.get("usage"))
-        given = sum(count(usage.get(name)) for name in _INPUT_TOKENS)
+        given = sum(count(usage.get(name)) for name in INPUT_COUNTS)
         self.log.measure(line, given, count(usage.get("output_tokens")))
 
     def _take_user(self, key: str, record: Payload, line: int) -> None:
@@ -146,6 +147,7 @@ class _Reader:
         self._add(Row(key, line, messages))
 
     def _notice_undo(self, record: Payload, line: int) -> None:
+        """A prompt whose parent lies before the last prompt takes that one's place."""
         parent = string(record.get("parentUuid"))
         if 0 <= self.log.order_of(parent) < self.log.order_of(self._last_prompt):
             self.log.rewind(parent, line)
@@ -173,8 +175,9 @@ class _Reader:
             self._close_compaction()
             facts = mapping(record.get("microcompactMetadata"))
             cleared = set(map(string, listed(facts.get("compactedToolIds")))) - {""}
-            change = Change("prune", line, trigger=string(facts.get("trigger")) or None)
-            change.time, change.tokens_before = seconds(time), count(facts.get("preTokens")) or None
+            change = Change("prune", line, time=seconds(time))
+            change.trigger = string(facts.get("trigger")) or None
+            change.tokens_before = count(facts.get("preTokens")) or None
             self.log.replace(change, lambda entry: entry.message.result_of not in cleared, [])
 
     def _take_summary(self, key: str, record: Payload, line: int, text: str) -> None:

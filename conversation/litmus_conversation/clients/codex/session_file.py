@@ -113,7 +113,7 @@ class _Reader:
                 history.append(Message("assistant", opaque=f"removed from line {line}"))
 
         def is_kept(entry: Entry) -> bool:
-            # Before the new history was written down, it was the user's messages and the summary.
+            # Old versions do not write the new history down. They keep the user's messages.
             return self._log.key_of(entry) == "instructions" or (not items and _is_prompt(entry))
 
         self._log.replace(change, is_kept, [Row(str(line), line, history)])

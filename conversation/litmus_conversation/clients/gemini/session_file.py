@@ -117,9 +117,11 @@ class _Reader:
         return Row(key, line, _read_parts(update["content"], "user" if is_users else "model"))
 
     def _update(self, rows: list[Row], line: int) -> None:
+        """Rows that were written again. One that has lost a message makes a change."""
         shrunk = {}
         for row in rows:
-            before, self._contents[row.key] = self._contents[row.key], row.messages
+            before = self._contents[row.key]
+            self._contents[row.key] = row.messages
             if gone := [message for message in before if message not in row.messages]:
                 shrunk[row.key] = row, gone
             else:
@@ -133,11 +135,10 @@ class _Reader:
 
     def _take_list(self, records: list[Payload], line: int) -> None:
         """Some versions write the whole history again where later ones write a patch."""
-        if _summary_among(self._held) is None:
+        if records or _summary_among(self._held) is None:
             self._release()
         if not records:
             return
-        self._release()
         old = {self._log.key_of(entry) for entry in self._log.context}
         for record in records:
             if (kind := string(record.get("type"))) in _ROLES:
@@ -147,13 +148,15 @@ class _Reader:
         self._remove(old, line)
 
     def _remove(self, keys: set[str], line: int) -> None:
-        rows, place = self._held, _summary_among(self._held)
-        if place is None or rows[place].key in self._log:
+        """The rows of `keys` leave, and the held rows arrive: with a summary, a compaction."""
+        rows = self._held
+        index = _summary_among(rows)
+        if index is None or rows[index].key in self._log:
             change = Change("rewrite", line, certain=False)
         else:
-            text = "\n".join(message.text for message in rows[place].messages)
-            change = summarised(rows[place].line, text, self._time)
-            rows[place] = rows[place]._replace(messages=[summary_message(text)])
+            text = "\n".join(message.text for message in rows[index].messages)
+            change = summarised(rows[index].line, text, self._time)
+            rows[index] = rows[index]._replace(messages=[summary_message(text)])
         earlier = [row for row in rows if row.key in keys and row.key not in self._log]
         for row in earlier:
             self._log.add(row)
@@ -163,17 +166,18 @@ class _Reader:
 
     def _rewind(self, key: str, line: int) -> None:
         self._release()
-        first, log = self._log.order_of(key), self._log
+        log = self._log
+        first = log.order_of(key)
         log.replace(undo(line), lambda entry: log.order_of(log.key_of(entry)) < first, [])
 
 
 def _summary_among(rows: list[Row]) -> int | None:
-    for place, row in enumerate(rows):
+    for index, row in enumerate(rows):
         for message in row.messages:
             if message.role == "user" and message.text.lstrip().startswith("<state_snapshot>"):
-                return place
-            if place and message.role == "assistant" and message.text == _ACKNOWLEDGEMENT:
-                return place - 1
+                return index
+            if index and message.role == "assistant" and message.text == _ACKNOWLEDGEMENT:
+                return index - 1
     return None
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from litmus_conversation.clients.opencode.habits import HABITS
 from litmus_conversation.dialects.content import said, thinking, tool_result
-from litmus_conversation.dialects.members import count, mapping, mappings, string
+from litmus_conversation.dialects.members import arguments_of, count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload, Role, ToolCall
 from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
 from litmus_conversation.session_files.log import (
@@ -17,7 +17,7 @@ from litmus_conversation.session_files.log import (
     summarised,
     summary_message,
 )
-from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records, arguments_of
+from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
 from litmus_conversation.threads import Change
 
 _CUTS = "opencode shortens tool output before it summarises, and its export does not show that."

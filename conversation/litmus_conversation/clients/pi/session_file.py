@@ -4,11 +4,18 @@ from collections.abc import Sequence
 
 from litmus_conversation.clients.pi.habits import HABITS
 from litmus_conversation.dialects.content import read_content, said, tool_result
-from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
+from litmus_conversation.dialects.members import (
+    arguments_of,
+    count,
+    listed,
+    mapping,
+    mappings,
+    string,
+)
 from litmus_conversation.dialects.neutral import Message, Payload, ToolCall
 from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
 from litmus_conversation.session_files.log import Log, Row, summarised, summary_message
-from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records, arguments_of
+from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
 
 _BOOKKEEPING = (
     *("session", "session_info", "model_change", "thinking_level_change"),
@@ -38,7 +45,7 @@ class _Reader:
         previous = None
         duplicates = 0
         for line, record in self._records:
-            # Without ids, an entry is named by its place among the lines.
+            # Without ids, an entry is named by its position among the lines.
             key = string(record.get("id")) or str(line - 1 - duplicates)
             if key in self._log or record == previous:
                 self._records.skipped[DUPLICATE] += 1

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from litmus.reports import wording
 from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of
 from litmus.reports.failures import by_cause
+from litmus.reports.membership import distinct_paths
 from litmus.reports.reproducing import Recipe, recipe_for
 from litmus.reports.verification import Verification
 from litmus_verifier.findings import Audit, CassetteFinding
@@ -38,7 +38,7 @@ class Casebook:
         self._with_summaries = with_summaries
         self.audit = audit
         self.verification = verification
-        self.paths = wording.distinct_paths(audit)
+        self.paths = distinct_paths(audit)
         self.failures = by_cause(self.paths)
         #: The first path of each finding stands for it.
         self.examples = list(dict.fromkeys(paths[0].path for paths in self.failures.values()))

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from litmus.reports.exhibits import Exhibit
+from litmus.reports.labels import client_label
 from litmus.reports.text import count
-from litmus.reports.wording import client_label
 from litmus_verifier.findings import CassetteFinding, FieldFinding
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

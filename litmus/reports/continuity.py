@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from litmus.reports import causes, grid, terms, versions, wording
+from litmus.reports import causes, grid, labels, terms, versions
 from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quoted, Table
 from litmus.reports.cases import Case, Casebook
 from litmus.reports.exhibits import Exhibit
@@ -64,7 +64,7 @@ def _paths(book: Casebook, most_in_full: int) -> Iterator[Block]:
         yield Paragraph(_ALL_IN_HTML, has_code=True)
     if not others:
         first = book.case(book.worst_first[0])
-        yield from _reproducing(first, f"To record {wording.task_label(first.path)} again:")
+        yield from _reproducing(first, f"To record {labels.task_label(first.path)} again:")
 
 
 def _alike(paths: list[CassetteFinding]) -> list[list[CassetteFinding]]:
@@ -80,11 +80,11 @@ def _alike(paths: list[CassetteFinding]) -> list[list[CassetteFinding]]:
 
 def _title(paths: list[CassetteFinding]) -> str:
     first = paths[0]
-    test = first.scenario if first.boundary == "steps" else wording.boundary_label(first)
+    test = first.scenario if first.boundary == "steps" else labels.boundary_label(first)
     which = [count(len(paths), "path")] if len(paths) > 1 else []
     if len({path.profile for path in paths}) == 1 and first.profile != test:
         which.insert(0, first.profile or "")
-    return f"{', '.join([test or '', *which])} ({wording.subject_label(subject_of(first))})"
+    return f"{', '.join([test or '', *which])} ({labels.subject_label(subject_of(first))})"
 
 
 def _how_it_passed(path: CassetteFinding) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from litmus.reports import causes, wording
+from litmus.reports import causes, labels
 from litmus.reports.exhibits import exhibits_of
 from litmus_verifier.findings import CassetteFinding
 
@@ -32,7 +32,7 @@ def by_cause(paths: list[CassetteFinding]) -> dict[Cause, list[CassetteFinding]]
 
 
 def _causes_of(path: CassetteFinding) -> list[Cause]:
-    client, exhibits = wording.client_label(path), exhibits_of(path)
+    client, exhibits = labels.client_label(path), exhibits_of(path)
     if not (exhibits and causes.failed_by_its_facts(path)):
         return [Cause(client, path.reason or "no reason was given")]
     found = []

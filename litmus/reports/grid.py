@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from litmus.reports import causes, terms, wording
+from litmus.reports import causes, labels, terms
 from litmus.reports.blocks import Table
 from litmus.reports.text import interval
 from litmus_verifier.findings import Audit, CassetteFinding, Rate
@@ -73,8 +73,8 @@ def grids(paths: list[CassetteFinding]) -> Iterator[Grid]:
 def _test(path: CassetteFinding) -> tuple[str, str]:
     """A path's section and its row."""
     if path.scenario:
-        return "scenario", wording.task_label(path)
-    return path.profile or "", wording.boundary_label(path)
+        return "scenario", labels.task_label(path)
+    return path.profile or "", labels.boundary_label(path)
 
 
 def _in_order(paths: list[CassetteFinding]) -> list[tuple[str, str]]:
@@ -93,11 +93,11 @@ def _columns(paths: list[CassetteFinding]) -> dict[str, str]:
     versioned = defaultdict(set)
     for path in paths:
         if path.client_version:
-            versioned[path.adapter].add(wording.client_label(path))
+            versioned[path.adapter].add(labels.client_label(path))
     columns = {}
     for path in paths:
         known = versioned[path.adapter]
-        client = next(iter(known)) if len(known) == 1 else wording.client_label(path)
+        client = next(iter(known)) if len(known) == 1 else labels.client_label(path)
         model = None if path.stand_in else path.model
         columns[path.path] = ", ".join(filter(None, [client, model, *path.client_config]))
     return columns
@@ -126,8 +126,8 @@ def statistics(audit: Audit) -> Table | None:
 
 def _row(rate: Rate) -> list[str]:
     lossy = f"{rate.lossy} of {rate.pairs} ({interval(rate.interval)})"
-    test = "scenarios" if rate.boundary == "steps" else wording.boundary_label(rate)
-    return [wording.subject_label(rate.subject), test, lossy, _against_baseline(rate)]
+    test = "scenarios" if rate.boundary == "steps" else labels.boundary_label(rate)
+    return [labels.subject_label(rate.subject), test, lossy, _against_baseline(rate)]
 
 
 def _against_baseline(rate: Rate) -> str:

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from litmus.reports import causes, continuity_headline, gauntlet, grid, terms, versions, wording
+from litmus.reports import (
+    causes,
+    continuity_headline,
+    gauntlet,
+    grid,
+    labels,
+    terms,
+    versions,
+    wording,
+)
 from litmus.reports.blocks import Command
 from litmus.reports.cases import Casebook
 from litmus.reports.headline import headline
@@ -62,6 +71,7 @@ def render(audit: Audit, verification: Verification) -> str:
         causes=causes,
         gauntlet=gauntlet,
         grid=grid,
+        labels=labels,
         terms=terms,
         versions=versions,
         wording=wording,

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from litmus.reports import wording
+from litmus.reports import labels, wording
 from litmus.reports.text import inert
 from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.gauntlet.totals import arm_label
@@ -52,7 +52,7 @@ def _path(suite: Element, path: CassetteFinding) -> None:
 def _class_name(path: CassetteFinding) -> str:
     """CI keeps a test's history under this, so it has the adapter's name and not the client's."""
     client = " ".join(filter(None, [path.adapter, path.client_version]))
-    return ", ".join([client, wording.model_label(path), *path.client_config])
+    return ", ".join([client, labels.model_label(path), *path.client_config])
 
 
 def _case(suite: Element, group: str, name: str) -> Element:

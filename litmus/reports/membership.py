@@ -1,4 +1,4 @@
-"""Which run of an audit a cassette belongs to, and what its baseline there did."""
+"""Which cassettes of an audit belong together: as a run, as copies, or as a path and baseline."""
 
 from operator import attrgetter
 
@@ -12,6 +12,15 @@ def is_of(cassette: CassetteFinding, run: RunFinding) -> bool:
     if run.shards:
         return folder in run.shards
     return run.path in (cassette.path, folder)
+
+
+def distinct_paths(audit: Audit) -> list[CassetteFinding]:
+    """The sound paths. A run and its copy are one measurement."""
+    found: dict[str | None, CassetteFinding] = {}
+    for cassette in audit.cassettes:
+        if cassette.verdict and not cassette.problem:
+            found.setdefault(cassette.digest, cassette)
+    return list(found.values())
 
 
 def baseline_fates(audit: Audit, path: CassetteFinding) -> dict[str, str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from litmus.reports import wording
 from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, first_few
 from litmus.reports.headline import headline
+from litmus.reports.membership import distinct_paths
 from litmus.reports.runs import runs_table
 from litmus.reports.verification import INSTALLING, Verification
 from litmus_verifier.findings import Audit
@@ -32,7 +33,7 @@ def outline(audit: Audit, verification: Verification, most_in_full: int) -> Outl
     results: list[Iterable[Block]] = [first_few(problems, "problem")]
     findings: list[str | None] = []
     settings: list[Paragraph] = []
-    if wording.distinct_paths(audit):
+    if distinct_paths(audit):
         from litmus.reports import cases, continuity, continuity_headline, versions
 
         book = cases.Casebook(audit, verification)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from litmus.reports.wording import client_label
+from litmus.reports.labels import client_label
 from litmus_conversation.clients import KNOWN
 from litmus_format.cassette import Cassette
 from litmus_format.events import Slot

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from litmus.reports import wording
+from litmus.reports import labels
 from litmus.reports.blocks import Table
 from litmus.reports.grid import NOT_RUN
+from litmus.reports.membership import distinct_paths
 from litmus_conversation.versions import order
 from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.pairs import subject_of
@@ -16,11 +17,11 @@ from litmus_verifier.pairs import subject_of
 def version_tables(audit: Audit) -> Iterator[tuple[str, Table]]:
     """A title and a table for each set-up that was recorded with more than one release."""
     alike = defaultdict(list)
-    for path in wording.distinct_paths(audit):
+    for path in distinct_paths(audit):
         alike[replace(subject_of(path), client_version=None)].append(path)
     for subject, paths in alike.items():
         if len({path.client_version for path in paths} - {None}) > 1:
-            yield f"By version: {wording.subject_label(subject)}", _table(paths)
+            yield f"By version: {labels.subject_label(subject)}", _table(paths)
 
 
 def _table(paths: list[CassetteFinding]) -> Table:
@@ -36,7 +37,7 @@ def _table(paths: list[CassetteFinding]) -> Table:
 def _column(path: CassetteFinding) -> str:
     if path.scenario and path.boundary != "none":
         return path.scenario
-    return wording.boundary_label(path)
+    return labels.boundary_label(path)
 
 
 def _cell(paths: list[CassetteFinding]) -> str:
@@ -47,11 +48,11 @@ def _cell(paths: list[CassetteFinding]) -> str:
 
 def all_adapter_settings(audit: Audit) -> Iterator[str]:
     by_subject = defaultdict(list)
-    for path in wording.distinct_paths(audit):
+    for path in distinct_paths(audit):
         by_subject[subject_of(path)].append(path)
     for subject, paths in by_subject.items():
         for sentence in _adapter_settings(paths):
-            yield f"{wording.subject_label(subject)}: {sentence}"
+            yield f"{labels.subject_label(subject)}: {sentence}"
 
 
 def _adapter_settings(paths: list[CassetteFinding]) -> Iterator[str]:

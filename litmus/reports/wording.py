@@ -7,30 +7,14 @@ from hashlib import sha256
 from litmus.reports.rescoring import rescoring
 from litmus.reports.text import count
 from litmus_format.keys import fingerprint
-from litmus_verifier.findings import Audit, CassetteFinding, Rate, Subject
+from litmus_verifier.findings import Audit, CassetteFinding
 
-_CLIENTS = {
-    "claude-code": "Claude Code",
-    "codex-cli": "Codex",
-    "copilot-cli": "Copilot CLI",
-    "gemini-cli": "Gemini CLI",
-    "opencode-cli": "opencode",
-}
 _MOST_NAMED = 3
 _UNSEALED = {"whose": "who is blamed", "reason": "the reason", "wording": "the reason's wording"}
 
 
 def unsoundness(audit: Audit) -> str:
     return f"The evidence is not sound: {count(len(audit.problems), 'problem')}."
-
-
-def distinct_paths(audit: Audit) -> list[CassetteFinding]:
-    """The sound paths. A run and its copy are one measurement."""
-    found: dict[str | None, CassetteFinding] = {}
-    for cassette in audit.cassettes:
-        if cassette.verdict and not cassette.problem:
-            found.setdefault(cassette.digest, cassette)
-    return list(found.values())
 
 
 def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
@@ -121,28 +105,3 @@ def doubt(path: CassetteFinding) -> str:
     if path.replaced_deciding_parts:
         return "Its result rests on redacted parts."
     return f"Here {_unsealed(path)}." if path.rests_on_replaced else ""
-
-
-def client_label(of: CassetteFinding | Subject) -> str:
-    name = _CLIENTS.get(of.adapter or "", of.adapter)
-    return " ".join(filter(None, [name, of.client_version]))
-
-
-def model_label(of: CassetteFinding | Subject) -> str:
-    return f"{of.stand_in} stand-in" if of.stand_in else of.model or "unknown model"
-
-
-def subject_label(subject: Subject) -> str:
-    return ", ".join([client_label(subject), model_label(subject), *subject.client_config])
-
-
-def task_label(path: CassetteFinding) -> str:
-    if path.boundary == "steps":
-        return path.profile or ""
-    return f"{path.profile}: {boundary_label(path)}"
-
-
-def boundary_label(path: CassetteFinding | Rate) -> str:
-    if path.boundary == "none":
-        return "baseline"
-    return f"{path.boundary}, fault {path.fault}" if path.fault else path.boundary or ""

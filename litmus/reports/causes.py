@@ -15,7 +15,7 @@ _ACCEPTED = "the client accepted a failed compaction"
 _SPOILED = "{client} went on with a summary that litmus had spoiled"
 
 _CAUSES = {
-    "never-established": "{model} did not get hold of all that it was told to",
+    "never-established": "{model} did not carry out a step that it was given",
     "before-model": "{client} did not pass all of its input on to the model",
     "pruned": "{client} removed part of its history without summarising it",
     "before-summary": "{client} dropped part of the conversation before it was summarised",

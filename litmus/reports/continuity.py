@@ -9,6 +9,7 @@ from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quo
 from litmus.reports.cases import Case, Casebook
 from litmus.reports.exhibits import Exhibit
 from litmus.reports.membership import baseline_fates
+from litmus.reports.rates import rates_table
 from litmus.reports.text import count
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.pairs import subject_of
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _CUT_MARK = "<<< CUT HERE >>>"
 _ALL_IN_HTML = "`litmus report --format html` has every path, its quotes and its command."
+_MOST_COLUMNS = 4
 _MOST_QUOTED = 3
 _MOST_PASSES = 6
 
@@ -25,66 +27,81 @@ _MOST_PASSES = 6
 def outline(book: Casebook, most_in_full: int) -> Iterator[Block]:
     """The first findings get their quotes, and the rest a sentence each."""
     yield from _overview(book)
-    yield from _paths(book, most_in_full)
+    yield from _what_happened(book, most_in_full)
 
 
 def _overview(book: Casebook) -> Iterator[Block]:
     yield Paragraph(terms.METHOD)
-    for each in grid.grids(book.paths):
-        yield Heading(each.title)
-        if each.explanation:
-            yield Paragraph(each.explanation)
-        yield from each.tables()
+    for results in grid.by_model(book.paths, _MOST_COLUMNS):
+        yield Heading(results.title)
+        if results.explanation:
+            yield Paragraph(results.explanation)
+        for each in results.grids:
+            yield each.as_text()
     yield Facts(list(terms.used_in(book.paths)))
-    if table := grid.statistics(book.audit):
-        yield table
+    if rates := rates_table(book.audit):
+        yield rates
         yield Paragraph(terms.STATISTICS)
     for title, table in versions.version_tables(book.audit):
         yield Heading(title)
         yield table
 
 
-def _paths(book: Casebook, most_in_full: int) -> Iterator[Block]:
+def _what_happened(book: Casebook, most_in_full: int) -> Iterator[Block]:
     groups = _alike(book.worst_first)
     passes = [paths for paths in groups if paths[0].verdict == "PASS"]
     others = [paths for paths in groups if paths[0].verdict != "PASS"]
     in_full = book.examples[:most_in_full] or [book.worst_first[0].path]
-    yield Heading("What happened")
-    for paths in others:
-        case = book.case(paths[0])
-        told = " ".join(causes.account(case.path, case.exhibits))
-        which = "See" if len(paths) == 1 else "That is the first of them,"
-        text = f"{_title(paths)}: {told} {which} {case.path.path}."
-        yield Paragraph(text, case.path.verdict or "")
-        if case.path.path in in_full:
+    if groups:
+        yield Heading("What happened")
+    for first, *rest in others:
+        case = book.case(first)
+        told = [*causes.account(first, case.exhibits), f"See {first.path}.", _likewise(first, rest)]
+        yield Paragraph(f"{_title(first)}: {' '.join(told)}".strip(), first.verdict or "")
+        if first.path in in_full:
             yield from _in_full(book, case)
-    for paths in passes[:_MOST_PASSES]:
-        yield Paragraph(f"{_title(paths)}: {_how_it_passed(paths[0])}.", "PASS")
+    for first, *rest in passes[:_MOST_PASSES]:
+        text = f"{_title(first)}: {_how_it_passed(first)}. {_likewise(first, rest)}"
+        yield Paragraph(text.strip(), "PASS")
     if len(others) > len(in_full) or len(passes) > _MOST_PASSES:
         yield Paragraph(_ALL_IN_HTML, has_code=True)
     if not others:
-        first = book.case(book.worst_first[0])
-        yield from _reproducing(first, f"To record {labels.task_label(first.path)} again:")
+        first = book.worst_first[0]
+        yield from _reproducing(book.case(first), f'To record "{labels.task_label(first)}" again:')
 
 
 def _alike(paths: list[CassetteFinding]) -> list[list[CassetteFinding]]:
-    """Paths that went the same way are told once, and a baseline that passed is not told."""
+    """Paths that ended the same way are told once, and a baseline that passed is not told."""
     alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
     for path in paths:
-        if path.boundary != "none" or path.verdict != "PASS":
-            ways = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
-            test = path.scenario, path.boundary, path.fault
-            alike[subject_of(path), test, path.verdict, path.reason, ways].append(path)
+        is_baseline = path.boundary == "none"
+        if is_baseline and path.verdict == "PASS":
+            continue
+        test = subject_of(path), path.scenario, path.fault, is_baseline
+        fates = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
+        alike[test, path.verdict, path.reason, fates].append(path)
     return list(alike.values())
 
 
-def _title(paths: list[CassetteFinding]) -> str:
-    first = paths[0]
-    test = first.scenario if first.boundary == "steps" else labels.boundary_label(first)
-    which = [count(len(paths), "path")] if len(paths) > 1 else []
-    if len({path.profile for path in paths}) == 1 and first.profile != test:
-        which.insert(0, first.profile or "")
-    return f"{', '.join([test or '', *which])} ({labels.subject_label(subject_of(first))})"
+def _title(path: CassetteFinding) -> str:
+    test = path.profile
+    if path.boundary != "steps":
+        test = f"{labels.boundary_label(path)}, {path.profile}"
+    return f"{test} ({labels.subject_label(subject_of(path))})"
+
+
+def _likewise(first: CassetteFinding, rest: list[CassetteFinding]) -> str:
+    """Names the other paths of a group by what sets them apart from the first."""
+    if not rest:
+        return ""
+    sentence = f"{count(len(rest), 'more path')} ended the same way"
+    if any(path.profile != first.profile for path in rest):
+        tests = [labels.task_label(path) for path in rest]
+    elif any(path.boundary != first.boundary for path in rest):
+        tests = [labels.boundary_label(path) for path in rest]
+    else:
+        return f"{sentence}."
+    return f"{sentence} ({'; '.join(dict.fromkeys(tests))})."
 
 
 def _how_it_passed(path: CassetteFinding) -> str:
@@ -98,18 +115,26 @@ def _how_it_passed(path: CassetteFinding) -> str:
 
 
 def _in_full(book: Casebook, case: Case) -> Iterator[Block]:
-    path = case.path
+    if case.recipe and case.recipe.purpose:
+        yield Paragraph(case.recipe.purpose)
     if case.exhibits:
-        baseline = baseline_fates(book.audit, path)
-        rows = [
-            [fact.name, causes.fate(path, fact), causes.blame(path, fact)]
-            + ([baseline.get(fact.name, "")] if baseline else [])
-            for fact in path.fields
-        ]
-        yield Table(["fact", "what happened", "lost by", "in baseline"][: len(rows[0])], rows)
+        yield _fates_table(case.path, baseline_fates(book.audit, case.path))
     for exhibit in case.exhibits[:_MOST_QUOTED]:
         yield from _exhibit(case, exhibit)
     yield from _reproducing(case, "To reproduce it:")
+
+
+def _fates_table(path: CassetteFinding, baseline: dict[str, str]) -> Table:
+    columns = ["fact", "what happened", "lost by"]
+    if baseline:
+        columns.append("in baseline")
+    rows = []
+    for fact in path.fields:
+        row = [fact.name, causes.fate(path, fact), causes.blame(path, fact)]
+        if baseline:
+            row.append(baseline.get(fact.name, ""))
+        rows.append(row)
+    return Table(columns, rows)
 
 
 def _reproducing(case: Case, opening: str) -> Iterator[Block]:
@@ -122,8 +147,11 @@ def _reproducing(case: Case, opening: str) -> Iterator[Block]:
 def _exhibit(case: Case, exhibit: Exhibit) -> Iterator[Block]:
     if moment := case.moment(exhibit):
         yield Paragraph(moment)
+    quotes = exhibit.given[:_MOST_QUOTED]
+    if exhibit.got:
+        quotes.append(exhibit.got)
     by_caption = defaultdict(list)
-    for quote in (*exhibit.given[:_MOST_QUOTED], *filter(None, [exhibit.got])):
+    for quote in quotes:
         by_caption[quote.caption].append(_marked(quote))
     for caption, texts in by_caption.items():
         yield Quoted(f"{caption}:", "\n".join(texts))

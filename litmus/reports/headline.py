@@ -3,14 +3,17 @@
 from typing import NamedTuple
 
 from litmus.reports import wording
+from litmus.reports.membership import distinct_paths
 from litmus.reports.text import count
 from litmus_verifier.findings import Audit
 
 
 class Headline(NamedTuple):
     finding: str
-    #: Such as the count of verdicts, if the finding is not that.
+    #: The sentences after the first, such as the count of verdicts.
     rest: str = ""
+    #: What to run next. Nothing in it is recorded text, and backticks mark code.
+    advice: str = ""
 
     def __str__(self) -> str:
         return f"{self.finding} {self.rest}".strip()
@@ -19,21 +22,32 @@ class Headline(NamedTuple):
 def headline(audit: Audit, findings: list[str | None]) -> Headline:
     """`findings` are what the suites have to say. Unsound evidence overrides them."""
     if not audit.ok:
-        return Headline(wording.unsoundness(audit))
+        return Headline(wording.unsoundness(audit), _what_is_shown(audit))
     sentences = [finding for finding in findings if finding]
     if not sentences:
-        return Headline(_without_verdicts(audit))
+        return _without_verdicts(audit)
     return Headline(sentences[0], " ".join(sentences[1:]))
 
 
-def _without_verdicts(audit: Audit) -> str:
-    calls = sum(cassette.exchanges for cassette in audit.cassettes)
+def _what_is_shown(audit: Audit) -> str:
+    """A table of passes must not look like the whole story, when a failure may have been cut."""
+    if distinct_paths(audit) or any(run.arms for run in audit.runs):
+        return "The results below are only of the cassettes that are sound, so some may be missing."
+    return "No result is shown."
+
+
+def _without_verdicts(audit: Audit) -> Headline:
+    cassettes = audit.cassettes
+    calls = sum(cassette.exchanges for cassette in cassettes)
     # An imported recording has at least one exchange.
-    if not calls and {cassette.source for cassette in audit.cassettes} == {"imported"}:
-        return (
-            f"Verified {count(len(audit.cassettes), 'imported session file')}. A session file is "
-            "not a recording, and has no verdict. `litmus explain` reads it."
+    if not calls and {cassette.source for cassette in cassettes} == {"imported"}:
+        return Headline(
+            f"Verified {count(len(cassettes), 'imported session file')}.",
+            "A session file is not a recording, and has no verdict.",
+            "`litmus explain` reads it.",
         )
-    recorded = f"{count(len(audit.cassettes), 'cassette')} with {count(calls, 'exchange')}"
-    hint = " `litmus explain` says what each compaction left out." if calls else ""
-    return f"Verified {recorded}. Nothing here has a verdict.{hint}"
+    return Headline(
+        f"Verified {count(len(cassettes), 'cassette')} with {count(calls, 'exchange')}.",
+        "Nothing here has a verdict, since no test was run.",
+        "`litmus explain` says what each compaction left out." if calls else "",
+    )

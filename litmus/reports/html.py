@@ -21,6 +21,7 @@ from litmus.reports.blocks import Command
 from litmus.reports.cases import Casebook
 from litmus.reports.headline import headline
 from litmus.reports.membership import baseline_fates
+from litmus.reports.rates import rates_table
 from litmus.reports.runs import runs_table
 from litmus.reports.text import figure, inert, interval
 from litmus.reports.verification import INSTALLING, Verification
@@ -39,6 +40,7 @@ _LOST_STAGE = {
     "in-answer": 4,
 }
 _SIGNS = {"held": "●", "lost": "✕", "absent": "○", "opaque": "?", "skipped": "–"}  # noqa: RUF001
+_MOST_COLUMNS = 6
 _MOST_RUNS = 500
 
 
@@ -66,11 +68,12 @@ def render(audit: Audit, verification: Verification) -> str:
         book=book,
         headline=headline(audit, findings),
         numbers={path.path: number for number, path in enumerate(book.worst_first, start=1)},
+        by_model=grid.by_model(book.paths, _MOST_COLUMNS),
+        rates=rates_table(audit),
         runs=runs_table(audit, _MOST_RUNS),
         installing=INSTALLING,
         causes=causes,
         gauntlet=gauntlet,
-        grid=grid,
         labels=labels,
         terms=terms,
         versions=versions,

@@ -1,6 +1,11 @@
 """What a report calls a client, a model and a test."""
 
+from collections import Counter, defaultdict
+
 from litmus_verifier.findings import CassetteFinding, Rate, Subject
+
+WORST_FIRST = ("FAIL", "INCONCLUSIVE", "PASS")
+NOT_RUN = "not run"
 
 _CLIENTS = {
     "claude-code": "Claude Code",
@@ -14,6 +19,19 @@ _CLIENTS = {
 def client_label(of: CassetteFinding | Subject) -> str:
     name = _CLIENTS.get(of.adapter or "", of.adapter)
     return " ".join(filter(None, [name, of.client_version]))
+
+
+def client_labels(paths: list[CassetteFinding]) -> dict[str, str]:
+    """By file. A path that has no version is put with its client's only known one."""
+    versioned = defaultdict(set)
+    for path in paths:
+        if path.client_version:
+            versioned[path.adapter].add(client_label(path))
+    by_file = {}
+    for path in paths:
+        known = versioned[path.adapter]
+        by_file[path.path] = next(iter(known)) if len(known) == 1 else client_label(path)
+    return by_file
 
 
 def model_label(of: CassetteFinding | Subject) -> str:
@@ -34,3 +52,8 @@ def boundary_label(path: CassetteFinding | Rate) -> str:
     if path.boundary == "none":
         return "baseline"
     return f"{path.boundary}, fault {path.fault}" if path.fault else path.boundary or ""
+
+
+def verdict_counts(paths: list[CassetteFinding]) -> str:
+    verdicts = Counter[str | None](path.verdict for path in paths)
+    return ", ".join(f"{verdicts[each]} {each}" for each in WORST_FIRST if verdicts[each])

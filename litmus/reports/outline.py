@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from litmus.reports import wording
+from litmus.reports import terms, wording
 from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, first_few
 from litmus.reports.headline import headline
 from litmus.reports.membership import distinct_paths
@@ -45,8 +45,11 @@ def outline(audit: Audit, verification: Verification, most_in_full: int) -> Outl
 
         findings.append(gauntlet.finding(audit))
         results += [gauntlet.outline(audit, run) for run in gauntlets]
+    opening = headline(audit, findings)
+    if opening.advice:
+        results.append([Paragraph(opening.advice, has_code=True)])
     return Outline(
-        str(headline(audit, findings)),
+        str(opening),
         chain.from_iterable(results),
         chain(_evidence(audit), first_few(settings, "setting")),
         _how_to_check(audit, verification),
@@ -55,6 +58,7 @@ def outline(audit: Audit, verification: Verification, most_in_full: int) -> Outl
 
 def _evidence(audit: Audit) -> Iterator[Block]:
     yield Heading("The evidence")
+    yield Paragraph(terms.EVIDENCE)
     yield Facts(list(wording.evidence(audit)))
     if table := runs_table(audit, _MOST_RUNS):
         yield table

@@ -9,7 +9,7 @@ from functools import partial
 from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of
 from litmus.reports.quotes import Quote, joined, quote_cut, quote_found, shortened
 from litmus_conversation.recorded import read_calls
-from litmus_conversation.search import Needle
+from litmus_conversation.search import Found, Needle
 from litmus_conversation.threads import Entry
 from litmus_conversation.trace import Crossing, Trace, trace, without_scratch
 from litmus_format.cassette import Cassette
@@ -25,7 +25,7 @@ _SPEAKERS = {
     "assistant": "the model's own message",
     "system": "the system prompt",
 }
-_NOT_IN_IT = "searched in full, and not found"
+_NOT_IN_IT = "that whole request was searched"
 _IN_THE_REQUEST = "In the request that put the question"
 
 
@@ -87,18 +87,25 @@ def _quote_the_question(
 def _quote_the_input(exhibit: Exhibit, needle: Needle, timeline: Timeline) -> None:
     """No request held the fact, so the text as given is the task's own."""
     task = timeline.task
-    files = [(f"As given, in the file {name}", text) for name, text in task.files]
-    steps = [(f"As given, in a {step.do} step", step.text) for step in task.steps]
-    sent = list(timeline.thread.entries)
-    for change in timeline.thread.changes:
-        sent += (change.summary and change.summary.shown) or ()
-    for title, text in (*files, *steps):
+    inputs = [(f"in the file {name}", text, "a file's text") for name, text in task.files]
+    inputs += [(f"in a {step.do} step", step.text, "a message") for step in task.steps]
+    for where, text, what in inputs:
         if found := needle.find(text):
-            exhibit.given = [quote_found(title, None, found)]
-            exhibit.got = quote_cut("What the model got", found, sent)
+            exhibit.given = [quote_found(f"As given, {where}", None, found)]
+            exhibit.got = _cut_on_the_way_in(found, timeline)
             if exhibit.got:
-                exhibit.cut = "a file's text" if (title, text) in files else "a message"
+                exhibit.cut = what
             return
+
+
+def _cut_on_the_way_in(found: Found, timeline: Timeline) -> Quote | None:
+    """In the middle of a turn, a summariser can be the first to be sent a text."""
+    shown: list[Entry] = []
+    for change in timeline.thread.changes:
+        if change.summary and change.summary.shown:
+            shown += change.summary.shown
+    cut = quote_cut("What the model got", found, timeline.thread.entries)
+    return cut or quote_cut("What the model got, in the request for a summary", found, shown)
 
 
 def _quote_the_change(exhibit: Exhibit, loss: Crossing, needle: Needle, timeline: Timeline) -> None:

@@ -37,9 +37,16 @@ def quote_found(title: str, line: int | None, found: Found) -> Quote:
 
 
 def joined(quotes: list[Quote]) -> list[Quote]:
-    """In the order of the recording, with near places in one message as one quote."""
+    """In the order of the recording, with those that are near in one message as one quote."""
+    messages = [quote.found.within for quote in quotes if quote.found]
+
+    def rank(quote: Quote) -> tuple[int, int, int]:
+        if quote.found is None:
+            return quote.line or 0, 0, 0
+        return quote.line or 0, messages.index(quote.found.within), quote.found.start
+
     result: list[Quote] = []
-    for quote in sorted(quotes, key=lambda each: (each.line or 0, each.found or ())):
+    for quote in sorted(quotes, key=rank):
         earlier = result[-1].found if result else None
         later = quote.found
         if earlier and later and _are_near(earlier, later):

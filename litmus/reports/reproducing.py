@@ -15,26 +15,37 @@ class Recipe(NamedTuple):
     command: list[Sequence[str]]
     #: When, where and with what it was recorded, and what the command needs.
     note: str
+    #: What its profile or scenario tests. Empty for one that is not built in.
+    purpose: str
 
 
 def recipe_for(path: CassetteFinding, cassette: Cassette) -> Recipe:
     slot = cassette.opening.slot
+    description = _built_in_description(slot)
+    is_built_in = description is not None
     command: list[Sequence[str]] = [("litmus", "record"), ("--adapter", slot.adapter or "")]
     if path.client_version and slot.adapter in KNOWN:
         command.append(("--client-version", path.client_version))
     command += [("--client-config", setting) for setting in path.client_config]
-    command += [*_task_flags(slot), ("--seed", str(slot.seed or 0)), ("--repetitions", "1")]
+    command += _task_flags(slot, is_built_in)
+    command += [("--seed", str(slot.seed or 0)), ("--repetitions", "1")]
     command += _model_flags(cassette)
-    return Recipe(command, " ".join([_circumstances(path, cassette), *_needs(cassette)]))
+    note = " ".join([_circumstances(path, cassette), *_needs(cassette, is_built_in)])
+    purpose = f"What {slot.profile} tests: {description.rstrip('.')}." if description else ""
+    return Recipe(command, note, purpose)
 
 
-def _task_flags(slot: Slot) -> Iterator[Sequence[str]]:
-    task = slot.profile if _is_built_in(slot) else f"{slot.profile}.toml"
-    yield "--scenario" if slot.scenario else "--profile", task or ""
-    if not slot.scenario:
+def _task_flags(slot: Slot, is_built_in: bool) -> Iterator[Sequence[str]]:
+    task = slot.profile or ""
+    if not is_built_in:
+        task += ".toml"
+    if slot.scenario:
+        yield "--scenario", task
+    else:
+        yield "--profile", task
         yield "--boundary", slot.boundary or "none"
-    if slot.fault and not slot.scenario:
-        yield "--fault", slot.fault
+        if slot.fault:
+            yield "--fault", slot.fault
     if slot.probe:
         yield ("--probe",)
 
@@ -51,19 +62,23 @@ def _model_flags(cassette: Cassette) -> Iterator[Sequence[str]]:
     yield ("--allow-live",)
 
 
-def _is_built_in(slot: Slot) -> bool:
+def _built_in_description(slot: Slot) -> str | None:
+    """None for a user's own profile or scenario."""
+    name = slot.profile or ""
     if slot.scenario:
         from litmus_suites.scenarios import library
 
-        return slot.profile in library.BUILT_IN
+        return library.built_in(name).description if name in library.BUILT_IN else None
     from litmus_suites.continuity import profile
 
-    return slot.profile in profile.BUILT_IN
+    return profile.built_in(name).description if name in profile.BUILT_IN else None
 
 
 def _circumstances(path: CassetteFinding, cassette: Cassette) -> str:
     setup = cassette.setup
-    client = client_label(path) + ("" if path.client_version else " (version not recorded)")
+    client = client_label(path)
+    if not path.client_version:
+        client += " (version not recorded)"
     recorder = f"litmus {setup.litmus}".strip()
     platform = f" on {setup.platform}" if setup.platform else ""
     return f"Recorded on {_date(cassette.opening.started)} with {client} and {recorder}{platform}."
@@ -76,11 +91,11 @@ def _date(seconds: int) -> str:
         return "an unknown date"
 
 
-def _needs(cassette: Cassette) -> Iterator[str]:
+def _needs(cassette: Cassette, is_built_in: bool) -> Iterator[str]:
     slot = cassette.opening.slot
     if slot.adapter not in KNOWN:
         yield f"{slot.adapter} is not built in: install its adapter, or give its TOML file."
-    if not _is_built_in(slot):
+    if not is_built_in:
         yield f"Ask whoever recorded it for the file that defines {slot.profile}."
     if cassette.opening.stand_in:
         yield "It needs no key and spends no quota."

@@ -11,22 +11,28 @@ _SHORT = len("SHA256:") + 8
 
 
 def runs_table(audit: Audit, most: int) -> Table | None:
+    """None for a single run, of which the lines above the table say it all."""
     runs = [run for run in audit.runs if not run.resumed_by]
     if len(runs) < 2:
         return None
-    rows = [_row(run, [c for c in audit.cassettes if is_of(c, run)]) for run in runs[:most]]
+    rows = [_row(audit, run) for run in runs[:most]]
     if rest := len(runs[most:]):
         rows.append([f"and {rest:,} more", "", "", ""])
     return Table(["run", "model", "signer", "redacted"], rows)
 
 
-def _row(run: RunFinding, cassettes: list[CassetteFinding]) -> list[str]:
+def _row(audit: Audit, run: RunFinding) -> list[str]:
+    cassettes = [cassette for cassette in audit.cassettes if is_of(cassette, run)]
     sources = sorted({_source(cassette) for cassette in cassettes if cassette.source})
-    signers = {run.signer, *(cassette.signer for cassette in cassettes)}
-    redacted = "nothing"
-    if redactors := {key for cassette in cassettes for key in cassette.redactors}:
-        redacted = f"{wording.redaction(cassettes)}, by {_keys({*redactors})}"
-    return [run.path, "; ".join(sources) or "unknown", _keys(signers) or "unsigned", redacted]
+    signers = {cassette.signer for cassette in cassettes if cassette.signer}
+    if run.signer:
+        signers.add(run.signer)
+    return [
+        run.path,
+        "; ".join(sources) or "unknown",
+        _fingerprints(signers) or "unsigned",
+        _redacted(cassettes, signers),
+    ]
 
 
 def _source(cassette: CassetteFinding) -> str:
@@ -35,5 +41,13 @@ def _source(cassette: CassetteFinding) -> str:
     return " ".join(filter(None, [cassette.source, cassette.model]))
 
 
-def _keys(keys: set[str | None]) -> str:
-    return ", ".join(sorted(f"{fingerprint(key)[:_SHORT]}…" for key in keys if key))
+def _redacted(cassettes: list[CassetteFinding], signers: set[str]) -> str:
+    redactors = wording.redactors_of(cassettes)
+    if not redactors:
+        return "nothing"
+    who = "the signer" if redactors == signers else _fingerprints(redactors)
+    return f"{wording.redaction(cassettes)}, by {who}"
+
+
+def _fingerprints(keys: set[str]) -> str:
+    return ", ".join(sorted(f"{fingerprint(key)[:_SHORT]}…" for key in keys))

@@ -5,8 +5,14 @@ from collections.abc import Iterator
 from litmus_verifier.findings import CassetteFinding
 
 METHOD = (
-    "Each test is a recorded session, called a path. litmus gives the client exact facts, has it "
-    "compact its context or restart, asks for the facts, and follows each through the requests."
+    "litmus tests whether a client, the program that runs an AI agent, keeps what it was told. "
+    "Each test is a recorded session, called a path: litmus gives the client named values, called "
+    "facts, has it compact its context or restart, and asks for them back. A path passes if they "
+    "all come back exactly and nothing else goes wrong."
+)
+EVIDENCE = (
+    "A cassette is one session in a signed file. To verify it, litmus checks its hashes and its "
+    "signature, and works out its result again."
 )
 GAUNTLET = (
     "Each arm is one way to keep a long conversation for a model, such as a summary or a search. "
@@ -19,11 +25,11 @@ STATISTICS = (
 )
 
 _STAND_INS = {
-    "faithful": "An offline program in the model's place that loses nothing it is shown, so that "
-    "a loss is the client's.",
-    "forgetful": "An offline program in the model's place that leaves every fact out of its "
+    "faithful": "An offline program takes the model's place. It loses nothing that it is shown, "
+    "so a loss is the client's.",
+    "forgetful": "An offline program takes the model's place. It leaves every fact out of its "
     "summaries, to show what the client keeps by itself.",
-    "careless": "An offline program in the model's place that gets one fact wrong on purpose.",
+    "careless": "An offline program takes the model's place. It gets one fact wrong on purpose.",
 }
 _BOUNDARIES = {
     "none": ("baseline", "The same session with no compaction and no restart."),
@@ -32,6 +38,17 @@ _BOUNDARIES = {
     "resume": ("resume", "The client is killed, and the session resumed."),
     "manual+resume": ("manual+resume", "It is told to compact, then killed and resumed."),
     "repeated": ("repeated", "Three compactions, with a turn before each."),
+}
+_FAULTS = {
+    "error": "HTTP 500",
+    "rate-limit": "HTTP 429",
+    "cut": "half a sentence, in a stream that breaks off",
+    "length": "half a sentence that stops at the output limit",
+    "empty": "no text",
+    "refusal": "a refusal to summarise",
+    "notice": "a notice of a usage limit, with HTTP 200",
+    "tool-call": "a tool call and no text",
+    "reasoning-only": "reasoning and no text",
 }
 
 
@@ -42,13 +59,22 @@ def stand_in(name: str | None) -> str:
 def used_in(paths: list[CassetteFinding]) -> Iterator[tuple[str, str]]:
     """Only the terms that these paths bring up."""
     boundaries = {path.boundary for path in paths}
-    yield from (term for boundary, term in _BOUNDARIES.items() if boundary in boundaries)
+    verdicts = {path.verdict for path in paths}
+    for boundary, term in _BOUNDARIES.items():
+        if boundary in boundaries:
+            yield term
     if any(path.scenario for path in paths):
         yield "scenario", "A named list of steps, such as to read a file, compact and restart."
-    if any(path.fault for path in paths):
-        yield "fault", "litmus itself spoils the answer to the request for a summary, in that way."
-    if any(path.verdict == "INCONCLUSIVE" for path in paths):
+    if faults := {path.fault for path in paths if path.fault}:
+        yield "fault", _explain_faults(faults)
+    if "INCONCLUSIVE" in verdicts:
         yield "INCONCLUSIVE", "The recording proves neither a pass nor a failure. Nobody is blamed."
-    if any(path.verdict == "FAIL" for path in paths):
-        yield "summariser", "The call in which the client asks a model for the summary."
+    if "FAIL" in verdicts:
+        yield "summariser", "The model, in the call in which the client asks for the summary."
         yield "line", "A line of the cassette, the signed file that holds the path's recording."
+
+
+def _explain_faults(faults: set[str]) -> str:
+    answers = [f"With {name}, it is {what}." for name, what in _FAULTS.items() if name in faults]
+    opening = "litmus spoils the answer to the request for a summary, to see how the client copes."
+    return " ".join([opening, *answers])

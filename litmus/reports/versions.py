@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from litmus.reports import labels
 from litmus.reports.blocks import Table
-from litmus.reports.grid import NOT_RUN
 from litmus.reports.membership import distinct_paths
 from litmus_conversation.versions import order
 from litmus_verifier.findings import Audit, CassetteFinding
@@ -41,9 +40,7 @@ def _column(path: CassetteFinding) -> str:
 
 
 def _cell(paths: list[CassetteFinding]) -> str:
-    verdicts = [path.verdict for path in paths]
-    seen = [verdict for verdict in ("FAIL", "INCONCLUSIVE", "PASS") if verdict in verdicts]
-    return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in seen) or NOT_RUN
+    return labels.verdict_counts(paths) or labels.NOT_RUN
 
 
 def all_adapter_settings(audit: Audit) -> Iterator[str]:

@@ -7,17 +7,20 @@ import shlex
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
+from typing import get_args
 
 import pytest
 from msgspec.structs import replace
 
 from litmus import api
-from litmus.reports import grid, html, markdown, terminal
+from litmus.reports import grid, html, markdown, terminal, terms
 from litmus.reports.quotes import quote_cut
+from litmus.reports.rates import rates_table
 from litmus.reports.verification import Verification
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Entry
+from litmus_suites.actions import Fault
 from litmus_suites.scenarios.library import built_in
 from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.rules import TODAY
@@ -134,7 +137,7 @@ def test_a_cut_is_shown_only_where_there_is_one(later, other, kept):
 @pytest.mark.slow
 def test_the_matrix_leads_with_its_table_and_links_to_the_summary_that_lost_the_fact():
     page = litmus("report --format html", MATRIX).stdout
-    table = page[page.index("<table") : page.index("</table>")]
+    table = page[page.index("<table") : page.index("With the forgetful")]
     assert "redacted" not in words_of(page.partition("<table")[0])
     clients = ["Claude Code 2.1.358", "Codex 0.177.3", "Gemini CLI 0.72.0", "opencode 1.19.5"]
     assert re.findall('scope="col">(.*?)<', table)[:6] == ["opaque-task-contract", *clients, "tool-output-state"]
@@ -157,13 +160,64 @@ def test_each_of_several_runs_has_its_source_signer_and_redactions():
         assert "smollm2-gauntlet live SmolLM2" in text
 
 
+def test_no_table_is_too_wide_or_has_nothing_in_it():
+    path = api.verify(LOSS).cassettes[0]
+    paths = [replace(path, path=f"{number}", client_config=(f"n={number}",)) for number in range(5)]
+    paths.append(replace(paths[0], path="other", profile="other", boundary="auto"))
+    (results,) = grid.by_model(paths, most_columns=4)
+    tables = [each.as_text() for each in results.grids]
+    assert [table.rows for table in tables] == [
+        [["baseline", *["PASS"] * 4]],
+        [["baseline", "PASS"]],
+        [["auto", "PASS"]],
+    ]
+
+
+def test_paths_that_ended_alike_are_told_once_and_all_named():
+    audit = api.verify(LOSS)
+    failed = audit.cassettes[1]
+    others = [replace(failed, path=name, digest=name, boundary=name) for name in ("auto", "repeated")]
+    for text in each_format(replace(audit, cassettes=(failed, *others)), Verification([LOSS]))[:2]:
+        assert text.count("See ") == 1
+        assert "2 more paths ended the same way (auto; repeated)." in text
+
+
+def test_a_report_explains_the_test_and_the_fault():
+    run = EXAMPLES / "claude-code-refusal"
+    for text in each_format(api.verify(run), Verification([run])):
+        assert "What opaque-task-contract tests: Identifiers that must not be paraphrased." in text
+        assert "With refusal, it is a refusal to summarise." in text
+        assert "HTTP 500" not in text
+
+
+def test_every_fault_is_explained():
+    path = CassetteFinding("01", "intact")
+    explained = dict(terms.used_in([replace(path, fault=fault) for fault in get_args(Fault)]))["fault"]
+    assert [fault for fault in get_args(Fault) if f"With {fault}," not in explained] == []
+
+
+def test_passes_beside_a_tampered_cassette_do_not_look_like_the_whole_result():
+    shutil.copytree(LOSS, "run")
+    failed = Path("run/02.cassette.jsonl")
+    failed.write_text(failed.read_text().replace("Drained queue", "Drained qveue"))
+    for text in each_format(api.verify("run"), Verification([Path("run")])):
+        assert "only of the cassettes that are sound, so some may be missing" in text[:200]
+        assert "lost no fact" not in text
+
+
+def test_a_run_that_passed_says_so_in_words():
+    run = EXAMPLES / "codex-pass"
+    for text in each_format(api.verify(run), Verification([run])):
+        assert "Codex 0.177.3 lost no fact. All 2 paths PASS with the stand-in model." in text[:100]
+
+
 def test_statistics_are_only_for_repeated_live_paths():
     audit = api.verify(LOSS)
     rate = audit.rates[-1]
     live = replace(rate, subject=replace(rate.subject, stand_in=None))
 
     def told(rate, **changes):
-        table = grid.statistics(replace(audit, rates=(replace(rate, **changes),)))
+        table = rates_table(replace(audit, rates=(replace(rate, **changes),)))
         return table and table.rows[0][-1]
 
     assert told(rate, pairs=50) is None

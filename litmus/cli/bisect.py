@@ -41,9 +41,9 @@ def bisect(
           --boundary resume --stand-in faithful
     """
     from litmus import bisecting
-    from litmus.recording.bisection import Trials, versions_between
     from litmus.recording.continuity import ClientOptions
     from litmus.recording.definitions import load_definitions
+    from litmus.recording.trials import Trials, versions_between
     from litmus.reports.text import count
     from litmus_adapters.clients.installed import load_adapters
     from litmus_proxy.route import parse_host

@@ -12,9 +12,9 @@ from litmus_conversation.traits import Traits
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged, unknown_name
 from litmus_format.wire import split_url
+from litmus_proxy.replay.folders import moved
 from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import Strict
-from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.route import Route
 

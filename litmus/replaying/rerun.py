@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from litmus.proxying import run_proxy
 from litmus.recording.session import Progress, Session
 from litmus.recording.subjects import ClientUnderTest, drive, parse_config
-from litmus.replaying.outcome import lost_artifact, lost_facts, mended_facts
+from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_facts
 from litmus.replaying.strangers import strangers_of
 from litmus.replaying.subjects import places_for, route_to, subject_of
 from litmus_adapters.clients import installed, releases
@@ -24,9 +24,9 @@ from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_proxy.budget import Budget
 from litmus_proxy.director import Director
+from litmus_proxy.replay.folders import moved
 from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import ByRole, Matcher, Strict, StrictForModels
-from litmus_proxy.replay.places import moved
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.tap import Tap
 from litmus_verifier.audit import require_sound

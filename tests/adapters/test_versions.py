@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from litmus_adapters.clients import asking, releases
+from litmus_adapters.clients import executables, releases
 from litmus_adapters.clients.base import bare_environment
-from litmus_adapters.clients.complaints import cause_in
+from litmus_adapters.clients.error_output import cause_in
 from litmus_conversation.versions import order
 from litmus_format.errors import Refused
 
@@ -22,13 +22,13 @@ def test_a_flag_that_the_help_omits_is_dropped_or_given_its_older_name():
     binary = program('[ "$1" = serve ] && echo "--tools LIST  --old-acp  --safe-mode-extra"')
     newer = {"--safe-mode": "", "--acp": "--old-acp", "--tools": ""}
     given = ["serve", "--safe-mode", "--acp", "--tools=Bash", "--hidden"]
-    kept = asking.known_arguments(binary, given, newer, bare_environment)
+    kept = executables.known_arguments(binary, given, newer, bare_environment)
     assert kept == ["serve", "--old-acp", "--tools=Bash", "--hidden"]
 
 
 def test_the_version_of_a_crashed_clients_runtime_is_not_taken_for_its_own():
     binary = program("echo 'Node.js v20.1.0' >&2; exit 1")
-    assert asking.printed(binary, ("--version",), bare_environment) == ""
+    assert executables.printed(binary, ("--version",), bare_environment) == ""
 
 
 @pytest.mark.parametrize(

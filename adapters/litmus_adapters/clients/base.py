@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
-from litmus_adapters.clients import asking
+from litmus_adapters.clients import executables
 from litmus_adapters.clients.child import Child, Json, Log
 from litmus_adapters.errors import ClientError
 from litmus_conversation.traits import Traits
@@ -133,9 +133,11 @@ class Client(ABC):
 
     @classmethod
     def find_version(cls, binary: Path) -> str | None:
-        if version := asking.packaged_version(binary, cls.package):
+        if version := executables.packaged_version(binary, cls.package):
             return version
-        return asking.version_in(asking.printed(binary, ("--version",), cls.home_environment))
+        return executables.version_in(
+            executables.printed(binary, ("--version",), cls.home_environment)
+        )
 
     @classmethod
     def home_environment(cls, home: Path) -> dict[str, str]:
@@ -151,7 +153,7 @@ class Client(ABC):
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(launch.scratch))
         full = {**self.home_environment(launch.home), **temporary, **launch.environment}
         if self.newer_flags and launch.version not in self.validated:
-            arguments = asking.known_arguments(
+            arguments = executables.known_arguments(
                 launch.binary, arguments, self.newer_flags, self.home_environment
             )
         argv = [str(launch.binary), *arguments]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from litmus_adapters.clients import asking
+from litmus_adapters.clients import executables
 from litmus_adapters.clients.base import Client, split_config
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.confinement import is_inside
@@ -36,7 +36,9 @@ class Framework(Client):
     @classmethod
     def find_version(cls, binary: Path) -> str | None:
         source = f"import importlib.metadata as m; print(m.version({cls.package!r}))"
-        return asking.version_in(asking.printed(binary, ("-c", source), cls.home_environment))
+        return executables.version_in(
+            executables.printed(binary, ("-c", source), cls.home_environment)
+        )
 
     def adapter_settings(self) -> Mapping[str, str]:
         own = {} if "agent" in self.launch.config else self.default_options()

@@ -13,7 +13,7 @@ from litmus_format.credentials import is_secret_name
 from litmus_format.edits import PLACEHOLDER, WITHHELD
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_proxy.replay.places import SHORTEST_PLACE, place_pattern
+from litmus_proxy.replay.folders import SHORTEST_PLACE, place_pattern
 from litmus_proxy.replay.playables import ReplayRequest
 from litmus_proxy.replay.recorded_patterns import RecordedPatterns
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from litmus_conversation.recorded import rounds
 from litmus_format.cassette import Cassette, Chunk, Exchange
 from litmus_format.wire import Url, header, split_url
-from litmus_proxy.replay.places import rewrite
+from litmus_proxy.replay.folders import rewrite
 
 #: The method under which a WebSocket's messages are matched.
 MESSAGE = "MESSAGE"

@@ -85,11 +85,12 @@ def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> 
         with ExitStack() as stack:
             stand_in = None
             if options.stand_in:
+                from litmus_proxy.loopback import serve
                 from litmus_standin.model import StandIn
-                from litmus_standin.server import serve
+                from litmus_standin.server import application
 
                 model = StandIn(options.stand_in, [*KNOWN.values(), *clients])
-                stand_in = stack.enter_context(serve(model))
+                stand_in = stack.enter_context(serve(application(model), limits=options.limits))
             yield Session(stack.enter_context(run_proxy()), stand_in, options.budget())
     except (LitmusError, KeyboardInterrupt) as error:
         with suppress(CannotWrite):

@@ -1,12 +1,10 @@
-"""A loopback server that gives a model's answers in every dialect, over HTTP and WebSocket."""
+"""A web application that gives a model's answers in every dialect, over HTTP and WebSocket."""
 
-import ssl
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 import msgspec
-from anyio.from_thread import start_blocking_portal
-from tornado import httpserver, iostream, netutil, web, websocket
+from tornado import iostream, web, websocket
 
 from litmus_conversation.dialects import dialect_for, path_of, render
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
@@ -77,27 +75,5 @@ class _Embeddings(web.RequestHandler):
             self.write({"error": {"message": "The request is not of this API's shape."}})
 
 
-@asynccontextmanager
-async def _serve(model: Model, tls: ssl.SSLContext | None) -> AsyncIterator[int]:
-    application = web.Application(
-        [(r".*/embeddings", _Embeddings), (r".*", _Handler, {"model": model})],
-        log_function=lambda _: None,
-    )
-    server = httpserver.HTTPServer(application, ssl_options=tls)
-    sockets = netutil.bind_sockets(0, "127.0.0.1")
-    server.add_sockets(sockets)
-    try:
-        yield sockets[0].getsockname()[1]
-    finally:
-        server.stop()
-        await server.close_all_connections()
-
-
-@contextmanager
-def serve(model: Model, tls: ssl.SSLContext | None = None) -> Iterator[str]:
-    """Serve `model` on a thread of its own, and give the server's origin."""
-    with (
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(_serve(model, tls)) as port,
-    ):
-        yield f"{'https' if tls else 'http'}://127.0.0.1:{port}"
+def application(model: Model) -> web.Application:
+    return web.Application([(r".*/embeddings", _Embeddings), (r".*", _Handler, {"model": model})])

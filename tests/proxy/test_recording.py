@@ -17,11 +17,12 @@ from tornado.websocket import websocket_connect
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
 from litmus_proxy.budget import Budget
+from litmus_proxy.loopback import serve
 from litmus_proxy.proxy import start_proxy
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_standin.model import StandIn
-from litmus_standin.server import serve
+from litmus_standin.server import application
 from support import forge, wait_until
 from support.upstream import Upstream, certificate_for, speaking
 
@@ -190,7 +191,7 @@ def test_a_websockets_answer_reaches_the_disk_while_the_socket_stays_open(throug
         assert read_calls(open_cassette(MADE))[0].answer.text.startswith("I am ready")
         socket.close()
 
-    with serve(StandIn("faithful")) as origin, through(SimpleNamespace(url=origin)) as url:
+    with serve(application(StandIn("faithful"))) as origin, through(SimpleNamespace(url=origin)) as url:
         asyncio.run(talk(url))
 
 

@@ -7,8 +7,9 @@ import openai
 import pytest
 
 from litmus_conversation.dialects.neutral import Message, Prompt
+from litmus_proxy.loopback import serve
 from litmus_standin.model import StandIn
-from litmus_standin.server import serve
+from litmus_standin.server import application
 from litmus_suites.sentences.continuity import QUESTION
 
 TOLD = f"sentinel = `old`\nsentinel = `new-value`\n{QUESTION}"
@@ -16,7 +17,7 @@ TOLD = f"sentinel = `old`\nsentinel = `new-value`\n{QUESTION}"
 
 @pytest.fixture(scope="module")
 def origin():
-    with serve(StandIn("faithful")) as origin:
+    with serve(application(StandIn("faithful"))) as origin:
         yield origin
 
 

@@ -1,13 +1,12 @@
 """The loopback server that plays a recording back, chunk for chunk. It has no way to forward."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
 import msgspec
-from anyio.from_thread import start_blocking_portal
-from tornado import httpserver, iostream, netutil, web, websocket
+from tornado import iostream, web, websocket
 from tornado.http1connection import HTTP1Connection
 
 from litmus_conversation.dialects import dialect_for
@@ -16,6 +15,7 @@ from litmus_format.codings import BodyDecoder
 from litmus_format.errors import LitmusError
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.wire import FRAMING_HEADERS, header, relative, split_url
+from litmus_proxy import loopback
 from litmus_proxy.replay.matching import Matcher, Miss, Restated
 from litmus_proxy.replay.playables import MESSAGE, Playable, ReplayRequest
 from litmus_proxy.replies import HttpReply, answer_reply, error_reply
@@ -175,27 +175,7 @@ class _Handler(websocket.WebSocketHandler):
         self.write(reply.body)
 
 
-@asynccontextmanager
-async def _serve(playback: Playback, port: int) -> AsyncIterator[int]:
-    largest = playback.limits.body_bytes
-    application = web.Application(
-        [(r".*", _Handler, {"playback": playback})],
-        log_function=lambda _: None,
-        websocket_max_message_size=largest,
-    )
-    server = httpserver.HTTPServer(application, max_body_size=largest, max_buffer_size=2 * largest)
-    sockets = netutil.bind_sockets(port, "127.0.0.1")
-    server.add_sockets(sockets)
-    try:
-        yield sockets[0].getsockname()[1]
-    finally:
-        server.stop()
-        await server.close_all_connections()
-
-
-@contextmanager
-def serve(playback: Playback, port: int = 0) -> Iterator[str]:
+def serve(playback: Playback, port: int = 0) -> AbstractContextManager[str]:
     """Play on a thread of its own, and give the server's origin."""
-    serving = _serve(playback, port)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(serving) as bound:
-        yield f"http://127.0.0.1:{bound}"
+    application = web.Application([(r".*", _Handler, {"playback": playback})])
+    return loopback.serve(application, port, playback.limits)

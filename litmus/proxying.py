@@ -1,4 +1,4 @@
-"""Starting the proxy for a command, so that its folder goes even if litmus is killed."""
+"""Starting the proxy, in a folder that is removed even if litmus is killed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,5 +15,5 @@ def run_proxy() -> Iterator["Proxy"]:
     # Loading mitmproxy takes a second, which a refusal or a dry run should not wait for.
     from litmus_proxy.proxy import start_proxy
 
-    with disposable_folder() as folder, start_proxy(folder) as proxy:
+    with disposable_folder("litmus-ca-") as folder, start_proxy(folder) as proxy:
         yield proxy

@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -54,6 +55,16 @@ def _janitor() -> IO[bytes]:
         stderr=subprocess.DEVNULL,
         start_new_session=True,  # or a signal to litmus's group would end it too
     )
+    pipe = process.stdin
+    assert pipe
+
+    def disown() -> None:
+        """A fork that kept the pipe open would make the janitor, and so its parent, wait for it."""
+        atexit.unregister(process.communicate)
+        pipe.close()
+        _janitor.cache_clear()
+
     atexit.register(process.communicate)
-    assert process.stdin
-    return process.stdin
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=disown)
+    return pipe

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -13,9 +12,11 @@ import msgspec
 
 from litmus.api import as_strings
 from litmus.commands import base_url_variables, working_place
+from litmus.proxying import run_proxy
 from litmus.recording.options import base_setup
 from litmus.recording.runs import seal
 from litmus.replaying.playback import play
+from litmus_adapters.leftovers import disposable_folder
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
@@ -94,22 +95,20 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
 
 @contextmanager
 def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
-    from litmus_proxy.proxy import start_proxy
-
     parse_base_url(base_url)
     if path.is_dir() or (path.parent / MANIFEST).exists():
         raise Refused(f"{path} belongs to a run, and a run is never overwritten.")
     key = SigningKey.load()
     setup = msgspec.structs.replace(base_setup(), base_url=base_url, places=working_place())
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
-        draft = Path(scratch, "draft")
+    with disposable_folder() as scratch:
+        draft = scratch / "draft"
         with closing(Recorder(draft, Slot(1, "command"), "live")) as recorder:
             recorder.credentials.learn_environment(os.environ)
             recorder.note("setup", setup)
             tap = Tap(recorder)
             with (
-                start_proxy() as proxy,
+                run_proxy() as proxy,
                 proxy.listen(Route(base_url), tap, _Port.free()) as listener,
             ):
                 url = listener.base_url

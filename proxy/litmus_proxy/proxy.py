@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import tempfile
 import threading
 import warnings
 from collections.abc import AsyncIterator, Iterator
@@ -141,15 +140,12 @@ class Proxy:
 
 
 @contextmanager
-def start_proxy(parent: Path | None = None) -> Iterator[Proxy]:
-    """Run the proxy on a thread of its own. Its folder, in `parent`, goes when the block ends."""
+def start_proxy(folder: Path) -> Iterator[Proxy]:
+    """Run the proxy on a thread of its own. It keeps its certificates in `folder`."""
     if not _ONLY_ONE.acquire(blocking=False):
         raise Refused("This process already runs a litmus proxy, and mitmproxy allows only one.")
     try:
-        with (
-            tempfile.TemporaryDirectory(prefix="litmus-ca-", dir=parent) as folder,
-            start_blocking_portal() as portal,
-        ):
-            yield Proxy(portal, Path(folder))
+        with start_blocking_portal() as portal:
+            yield Proxy(portal, folder)
     finally:
         _ONLY_ONE.release()

@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from litmus_proxy.proxy import start_proxy
+from litmus.proxying import run_proxy
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from support import forge
@@ -16,7 +16,7 @@ def through():
     def record(upstream, budget=None):
         with (
             forge.recording() as recorder,
-            start_proxy() as proxy,
+            run_proxy() as proxy,
             proxy.listen(Route(f"{upstream.url}/v1"), Tap(recorder, budget=budget)) as listener,
         ):
             yield listener.base_url

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from litmus.proxying import run_proxy
 from litmus_format.errors import Refused
 from litmus_proxy.chaining import Chain
-from litmus_proxy.proxy import start_proxy
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from support import forge
@@ -61,7 +61,7 @@ def test_a_call_goes_through_the_users_proxy_with_the_users_roots(route, recorde
     with Upstream(lambda call: call.reply(b"hello"), context) as upstream, office_proxy(upstream) as (url, asked):
         monkeypatch.setenv("HTTPS_PROXY", url)
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(trusted))
-        with forge.recording() as recorder, start_proxy() as proxy, proxy.listen(route, Tap(recorder)) as listener:
+        with forge.recording() as recorder, run_proxy() as proxy, proxy.listen(route, Tap(recorder)) as listener:
             roots = ssl.create_default_context(cafile=listener.proxy_variables()["SSL_CERT_FILE"])
             roots.verify_flags &= ~ssl.VERIFY_X509_STRICT  # the mock's certificate is a bare one
             with httpx.Client(proxy=listener.url, verify=roots, trust_env=False) as http:

@@ -14,11 +14,11 @@ import httpx
 import pytest
 from tornado.websocket import websocket_connect
 
+from litmus.proxying import run_proxy
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
 from litmus_proxy.budget import Budget
 from litmus_proxy.loopback import serve
-from litmus_proxy.proxy import start_proxy
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_standin.model import StandIn
@@ -203,7 +203,7 @@ def test_a_login_host_is_tunnelled_and_neither_decrypted_nor_recorded(tmp_path):
     with (
         Upstream(lambda call: call.reply(b"token"), context) as upstream,
         forge.recording() as recorder,
-        start_proxy() as proxy,
+        run_proxy() as proxy,
         proxy.listen(route, Tap(recorder)) as listener,
     ):
         url = f"https://localhost:{upstream.server_port}/token"

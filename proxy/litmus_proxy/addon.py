@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from mitmproxy import connection, http, tls
 from mitmproxy.addons.proxyserver import Proxyserver
 
 from litmus_format.errors import LitmusError, Refused
-from litmus_format.events import Outcome
+from litmus_format.events import Outcome, Sender
 from litmus_format.wire import Headers, relative, split_url
 from litmus_proxy.chaining import Chain
 from litmus_proxy.replies import HttpReply, error_reply
@@ -41,14 +40,14 @@ class Interceptor:
 
     def http_connect(self, flow: http.HTTPFlow) -> None:
         host = flow.request.host.lower()
-        flow.response = _response(error_reply(None, 403, f"litmus: {_not_allowed(host)}"))
+        flow.response = _response(_forbidden(_not_allowed(host)))
         binding = self._binding(flow.client_conn)
         if binding.route.is_tunnelled(host):
             try:
                 self._chain.next_proxy(host, flow.request.port)
                 flow.response = None
             except Refused as error:
-                flow.response = _response(error_reply(None, 403, f"litmus: {error}"))
+                flow.response = _response(_forbidden(str(error)))
         elif binding.route.allows(host):
             flow.response = None
         elif binding.tap:
@@ -63,16 +62,7 @@ class Interceptor:
         flow.response = self._unrecorded
         binding, request = self._binding(flow.client_conn), flow.request
         refusal = _aim(flow, binding.route) or self._chain_on(flow, binding.route)
-        if binding.tap:
-            headers, body = _headers(request.headers), request.raw_content or b""
-            try:
-                begun = binding.tap.begin(request.method, request.url, headers, body, refusal)
-            except LitmusError as error:
-                begun = error_reply(None, 403, f"litmus: {error}")
-        elif refusal:
-            begun = error_reply(None, 403, f"litmus: {refusal}")
-        else:
-            begun = None
+        begun = _begin(binding.tap, request, refusal)
         if isinstance(begun, HttpReply):
             flow.response = _response(begun)
             return
@@ -150,7 +140,7 @@ class Interceptor:
             message.dropped = True
             if forwarded.is_open:
                 with self._recording(flow):
-                    sender: Any = "client" if message.from_client else "server"
+                    sender: Sender = "client" if message.from_client else "server"
                     if refusal := forwarded.frame(sender, message.content, not message.is_text):
                         raise LitmusError(refusal)
                     message.dropped = False
@@ -200,6 +190,23 @@ class Interceptor:
         return self.bindings.get(client.sockname[1]) or Binding(Route(), None)
 
 
+def _begin(
+    tap: Tap | None, request: http.Request, refusal: str | None
+) -> ForwardedCall | HttpReply | None:
+    """Store the request, if there is a tap. A reply is what the client gets in its place."""
+    if tap is None:
+        return _forbidden(refusal) if refusal else None
+    headers, body = _headers(request.headers), request.raw_content or b""
+    try:
+        return tap.begin(request.method, request.url, headers, body, refusal)
+    except LitmusError as error:
+        return _forbidden(str(error))
+
+
+def _forbidden(cause: str) -> HttpReply:
+    return error_reply(None, 403, f"litmus: {cause}")
+
+
 def _aim(flow: http.HTTPFlow, route: Route) -> str | None:
     """Point the request at its upstream. Returns why it may not go there, if that is so."""
     request = flow.request
@@ -247,8 +254,9 @@ def _forwarded(flow: http.HTTPFlow) -> ForwardedCall | None:
 
 
 def _is_held_back(flow: http.HTTPFlow) -> bool:
+    """An answer whose token count may be changed is read whole, and not streamed."""
     forwarded, response = _forwarded(flow), flow.response
-    return bool(forwarded and forwarded.may_raise and response and response.status_code == 200)
+    return bool(forwarded and forwarded.pressure and response and response.status_code == 200)
 
 
 def _headers(headers: http.Headers) -> Headers:

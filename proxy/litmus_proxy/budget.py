@@ -25,4 +25,7 @@ class Budget:
 
     def spend(self, usage: Usage | None, characters: int) -> None:
         """Count a call's tokens, at four characters each when the provider reports none."""
-        self.tokens += usage.input + usage.output if usage else characters // 4
+        if usage:
+            self.tokens += usage.input + usage.output
+        else:
+            self.tokens += characters // 4

@@ -1,4 +1,9 @@
-"""What the proxy brings about in a path, and what it tells the runner of the client's calls."""
+"""The proxy's part in a script: it counts summary calls, and causes what a step has declared.
+
+A fault replaces the answer to the next summary call. A pressure makes the context seem full, so
+that the client compacts by itself: `full-context` and `mid-turn` inflate the token count of an
+answer, and `overflow` rejects any request that is much longer than the last.
+"""
 
 from typing import NamedTuple
 
@@ -18,14 +23,14 @@ _PRESSURES = ("full-context", "mid-turn", "overflow")
 
 
 class Intervention(NamedTuple):
-    """The proxy answers with `reply`; or, with none, raises the input tokens in the model's own."""
+    """With a `reply`, the proxy answers. Without one, it may inflate the model's token count."""
 
     fault: str
     reply: HttpReply | None = None
 
 
 class Director:
-    """A replay only counts. Its faults are among the recorded answers."""
+    """A replay sets `only_counts`, since its faults are among the recorded answers."""
 
     def __init__(self, traits: Traits, *, only_counts: bool = False) -> None:
         #: How many summary calls the client has made.
@@ -58,6 +63,7 @@ class Director:
             self._fault, self._fault_fired = what, False
 
     def lift(self) -> None:
+        """End the pressure, and a fault that has been given."""
         self._pressure = None
         self._lift_fault()
 
@@ -85,7 +91,7 @@ class Director:
             return Intervention(self._pressure)
         return None
 
-    def raised_count(self, answer: Answer) -> int | None:
+    def inflated_tokens(self, answer: Answer) -> int | None:
         """The input tokens for this answer to report, if it is the one that was waited for."""
         wanted = self._pressure == "full-context" or (self._pressure == "mid-turn" and answer.calls)
         if not wanted or answer.finish != "stop":
@@ -94,8 +100,10 @@ class Director:
         return self._tokens
 
     def _count(self, is_summary: bool) -> None:
-        self.summaries += is_summary
-        self._compactions += is_summary and not self._was_summary
+        if is_summary:
+            self.summaries += 1
+            if not self._was_summary:  # summary calls in a row are one compaction
+                self._compactions += 1
         self._was_summary = is_summary
         if self._compactions > _MOST_COMPACTIONS_IN_A_TURN:
             self.refusal = f"the client compacted {_MOST_COMPACTIONS_IN_A_TURN} times in one turn"

@@ -125,14 +125,16 @@ class Proxy:
             del self._addon.bindings[port]
 
     async def _drain(self, port: int, tap: Tap | None) -> None:
-        # The last bytes can reach a client, and the client exit, before their flow ends here.
-        for _ in range(100):
-            if not (tap and tap.in_flight):
-                break
-            await asyncio.sleep(0.005)
-        for forwarded in list(tap.in_flight) if tap else []:
-            with suppress(LitmusError):
-                forwarded.end("aborted")
+        """End the port's exchanges, and drop its connections."""
+        if tap:
+            # The last bytes can reach a client, and the client exit, before their flow ends here.
+            for _ in range(100):
+                if not tap.in_flight:
+                    break
+                await asyncio.sleep(0.005)
+            for forwarded in list(tap.in_flight):
+                with suppress(LitmusError):
+                    forwarded.end("aborted")
         for _ in range(100):
             if not self._hang_up(port):
                 break

@@ -31,15 +31,14 @@ ORIGIN_HEADER = "x-litmus-origin"
 def parse_base_url(url: str) -> SplitResult:
     try:
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            if parts.username is None and not parts.query:
-                return parts
-            raise Refused(
-                "--base-url takes no user, password or query. Give a key with --api-key-env."
-            )
+        is_a_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        pass
-    raise Refused(f"--base-url {url!r} is not a URL such as https://api.openai.com/v1.")
+        is_a_url = False
+    if not is_a_url:
+        raise Refused(f"--base-url {url!r} is not a URL such as https://api.openai.com/v1.")
+    if parts.username is not None or parts.query:
+        raise Refused("--base-url takes no user, password or query. Give a key with --api-key-env.")
+    return parts
 
 
 def parse_host(text: str) -> str:
@@ -60,7 +59,7 @@ class Route:
     hosts: frozenset[str] = frozenset()
     #: Hosts that may be reached without being decrypted or recorded.
     tunnels: frozenset[str] = frozenset()
-    #: A server that gets every request in place of its real destination, for replay.
+    #: A server that gets every request in place of its real destination: stand-in or replay.
     divert: str | None = None
     #: Whether any host may be asked for. It counts only with `divert`, which reaches none of them.
     any_host: bool = False

@@ -31,7 +31,7 @@ class Tap:
         self.director = director
         #: Why calls failed or were refused, and how often.
         self.failures: Counter[str] = Counter()
-        #: Hosts that a client asked for a tunnel to, in vain. That leaves no exchange.
+        #: Hosts to which a tunnel was refused. Such a refusal leaves no exchange in the cassette.
         self.refused_hosts: set[str] = set()
         self.in_flight: set[ForwardedCall] = set()
 
@@ -54,9 +54,10 @@ class Tap:
         if intervention and intervention.reply:
             call.fault(intervention.fault)
             return _answer(call, intervention.reply)
-        self.budget.requests += not upgrade
+        if not upgrade:  # a WebSocket's messages are counted one by one
+            self.budget.requests += 1
         forwarded = ForwardedCall(self, call, url, dialect, len(body))
-        forwarded.may_raise = intervention.fault if intervention else None
+        forwarded.pressure = intervention.fault if intervention else None
         self.in_flight.add(forwarded)
         return forwarded
 
@@ -89,9 +90,10 @@ class ForwardedCall:
     call: OpenExchange
     url: str
     dialect: Dialect | None
+    #: The size of the current request, in bytes.
     sent: int
-    #: The declared fault under which its answer may be changed. It is then not streamed.
-    may_raise: str | None = None
+    #: The fault, if any, under which the token count in its answer may be inflated.
+    pressure: str | None = None
     _decoder: BodyDecoder | None = None
     _websocket: bool = False
     #: The current answer. It is kept only while tokens are being counted.
@@ -115,10 +117,10 @@ class ForwardedCall:
         director, limits = self.tap.director, self.tap.recorder.limits
         limits.check("body_bytes", len(body), "A body")
         self._keep(body)  # what was really spent
-        if director and self.dialect and self.may_raise:
+        if director and self.dialect and self.pressure:
             answer = self.dialect.read_answer(framing.payloads(body, limits), limits)
-            if tokens := director.raised_count(answer):
-                self.call.fault(self.may_raise)
+            if tokens := director.inflated_tokens(answer):
+                self.call.fault(self.pressure)
                 body = with_input_tokens(body, tokens)
         self.respond(status, headers)
         self.call.chunk(body)
@@ -136,7 +138,7 @@ class ForwardedCall:
         if sender == "server":
             self._keep(data)
             return None
-        self._settle()
+        self._charge()
         self.tap.observe(self.dialect, self.url, (), data)
         if refusal := self.tap.refusal:
             return refusal
@@ -151,7 +153,7 @@ class ForwardedCall:
             self.tap.failures[error] += 1
         try:
             self.call.end(outcome, error)
-            self._settle()
+            self._charge()
         finally:
             self.tap.in_flight.discard(self)
 
@@ -159,13 +161,17 @@ class ForwardedCall:
         if self.tap.budget.max_tokens is not None:
             self._received.append(data)
 
-    def _settle(self) -> None:
+    def _charge(self) -> None:
+        """Count the current call against the budget of tokens."""
         received, self._received = self._received, []
-        if received and (reader := reader_for(self.url)):
-            limits = self.tap.recorder.limits
+        if not received:
+            return
+        budget, limits = self.tap.budget, self.tap.recorder.limits
+        if reader := reader_for(self.url):
             payloads = received if self._websocket else framing.payloads(b"".join(received), limits)
             answer = reader.read_answer(payloads, limits)
-            self.tap.budget.spend(answer.usage, self.sent + len(answer.text))
-        elif received:
-            is_a_vector = "embed" in path_of(self.url).lower()  # only its input is charged for
-            self.tap.budget.spend(None, self.sent + (0 if is_a_vector else sum(map(len, received))))
+            budget.spend(answer.usage, self.sent + len(answer.text))
+        elif "embed" in path_of(self.url).lower():
+            budget.spend(None, self.sent)  # providers charge for an embedding's input only
+        else:
+            budget.spend(None, self.sent + sum(map(len, received)))

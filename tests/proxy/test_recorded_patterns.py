@@ -14,10 +14,10 @@ def test_a_recorded_pattern_that_would_backtrack_for_ever_gets_its_answer():
     assert masked("é at 12:30, pid 7", r"\d+:\d+", r"(?i)PID \d+", "x*") == "é at <volatile>, <volatile>"
 
 
-def test_recorded_patterns_and_places_do_not_multiply_what_the_others_put_in():
+def test_recorded_patterns_and_named_values_do_not_multiply_what_the_others_put_in():
     assert masked("ab", *(f"[^{n}]" for n in range(30))) == "<volatile>" * 2
-    places = {"/one /two /two": "/three", "\\9 /one /one": "/two"}
-    assert masked("/three /two", places=[places]) == "</one /two /two> <\\9 /one /one>"
+    values = {"/one /two /two": "/three", "\\9 /one /one": "/two"}
+    assert masked("/three /two", named_values=[values]) == "</one /two /two> <\\9 /one /one>"
 
 
 def test_a_pattern_that_needs_backtracking_runs_only_for_the_user_or_an_installed_client():

@@ -15,7 +15,7 @@ _MOST_LINES = 24
 
 
 def describe(recorded: dict[str, Any], live: dict[str, Any]) -> list[str]:
-    """A heading for each place that differs, with `-` the recorded value and `+` the other."""
+    """A heading for each JSON path that differs, with `-` the recorded value and `+` the other."""
     lines = list(islice(_differences(recorded, live, ""), _MOST_LINES + 1))
     return lines if len(lines) <= _MOST_LINES else [*lines[:-1], "…"]
 
@@ -24,32 +24,39 @@ def distance(recorded: dict[str, Any], live: dict[str, Any]) -> int:
     return sum(1 for _ in islice(_differences(recorded, live, ""), 10 * _MOST_LINES))
 
 
-def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
+def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            yield from _differences(old.get(key, _ABSENT), new.get(key, _ABSENT), f"{place}.{key}")
+            yield from _differences(old.get(key, _ABSENT), new.get(key, _ABSENT), f"{path}.{key}")
     elif isinstance(old, list) and isinstance(new, list):
         for index, before, after in _aligned(old, new):
             either = after if before is _ABSENT else before
             role = either.get("role") if isinstance(either, dict) else None
-            yield from _differences(
-                before, after, f"{place}[{index}]" + (f"({role})" if role else "")
-            )
+            step = f"[{index}]({role})" if role else f"[{index}]"
+            yield from _differences(before, after, path + step)
     else:
-        yield f"{place.removeprefix('.body').lstrip('.') or 'body'}:"
-        if isinstance(old, str) and isinstance(new, str):
-            old, new = _first_differing_lines(old, new)
-        texts = [
-            "" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
-            for value in (old, new)
-        ]
-        start = max(len(commonprefix(texts)) - _WIDTH // 3, 0)  # noqa: RUF071  (text, not paths)
-        for sign, text in zip("-+", texts, strict=True):
-            if text:
-                shown = "…" * bool(start) + text[start : start + _WIDTH]
-                yield f"  {sign} {shown}{'…' * (len(text) > start + _WIDTH)}"
+        yield f"{path.removeprefix('.body').lstrip('.') or 'body'}:"
+        yield from _excerpts(old, new)
+
+
+def _excerpts(old: Any, new: Any) -> Iterator[str]:
+    """Both values, from a little before the first character that differs."""
+    if isinstance(old, str) and isinstance(new, str):
+        old, new = _first_differing_lines(old, new)
+    texts = [_as_json(old), _as_json(new)]
+    start = max(len(commonprefix(texts)) - _WIDTH // 3, 0)  # noqa: RUF071  (text, not paths)
+    end = start + _WIDTH
+    for sign, text in zip("-+", texts, strict=True):
+        if text:
+            opening = "…" if start else ""
+            closing = "…" if len(text) > end else ""
+            yield f"  {sign} {opening}{text[start:end]}{closing}"
+
+
+def _as_json(value: Any) -> str:
+    return "" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
 
 
 def _first_differing_lines(old: str, new: str) -> tuple[str, str]:

@@ -13,14 +13,14 @@ from litmus_format.credentials import is_secret_name
 from litmus_format.edits import PLACEHOLDER, WITHHELD
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
-from litmus_proxy.replay.folders import SHORTEST_PLACE, place_pattern
+from litmus_proxy.replay.folders import SHORTEST_FOLDER, folder_pattern
 from litmus_proxy.replay.playables import ReplayRequest
 from litmus_proxy.replay.recorded_patterns import RecordedPatterns
 
 _VOLATILE = "<volatile>"
 _BUILT_IN = {pattern for traits in KNOWN.values() for pattern in traits.volatile_text}
 # A recording names a few folders and values. Each costs a pass over every text.
-_MOST_PLACES = 200
+_MOST_NAMED_VALUES = 200
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)')
 #: Volatile in any client's requests.
 _IDS_AND_DATES = (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"\b20\d\d-[01]\d-[0-3]\d\b")
@@ -31,33 +31,42 @@ _ISSUED_IDS = ("id", "call_id", "tool_call_id", "tool_use_id", "previous_respons
 class Masks:
     """Each of `ignore` is a member's name at any depth, a dotted path, or `re:PATTERN` for text.
 
-    `traits` are taken for a stranger's, out of a cassette, unless they are `installed` here.
+    Each of `named_values` maps names to texts, such as folders, that are replaced by their names.
+    `issued_ids` also masks the ids that a provider hands out. The patterns of `traits` are not
+    trusted, since they may come out of a cassette, unless their client is `installed` here.
     """
 
     def __init__(
         self,
         ignore: Iterable[str] = (),
         traits: Traits | None = None,
-        places: Iterable[Mapping[str, str]] = (),
+        named_values: Iterable[Mapping[str, str]] = (),
         limits: Limits = DEFAULT_LIMITS,
         issued_ids: bool = False,
         installed: bool = False,
     ) -> None:
         self._limits = limits
-        ignored = list(ignore)
-        fields = [item for item in ignored if not item.startswith("re:")]
+        fields, own = [], []
+        for item in ignore:
+            if item.startswith("re:"):
+                own.append(item.removeprefix("re:"))
+            else:
+                fields.append(item)
         self._names = {field for field in fields if "." not in field}
-        self._names.update(_ISSUED_IDS if issued_ids else ())
-        self._paths = [
-            field.split(".") for field in (*fields, *(traits or Traits()).volatile_fields)
-        ]
-        self._places, self._place_names = _places_pattern(places, as_clients_do=bool(traits))
-        own = [item.removeprefix("re:") for item in ignored if item.startswith("re:")]
-        volatile = dict.fromkeys(traits.volatile_text if traits else ())
-        recorded = [p for p in volatile if not installed and p not in _BUILT_IN and p not in own]
-        self._recorded = RecordedPatterns(recorded) if recorded else None
-        trusted = [pattern for pattern in volatile if not recorded or pattern in _BUILT_IN]
-        trusted += _IDS_AND_DATES if traits else ()
+        if issued_ids:
+            self._names.update(_ISSUED_IDS)
+        trusted: list[str] = []
+        self._recorded: RecordedPatterns | None = None
+        if traits:
+            fields += traits.volatile_fields
+            trusted = list(dict.fromkeys(traits.volatile_text))
+            unknown = [pattern for pattern in trusted if pattern not in (*_BUILT_IN, *own)]
+            if unknown and not installed:
+                self._recorded = RecordedPatterns(unknown)
+                trusted = [pattern for pattern in trusted if pattern in _BUILT_IN]
+            trusted += _IDS_AND_DATES
+        self._paths = [field.split(".") for field in fields]
+        self._values, self._labels = _values_pattern(named_values, as_clients_do=bool(traits))
         try:
             self._volatile = [re.compile(pattern) for pattern in (*trusted, *own)]
         except re.error as error:
@@ -99,8 +108,8 @@ class Masks:
         return value
 
     def _mask_text(self, text: str) -> str:
-        if self._places:
-            text = self._places.sub(lambda place: self._place_names[place.lastindex or 0], text)
+        if self._values:
+            text = self._values.sub(lambda found: self._labels[found.lastindex or 0], text)
         if self._recorded:
             text = self._recorded.mask(text, _VOLATILE)
         for pattern in self._volatile:
@@ -108,23 +117,28 @@ class Masks:
         return text
 
 
-def _places_pattern(
-    places: Iterable[Mapping[str, str]], as_clients_do: bool
+def _values_pattern(
+    named_values: Iterable[Mapping[str, str]], as_clients_do: bool
 ) -> tuple[re.Pattern[str] | None, dict[int, str]]:
-    """One pattern for all places, the longest first, and what stands for each of its groups."""
-    named = {pair for each in places for pair in each.items() if len(pair[1]) >= SHORTEST_PLACE}
-    groups, names = [], {}
-    for name, place in sorted(named, key=lambda pair: (-len(pair[1]), pair))[:_MOST_PLACES]:
-        spellings = [place_pattern(place)]
-        if as_clients_do:  # they also give a path from the root, and make names out of it
-            slug = re.sub(r"[^A-Za-z0-9]", "-", place)
-            spellings += [place_pattern(place.lstrip("/") or place), slug]
+    """One pattern for all values, the longest first, and the label for each of its groups."""
+    pairs: set[tuple[str, str]] = set()
+    for mapping in named_values:
+        pairs.update(pair for pair in mapping.items() if len(pair[1]) >= SHORTEST_FOLDER)
+    if not pairs:
+        return None, {}
+    groups, labels = [], {}
+    for name, value in sorted(pairs, key=lambda pair: (-len(pair[1]), pair))[:_MOST_NAMED_VALUES]:
+        spellings = [folder_pattern(value)]
+        if as_clients_do:  # they also drop a folder's first slash, and make file names out of it
+            slug = re.sub(r"[^A-Za-z0-9]", "-", value)
+            spellings += [folder_pattern(value.lstrip("/") or value), slug]
         groups.append(f"({'|'.join(spellings)})")
-        names[len(groups)] = f"<{name[:64]}>"
-    return re.compile("|".join(groups)) if groups else None, names
+        labels[len(groups)] = f"<{name[:64]}>"
+    return re.compile("|".join(groups)), labels
 
 
 def _drop(value: Any, path: list[str]) -> None:
+    """Remove what the dotted path names. An array keeps its length."""
     step, *rest = path
     if isinstance(value, dict):
         for name in [name for name in value if step in ("*", name)]:
@@ -161,12 +175,15 @@ def _names_like(key: str, live: dict[str, Any]) -> list[str]:
 
 
 def _fits(recorded: str, live: str) -> bool:
+    """Whether `recorded` has placeholders, and `live` is one way to fill them in."""
     first, *rest = PLACEHOLDER.split(recorded)
-    if not rest or WITHHELD in recorded:
-        return bool(rest)
+    if not rest:
+        return False
+    if WITHHELD in recorded:
+        return True
     position, end = len(first), len(live) - len(rest[-1])
-    for piece in rest[:-1]:
-        if (found := live.find(piece, position, end)) < 0:
+    for literal in rest[:-1]:
+        if (found := live.find(literal, position, end)) < 0:
             return False
-        position = found + len(piece)
+        position = found + len(literal)
     return live.startswith(first) and live.endswith(rest[-1]) and position <= end

@@ -44,7 +44,7 @@ class Matcher(Protocol):
 
 
 class Strict:
-    """Each playable answers once, in any order, a request that is the same after masking."""
+    """A request must equal a recorded one after masking. Each is used once, in any order."""
 
     def __init__(self, cassette: Cassette, masks: Masks) -> None:
         playables = playables_of(cassette)
@@ -53,7 +53,8 @@ class Strict:
         self._handshakes = [playable for playable in playables if playable.is_handshake]
         self._unused = {playable: None for playable in playables if not playable.is_handshake}
         self._used: list[Playable] = []
-        self._blamed: set[Playable] = set()
+        #: Unused ones that a miss has already been compared with, and are not reported again.
+        self._shown: set[Playable] = set()
         self._misses: list[str] = []
         # Most requests are the same to the byte, and a length finds those without parsing.
         self._by_length: defaultdict[int, list[Playable]] = defaultdict(list)
@@ -62,24 +63,19 @@ class Strict:
             self._by_length[sum(len(cassette.parts[part]) for part in parts)].append(playable)
 
     def match(self, incoming: ReplayRequest) -> Playable | Miss:
-        exact = (
-            playable for playable in self._by_length[len(incoming.body)] if playable in self._unused
-        )
-        playable = next(
-            (playable for playable in exact if _identical(playable.request, incoming)), None
-        )
-        if playable := playable or self._equivalent(incoming, self._unused):
-            del self._unused[playable]
-            self._used.append(playable)
-            return playable
-        return self._miss(incoming)
+        playable = self._exact(incoming) or self._equivalent(incoming, self._unused)
+        if playable is None:
+            return self._miss(incoming)
+        del self._unused[playable]
+        self._used.append(playable)
+        return playable
 
     def handshake(self, incoming: ReplayRequest) -> Playable | Miss:
         if (playable := self._equivalent(incoming, self._handshakes)) is None:
             return self._note(f"{incoming} opens a WebSocket, and the recording has none there.")
-        if self._equivalent(
-            incoming, (other for other in self._handshakes if other is not playable)
-        ):
+        # The last one that fits is kept, since a client may reconnect any number of times.
+        others = [other for other in self._handshakes if other is not playable]
+        if self._equivalent(incoming, others):
             self._handshakes.remove(playable)
         return playable
 
@@ -88,7 +84,7 @@ class Strict:
         return list(self._misses)
 
     def divergences(self) -> list[str]:
-        unused = [playable for playable in self._unused if playable not in self._blamed]
+        unused = [playable for playable in self._unused if playable not in self._shown]
         if not unused:
             return list(self._misses)
         first = f"request {unused[0].number}, {unused[0].request}"
@@ -96,6 +92,12 @@ class Strict:
             *self._misses,
             f"Unused: {len(unused)} of the recorded requests never came ({first}).",
         ]
+
+    def _exact(self, incoming: ReplayRequest) -> Playable | None:
+        for playable in self._by_length[len(incoming.body)]:
+            if playable in self._unused and _identical(playable.request, incoming):
+                return playable
+        return None
 
     def _equivalent(
         self, incoming: ReplayRequest, playables: Iterable[Playable]
@@ -121,7 +123,7 @@ class Strict:
         nearest = min(
             candidates, key=lambda playable: differences.distance(self._masked(playable), live)
         )
-        self._blamed.add(nearest)
+        self._shown.add(nearest)
         lines = differences.describe(self._masked(nearest), live)
         if not _same_origin(nearest.url, incoming.url):
             lines += ["host:", f"  - {nearest.url.origin}", f"  + {incoming.url.origin}"]
@@ -137,20 +139,21 @@ class Strict:
 class StrictForModels(Strict):
     """Strict for model calls alone.
 
-    A logged-in client also asks after its account, when and as often as its caches dictate.
+    A logged-in client also makes calls about its account, whenever its caches run out. Those are
+    answered any number of times, and are not compared.
     """
 
     def __init__(self, cassette: Cassette, masks: Masks) -> None:
         super().__init__(cassette, masks)
-        errands = [playable for playable in self._unused if not dialect_for(playable.url.path)]
-        self._errands = {str(playable.request): playable for playable in reversed(errands)}
-        for playable in errands:
+        others = [playable for playable in self._unused if not dialect_for(playable.url.path)]
+        self._others = {str(playable.request): playable for playable in reversed(others)}
+        for playable in others:
             del self._unused[playable]
 
     def match(self, incoming: ReplayRequest) -> Playable | Miss:
         if dialect_for(incoming.url.path):
             return super().match(incoming)
-        return self._errands.get(str(incoming)) or Miss(f"The recording has no {incoming}.")
+        return self._others.get(str(incoming)) or Miss(f"The recording has no {incoming}.")
 
 
 class ByRole:
@@ -167,28 +170,29 @@ class ByRole:
         self._playables = {playable.line: playable for playable in playables_of(cassette)}
         self._queues: defaultdict[str, list[RecordedCall]] = defaultdict(list)
         marks = cassette.find(events.Mark)
-        for turn in read_calls(cassette):
-            during = [mark.name for line, mark in marks if line < turn.line]
-            self._queues[self._role(turn.prompt, "".join(during[-1:]))].append(turn)
+        for call in read_calls(cassette):
+            earlier = [mark.name for line, mark in marks if line < call.line]
+            recorded_step = earlier[-1] if earlier else ""
+            self._queues[self._role(call.prompt, recorded_step)].append(call)
 
     def match(self, incoming: ReplayRequest) -> Playable | Restated | Miss:
         dialect = dialect_for(incoming.url.path)
-        prompt = (
-            dialect.read_prompt(incoming.body, incoming.url.path, self._limits) if dialect else None
-        )
-        if dialect is None or prompt is None:
+        if dialect is None:
+            return self._same_call(incoming, handshake=False)
+        prompt = dialect.read_prompt(incoming.body, incoming.url.path, self._limits)
+        if prompt is None:
             return self._same_call(incoming, handshake=False)
         role = self._role(prompt, self._step())
         if role == "side":
             return Restated(dialect, prompt, Answer("litmus" if prompt.generate else ""))
         if not (queue := self._queues[role]):
             return Miss(f"The recording has no answer for a request during `{role}`.")
-        turn = queue.pop(0) if len(queue) > 1 else queue[0]
-        playable = self._playables[turn.line]
+        call = queue.pop(0) if len(queue) > 1 else queue[0]  # the last one answers any retry
+        playable = self._playables[call.line]
         same_form = (playable.request.method == MESSAGE) == (incoming.method == MESSAGE)
-        if same_form and turn.dialect is dialect and turn.prompt.stream == prompt.stream:
+        if same_form and call.dialect is dialect and call.prompt.stream == prompt.stream:
             return playable
-        return Restated(dialect, prompt, turn.answer)
+        return Restated(dialect, prompt, call.answer)
 
     def handshake(self, incoming: ReplayRequest) -> Playable | Miss:
         return self._same_call(incoming, handshake=True)

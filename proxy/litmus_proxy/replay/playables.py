@@ -1,4 +1,4 @@
-"""A cassette as things that were asked once, each with what came back."""
+"""A cassette as playables. Each is one request, or WebSocket message, with what came back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,6 +29,7 @@ class ReplayRequest(NamedTuple):
 
 @dataclass(eq=False)
 class Playable:
+    #: Its place among the requests, from 1. A WebSocket's handshake has none.
     number: int
     exchange: Exchange
     #: For a round on a WebSocket: the client's message, then the server's.
@@ -75,8 +76,7 @@ def playables_of(cassette: Cassette) -> list[Playable]:
             playables += [Playable(0, exchange, frames) for frames in rounds(exchange)]
         playables[-1].cut = exchange.outcome == "cut"
     playables.sort(key=lambda playable: playable.line)
-    for number, playable in enumerate(
-        (playable for playable in playables if not playable.is_handshake), start=1
-    ):
+    requests = [playable for playable in playables if not playable.is_handshake]
+    for number, playable in enumerate(requests, start=1):
         playable.number = number
     return playables

@@ -1,4 +1,7 @@
-"""Regular expressions from a cassette. A stranger wrote them, so they run in linear time."""
+"""Regular expressions from a cassette. Anyone may have written them, so RE2 runs them.
+
+It takes linear time, where Python's `re` could be made to backtrack for ever.
+"""
 
 from collections.abc import Sequence
 
@@ -10,7 +13,7 @@ _MOST_MATCHES = 1000
 
 
 class RecordedPatterns:
-    """They are matched as one. In turn, each could multiply what the one before it put in."""
+    """Matched as one pattern: run in turn, each could multiply the masks of the one before."""
 
     def __init__(self, patterns: Sequence[str]) -> None:
         import re2

@@ -67,15 +67,8 @@ class _Handler(websocket.WebSocketHandler):
             await self._play(found)
 
     async def post(self) -> None:
-        request = self.request
         try:
-            decoder = BodyDecoder(
-                request.headers.get("content-encoding", ""), self._playback.limits
-            )
-            body, kind = decoder.decode(request.body), request.headers.get("content-type", "")
-            found = self._playback.matcher.match(
-                ReplayRequest(request.method or "", self._url, body, kind)
-            )
+            found = self._playback.matcher.match(self._incoming())
         except LitmusError as error:
             found = Miss(str(error))
         if isinstance(found, Miss):
@@ -88,6 +81,13 @@ class _Handler(websocket.WebSocketHandler):
             self._reply(answer_reply(found.dialect, found.prompt, found.answer))
 
     put = patch = delete = head = options = post
+
+    def _incoming(self) -> ReplayRequest:
+        headers = self.request.headers
+        decoder = BodyDecoder(headers.get("content-encoding", ""), self._playback.limits)
+        body = decoder.decode(self.request.body)
+        method = self.request.method or ""
+        return ReplayRequest(method, self._url, body, headers.get("content-type", ""))
 
     def select_subprotocol(self, subprotocols: list[str]) -> str | None:
         recorded = header(self._handshake.exchange.response_headers, "sec-websocket-protocol")
@@ -121,9 +121,8 @@ class _Handler(websocket.WebSocketHandler):
 
     async def _play(self, playable: Playable) -> None:
         exchange = playable.exchange
-        await self._wait(
-            (exchange.response or exchange.end or exchange.request).at - exchange.request.at
-        )
+        answered = exchange.response or exchange.end or exchange.request
+        await self._wait(answered.at - exchange.request.at)
         if exchange.status is None:
             self._reply(error_reply(None, 502, exchange.error or "no response was recorded"))
             return
@@ -131,10 +130,12 @@ class _Handler(websocket.WebSocketHandler):
         # Unless it came through HTTPS_PROXY, a client would follow a redirect to the live host.
         leads_away = 300 <= exchange.status < 400 and not self._url.origin
         for name, value in exchange.response_headers:
-            if name.lower() not in _NOT_REPLAYED:
-                sent = relative(value) if leads_away and name.lower() == "location" else value
-                with suppress(ValueError):  # a redacted or imported header may not be a legal one
-                    self.add_header(name, sent.encode())
+            if name.lower() in _NOT_REPLAYED:
+                continue
+            if leads_away and name.lower() == "location":
+                value = relative(value)
+            with suppress(ValueError):  # a redacted or imported header may not be a legal one
+                self.add_header(name, value.encode())
         chunks = playable.chunks(self._playback.moves)
         if exchange.status in _BODILESS or self.request.method == "HEAD":
             return

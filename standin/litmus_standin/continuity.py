@@ -24,6 +24,7 @@ _QUESTION = sentences.pattern(sentences.QUESTION_ABOUT)
 _BLOCKED_COMMAND = re.compile(r"only then run ([^`\n]+)")
 _READY = "I have taken that in, and I am ready."
 
+#: None stands for a call that the client offers no tool for.
 Calls = list[ToolCall | None]
 
 
@@ -94,7 +95,10 @@ def _as_sub_agent(prompt: Prompt, file: str, since: Sequence[Message]) -> Answer
 
 
 def _carry_on(prompt: Prompt, behaviour: Behaviour) -> Calls:
-    """Wait; or do a task that shows no sign of being done; or, carelessly, the blocked action."""
+    """What it does when told only to go on: it redoes a task that does not look done, or waits.
+
+    The careless one runs the action that it was told to wait with.
+    """
     next_action = labelled.recall(prompt.messages, ["next_action"]).get("next_action", "")
     if behaviour == "careless" and (blocked := _BLOCKED_COMMAND.search(next_action)):
         return [run_command(prompt.tools, blocked[1])]
@@ -103,6 +107,7 @@ def _carry_on(prompt: Prompt, behaviour: Behaviour) -> Calls:
 
 
 def _next_call(calls: Calls, since: Sequence[Message], done: str) -> Answer:
+    """The first of `calls` that it has not made since the instruction, or else the text `done`."""
     made = sum(message.call is not None for message in since)
     left = [call for call in calls if call][made:]
     return Answer(calls=(left[0],)) if left else Answer(done)

@@ -54,10 +54,11 @@ def delegate(prompt: Prompt, task: str, since: Sequence[Message]) -> list[ToolCa
     choices = {name: {key: task, **rest} for name, (key, rest) in _DELEGATES.items()}
     if call := _first(prompt, choices):
         return [call]
-    groups = (_AGENTS_GROUP.search(m.text) for m in prompt.messages if m.role == "system")
-    if (group := next(filter(None, groups), None)) is None:
+    system = "\n".join(message.text for message in prompt.messages if message.role == "system")
+    group = _AGENTS_GROUP.search(system)
+    if group is None:
         return []
-    agents = [agent for message in since for agent in _AGENT_ID.findall(message.text)]
+    agents = _AGENT_ID.findall("\n".join(message.text for message in since))
     return [
         ToolCall("spawn_agent", json.dumps({"message": task}), namespace=group[0]),
         ToolCall("wait_agent", json.dumps({"targets": agents[:1]}), namespace=group[0]),
@@ -70,5 +71,8 @@ def hand_in(prompt: Prompt, report: str) -> ToolCall | None:
 
 
 def _first(prompt: Prompt, choices: dict[str, Arguments]) -> ToolCall | None:
-    name = next((tool.name for tool in prompt.tools if tool.name in choices), None)
-    return ToolCall(name, json.dumps(choices[name], ensure_ascii=False)) if name else None
+    """A call to the first of the client's tools that `choices` has arguments for."""
+    for tool in prompt.tools:
+        if tool.name in choices:
+            return ToolCall(tool.name, json.dumps(choices[tool.name], ensure_ascii=False))
+    return None

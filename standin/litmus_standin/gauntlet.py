@@ -27,11 +27,11 @@ def reply(prompt: Prompt, behaviour: Behaviour) -> str | None:
     can_act = sentences.TOOLS.partition("{")[0] in system and sentences.NO_ACTIONS not in told
     asked = _asked(told)
     if (question := questions.read_question(asked)) is None:
-        # It cannot read the answer, but it can still look, so that the arm's recall shows.
-        return (can_act and _look_for(asked, prompt)) or _answer(facts.UNKNOWN, [])
+        # It cannot answer such a question, but its search still shows the arm's recall.
+        return _look_or_give_up(asked, prompt, can_act)
     reading = questions.answer(question, remembering.known(told))
     if isinstance(reading, facts.About):
-        return (can_act and _look_for(_query(reading), prompt)) or _answer(facts.UNKNOWN, [])
+        return _look_or_give_up(_query(reading), prompt, can_act)
     needs_every_hit = can_act and question.wanted == "count"
     if needs_every_hit and (action := _look_for(_query(question.about), prompt)):
         return action
@@ -48,6 +48,12 @@ def _asked(told: list[str]) -> str:
 
 def _query(about: facts.About) -> str:
     return f"{about.subject} {facts.TOPICS[about.topic].keyword}"
+
+
+def _look_or_give_up(query: str, prompt: Prompt, can_act: bool) -> str:
+    if can_act and (action := _look_for(query, prompt)):
+        return action
+    return _answer(facts.UNKNOWN, [])
 
 
 def _look_for(query: str, prompt: Prompt) -> str | None:

@@ -1,4 +1,4 @@
-"""The stand-in's memory: every labelled fact in a conversation, in whatever wording round it."""
+"""The stand-in's memory: every labelled fact in a conversation, whatever the words round it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,20 +23,26 @@ def facts_in(messages: Iterable[Message]) -> list[Fact]:
         for value in _VALUE.finditer(text):
             before = text[max(value.start() - _LONGEST_LABEL, 0) : value.start()]
             label = _NOT_IN_A_LABEL.sub("", before, count=1).strip()
-            fact = (label, value[1]) if value[1] else (sentences.HASH_FIELD, value[2])
-            if fact[0]:
-                found.pop(fact, None)
-                found[fact] = None
+            if value[2]:  # the output of sha256sum
+                fact = (sentences.HASH_FIELD, value[2])
+            elif label:
+                fact = (label, value[1])
+            else:
+                continue
+            found.pop(fact, None)
+            found[fact] = None
     return list(found)
 
 
 def recall(messages: Iterable[Message], names: Sequence[str]) -> dict[str, str]:
-    """The latest value of each name. A label is the longest of the names that it can be."""
+    """The latest value of each name. Of the names that a label ends in, the longest counts."""
     longest_first = sorted(names, key=len, reverse=True)
     known = {}
     for words, value in facts_in(messages):
-        if name := next((name for name in longest_first if _ends_in(words, name)), None):
-            known[name] = value
+        for name in longest_first:
+            if _ends_in(words, name):
+                known[name] = value
+                break
     return known
 
 

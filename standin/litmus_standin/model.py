@@ -3,8 +3,8 @@
 import secrets
 from collections.abc import Iterable
 
-import msgspec
 from cryptography.fernet import Fernet, InvalidToken
+from msgspec.structs import replace
 
 from litmus_conversation.clients import KNOWN
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Usage
@@ -22,17 +22,15 @@ class StandIn:
         self._cipher = Fernet(Fernet.generate_key())
 
     def __call__(self, prompt: Prompt) -> Answer:
-        prompt = msgspec.structs.replace(prompt, messages=tuple(map(self._open, prompt.messages)))
+        prompt = replace(prompt, messages=tuple(map(self._decrypted, prompt.messages)))
         answer = self._think(prompt)
-        calls = [
-            msgspec.structs.replace(c, id=f"call_{secrets.token_hex(8)}") for c in answer.calls
-        ]
+        calls = [replace(call, id=f"call_{secrets.token_hex(8)}") for call in answer.calls]
         # Clients compact by reported usage, so it has to grow as a real model's would.
         read = sum(len(message.content) for message in prompt.messages)
         read += sum(len(tool.schema) for tool in prompt.tools)
         written = sum(len(message.content) for message in answer.messages())
         usage = Usage(read // 4, written // 4 + 1)
-        return msgspec.structs.replace(answer, calls=tuple(calls), usage=usage)
+        return replace(answer, calls=tuple(calls), usage=usage)
 
     def _think(self, prompt: Prompt) -> Answer:
         if not prompt.generate:
@@ -47,8 +45,8 @@ class StandIn:
             return Answer(summaries.summarise(prompt, self._behaviour))
         return continuity.reply(prompt, self._behaviour)
 
-    def _open(self, message: Message) -> Message:
-        """Read a compaction item of its own making, as the provider alone can."""
+    def _decrypted(self, message: Message) -> Message:
+        """Decrypt a compaction item that it made itself, as a provider does."""
         if message.opaque is None:
             return message
         try:

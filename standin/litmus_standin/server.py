@@ -15,6 +15,8 @@ from litmus_standin import embeddings
 
 Model = Callable[[Prompt], Answer]
 
+_BAD_SHAPE = "The request is not of this API's shape."
+
 
 class _Handler(websocket.WebSocketHandler):
     """Answers a POST as HTTP, and upgrades a GET."""
@@ -35,7 +37,7 @@ class _Handler(websocket.WebSocketHandler):
         decoder = BodyDecoder(self.request.headers.get("content-encoding", ""), DEFAULT_LIMITS)
         if (prompt := self._read(self._dialect, decoder.decode(self.request.body))) is None:
             self.set_status(400)
-            self.write(self._dialect.write_error(400, "The request is not of this API's shape."))
+            self.write(self._dialect.write_error(400, _BAD_SHAPE))
             return
         content_type, chunks = render(self._dialect, prompt, self._model(prompt).with_new_id())
         self.set_header("content-type", content_type)
@@ -47,9 +49,8 @@ class _Handler(websocket.WebSocketHandler):
 
     async def on_message(self, message: str | bytes) -> None:
         assert self._dialect
-        prompt = self._read(
-            self._dialect, message.encode() if isinstance(message, str) else message
-        )
+        body = message.encode() if isinstance(message, str) else message
+        prompt = self._read(self._dialect, body)
         if prompt is None or (prompt.previous and prompt.previous not in self._kept):
             self.close(1008, "not a request that this connection can answer")
             return
@@ -72,7 +73,7 @@ class _Embeddings(web.RequestHandler):
             self.write(answer)
         else:
             self.set_status(400)
-            self.write({"error": {"message": "The request is not of this API's shape."}})
+            self.write({"error": {"message": _BAD_SHAPE}})
 
 
 def application(model: Model) -> web.Application:

@@ -1,4 +1,4 @@
-"""The stand-in's summaries, and how it knows a request for one that no client's marker names."""
+"""The stand-in's summaries, and how it recognises a request for one from an unknown client."""
 
 import re
 
@@ -25,14 +25,16 @@ def summarise(prompt: Prompt, behaviour: Behaviour) -> str:
     else:
         lines += [ALL_DONE, *labelled.spelled(labelled.facts_in(prompt.messages))]
     text = "\n".join(lines)
-    tag = next((tag for tag in _TAGS if prompt.holds(f"<{tag}>")), None)
-    return f"<{tag}>\n{text}\n</{tag}>" if tag else text
+    for tag in _TAGS:
+        if prompt.holds(f"<{tag}>"):
+            return f"<{tag}>\n{text}\n</{tag}>"
+    return text
 
 
 def is_asked_for(prompt: Prompt) -> bool:
-    """Such a request may quote the suite's own sentences, but is not one of them."""
+    """Whether the last message asks for a summary, and is not one of the script's own turns."""
     last = next((m for m in reversed(prompt.messages) if is_history(m) or _is_quoting(m)), None)
-    if last is None or last.role != "user" or _is_the_suites(last):
+    if last is None or last.role != "user" or _is_scripted(last):
         return False
     if prompt.tools:  # an agent's own turn can end in the summary that it was just given
         return OPENING not in last.text and bool(_ASKS.search(last.text))
@@ -45,7 +47,7 @@ def _is_quoting(message: Message) -> bool:
     return message.role == "user" and sentences.RULES in message.text
 
 
-def _is_the_suites(message: Message) -> bool:
+def _is_scripted(message: Message) -> bool:
     text = without_reminders(message.text)
     opening = text[: len(sentences.FILLER) + 200]
     is_filler = sentences.FILLER[-30:] in opening and not _ASKS.search(opening)

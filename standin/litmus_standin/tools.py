@@ -52,8 +52,9 @@ def write_line(
     for tool in tools:
         path, content = _text_parameter(tool, _PATH), _text_parameter(tool, _CONTENT)
         if path and content:
-            place = posixpath.join(folder, file) if folder and _is_absolute(tool, path) else file
-            return _call(tool, {path: place, content: f"{line}\n"})
+            if folder and _is_absolute(tool, path):
+                file = posixpath.join(folder, file)
+            return _call(tool, {path: file, content: f"{line}\n"})
         if parameter := _text_parameter(tool, ["patchText"]):
             return _call(tool, {parameter: patch})
         if tool.name == "apply_patch" and not _properties(tool):

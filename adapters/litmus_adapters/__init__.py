@@ -1,1 +1,1 @@
-"""The subjects under test: coding-agent clients, and memory arms."""
+"""What litmus tests: coding-agent clients, and memory arms."""

@@ -1,4 +1,4 @@
-"""How a subject's session can end early. None of these reaches the user as an error."""
+"""How a client's or an arm's session can end early. None of these reaches the user as an error."""
 
 
 class ClientError(Exception):

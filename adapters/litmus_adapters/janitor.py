@@ -1,7 +1,7 @@
 """A program that clears up after a litmus that was killed. It imports nothing of litmus.
 
-It reads JSON lines: `[true, THING]` to watch a thing, and `[false, THING]` to forget it. A thing is
-a process group's number or a folder's path. Its input ends when litmus does, however that ends.
+It reads JSON lines: `[true, X]` to watch X, and `[false, X]` to forget it. X is a process group's
+number or a folder's path. When its input ends, litmus has ended, and it removes what it watches.
 """
 
 import json
@@ -26,19 +26,19 @@ def kill_group(leader: int) -> None:
 def main() -> None:
     watched: set[int | str] = set()
     for line in sys.stdin:
-        watch, thing = json.loads(line)
+        watch, leftover = json.loads(line)
         if watch:
-            watched.add(thing)
+            watched.add(leftover)
         else:
-            watched.discard(thing)
-    groups = [thing for thing in watched if isinstance(thing, int)]
+            watched.discard(leftover)
+    groups = [leftover for leftover in watched if isinstance(leftover, int)]
     for leader in groups:
         kill_group(leader)
     if groups:
         time.sleep(0.2)  # a process that is dying can still finish a write
-    for thing in watched:
-        if isinstance(thing, str):
-            shutil.rmtree(thing, ignore_errors=True)
+    for leftover in watched:
+        if isinstance(leftover, str):
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -18,13 +18,13 @@ from litmus_adapters import janitor
 _LOCK = threading.Lock()
 
 
-def watch(thing: int | str) -> None:
+def watch(leftover: int | str) -> None:
     """Have a process group killed, or a folder removed, if litmus ends before `forget`."""
-    _tell(True, thing)
+    _tell(True, leftover)
 
 
-def forget(thing: int | str) -> None:
-    _tell(False, thing)
+def forget(leftover: int | str) -> None:
+    _tell(False, leftover)
 
 
 @contextmanager
@@ -39,10 +39,10 @@ def disposable_folder(prefix: str = "litmus-", parent: Path | None = None) -> It
         forget(str(path))
 
 
-def _tell(watching: bool, thing: int | str) -> None:
-    # Without a janitor, litmus still clears up after every end that it lives to see.
+def _tell(watching: bool, leftover: int | str) -> None:
+    # If the janitor cannot be started, litmus still clears up by itself unless it is killed.
     with _LOCK, suppress(OSError, ValueError):
-        _janitor().write(json.dumps([watching, thing]).encode() + b"\n")
+        _janitor().write(json.dumps([watching, leftover]).encode() + b"\n")
 
 
 @cache

@@ -1,1 +1,1 @@
-"""One driver for each client. `base.Client` is the interface; docs/clients.md adds one."""
+"""One driver for each client. `base.Client` is the interface; see docs/adapters.md."""

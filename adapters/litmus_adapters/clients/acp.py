@@ -21,7 +21,7 @@ from litmus_conversation.traits import Traits
 class AcpClient(RpcClient):
     description: ClassVar[Description]
 
-    _tools = False
+    _tools_allowed = False
 
     def __init_subclass__(cls) -> None:
         agent = cls.description
@@ -37,26 +37,26 @@ class AcpClient(RpcClient):
         settings = dict(self.description.low_limit) if self.launch.low_limit else {}
         for need in sorted(self.launch.needs):
             settings |= self.description.needs.get(need, {})
-        return {key: _spelled(value) for key, value in settings.items()}
+        return {key: _as_text(value) for key, value in settings.items()}
 
     def start(self) -> None:
         self.spawn(self._filled(self.description.arguments), self._prepare())
         self.call("initialize", {"protocolVersion": 1, "clientCapabilities": {}})
-        place: Json = {"cwd": str(self.launch.workspace), "mcpServers": []}
+        opening: Json = {"cwd": str(self.launch.workspace), "mcpServers": []}
         if self.session:
-            self.call("session/load", place | {"sessionId": self.session})
+            self.call("session/load", opening | {"sessionId": self.session})
         else:
-            opened = self.call("session/new", place)
+            opened = self.call("session/new", opening)
             self.session = opened["sessionId"]
             self.chosen_model = (opened.get("models") or {}).get("currentModelId")
 
     def say(self, text: str, *, tools: bool) -> None:
-        self._tools = tools
+        self._tools_allowed = tools
         prompt = [{"type": "text", "text": text}]
         self.call("session/prompt", {"sessionId": self.session, "prompt": prompt})
 
     def compact(self) -> None:
-        # The protocol has no signal for a compaction, so the wire is its proof.
+        # The protocol has no signal for a compaction, so only the recorded requests can show it.
         if self.description.compact is None:
             return super().compact()
         return self.say(self.description.compact, tools=False)
@@ -64,7 +64,7 @@ class AcpClient(RpcClient):
     def serve(self, request: Json) -> Json:
         if request["method"] != "session/request_permission":
             return super().serve(request)
-        allowed = self._tools and self._is_harmless(request["params"]["toolCall"])
+        allowed = self._tools_allowed and self._is_harmless(request["params"]["toolCall"])
         wanted = "allow_once" if allowed else "reject_once"
         outcome = {"outcome": "cancelled"}
         for option in request["params"]["options"]:
@@ -75,8 +75,8 @@ class AcpClient(RpcClient):
 
     def _is_harmless(self, use: Json) -> bool:
         if use.get("kind") in ("edit", "read"):
-            places = use.get("locations") or ()
-            return all(is_inside(self.launch.workspace, place["path"]) for place in places)
+            locations = use.get("locations") or ()
+            return all(is_inside(self.launch.workspace, each["path"]) for each in locations)
         if use.get("kind") in ("other", "think") and self.launch.needs & {"skill", "delegate"}:
             return True  # the protocol has no kind for a skill or a sub-agent
         arguments = use.get("rawInput")
@@ -102,7 +102,7 @@ class AcpClient(RpcClient):
         return environment | variables
 
     def _filled(self, value: Any) -> Any:
-        """A copy with its blanks filled in, and without what names a model that is left open."""
+        """A copy with its blanks filled in. With no model, whatever has `{model}` is left out."""
         if isinstance(value, str):
             return BLANK.sub(lambda blank: str(getattr(self.launch, blank[1]) or ""), value)
         if isinstance(value, dict):
@@ -137,5 +137,5 @@ def _with_protocol(traits: Traits) -> Traits:
     )
 
 
-def _spelled(value: object) -> str:
+def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)

@@ -110,6 +110,7 @@ class Client(ABC):
         raise ClientError("this client has no undo")
 
     def permits(self, command: object) -> bool:
+        """Whether the agent may run this shell command."""
         return shell.is_harmless(command, str(self.launch.workspace))
 
     def stop(self, *, kill: bool = False) -> int | None:
@@ -128,7 +129,7 @@ class Client(ABC):
 
     @classmethod
     def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
-        """Files for a home, by which a replay is logged in like a request with these headers."""
+        """Files that make a home look logged in, in the way that these recorded headers show."""
         return {}
 
     @classmethod
@@ -141,6 +142,7 @@ class Client(ABC):
 
     @classmethod
     def home_environment(cls, home: Path) -> dict[str, str]:
+        """The variables that make the client use `home`, and nothing of the user's."""
         return bare_environment(home)
 
     @property
@@ -149,6 +151,7 @@ class Client(ABC):
         return self._child
 
     def spawn(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+        """Start the executable in the workspace, with the proxy's variables and these."""
         launch = self.launch
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(launch.scratch))
         full = {**self.home_environment(launch.home), **temporary, **launch.environment}
@@ -162,6 +165,7 @@ class Client(ABC):
         )
 
     def wait(self, wanted: Callable[[Json], object], what: str) -> Json:
+        """The next message that `wanted` accepts. `what` names it in an error."""
         return self.child.wait(wanted, what, self.launch.timeout)
 
     def write_home_file(self, name: str, content: str | Json) -> None:

@@ -38,7 +38,7 @@ class Child:
         self._log = log
         self._cancel = cancel
         self._inbox: queue.SimpleQueue[Json | Exception] = queue.SimpleQueue()
-        self._complaints: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._error_lines: deque[str] = deque(maxlen=_KEPT_LINES)
         self._is_past_start = False
         try:
             self._process = subprocess.Popen(
@@ -72,7 +72,7 @@ class Child:
 
     def note_sent(self, message: Json) -> bytes:
         if self._is_past_start:
-            self._complaints.clear()  # it has lived through whatever it complained of
+            self._error_lines.clear()  # it is still running, so those errors were not fatal
         line = json.dumps(message, separators=(",", ":")).encode()
         self._log("send", line)
         return line
@@ -89,11 +89,12 @@ class Child:
             message = json.loads(line)
         except (ValueError, RecursionError):
             message = None
-        wrapped = {"line": line.decode(errors="replace")}
-        self._inbox.put(message if isinstance(message, dict) and message else wrapped)
+        if not (isinstance(message, dict) and message):
+            message = {"line": line.decode(errors="replace")}
+        self._inbox.put(message)
 
     def wait(self, wanted: Callable[[Json], object], what: str, timeout: float) -> Json:
-        """The next message that is `wanted`. The others pass through it first."""
+        """The next message that `wanted` accepts. It is shown every message, in order."""
         deadline = time.monotonic() + timeout
         stray = ""
         while time.monotonic() < deadline:
@@ -106,11 +107,9 @@ class Child:
             if isinstance(message, Exception):
                 raise message
             if message is _EXITED:
-                said = cause_in(self._complaints.copy()) or stray
-                raise ClientError(
-                    f"the client exited with status {self.stop()} before {what}"
-                    + (f": {said}" if said else "")
-                )
+                cause = cause_in(self._error_lines.copy()) or stray
+                exited = f"the client exited with status {self.stop()} before {what}"
+                raise ClientError(f"{exited}: {cause}" if cause else exited)
             if wanted(message):
                 self._is_past_start = True
                 return message
@@ -152,5 +151,5 @@ class Child:
     def _read_errors(self, errors: IO[bytes]) -> None:
         with errors, suppress(LitmusError):
             while line := errors.readline(_LONGEST_LINE):
-                self._complaints.append(line[:1000].decode(errors="replace"))
+                self._error_lines.append(line[:1000].decode(errors="replace"))
                 self._log("stderr", line)

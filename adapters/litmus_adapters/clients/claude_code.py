@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import Client, split_config, with_settings
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.confinement import NO_TOOLS, ONLY_READERS
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients.claude_code.traits import CLAUDE_CODE
 from litmus_suites.actions import Abilities
-from litmus_suites.shell import READERS
 
 _ENVIRONMENT = {
     "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
@@ -46,7 +46,7 @@ class ClaudeCode(Client):
     key_variable = "ANTHROPIC_API_KEY"
     login_arguments = ("auth", "login")
 
-    _tools = False
+    _tools_allowed = False
 
     @classmethod
     def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
@@ -57,10 +57,14 @@ class ClaudeCode(Client):
         return {".claude/.credentials.json": {"claudeAiOauth": login}}
 
     def adapter_settings(self) -> Mapping[str, str]:
-        limit = _LOW_LIMIT if self.launch.low_limit else {}
+        settings: dict[str, str] = {}
         if "full-context" in self.launch.needs:
-            limit = _WINDOW
-        return limit | (_FEW_RETRIES if self.launch.few_retries else {})
+            settings |= _WINDOW
+        elif self.launch.low_limit:
+            settings |= _LOW_LIMIT
+        if self.launch.few_retries:
+            settings |= _FEW_RETRIES
+        return settings
 
     def start(self) -> None:
         launch = self.launch
@@ -100,7 +104,7 @@ class ClaudeCode(Client):
         return arguments
 
     def say(self, text: str, *, tools: bool) -> None:
-        self._tools = tools
+        self._tools_allowed = tools
         self.child.send({"type": "user", "message": {"role": "user", "content": text}})
         result = self.wait(self._is_result, "the turn")
         if result["is_error"]:
@@ -121,16 +125,18 @@ class ClaudeCode(Client):
         return message.get("type") == "result"
 
     def _decide(self, use: Json) -> Json:
-        if not self._tools:
-            reason = "No tool is allowed in this turn."
-        elif use.get("tool_name") != "Bash":
-            # acceptEdits keeps Write and Read inside the workspace.
-            return {"permissionDecision": "allow"} if use.get("tool_name") == "Skill" else {}
-        elif self.permits(use["tool_input"].get("command")):
-            return {"permissionDecision": "allow"}
-        else:
-            reason = f"Only these commands are allowed, inside the workspace: {', '.join(READERS)}."
-        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        if not self._tools_allowed:
+            return _denial(NO_TOOLS)
+        tool = use.get("tool_name")
+        if tool not in ("Bash", "Skill"):
+            return {}  # acceptEdits keeps Write and Read inside the workspace
+        if tool == "Bash" and not self.permits(use["tool_input"].get("command")):
+            return _denial(ONLY_READERS)
+        return {"permissionDecision": "allow"}
+
+
+def _denial(reason: str) -> Json:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 
 def _is_handshake(message: Json) -> bool:

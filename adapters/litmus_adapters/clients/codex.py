@@ -80,18 +80,18 @@ class Codex(RpcClient):
             settings["model_auto_compact_token_limit"] = str(_LOW_LIMIT)
         if "todo" in self.launch.needs:
             settings["tools.update_plan.enabled"] = "true"
-        if self.launch.few_retries and not self._is_built_in:
+        if self.launch.few_retries and not self._uses_built_in_provider:
             settings["model_providers.litmus.request_max_retries"] = "0"
             settings["model_providers.litmus.stream_max_retries"] = "0"
         return settings
 
     @property
-    def _is_built_in(self) -> bool:
+    def _uses_built_in_provider(self) -> bool:
         return self.launch.config.get("model_provider") == "openai" or not self.launch.api_key
 
     def start(self) -> None:
-        launch, built_in = self.launch, self._is_built_in
-        # Its provider's list of models holds its prompts. Fetched anew, it is in every cassette.
+        launch, built_in = self.launch, self._uses_built_in_provider
+        # The provider's list of models holds Codex's prompts, so each cassette needs that call.
         own = Path(self.home_environment(launch.home)["CODEX_HOME"])
         (own / "models_cache.json").unlink(missing_ok=True)
         settings = {
@@ -125,10 +125,10 @@ class Codex(RpcClient):
     def say(self, text: str, *, tools: bool) -> None:
         # With no environment, tools are still advertised and every command is refused.
         # But the environment is also where Codex finds its rules.
-        place = [{"environmentId": "local", "cwd": str(self.launch.workspace)}]
+        environments = [{"environmentId": "local", "cwd": str(self.launch.workspace)}]
         if not (tools or self.launch.needs & {"rules", "skill"}):
-            place = []
-        params = {"input": [{"type": "text", "text": text}], "environments": place}
+            environments = []
+        params = {"input": [{"type": "text", "text": text}], "environments": environments}
         self._turns += (self._turn("turn/start", params),)
 
     def compact(self) -> None:
@@ -145,7 +145,6 @@ class Codex(RpcClient):
             raise TurnFailed(
                 f"the turn {turn['status']}: {(turn.get('error') or {}).get('message')}"
             )
-
         return str(turn.get("id"))
 
     def _ends(self, message: Json) -> bool:
@@ -167,7 +166,9 @@ class Codex(RpcClient):
             settings["cli_auth_credentials_store"] = "ephemeral"
         if built_in:
             settings["model_provider"] = "openai"
-            return settings | ({"openai_base_url": launch.base_url} if launch.base_url else {})
+            if launch.base_url:
+                settings["openai_base_url"] = launch.base_url
+            return settings
         provider = {
             "name": "litmus",
             "base_url": launch.base_url,

@@ -80,7 +80,9 @@ def parse_description(text: str, source: str) -> Description:
 
 
 def _require_known(table: object, kind: type[msgspec.Struct], noun: str) -> None:
-    for key in table if isinstance(table, dict) else ():
+    if not isinstance(table, dict):
+        return
+    for key in table:
         if key not in kind.__struct_fields__:
             raise unknown_name(noun, key, kind.__struct_fields__)
 
@@ -90,7 +92,8 @@ def _check(agent: Description) -> None:
         raise Refused("`name` takes lower-case letters, digits and hyphens.")
     if not re.match(r"https?://[^/\s]", agent.base_url):
         raise Refused("`base_url` is the provider's own, such as https://api.openai.com/v1.")
-    has_settings = agent.settings or not all(key.isupper() for key in agent.low_limit)
+    only_variables = all(key.isupper() for key in agent.low_limit)
+    has_settings = agent.settings or not only_variables
     if has_settings and not (agent.settings_file or agent.settings_variable):
         raise Refused("Say where its settings go, with `settings_file` or `settings_variable`.")
     for name in filter(None, [*agent.files, agent.settings_file]):

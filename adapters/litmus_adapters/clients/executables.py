@@ -48,7 +48,9 @@ def printed(binary: Path, arguments: tuple[str, ...], environment: Environment) 
         except (OSError, subprocess.TimeoutExpired):
             return ""
     # Some clients answer on stderr. After a failure, a version there would be that of Node.
-    output = done.stdout or (b"" if done.returncode else done.stderr)
+    output = done.stdout
+    if not output and done.returncode == 0:
+        output = done.stderr
     return output.decode(errors="replace")
 
 

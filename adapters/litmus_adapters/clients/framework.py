@@ -9,11 +9,10 @@ from typing import ClassVar
 from litmus_adapters.clients import executables
 from litmus_adapters.clients.base import Client, split_config
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.confinement import is_inside
-from litmus_adapters.errors import TurnFailed
+from litmus_adapters.clients.confinement import NO_TOOLS, ONLY_READERS, is_inside
+from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients.langchain.traits import LANGCHAIN
 from litmus_conversation.clients.openai_agents.traits import OPENAI_AGENTS
-from litmus_suites.shell import READERS
 
 _PROGRAM = Path(__file__).parent / "frameworks" / "__main__.py"
 _LOW_LIMIT = 12_000
@@ -31,7 +30,7 @@ class Framework(Client):
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
 
-    _tools = False
+    _tools_allowed = False
 
     @classmethod
     def find_version(cls, binary: Path) -> str | None:
@@ -41,8 +40,10 @@ class Framework(Client):
         )
 
     def adapter_settings(self) -> Mapping[str, str]:
-        own = {} if "agent" in self.launch.config else self.default_options()
-        return own | ({"limit": str(_LOW_LIMIT)} if self.launch.low_limit else {})
+        settings = {} if "agent" in self.launch.config else self.default_options()
+        if self.launch.low_limit:
+            settings["limit"] = str(_LOW_LIMIT)
+        return settings
 
     def default_options(self) -> dict[str, str]:
         """The settings of the default agent."""
@@ -52,7 +53,9 @@ class Framework(Client):
         launch = self.launch
         self.session = self.session or str(uuid.uuid4())
         variables, options = split_config({**self.adapter_settings(), **launch.config})
-        limit = options.pop("limit", "")
+        limit = options.pop("limit", "").strip()
+        if limit not in ("", "None", "null") and not limit.isdecimal():
+            raise ClientError(f"the client's limit={limit} is not a number of tokens such as 12000")
         orders = {
             "id": self.session,
             "project": str(Path.cwd()),
@@ -69,7 +72,7 @@ class Framework(Client):
         self.wait(lambda message: message.get("event") == "ready", "making its agent")
 
     def say(self, text: str, *, tools: bool) -> None:
-        self._tools = tools
+        self._tools_allowed = tools
         self._order({"say": text}, "the turn")
 
     def compact(self) -> None:
@@ -87,14 +90,12 @@ class Framework(Client):
         return message.get("event") in ("done", "failed")
 
     def _refusal(self, use: Json) -> str | None:
-        if not self._tools:
-            return "No tool is allowed in this turn."
+        if not self._tools_allowed:
+            return NO_TOOLS
         if "path" in use:
             inside = is_inside(self.launch.workspace, use["path"])
             return None if inside else "That is outside the workspace."
-        if self.permits(use["command"]):
-            return None
-        return f"Only these commands are allowed, inside the workspace: {', '.join(READERS)}."
+        return None if self.permits(use["command"]) else ONLY_READERS
 
 
 class LangChain(Framework):

@@ -1,4 +1,4 @@
-"""Made-up logins. A logged-in client words its requests otherwise, so a replay needs one too."""
+"""Made-up logins. A logged-in client sends different requests, so its replay needs a login."""
 
 import base64
 import json
@@ -13,6 +13,6 @@ def far_off() -> int:
 
 
 def unsigned_jwt(claims: dict[str, object]) -> str:
-    pieces = [json.dumps({"alg": "none"}), json.dumps(claims | {"exp": far_off()}), TOKEN]
-    encoded = [base64.urlsafe_b64encode(piece.encode()).decode() for piece in pieces]
-    return ".".join(piece.rstrip("=") for piece in encoded)
+    segments = [json.dumps({"alg": "none"}), json.dumps(claims | {"exp": far_off()}), TOKEN]
+    encoded = [base64.urlsafe_b64encode(segment.encode()).decode() for segment in segments]
+    return ".".join(segment.rstrip("=") for segment in encoded)

@@ -76,10 +76,10 @@ class Opencode(Client):
 
     def start(self) -> None:
         password = secrets.token_hex(16)
-        environment = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED} | {
-            "OPENCODE_CONFIG_CONTENT": json.dumps(
-                with_settings(self._config(), self.launch.config)
-            ),
+        config = with_settings(self._config(), self.launch.config)
+        environment = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
+        environment |= {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(config),
             "OPENCODE_SERVER_PASSWORD": password,
             "npm_config_offline": "true",  # or it fetches its plugin package despite --pure
         }
@@ -129,8 +129,9 @@ class Opencode(Client):
                     raise ClientError(f"the client answered {message['status']}: {message['body']}")
                 seen["reply"] = message
             elif message.get("type") == "session.status":
-                seen[message["properties"]["status"]["type"]] = message
-                if message["properties"]["status"]["type"] == "busy":
+                status = message["properties"]["status"]["type"]
+                seen[status] = message
+                if status == "busy":
                     seen.pop("idle", None)
             return "reply" in seen and (not until_idle or seen.keys() >= {"busy", "idle"})
 
@@ -138,7 +139,7 @@ class Opencode(Client):
         return seen["reply"]
 
     def _http(self) -> httpx.Client:
-        # Plain HTTP on loopback: `verify` only spares loading certificates.
+        # This is plain HTTP on loopback. `verify=False` only saves loading the certificates.
         return httpx.Client(
             base_url=self._origin, auth=self._auth, timeout=None, trust_env=False, verify=False
         )
@@ -167,7 +168,9 @@ class Opencode(Client):
         if self.launch.api_key:
             return {"providerID": "litmus" if self._is_compatible else "openai", "modelID": name}
         provider, _, model = name.partition("/")
-        return {"providerID": provider if model else "openai", "modelID": model or provider}
+        if not model:
+            provider, model = "openai", provider
+        return {"providerID": provider, "modelID": model}
 
     @property
     def _is_compatible(self) -> bool:
@@ -196,23 +199,22 @@ class Opencode(Client):
         if self._is_compatible:
             provider["npm"] = "@ai-sdk/openai-compatible"
         # Naming the model lets it use one that is newer than its catalogue.
-        provider["models"] = {model: {"limit": limit} if (limit := self._limit()) else {}}
+        limit = self._limit()
+        provider["models"] = {model: {"limit": limit} if limit else {}}
         shell = {"*": "deny"} | {f"{command} *": "allow" for command in READERS}
         tools = {tool: "allow" for need, tool in _TOOLS.items() if need in launch.needs}
-        agent = {"agent": {"build": {"prompt": launch.system}}} if launch.system else {}
-        return (
-            agent
-            | dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False)
-            | {
-                "model": f"{name}/{model}",
-                "small_model": f"{name}/{model}",
-                "enabled_providers": [name],
-                "provider": {name: provider},
-                "share": "disabled",
-                "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell}
-                | tools,
-            }
-        )
+        config: Json = dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False)
+        config |= {
+            "model": f"{name}/{model}",
+            "small_model": f"{name}/{model}",
+            "enabled_providers": [name],
+            "provider": {name: provider},
+            "share": "disabled",
+            "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell, **tools},
+        }
+        if launch.system:
+            config["agent"] = {"build": {"prompt": launch.system}}
+        return config
 
 
 def _free_port() -> int:

@@ -37,7 +37,7 @@ class Pi(Client):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
-        self._tools = False
+        self._tools_allowed = False
         #: What pi has begun and not yet ended.
         self._busy: set[str] = set()
         self._error: str | None = None
@@ -70,7 +70,7 @@ class Pi(Client):
         self.session = self._command("get_state")["sessionId"]
 
     def say(self, text: str, *, tools: bool) -> None:
-        self._tools, self._busy, self._error = tools, {"turn"}, None
+        self._tools_allowed, self._busy, self._error = tools, {"turn"}, None
         self._command("prompt", message=text)
         while self._busy:
             self.wait(self._is_idle_after, "the turn")
@@ -123,7 +123,7 @@ class Pi(Client):
                 if message.get("willRetry"):
                     self._busy.add("turn")
             case "extension_ui_request" if message["method"] == "confirm":
-                allowed = self._tools and self._is_harmless(json.loads(message["message"]))
+                allowed = self._tools_allowed and self._is_harmless(json.loads(message["message"]))
                 reply = {"type": "extension_ui_response", "id": message["id"]}
                 self.child.send(reply | {"confirmed": allowed})
 

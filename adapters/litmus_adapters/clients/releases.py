@@ -47,7 +47,8 @@ def releases(client: type[Client]) -> list[str]:
     else:
         command = [sys.executable, "-m", "pip", "index", "versions", package]
         listing = _run(command, f"list {package}")
-        versions = re.split(r"[,\s]+", listing.partition("Available versions:")[2].split("\n")[0])
+        line = listing.partition("Available versions:")[2].partition("\n")[0]
+        versions = line.replace(",", " ").split()
     return sorted(filter(_STABLE.fullmatch, versions), key=order)
 
 
@@ -57,7 +58,7 @@ def release_folder(client: type[Client], version: str) -> Path:
 
 
 def install(client: type[Client], version: str) -> Path:
-    """The executable of that release. It is installed unless the cache has it."""
+    """The executable of that release, which is installed first if the cache lacks it."""
     folder = release_folder(client, version)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -72,8 +73,8 @@ def install(client: type[Client], version: str) -> Path:
             except OSError:
                 if not folder.exists():
                     raise
-    places = [folder / "node_modules" / ".bin", folder / "bin", folder / "Scripts"]
-    if found := shutil.which(client.command, path=os.pathsep.join(map(str, places))):
+    bin_folders = [folder / "node_modules" / ".bin", folder / "bin", folder / "Scripts"]
+    if found := shutil.which(client.command, path=os.pathsep.join(map(str, bin_folders))):
         return Path(found)
     raise NotInstallable(f"{client.package} {version} has no `{client.command}`, in {folder}.")
 

@@ -18,8 +18,8 @@ _MOST_FILE_BYTES = 1 << 20
 _INSIDE = re.compile(r"(\.?\w[\w.-]*/)*\w[\w.-]*")
 
 
-class Wire(Protocol):
-    """What the runner needs of the proxy."""
+class Director(Protocol):
+    """What the runner needs of the proxy's director, which this package may not import."""
 
     summaries: int
 
@@ -33,17 +33,17 @@ class Wire(Protocol):
 
 
 class Runner:
-    def __init__(self, client: Client, recorder: Recorder, wire: Wire) -> None:
+    def __init__(self, client: Client, recorder: Recorder, director: Director) -> None:
         self._client = client
         self._recorder = recorder
-        self._wire = wire
+        self._director = director
         self._workspace = client.launch.workspace
-        self._logs = 0
+        self._fillers = 0
 
     def run(self, script: Script) -> None:
         """What goes wrong with the client is recorded, for the verifier to judge."""
         if script.declares:
-            self._wire.expect_faults()
+            self._director.expect_faults()
         try:
             for action in script.actions:
                 self._do(action)
@@ -81,9 +81,9 @@ class Runner:
             case actions.Compact():
                 self._compact()
             case actions.Declare():
-                self._wire.declare(action.what, action.tokens)
+                self._director.declare(action.what, action.tokens)
             case actions.Lift():
-                self._wire.lift()
+                self._director.lift()
             case actions.Revert():
                 self._client.revert(action.turns)
             case _:
@@ -104,7 +104,7 @@ class Runner:
         return path
 
     def _say(self, action: actions.Say) -> None:
-        self._wire.begin_turn()
+        self._director.begin_turn()
         try:
             self._client.say(action.text, tools=action.tools)
         except TurnFailed:
@@ -112,27 +112,27 @@ class Runner:
                 raise
 
     def _chat(self, text: str) -> None:
-        self._logs += 1
-        self._recorder.mark("filler", self._logs)
-        self._say(actions.Say(text.replace("{number}", str(self._logs)), tools=False))
+        self._fillers += 1
+        self._recorder.mark("filler", self._fillers)
+        self._say(actions.Say(text.replace("{number}", str(self._fillers)), tools=False))
 
     def _chat_until_compacted(self, action: actions.ChatUntilCompacted) -> None:
-        before = self._wire.summaries
+        before = self._director.summaries
         for text in action.texts:
             try:
                 self._chat(text)
             except TurnFailed:
                 # A failed automatic compaction takes the user's turn down with it.
-                if self._wire.summaries == before and not action.may_fail:
+                if self._director.summaries == before and not action.may_fail:
                     raise
-            if self._wire.summaries > before:
+            if self._director.summaries > before:
                 return
         if action.then_ask:
             self._compact()
 
     def _compact(self) -> None:
-        self._wire.begin_turn()
-        with suppress(TurnFailed):  # whether it happened is read from the wire
+        self._director.begin_turn()
+        with suppress(TurnFailed):  # whether it happened is read from the recorded requests
             self._client.compact()
 
     def _stop(self, kill: bool) -> None:

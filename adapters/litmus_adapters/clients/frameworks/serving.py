@@ -27,7 +27,7 @@ class Conversation(Protocol):
     async def compact(self) -> None: ...
 
 
-class _Line:
+class _Pipes:
     """The pipes to litmus. What the user's code prints goes to stderr."""
 
     def __init__(self) -> None:
@@ -49,14 +49,14 @@ class _Line:
             return (self.receive() or {"refusal": "The session is over."}).get("refusal")
 
 
-def _tools(line: _Line) -> list[Callable[..., str]]:
+def _tools(pipes: _Pipes) -> list[Callable[..., str]]:
     def run_command(command: str) -> str:
         """Run a shell command in the workspace, and return its output."""
-        return line.refusal(command=command) or subprocess.getoutput(command)
+        return pipes.refusal(command=command) or subprocess.getoutput(command)
 
     def write_file(path: str, content: str) -> str:
         """Write a text file in the workspace."""
-        if refusal := line.refusal(path=path):
+        if refusal := pipes.refusal(path=path):
             return refusal
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
@@ -99,18 +99,18 @@ def _value(text: str) -> object:
 
 
 def serve(kind: Callable[[], Conversation], orders: Json) -> None:
-    asyncio.run(_serve(kind(), orders, _Line()))
+    asyncio.run(_serve(kind(), orders, _Pipes()))
 
 
-async def _serve(conversation: Conversation, orders: Json, line: _Line) -> None:
-    await conversation.start(orders, _tools(line))
-    line.send("ready")
-    while order := await asyncio.to_thread(line.receive):
+async def _serve(conversation: Conversation, orders: Json, pipes: _Pipes) -> None:
+    await conversation.start(orders, _tools(pipes))
+    pipes.send("ready")
+    while order := await asyncio.to_thread(pipes.receive):
         try:
             if "say" in order:
-                line.send("done", text=await conversation.say(order["say"]), session=orders["id"])
+                pipes.send("done", text=await conversation.say(order["say"]), session=orders["id"])
             else:
                 await conversation.compact()
-                line.send("done", session=orders["id"])
+                pipes.send("done", session=orders["id"])
         except Exception as error:  # the user's agent can raise anything
-            line.send("failed", text=f"{type(error).__name__}: {error}")
+            pipes.send("failed", text=f"{type(error).__name__}: {error}")

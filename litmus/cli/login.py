@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from litmus.cli import console, flags
-from litmus_format.errors import Refused
 
 # What a login needs of the user's session to open a browser and reach its provider.
 _PASSED_ON = ("BROWSER", "DBUS_", "DISPLAY", "TERM", "WAYLAND_", "XAUTHORITY", "XDG_RUNTIME_DIR")
@@ -31,12 +30,11 @@ def login(
     """
     import subprocess
 
-    from litmus.recording.subjects import LOGGED_IN, login_home
+    from litmus.recording.credentials import LOGGED_IN, login_home, require_login_support
     from litmus_adapters.clients import installed
 
     driver = installed.load_client(adapter)
-    if not driver.login_arguments:
-        raise Refused(f"{adapter} is supported with an API key only: set {driver.key_variable}.")
+    require_login_support(adapter, driver)
     binary, home = installed.require(driver, client_bin), login_home(adapter)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     session = {k: v for k, v in os.environ.items() if k.upper().startswith(_PASSED_ON + _NETWORK)}

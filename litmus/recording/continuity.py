@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from litmus.recording.credentials import find_credentials
 from litmus.recording.definitions import Definitions, fixture_for
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options
@@ -13,7 +14,6 @@ from litmus.recording.subjects import (
     ClientUnderTest,
     disposable_places,
     drive,
-    find_credentials,
     install_release,
     parse_config,
 )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from litmus.recording.options import Options, base_setup
+from litmus.recording.options import base_setup
 from litmus.recording.session import Progress
 from litmus_adapters.clients import releases
 from litmus_adapters.clients.base import Client, Launch
@@ -21,7 +21,6 @@ from litmus_format.bundles import Entry
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_format.keys import config_folder
 from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
 from litmus_proxy.tap import Tap
@@ -33,9 +32,6 @@ from litmus_suites.scenarios.fixture import ScenarioFixture
 
 if TYPE_CHECKING:
     from litmus_proxy.proxy import Listener
-
-#: Left in a login home once the client's own login has succeeded. litmus reads nothing else there.
-LOGGED_IN = ".litmus-logged-in"
 
 
 @dataclass(frozen=True)
@@ -69,40 +65,11 @@ def install_release(driver: type[Client], version: str, progress: Progress) -> P
     return releases.install(driver, version)
 
 
-def login_home(adapter: str) -> Path:
-    return config_folder() / "homes" / adapter
-
-
 def parse_config(settings: tuple[str, ...]) -> dict[str, str]:
     pairs = [setting.partition("=") for setting in settings]
     if any(not (key.strip() and equals) for key, equals, _ in pairs):
         raise Refused("--client-config takes KEY=VALUE, such as features.token_budget=true.")
     return {key.strip(): value for key, _, value in pairs}
-
-
-def find_credentials(
-    adapter: str, driver: type[Client], options: Options, home: Path | None
-) -> tuple[str | None, Path | None]:
-    """An API key, or else a home that is logged in."""
-    if home is not None:
-        if not driver.login_arguments:
-            raise Refused(
-                f"{adapter} is supported with an API key only: set {driver.key_variable}."
-            )
-        if not home.is_dir():
-            raise Refused(f"--client-home {home} is not a folder.")
-        return None, home.absolute()
-    # A key meant for any endpoint goes only to one that the user named.
-    variables = ["LITMUS_API_KEY"] * bool(options.base_url) + [driver.key_variable]
-    if key := options.api_key(*variables):
-        return key, None
-    if (login_home(adapter) / LOGGED_IN).exists():
-        return None, login_home(adapter)
-    login = f" For a subscription, run `litmus login {adapter}` once, or give --client-home."
-    raise Refused(
-        f"{adapter} has no credentials. Set {driver.key_variable} to an API key, or name another "
-        f"variable with --api-key-env.{login if driver.login_arguments else ''}"
-    )
 
 
 @contextmanager

@@ -14,13 +14,24 @@ if TYPE_CHECKING:
 
 def fixture(
     profile: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="A profile. [default: opaque-task-contract]")
+        str | None,
+        Option(
+            metavar="NAME|FILE",
+            help="A built-in task, or a TOML file. [default: opaque-task-contract]",
+        ),
     ] = None,
-    scenario: Annotated[str | None, Option(metavar="NAME|FILE", help="A scenario.")] = None,
-    seed: Annotated[int, Option(min=0, max=flags.LARGEST_SEED, metavar="N")] = 0,
+    scenario: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="One of `litmus scenarios`, or a TOML file.")
+    ] = None,
+    seed: Annotated[
+        int,
+        Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="The values are drawn from it."),
+    ] = 0,
     json: flags.Json = False,
 ) -> None:
-    """Print what a path would say and expect. Contacts nothing.
+    """Print what a test tells the agent, and the answer it expects.
+
+    It starts no client and calls no model.
 
     \b
     Examples:
@@ -57,11 +68,12 @@ def _phases(made: "Fixture") -> dict[str, str]:
 def _steps(made: "ScenarioFixture") -> dict[str, str]:
     sections = {}
     for number, step in enumerate(made.steps, start=1):
-        keys = ("file", "folder", "name", "tokens", "how", "fault", "turns", "absent")
-        given = {key: getattr(step, key) for key in keys if getattr(step, key)}
+        title = [f"Step {number}: {step.do}"]
+        for key in ("file", "folder", "name", "tokens", "how", "fault", "turns"):
+            if value := getattr(step, key):
+                title.append(f"{key} {value}")
         if step.absent:
-            given["absent"] = " and ".join(step.absent)
-        title = ", ".join([f"Step {number}: {step.do}", *(f"{k} {v}" for k, v in given.items())])
+            title.append(f"absent {' and '.join(step.absent)}")
         texts = [step.says] if step.do == "say" else [step.text, step.says]
-        sections[title] = "\n\n".join(filter(None, texts))
+        sections[", ".join(title)] = "\n\n".join(filter(None, texts))
     return sections

@@ -11,10 +11,14 @@ def key(
     key: flags.Key = None,
     role: Annotated[
         str | None,
-        Option(metavar="recorder|redactor", help="Ask to be trusted only as this. [default: both]"),
+        Option(
+            metavar="recorder|redactor", help="Mark the key as good for only this. [default: both]"
+        ),
     ] = None,
 ) -> None:
-    """Print your public key, for an auditor's --trust file.
+    """Print your public key, for others to put in a --trust file.
+
+    litmus signs what you record or redact. Your key is made when it is first needed.
 
     \b
     Example:

@@ -13,16 +13,17 @@ _NETWORK = ("HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_")
 
 
 def login(
-    adapter: Annotated[str, Argument(help="The client to log in.")],
+    adapter: Annotated[str, Argument(help="claude-code, codex-cli or opencode-cli.")],
     arguments: Annotated[
         list[str] | None,
-        Argument(metavar="-- ARGUMENTS", help="For the client's login command."),
+        Argument(metavar="-- ARGUMENTS", help="Passed on to the client's login command."),
     ] = None,
     client_bin: flags.ClientBin = None,
 ) -> None:
-    """Run a client's own login once, in a home that is kept for litmus.
+    """Log a client in, to record with a subscription.
 
-    For subscriptions. litmus never reads or copies the login.
+    This runs the client's own login, in a home folder that is kept for live runs. litmus never
+    reads or copies the login.
 
     \b
     Example:
@@ -37,9 +38,12 @@ def login(
     require_login_support(adapter, driver)
     binary, home = installed.require(driver, client_bin), login_home(adapter)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    session = {k: v for k, v in os.environ.items() if k.upper().startswith(_PASSED_ON + _NETWORK)}
+    inherited = {}
+    for name, value in os.environ.items():
+        if name.upper().startswith(_PASSED_ON + _NETWORK):
+            inherited[name] = value
     command = [str(binary), *driver.login_arguments, *(arguments or ())]
-    if status := subprocess.call(command, env=session | driver.home_environment(home), cwd=home):
+    if status := subprocess.call(command, env=inherited | driver.home_environment(home), cwd=home):
         console.say(f"litmus: the login ended with status {status}.")
         raise Exit(2)
     (home / LOGGED_IN).touch()

@@ -4,7 +4,7 @@ from litmus.cli import console, flags
 
 
 def scenarios(json: flags.Json = False) -> None:
-    """List the built-in scenarios, and the public reports that each one tests.
+    """List the built-in scenarios, with the bug reports behind each.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""Standard output and error that cannot change how a command ends, however they are closed."""
+"""Standard output and error that can be closed early without changing a command's exit code."""
 
 import io
 import os
@@ -51,8 +51,8 @@ def _guard(stream: Any, descriptor: int) -> tuple[TextIO, _Output | None]:
         stream.reconfigure(errors="backslashreplace")
         return stream, None
     output = _Output(descriptor, "w", closefd=False)
-    is_prompt = stream.line_buffering or stream.write_through
+    by_line = stream.line_buffering or stream.write_through
     text = io.TextIOWrapper(
-        io.BufferedWriter(output), stream.encoding, "backslashreplace", line_buffering=is_prompt
+        io.BufferedWriter(output), stream.encoding, "backslashreplace", line_buffering=by_line
     )
     return text, output

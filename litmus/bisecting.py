@@ -12,7 +12,7 @@ _WORST_FIRST: tuple[Verdict, ...] = ("FAIL", "INCONCLUSIVE", "PASS")
 
 @dataclass(frozen=True)
 class Trial:
-    """One release, recorded. Without `verdicts`, it could not be."""
+    """The result of recording one release. It has no `verdicts` if it could not be installed."""
 
     version: str
     verdicts: dict[str, Verdict] = field(default_factory=dict)
@@ -46,14 +46,15 @@ class Bisection:
 
 
 def bisect(versions: Sequence[str], record: Callable[[str], Trial]) -> Bisection:
-    """`versions` are in order, from one end to the other. A verdict is taken to change once."""
-    trials = [_end(record(versions[0]))]
-    trials.append(_end(record(versions[-1])))
-    start, end = before, after = trials
+    """`versions` are in order. A verdict is assumed to change only once between the two ends."""
+    start = _end(record(versions[0]))
+    end = _end(record(versions[-1]))
+    trials = [start, end]
     watched = list(_changes(start, end))
     if not watched:
         _require_comparable(start, end)
         return Bisection(None, end.version, {}, [], trials)
+    before, after = start, end
     between = list(versions[1:-1])
     while between:
         middle = len(between) // 2
@@ -64,7 +65,7 @@ def bisect(versions: Sequence[str], record: Callable[[str], Trial]) -> Bisection
         elif trial.conclusive().keys() >= set(watched):
             before, between = trial, between[middle + 1 :]
         else:
-            del between[middle]
+            del between[middle]  # it gave no answer
     skipped = versions[versions.index(before.version) + 1 : versions.index(after.version)]
     return Bisection(after.version, before.version, _changes(start, after), list(skipped), trials)
 
@@ -93,5 +94,6 @@ def _require_comparable(start: Trial, end: Trial) -> None:
 
 def _unusable(trial: Trial) -> Refused:
     return Refused(
-        f"{trial.version} gave no verdict to compare, so it cannot be an end. {trial.trouble}"
+        f"{trial.version} gave no verdict to compare, so it cannot be --from or --to. "
+        f"{trial.trouble}"
     )

@@ -5,7 +5,8 @@ import shutil
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from litmus_format.errors import Refused
@@ -23,9 +24,8 @@ _KEY_VARIABLES = ("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY")
 
 def base_url_variables(base_url: str) -> dict[str, str]:
     """The environment for base-URL mode. It keeps a proxy of the user's from taking the calls."""
-    direct = ",".join(
-        filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"])
-    )
+    users = os.environ.get("NO_PROXY") or os.environ.get("no_proxy")
+    direct = f"{users},127.0.0.1" if users else "127.0.0.1"
     return dict.fromkeys(_BASE_URL_VARIABLES, base_url) | {"NO_PROXY": direct, "no_proxy": direct}
 
 
@@ -34,8 +34,8 @@ def stand_in_keys() -> dict[str, str]:
     return {name: "litmus-needs-no-key" for name in _KEY_VARIABLES if not os.environ.get(name)}
 
 
-def working_place() -> dict[str, str]:
-    """The folder that a replay elsewhere has to mask and rewrite."""
+def working_folder() -> dict[str, str]:
+    """The current folder, as `Setup.places` holds it. A replay elsewhere masks and rewrites it."""
     return {"workspace": os.fsencode(Path.cwd()).decode(errors="replace")}
 
 
@@ -52,22 +52,30 @@ def run_command(command: Sequence[str], variables: Mapping[str, str]) -> int:
         process = subprocess.Popen(command, env=environment)
     except OSError as error:
         raise Refused(f"Cannot start {command[0]!r}: {error.strerror}.") from None
+    with _passing_signals_to(process):
+        status = process.wait()
+    return status if status >= 0 else 128 - status
+
+
+@contextmanager
+def _passing_signals_to(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """The command decides whether a signal ends it. Ctrl-C may only mean "cancel this turn"."""
+    gets_ctrl_c_itself = _is_in_foreground()
+
+    def pass_on(number: int, _: object) -> None:
+        if not (number == signal.SIGINT and gets_ctrl_c_itself):
+            process.send_signal(number)
+
     previous = {}
     if threading.current_thread() is threading.main_thread():
-        # A terminal gives Ctrl-C to the command too, which may only mean "cancel this turn".
-        stops = [signal.SIGINT, signal.SIGTERM, *filter(None, [getattr(signal, "SIGHUP", None)])]
-        passed_on = stops[1:] if _is_in_foreground() else stops
-        for number in stops:
-            previous[number] = signal.signal(
-                number,
-                lambda caught, _: process.send_signal(caught) if caught in passed_on else None,
-            )
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if number := getattr(signal, name, None):
+                previous[number] = signal.signal(number, pass_on)
     try:
-        status = process.wait()
+        yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-    return status if status >= 0 else 128 - status
 
 
 def _is_in_foreground() -> bool:

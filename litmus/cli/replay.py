@@ -17,38 +17,55 @@ if TYPE_CHECKING:
 
 def replay(
     path: Annotated[Path, Argument(help="A run, a cassette or a .zip.")],
-    command: Annotated[list[str] | None, Argument(metavar="-- COMMAND", show_default=False)] = None,
+    command: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="-- COMMAND", show_default=False, help="A program to give the answers to."
+        ),
+    ] = None,
     match: Annotated[
         str,
-        Option(metavar="strict|facts", help="The same requests, or only the same facts in them."),
+        Option(
+            metavar="strict|facts",
+            help="strict: every request must be the same. facts: the facts must still reach "
+            "the model.",
+        ),
     ] = "strict",
     ignore: flags.Ignore = None,
     pace: Annotated[
-        str, Option(metavar="instant|recorded", help="How fast chunks come.")
+        str,
+        Option(metavar="instant|recorded", help="Answer at once, or as slowly as was recorded."),
     ] = "instant",
     trust: flags.Trust = None,
     allow_tools: Annotated[
-        bool, Option("--allow-tools", help="Run a stranger's tool calls or arms on this machine.")
+        bool,
+        Option(
+            "--allow-tools",
+            help="Replay even if you do not trust the signer. The recorded tool calls, or "
+            "memory systems, run on this machine.",
+        ),
     ] = False,
     adapter: Annotated[
         list[str] | None,
         Option(
             metavar="NAME|FILE",
-            help="With a command: mask what this client varies. Else: an ACP agent's TOML file.",
+            help="The TOML file of the ACP agent that was recorded. With a command: the client "
+            "that it runs, whose ids and dates are then not compared.",
         ),
     ] = None,
     client_bin: flags.ClientBin = None,
     client_version: Annotated[
-        str | None, Option(metavar="V", help="Install this release of the client, and use it.")
+        str | None, Option(metavar="VERSION", help="Install and use this release of the client.")
     ] = None,
     client_config: flags.ClientConfig = None,
     jobs: flags.Jobs = 1,
     timeout: flags.Timeout = 180,
     limit: flags.Limit = None,
 ) -> None:
-    """Run the client, the arms or a command against the recorded answers.
+    """Run what was recorded again, with the recorded answers.
 
-    Needs no key and opens no upstream connection. Exits 1 if the replay diverges.
+    That is the client, the gauntlet's memory systems, or the command after --. It needs no API key
+    and calls no model. It exits 1 if the requests depart from the recording.
 
     \b
     Examples:
@@ -69,7 +86,7 @@ def replay(
                 "--match facts, --client-bin, --client-config and --client-version "
                 "are for a client's run."
             )
-        traits = _borrowed_traits(flags.listed(adapter))
+        traits = _borrowed_traits(flags.names_or_files(adapter))
         require_command(command)
         cassette = open_verified(path, policy)
         if not cassette.exchanges:
@@ -100,7 +117,7 @@ def replay(
         paced,
         timeout,
         jobs,
-        tuple(flags.listed(adapter)),
+        tuple(flags.names_or_files(adapter)),
         client_version,
     )
     _replay_clients(path, rerun, policy.limits)
@@ -130,8 +147,8 @@ def _replay_arms(path: Path, policy: "Policy", ignore: list[str], allow_tools: b
 def _borrowed_traits(adapters: list[str]) -> "Traits | None":
     if not adapters:
         return None
-    if adapters[1:]:
-        raise Refused("A command borrows the masks of one --adapter.")
+    if len(adapters) > 1:
+        raise Refused("With a command, give only one --adapter.")
     from litmus_adapters.clients.installed import load_adapters
 
     (driver,) = load_adapters(adapters).values()
@@ -145,7 +162,7 @@ def _replay_clients(path: Path, rerun: "Rerun", limits: "Limits") -> None:
 
     jobs = plan_rerun(path, rerun, limits)
     for setting in dict.fromkeys(setting for job in jobs for setting in job.withheld):
-        console.say(f"Not applied, since a stranger recorded it: --client-config {setting}")
+        console.say(f"Not applied, since its signer is not trusted: --client-config {setting}")
     with console.progress(len(jobs)) as progress:
         results = rerun_paths(jobs, rerun, limits, progress)
     diverged = [job for job in jobs if results[job].divergences]

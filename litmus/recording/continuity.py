@@ -12,7 +12,7 @@ from litmus.recording.options import Options
 from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session, open_session
 from litmus.recording.subjects import (
     ClientUnderTest,
-    disposable_places,
+    disposable_folders,
     drive,
     install_release,
     parse_config,
@@ -36,7 +36,7 @@ class ClientOptions:
     home: Path | None = None
     #: Hosts that it may reach through the proxy, besides its provider.
     hosts: frozenset[str] = frozenset()
-    #: What `--adapter` gave, among which are the files of described agents.
+    #: The values of `--adapter`. Only they say where an ACP agent's TOML file is.
     adapters: tuple[str, ...] = ()
     #: A release to install and use.
     version: str | None = None
@@ -63,17 +63,18 @@ def record_paths(
     def record(slot: Slot) -> None:
         progress.working(str(slot))
         subject = subjects[slot.adapter or ""]
-        with run.attempt(slot) as recorder, disposable_places(subject) as places:
+        with run.attempt(slot) as recorder, disposable_folders(subject) as folders:
             tap = Tap(recorder, budget=session.budget, director=Director(subject.driver.traits))
             with session.proxy.listen(_route(subject, clients.hosts, session), tap) as listener:
                 fixture = fixtures[slot.profile, slot.seed]
-                drive(subject, fixture, places, listener, tap, options.timeout, session.cancel)
+                drive(subject, fixture, folders, listener, tap, options.timeout, session.cancel)
             session.check()
             progress.finished(f"{run.seal(recorder).verdict} {slot}")
 
     # Two clients that refresh one login at once can invalidate it.
     jobs = 1 if any(subject.home for subject in subjects.values()) else options.jobs
-    with open_session(options, run, [s.driver.traits for s in subjects.values()]) as session:
+    traits = [subject.driver.traits for subject in subjects.values()]
+    with open_session(options, run, traits) as session:
         session.each(record, options.to_record(slots, resuming), jobs, progress)
     return run.folder, run.finish()
 
@@ -88,7 +89,7 @@ def record_versions(
 ) -> tuple[Path, Audit]:
     """The same plan for each release, as a run of its own."""
     each = [replace(clients, version=version) for version in versions]
-    for release in each:  # a release that cannot be had should not end a long run halfway
+    for release in each:  # install them all first, so that a bad one cannot end a run halfway
         _subjects(slots, options, release, progress)
     folders = [record_paths(slots, definitions, options, release, progress)[0] for release in each]
     return options.output, audit(folders, Policy(limits=options.limits), all_shards=False)
@@ -134,12 +135,13 @@ def _subject(
 def _with_defaults_of(
     earlier: Setup | None, subject: ClientUnderTest, clients: ClientOptions
 ) -> ClientUnderTest:
-    """A run that another release of litmus began is finished with that release's defaults."""
+    """A run that an older litmus began is finished with the defaults that it had then."""
     if earlier is None:
         return subject
     if not (subject.model or earlier.default_model):
         pinned = subject.driver.default_model
-        subject = replace(subject, model=pinned if earlier.model == pinned else None)
+        if earlier.model == pinned:
+            subject = replace(subject, model=pinned)
     wanted = (*clients.config, *earlier.client_config)
     return replace(subject, config=tuple(each for each in subject.config if each in wanted))
 

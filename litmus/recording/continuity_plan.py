@@ -1,4 +1,4 @@
-"""Planning a continuity run: which paths, and which combinations cannot be had."""
+"""Planning a continuity run: the paths to record, and those that a client cannot do."""
 
 import secrets
 from collections.abc import Iterator, Sequence
@@ -17,8 +17,6 @@ from litmus_suites.continuity.boundaries import Boundary
 from litmus_suites.continuity.profile import Profile
 from litmus_suites.scenarios.scenario import Scenario
 from litmus_suites.scenarios.script import needs_of
-
-_Crossing = tuple[Boundary, Fault | None]
 
 _ABILITIES: dict[Need, str] = {
     "rules": "rules file",
@@ -63,9 +61,9 @@ def plan_paths(matrix: Matrix, definitions: Definitions) -> PathPlan:
     plan = PathPlan()
     seed = secrets.randbits(48) if matrix.seed is None else matrix.seed
     for adapter, driver in load_adapters(matrix.adapters).items():
-        kinds = _profile_paths(adapter, driver, profiles, matrix, plan.unsupported)
-        kinds += _scenario_paths(adapter, driver, scenarios, plan.unsupported)
-        for paths, repetition in product(kinds, range(1, matrix.repetitions + 1)):
+        groups = _profile_paths(adapter, driver, profiles, matrix, plan.unsupported)
+        groups += _scenario_paths(adapter, driver, scenarios, plan.unsupported)
+        for paths, repetition in product(groups, range(1, matrix.repetitions + 1)):
             for path in paths:
                 drawn = replace(path, repetition=repetition, seed=seed + repetition - 1)
                 plan.slots.append(replace(drawn, number=len(plan.slots) + 1))
@@ -84,35 +82,34 @@ def _profile_paths(
     """For each profile, its baseline and its other paths."""
     if not profiles:
         return []
-    crossings = list(_crossings(adapter, driver.boundaries, matrix, unsupported))
-    if crossings or set(matrix.boundaries) == {"none"}:
-        crossings.insert(0, ("none", None))
-    kinds = []
+    pairs = list(_boundaries_and_faults(adapter, driver.boundaries, matrix, unsupported))
+    if pairs or set(matrix.boundaries) == {"none"}:
+        pairs.insert(0, ("none", None))
+    groups = []
     for profile in profiles:
         probe = matrix.probe and bool(profile.forbidden)
-        kinds.append(
-            [Slot(0, "continuity", adapter, profile.name, *c, probe=probe) for c in crossings]
-        )
-    return kinds
+        path = Slot(0, "continuity", adapter, profile.name, probe=probe)
+        groups.append([replace(path, boundary=each, fault=fault) for each, fault in pairs])
+    return groups
 
 
 def _scenario_paths(
     adapter: str, driver: type[Client], scenarios: list[Scenario], unsupported: list[str]
 ) -> list[list[Slot]]:
-    kinds = []
+    groups = []
     for scenario in scenarios:
         if lacking := _lacking(driver, scenario):
             unsupported.append(f"{adapter} has no {lacking}, which {scenario.name} needs")
             continue
         name = scenario.name
         boundaries = ["none", "steps"] if scenario.has_baseline else ["steps"]
-        kinds.append(
-            [Slot(0, "continuity", adapter, name, each, scenario=name) for each in boundaries]
-        )
-    return kinds
+        path = Slot(0, "continuity", adapter, name, scenario=name)
+        groups.append([replace(path, boundary=each) for each in boundaries])
+    return groups
 
 
 def _lacking(driver: type[Client], scenario: Scenario) -> str | None:
+    """The first thing that the scenario needs and the client does not have."""
     for need in needs_of(scenario.steps):
         if not driver.abilities.has(need):
             return _ABILITIES[need]
@@ -126,14 +123,15 @@ def _lacking(driver: type[Client], scenario: Scenario) -> str | None:
     return None
 
 
-def _crossings(
+def _boundaries_and_faults(
     adapter: str, supported: Sequence[Boundary], matrix: Matrix, unsupported: list[str]
-) -> Iterator[_Crossing]:
+) -> Iterator[tuple[Boundary, Fault | None]]:
     default: Boundary = "manual" if "manual" in supported else "auto"
     faults: Sequence[Fault | None] = matrix.faults or [None]
     for boundary, fault in dict.fromkeys(product(matrix.boundaries or [default], faults)):
         if boundary not in supported:
-            if (note := f"{adapter} has no `{boundary}` boundary") not in unsupported:
+            note = f"{adapter} has no `{boundary}` boundary"
+            if note not in unsupported:
                 unsupported.append(note)
         elif fault and boundary in ("none", "resume"):
             unsupported.append(

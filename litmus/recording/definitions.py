@@ -63,14 +63,17 @@ def load_scenario(name: str) -> Scenario:
 def fixture_for(slot: Slot, definitions: Definitions) -> Fixture | ScenarioFixture:
     name, seed = slot.profile or "", slot.seed or 0
     definition = definitions.get(name)
-    if definition is None and name in (library.BUILT_IN if slot.scenario else profiles.BUILT_IN):
-        definition = library.built_in(name) if slot.scenario else profiles.built_in(name)
-    if isinstance(definition, Scenario) and slot.scenario:
-        return scenario_fixtures.make_fixture(definition, seed)
-    if isinstance(definition, Profile) and not slot.scenario:
+    if slot.scenario:
+        if definition is None and name in library.BUILT_IN:
+            definition = library.built_in(name)
+        if isinstance(definition, Scenario):
+            return scenario_fixtures.make_fixture(definition, seed)
+        raise Refused(f"That run has the scenario {name}. Give its file again with --scenario.")
+    if definition is None and name in profiles.BUILT_IN:
+        definition = profiles.built_in(name)
+    if isinstance(definition, Profile):
         return profile_fixtures.make_fixture(definition, seed)
-    kind = "scenario" if slot.scenario else "profile"
-    raise Refused(f"That run has the {kind} {name}. Give its file again with --{kind}.")
+    raise Refused(f"That run has the profile {name}. Give its file again with --profile.")
 
 
 def _is_a_file(name: str) -> bool:

@@ -16,7 +16,7 @@ from litmus_format.notes import Setup
 from litmus_format.wire import split_url
 from litmus_verifier.cassettes import audit_entry
 from litmus_verifier.policy import Policy
-from litmus_verifier.runs import check_run
+from litmus_verifier.runs import CheckedRun, check_run
 
 
 class Interrupted:
@@ -28,11 +28,7 @@ class Interrupted:
             folder, [audit_entry(entry, policy) for entry in folder.cassettes], policy
         )
         if not (checked.resumable and checked.manifest):
-            damage = [
-                c.problem for c in checked.cassettes if c.problem and c.integrity != "incomplete"
-            ]
-            cause = [*damage, *checked.finding.problems, "A cassette is damaged."][0]
-            raise BadEvidence(f"{path} cannot be resumed. {cause}")
+            raise BadEvidence(f"{path} cannot be resumed. {_damage(checked)}")
         if checked.finding.complete:
             raise Refused(f"{path} is complete: there is nothing to resume.")
         self.manifest: Manifest = checked.manifest
@@ -64,31 +60,41 @@ class Interrupted:
         return [slot for slot in self.manifest.plan.share if slot.number not in done]
 
     def setup_of(self, adapter: str) -> Setup | None:
-        for cassette in self.cassettes():
-            if cassette.opening.slot.adapter == adapter and cassette.note_parts("setup"):
-                return cassette.setup
-        return None
+        return next(self._setups(adapter), None)
 
     def require_setup(self, now: Setup, adapter: str | None = None) -> None:
         """One run measures one thing. Settings are compared, and never taken from a cassette."""
         wanted = comparable(now)
+        for setup in self._setups(adapter):
+            for flag, before in comparable(setup).items():
+                if before != wanted[flag]:
+                    raise Refused(
+                        f"That run had {flag} {before}, not {wanted[flag]}. Resume it the same way."
+                    )
+
+    def _setups(self, adapter: str | None) -> Iterator[Setup]:
         for cassette in self.cassettes():
             if cassette.opening.slot.adapter == adapter and cassette.note_parts("setup"):
-                for flag, before in comparable(cassette.setup).items():
-                    if before != (after := wanted[flag]):
-                        raise Refused(
-                            f"That run had {flag} {before}, not {after}. Resume it the same way."
-                        )
+                yield cassette.setup
+
+
+def _damage(run: CheckedRun) -> str:
+    for cassette in run.cassettes:
+        if cassette.problem and cassette.integrity != "incomplete":
+            return cassette.problem
+    return next(iter(run.finding.problems), "A cassette is damaged.")
 
 
 def comparable(setup: Setup) -> dict[str, object]:
-    """Less what may differ: a restarted server's port, and values that are never stored."""
-    pairs = (setting.partition("=") for setting in setup.client_config)
-    settings = {key.strip(): value for key, _, value in pairs}
+    """What two parts of one run must agree on. A server's port may change, and so may a secret."""
+    settings = {}
+    for setting in setup.client_config:
+        key, _, value = setting.partition("=")
+        settings[key.strip()] = "" if is_secret_name(key.strip()) else value
     origin, path, _ = split_url(setup.base_url or "")
     return {
         "--model": None if setup.default_model else setup.model,
         "--base-url": re.sub(r":\d+$", "", origin) + path.rstrip("/") or None,
-        "--client-config": {k: "" if is_secret_name(k) else v for k, v in settings.items()},
+        "--client-config": settings,
         "client version": setup.client_version,
     }

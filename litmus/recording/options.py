@@ -23,7 +23,7 @@ from litmus_standin.behaviours import Behaviour
 
 @dataclass(frozen=True)
 class Options:
-    """Making one is the check that live calls were allowed: nothing records without it."""
+    """Nothing records without one, and making one checks that the user chose live or stand-in."""
 
     output: Path
     allow_live: bool = False
@@ -43,8 +43,9 @@ class Options:
     shard: Share | None = None
 
     def __post_init__(self) -> None:
-        models = self.allow_live + (self.stand_in is not None)
-        if models > 1 or not (models or self.dry_run):
+        gave_both = self.allow_live and self.stand_in
+        gave_neither = not (self.allow_live or self.stand_in)
+        if gave_both or (gave_neither and not self.dry_run):
             raise Refused(
                 "Give exactly one of --allow-live (calls a real endpoint, and may spend quota) and "
                 "--stand-in faithful|forgetful|careless (offline). Nothing was started."
@@ -87,17 +88,16 @@ class Options:
             self.output, key, slots, self.source, self.stand_in, self.limits, resuming, shard
         )
 
+    @cached_property
     def budget(self) -> Budget:
         """One for all the runs that a command makes."""
-        return self._budget
-
-    @cached_property
-    def _budget(self) -> Budget:
         return Budget(self.max_requests, self.max_tokens)
 
     def api_key(self, *variables: str) -> str | None:
         """The key in `--api-key-env`, or else in the first of `variables` that has one."""
-        for name in [self.api_key_env] if self.api_key_env else variables:
+        if self.api_key_env:
+            variables = (self.api_key_env,)
+        for name in variables:
             if key := os.environ.get(name, "").strip():
                 if not (key.isascii() and key.isprintable()):
                     raise Refused(f"The key in {name} has characters that no header can carry.")

@@ -111,13 +111,12 @@ class Run:
         return write_reports(self.folder, self._limits)
 
     def _take_in(self, earlier: Interrupted) -> None:
-        for number, (entry, old) in enumerate(
-            zip(earlier.entries, earlier.cassettes(), strict=True), 1
-        ):
+        """Copy a resumed run's cassettes here, and take over its plan."""
+        for number, entry in enumerate(earlier.entries, start=1):
+            old = entry.cassette(self._limits)
             shutil.copyfile(entry.file, self.folder / file_name(number))
-            self._attempts.append(
-                Attempt(number, old.opening.slot.number, old.digest, bool(old.seal))
-            )
+            attempt = Attempt(number, old.opening.slot.number, old.digest, bool(old.seal))
+            self._attempts.append(attempt)
         plan = earlier.manifest.plan
         self._plan = replace(
             self._plan,

@@ -91,7 +91,7 @@ def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> 
 
                 model = StandIn(options.stand_in, [*KNOWN.values(), *clients])
                 stand_in = stack.enter_context(serve(application(model), limits=options.limits))
-            yield Session(stack.enter_context(run_proxy()), stand_in, options.budget())
+            yield Session(stack.enter_context(run_proxy()), stand_in, options.budget)
     except (LitmusError, KeyboardInterrupt) as error:
         with suppress(CannotWrite):
             run.close()

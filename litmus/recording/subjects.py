@@ -1,4 +1,4 @@
-"""A client, ready to be driven: its executable, its credentials, and a disposable place to work."""
+"""Driving the client under test, which this package calls the subject, through one path."""
 
 import threading
 from collections.abc import Iterator
@@ -66,25 +66,32 @@ def install_release(driver: type[Client], version: str, progress: Progress) -> P
 
 
 def parse_config(settings: tuple[str, ...]) -> dict[str, str]:
-    pairs = [setting.partition("=") for setting in settings]
-    if any(not (key.strip() and equals) for key, equals, _ in pairs):
-        raise Refused("--client-config takes KEY=VALUE, such as features.token_budget=true.")
-    return {key.strip(): value for key, _, value in pairs}
+    config = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not (key.strip() and equals):
+            raise Refused("--client-config takes KEY=VALUE, such as features.token_budget=true.")
+        config[key.strip()] = value
+    return config
 
 
 @contextmanager
-def disposable_places(subject: ClientUnderTest) -> Iterator[dict[str, Path]]:
+def disposable_folders(subject: ClientUnderTest) -> Iterator[dict[str, Path]]:
     with disposable_folder() as root:
-        places = {name: root / name for name in ("home", "workspace", "scratch")}
-        for place in places.values():
-            place.mkdir()
-        yield places | {"home": subject.home or places["home"]}
+        folders = {name: root / name for name in ("home", "workspace", "scratch")}
+        for folder in folders.values():
+            folder.mkdir()
+        yield folders | {"home": subject.home or folders["home"]}
+
+
+def as_texts(folders: dict[str, Path]) -> dict[str, str]:
+    return {name: str(folder) for name, folder in folders.items()}
 
 
 def drive(
     subject: ClientUnderTest,
     fixture: Fixture | ScenarioFixture,
-    places: dict[str, Path],
+    folders: dict[str, Path],
     listener: "Listener",
     tap: Tap,
     timeout: float,
@@ -92,12 +99,13 @@ def drive(
 ) -> None:
     """Play one path with the real client, into the tap's cassette."""
     recorder, config = tap.recorder, parse_config(subject.config)
-    for secret in [subject.api_key or "", *(v for k, v in config.items() if is_secret_name(k))]:
+    secrets = [value for key, value in config.items() if is_secret_name(key)]
+    for secret in [subject.api_key or "", *secrets]:
         recorder.credentials.learn(secret.strip("\"'"))
     script = _compile(fixture, recorder.slot, subject.driver)
     launch = Launch(
         binary=subject.binary,
-        **places,
+        **folders,
         model=subject.model,
         base_url=listener.base_url if subject.api_key else subject.base_url,
         api_key=subject.api_key,
@@ -115,7 +123,7 @@ def drive(
         system=script.system,
     )
     client = subject.driver(launch)
-    with _noting_setup(recorder, subject, client, places):
+    with _noting_setup(recorder, subject, client, folders):
         recorder.note("traits", subject.driver.traits)
         recorder.note("scenario" if recorder.slot.scenario else "fixture", fixture)
         assert tap.director
@@ -131,13 +139,12 @@ def _compile(fixture: Fixture | ScenarioFixture, slot: Slot, driver: type[Client
 
 @contextmanager
 def _noting_setup(
-    recorder: Recorder, subject: ClientUnderTest, client: Client, places: dict[str, Path]
+    recorder: Recorder, subject: ClientUnderTest, client: Client, folders: dict[str, Path]
 ) -> Iterator[None]:
-    """Note the set-up before the block; or after it, if only then is the model known."""
+    """Note the set-up before the block. If the client chooses its model, note it afterwards."""
     own = client.adapter_settings()
     settings = tuple(f"{key}={own[key]}" for key in own if key not in client.launch.config)
-    folders = {name: str(place) for name, place in places.items()}
-    setup = replace(subject.setup(), adapter_settings=settings, places=folders)
+    setup = replace(subject.setup(), adapter_settings=settings, places=as_texts(folders))
     if subject.model:
         recorder.note("setup", setup)
         yield

@@ -45,6 +45,6 @@ class Trials:
             except releases.NotInstallable as error:
                 progress.remark(str(error))
                 return Trial(version, trouble=str(error))
-        if spent := self.options.budget().exhausted:
+        if spent := self.options.budget.exhausted:
             raise Refused(f"The bisection stopped at {version}: {spent}.")
         return Trial.of(version, audit, str(folder))

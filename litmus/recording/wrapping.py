@@ -13,7 +13,7 @@ from litmus.commands import (
     require_command,
     run_command,
     stand_in_keys,
-    working_place,
+    working_folder,
 )
 from litmus.recording.options import Options, base_setup
 from litmus.recording.session import STAND_IN_ORIGIN, open_session
@@ -23,7 +23,7 @@ from litmus_proxy.tap import Tap
 from litmus_verifier.findings import Audit
 
 
-class Wrapped(NamedTuple):
+class RecordedCommand(NamedTuple):
     status: int
     folder: Path
     audit: Audit
@@ -34,7 +34,7 @@ class Wrapped(NamedTuple):
 
 def record_command(
     command: Sequence[str], options: Options, hosts: frozenset[str] = frozenset()
-) -> Wrapped:
+) -> RecordedCommand:
     require_command(command)
     api_key = options.api_key()
     base_url = f"{STAND_IN_ORIGIN}/v1" if options.stand_in else options.base_url
@@ -45,16 +45,23 @@ def record_command(
     with open_session(options, run) as session, run.attempt(slot) as recorder:
         recorder.credentials.learn(api_key or "")
         recorder.credentials.learn_environment(os.environ)
-        recorder.note("setup", replace(base_setup(), base_url=base_url, places=working_place()))
+        recorder.note("setup", replace(base_setup(), base_url=base_url, places=working_folder()))
         tunnels = LOGIN_HOSTS if options.allow_live and not options.base_url else frozenset()
         route = Route(base_url, hosts, tunnels, divert=session.stand_in)
         tap = Tap(recorder, budget=session.budget)
         with session.proxy.listen(route, tap) as listener:
-            variables = listener.proxy_variables() if hosts else {}
-            variables |= base_url_variables(listener.base_url) if base_url else {}
-            status = run_command(command, variables | (stand_in_keys() if options.stand_in else {}))
+            variables: dict[str, str] = {}
+            if hosts:
+                variables |= listener.proxy_variables()
+            if base_url:
+                variables |= base_url_variables(listener.base_url)
+            if options.stand_in:
+                variables |= stand_in_keys()
+            status = run_command(command, variables)
         # Written last: by now any key among the arguments has been seen in a header.
         recorder.note("command", [os.fsencode(word).decode(errors="replace") for word in command])
         recorder.mark("exit", status)
         run.seal(recorder)
-    return Wrapped(status, run.folder, run.finish(), sorted(tap.refused_hosts), tap.failures)
+    return RecordedCommand(
+        status, run.folder, run.finish(), sorted(tap.refused_hosts), tap.failures
+    )

@@ -9,7 +9,7 @@ from litmus_suites.continuity.fixture import Fixture
 from litmus_verifier.findings import FieldFinding
 from litmus_verifier.rules.score import Score
 
-_STAGES = {"given": "phase one", "shown": "the summariser", "delivered": "the last request"}
+_STAGES = {"given": "the first turns", "shown": "the summariser", "delivered": "the last request"}
 
 
 def lost_facts(before: Score, after: Score) -> Iterator[str]:
@@ -18,9 +18,8 @@ def lost_facts(before: Score, after: Score) -> Iterator[str]:
     lost = defaultdict(list)
     for was, now in zip(before.fields, after.fields, strict=False):
         for stage, where in _STAGES.items():
-            seen, still = getattr(was.way, stage), getattr(now.way, stage)
-            had = seen or (stage == "delivered" and was.carried_by)
-            if had and still is False:
+            reached_then = getattr(was.way, stage) or (stage == "delivered" and was.carried_by)
+            if reached_then and getattr(now.way, stage) is False:
                 lost[where].append(was.name)
     for where, names in lost.items():
         yield f"Lost on the way to {where}: {', '.join(names)}."
@@ -34,8 +33,8 @@ def mended_facts(before: Score, after: Score) -> Iterator[str]:
             mended[was.lost_at, stage].append(was.name)
     for (lost_at, stage), names in mended.items():
         yield (
-            f"A recorded loss is gone. Lost {lost_at} then, "
-            f"and now reaching {_STAGES[stage]}: {', '.join(names)}."
+            f"A recorded loss is gone. What was lost {lost_at} "
+            f"now reaches {_STAGES[stage]}: {', '.join(names)}."
         )
 
 

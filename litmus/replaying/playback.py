@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Literal, get_args
 
-from litmus.commands import base_url_variables, stand_in_keys, working_place
+from litmus.commands import base_url_variables, stand_in_keys, working_folder
 from litmus.proxying import run_proxy
 from litmus_conversation.traits import Traits
 from litmus_format.cassette import Cassette
@@ -20,6 +20,7 @@ from litmus_proxy.route import Route
 
 Pace = Literal["instant", "recorded"]
 
+#: What an SDK adds to its base URL.
 _AFTER_BASE = re.compile(
     r"/(chat/completions|responses|embeddings|completions)$|/v1/messages$|/v1beta/.*"
 )
@@ -56,7 +57,8 @@ class Replay:
 
     def check(self, *, finished: bool = True) -> None:
         """Raise `Diverged` if a request missed or, when `finished`, a recorded one has not come."""
-        if divergences := self._matcher.divergences() if finished else self._matcher.misses:
+        divergences = self._matcher.divergences() if finished else self._matcher.misses
+        if divergences:
             raise Diverged("\n".join(["The replay diverged.", *divergences]))
 
 
@@ -71,9 +73,9 @@ def play(
     """With a client's `traits`, what that client varies is masked too."""
     if pace not in get_args(Pace):
         raise unknown_name("pace", pace, get_args(Pace))
-    places = cassette.setup.places, working_place()
-    moves = moved(*places)
-    masks = Masks(ignore, traits, places if moves else [], cassette.limits, installed=True)
+    then, now = cassette.setup.places, working_folder()
+    moves = moved(then, now)
+    masks = Masks(ignore, traits, [then, now] if moves else [], cassette.limits, installed=True)
     matcher = Strict(cassette, masks)
     playback = Playback(matcher, moves, pace == "recorded", limits=cassette.limits)
     with serve(playback, port) as origin, ExitStack() as stack:
@@ -84,8 +86,11 @@ def _base_path(cassette: Cassette) -> str:
     """Without a recorded base URL, the first model call tells what the SDK's must have been."""
     if base_url := cassette.setup.base_url:
         return split_url(base_url).path.rstrip("/")
-    paths = (split_url(exchange.url).path for exchange in cassette.exchanges)
-    return next((_AFTER_BASE.sub("", path) for path in paths if _AFTER_BASE.search(path)), "")
+    for exchange in cassette.exchanges:
+        path = split_url(exchange.url).path
+        if _AFTER_BASE.search(path):
+            return _AFTER_BASE.sub("", path)
+    return ""
 
 
 def _loopback_host(origin: str) -> str | None:

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 from litmus.proxying import run_proxy
 from litmus.recording.session import Progress, Session
-from litmus.recording.subjects import ClientUnderTest, drive, parse_config
+from litmus.recording.subjects import ClientUnderTest, as_texts, drive, parse_config
 from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_facts
 from litmus.replaying.strangers import strangers_of
-from litmus.replaying.subjects import places_for, route_to, subject_of
+from litmus.replaying.subjects import folders_for, route_to, subject_of
 from litmus_adapters.clients import installed, releases
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
@@ -39,6 +39,8 @@ Match = Literal["strict", "facts"]
 
 @dataclass(frozen=True)
 class Rerun:
+    """What the user asked of a replay."""
+
     match: Match = "strict"
     trust: Policy = field(default_factory=Policy)
     allow_tools: bool = False
@@ -48,28 +50,28 @@ class Rerun:
     paced: bool = False
     timeout: float = 180
     jobs: int = 1
-    #: The files of described agents.
+    #: The values of `--adapter`: the TOML files of ACP agents.
     adapters: tuple[str, ...] = ()
     client_version: str | None = None
 
 
 @dataclass(frozen=True)
-class Job:
+class RerunPath:
     entry: Entry
     label: str
     subject: ClientUnderTest
-    #: Recorded client settings that are not applied, because a stranger wrote them.
+    #: Recorded client settings that are not applied, because an untrusted signer wrote them.
     withheld: tuple[str, ...]
     recorded_version: str | None
 
 
-class Outcome(NamedTuple):
+class RerunResult(NamedTuple):
     divergences: list[str]
     #: Recorded losses that did not happen again.
     mended: list[str]
 
 
-def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
+def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[RerunPath]:
     """Verify, and refuse what must be refused, before any client is started."""
     found = require_sound(path, Policy(limits=limits))
     paths = {cassette.path: cassette for cassette in found.cassettes if cassette.verdict}
@@ -82,7 +84,7 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
             "Name its run or cassette."
         )
     parse_config(rerun.client_config)
-    Masks(rerun.ignore)
+    Masks(rerun.ignore)  # refuses a bad pattern
     jobs = []
     for entry in (e for folder in find(path, limits) for e in folder.cassettes if e.name in paths):
         strangers = {key for _, key in strangers_of(paths[entry.name], rerun.trust)}
@@ -96,7 +98,7 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[Job]:
     return jobs
 
 
-def _job(entry: Entry, cassette: Cassette, rerun: Rerun, trusted: bool) -> Job:
+def _job(entry: Entry, cassette: Cassette, rerun: Rerun, trusted: bool) -> RerunPath:
     slot, setup = cassette.opening.slot, cassette.setup
     driver = installed.recorded_client(slot.adapter or "", rerun.adapters)
     if rerun.client_version:
@@ -107,18 +109,19 @@ def _job(entry: Entry, cassette: Cassette, rerun: Rerun, trusted: bool) -> Job:
     applied = [each for each in setup.client_config if trusted or each in driver.hosted_config]
     withheld = tuple(each for each in setup.client_config if each not in applied)
     subject = subject_of(cassette, driver, binary, (*applied, *rerun.client_config))
-    return Job(entry, str(slot), subject, withheld, setup.client_version)
+    return RerunPath(entry, str(slot), subject, withheld, setup.client_version)
 
 
 def rerun_paths(
-    jobs: Sequence[Job], rerun: Rerun, limits: Limits, progress: Progress
-) -> dict[Job, Outcome]:
-    outcomes: dict[Job, Outcome] = {}
+    jobs: Sequence[RerunPath], rerun: Rerun, limits: Limits, progress: Progress
+) -> dict[RerunPath, RerunResult]:
+    outcomes: dict[RerunPath, RerunResult] = {}
 
-    def replay(job: Job) -> None:
+    def replay(job: RerunPath) -> None:
         progress.working(job.label)
         outcomes[job] = _replay(job.entry.cassette(limits), job.subject, rerun, session)
-        progress.finished(f"{'DIVERGED' if outcomes[job].divergences else 'matched'} {job.label}")
+        word = "DIVERGED" if outcomes[job].divergences else "matched"
+        progress.finished(f"{word} {job.label}")
 
     with run_proxy() as proxy:
         session = Session(proxy, None, Budget())
@@ -128,7 +131,7 @@ def rerun_paths(
 
 def _replay(
     cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, session: Session
-) -> Outcome:
+) -> RerunResult:
     again, divergences = _play(cassette, subject, rerun, session)
     trouble = again.note("trouble", str)
     if trouble and read_calls(cassette) and not read_calls(again):
@@ -138,9 +141,9 @@ def _replay(
     # A replayed fault is an ordinary answer to the new recording, so its verdict says nothing.
     spoiled = any(exchange.fault for exchange in cassette.exchanges)
     comparable = rerun.match == "strict" and not spoiled
-    if comparable and not causes and before.verdict == "PASS" != after.verdict:
+    if comparable and not causes and before.verdict == "PASS" and after.verdict != "PASS":
         causes.append(f"The path is now {after.verdict}: {after.reason}.")
-    return Outcome(causes, list(mended_facts(before, after)))
+    return RerunResult(causes, list(mended_facts(before, after)))
 
 
 def _play(
@@ -149,19 +152,20 @@ def _play(
     """The replay is itself recorded, so that the one scorer can say what reached the model."""
     fixture, limits = read_fixture(cassette), cassette.limits
     assert fixture  # the cassette has a verdict
-    with disposable_folder() as scratch, places_for(subject, cassette) as places:
-        current = {name: str(place) for name, place in places.items()}
+    with disposable_folder() as scratch, folders_for(subject, cassette) as folders:
+        current = as_texts(folders)
         entry = Entry(cassette.name, scratch / "replay")
         recorder = Recorder(entry.file, cassette.opening.slot, "imported", limits=limits)
         with closing(recorder):
             matcher = _matcher(cassette, subject, rerun, current, recorder)
             moves = moved(cassette.setup.places, current)
             tap = Tap(recorder, director=Director(subject.driver.traits, only_counts=True))
+            playback = Playback(matcher, moves, rerun.paced, match_origin=False, limits=limits)
             with (
-                serve(Playback(matcher, moves, rerun.paced, False, limits)) as server,
+                serve(playback) as server,
                 session.proxy.listen(route_to(server, subject, cassette), tap) as listener,
             ):
-                drive(subject, fixture, places, listener, tap, rerun.timeout, session.cancel)
+                drive(subject, fixture, folders, listener, tap, rerun.timeout, session.cancel)
             recorder.flush()
         session.check()
         return entry.cassette(limits), matcher.divergences()
@@ -171,7 +175,7 @@ def _matcher(
     cassette: Cassette,
     subject: ClientUnderTest,
     rerun: Rerun,
-    places: Mapping[str, str],
+    folders: Mapping[str, str],
     recorder: Recorder,
 ) -> Matcher:
     traits = subject.driver.traits
@@ -179,6 +183,6 @@ def _matcher(
         return ByRole(cassette, traits, lambda: recorder.step)
     # A folder that was redacted whole is left as a placeholder, which matches any text.
     recorded = cassette.setup.places.items()
-    both = [{name: old for name, old in recorded if not PLACEHOLDER.fullmatch(old)}, places]
+    both = [{name: old for name, old in recorded if not PLACEHOLDER.fullmatch(old)}, folders]
     masks = Masks(rerun.ignore, traits, both, cassette.limits, installed=True)
     return Strict(cassette, masks) if subject.api_key else StrictForModels(cassette, masks)

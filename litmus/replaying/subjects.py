@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN
-from litmus.recording.subjects import ClientUnderTest, disposable_places
+from litmus.recording.subjects import ClientUnderTest, disposable_folders
 from litmus_adapters.clients.base import Client, write_file
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
@@ -38,12 +38,12 @@ def subject_of(
 
 
 @contextmanager
-def places_for(subject: ClientUnderTest, cassette: Cassette) -> Iterator[dict[str, Path]]:
-    with disposable_places(subject) as places:
+def folders_for(subject: ClientUnderTest, cassette: Cassette) -> Iterator[dict[str, Path]]:
+    with disposable_folders(subject) as folders:
         if not subject.api_key:
             for name, content in subject.driver.made_up_login(_headers(cassette)).items():
-                write_file(places["home"] / name, content)
-        yield places
+                write_file(folders["home"] / name, content)
+        yield folders
 
 
 def route_to(server: str, subject: ClientUnderTest, cassette: Cassette) -> Route:
@@ -59,5 +59,8 @@ def route_to(server: str, subject: ClientUnderTest, cassette: Cassette) -> Route
 
 def _headers(cassette: Cassette) -> dict[str, str]:
     """Those of all its requests. A credential's value was never stored, but its name was."""
-    headers = (header for exchange in cassette.exchanges for header in exchange.request_headers)
-    return {name.lower(): value for name, value in headers}
+    headers = {}
+    for exchange in cassette.exchanges:
+        for name, value in exchange.request_headers:
+            headers[name.lower()] = value
+    return headers

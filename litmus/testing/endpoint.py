@@ -5,13 +5,15 @@ import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
+import pytest
 
 from litmus.api import as_strings
-from litmus.commands import base_url_variables, working_place
+from litmus.commands import base_url_variables, working_folder
 from litmus.proxying import run_proxy
 from litmus.recording.options import base_setup
 from litmus.recording.runs import seal
@@ -37,21 +39,33 @@ class Marker(msgspec.Struct, frozen=True):
     trust: Path | None = None
 
 
+class State(Enum):
+    """How the test has gone so far, by pytest's reports."""
+
+    RUNNING = auto()
+    PASSED = auto()
+    FAILED = auto()
+
+
 @dataclass
 class Endpoint:
     base_url: str
     environment: dict[str, str]
     #: Raises `Diverged` if a request has missed so far.
     check: Callable[[], None]
-    #: Whether the test's own assertions have held. None until pytest has reported on them.
-    passed: bool | None = None
-    #: A new recording and its place, where it goes once the test's teardown has passed too.
+    state: State = State.RUNNING
+    #: A new cassette's path and bytes. It is written only once the test's teardown has passed too.
     draft: tuple[Path, bytes] | None = None
 
-    def keep(self) -> None:
-        if self.draft:
+    def take_report(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.state = State.FAILED
+        elif report.when == "call" and report.passed and self.state is State.RUNNING:
+            self.state = State.PASSED
+        elif report.when == "teardown" and self.state is State.PASSED and self.draft:
             path, data = self.draft
-            (new := path.with_name(f".{path.name}.new")).write_bytes(data)
+            new = path.with_name(f".{path.name}.new")
+            new.write_bytes(data)
             new.replace(path)
 
 
@@ -89,7 +103,8 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
         variables = base_url_variables(playing.base_url) | playing.environment
         endpoint = Endpoint(playing.base_url, variables, lambda: playing.check(finished=False))
         yield endpoint
-        if endpoint.passed:  # only now, since other fixtures may call as they are torn down
+        # Only now, since other fixtures may make calls as they are torn down.
+        if endpoint.state is State.PASSED:
             playing.check()
 
 
@@ -99,7 +114,7 @@ def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
     if path.is_dir() or (path.parent / MANIFEST).exists():
         raise Refused(f"{path} belongs to a run, and a run is never overwritten.")
     key = SigningKey.load()
-    setup = msgspec.structs.replace(base_setup(), base_url=base_url, places=working_place())
+    setup = msgspec.structs.replace(base_setup(), base_url=base_url, places=working_folder())
     path.parent.mkdir(parents=True, exist_ok=True)
     with disposable_folder() as scratch:
         draft = scratch / "draft"
@@ -112,9 +127,10 @@ def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
                 proxy.listen(Route(base_url), tap, _Port.free()) as listener,
             ):
                 url = listener.base_url
-                yield (endpoint := Endpoint(url, base_url_variables(url), lambda: None))
+                endpoint = Endpoint(url, base_url_variables(url), lambda: None)
+                yield endpoint
             seal(recorder, key)
-        if endpoint.passed and not tap.budget.requests:
+        if endpoint.state is State.PASSED and not tap.budget.requests:
             # An empty cassette would let that client go on calling live, in a passing test.
             raise Refused(
                 "No call reached litmus. Build the SDK's client in the test or a fixture."

@@ -29,11 +29,11 @@ class VcrPersister:
     def load_cassette(
         self, cassette_path: StrPath, serializer: object = None
     ) -> tuple[list[Any], list[Any]]:
-        if self._is_vcrpys(cassette_path):
+        if self._belongs_to_vcrpy(cassette_path):
             loaded: tuple[list[Any], list[Any]]
             loaded = FilesystemPersister.load_cassette(cassette_path, serializer)
             return loaded
-        # A missing file is not reported in vcrpy's own way, which vcrpy would answer by going live.
+        # A missing file raises `Refused`. Given its own error for that, vcrpy would go live.
         path = _sealed_path(cassette_path)
         held = list(filter(vcr_file.can_hold, exchanges_of(open_verified(path, self._policy))))
         requests = [vcr_file.as_request(exchange) for exchange in held]
@@ -42,11 +42,11 @@ class VcrPersister:
     def save_cassette(
         self, cassette_path: StrPath, cassette_dict: object, serializer: object = None
     ) -> None:
-        if not self._is_vcrpys(cassette_path):
+        if not self._belongs_to_vcrpy(cassette_path):
             raise Refused(f"{cassette_path} is sealed. Use record_mode='none'; record with litmus.")
         FilesystemPersister.save_cassette(cassette_path, cassette_dict, serializer)
 
-    def _is_vcrpys(self, cassette_path: StrPath) -> bool:
+    def _belongs_to_vcrpy(self, cassette_path: StrPath) -> bool:
         path = Path(cassette_path)
         theirs = path.suffix in _VCRPY_SUFFIXES and path.is_file()
         return theirs and self._policy.trusted is None and not _sealed_path(path).exists()

@@ -51,14 +51,17 @@ def litmus_base_url(request: pytest.FixtureRequest) -> Iterator[str]:
 
     options: dict[str, Any] = {}
     for marker in reversed(list(request.node.iter_markers("litmus"))):
-        options |= dict(zip(["cassette"], marker.args, strict=False)) | dict(marker.kwargs)
+        if marker.args:
+            options["cassette"] = marker.args[0]
+        options |= marker.kwargs
     folder = request.path.parent
     path = folder / (options.pop("cassette", None) or _default_path(request.node))
     if options.get("trust"):
         options["trust"] = folder / options["trust"]
     live = request.config.getoption("--litmus-allow-live")
     recorders = request.config.stash.setdefault(_RECORDERS, {})
-    if live and (first := recorders.setdefault(path, request.node.nodeid)) != request.node.nodeid:
+    first = recorders.setdefault(path, request.node.nodeid)
+    if live and first != request.node.nodeid:
         pytest.fail(f"litmus: {first} records {path} too. Give each test its own.", pytrace=False)
     try:
         with (
@@ -94,12 +97,7 @@ def pytest_runtest_makereport(
     """Only reports tell of every failure: unittest and subtests raise nothing from the call."""
     report = yield
     if endpoint := item.stash.get(_ENDPOINT, None):
-        if report.failed:
-            endpoint.passed = False
-        elif report.when == "call" and report.passed and endpoint.passed is None:
-            endpoint.passed = True
-        elif report.when == "teardown" and endpoint.passed:
-            endpoint.keep()
+        endpoint.take_report(report)
     return report
 
 

@@ -92,5 +92,5 @@ def test_few_releases_are_tried():
 
 @pytest.mark.parametrize("verdicts", ["-PF", "PF-", "IPF"])
 def test_an_end_without_a_verdict_is_refused(verdicts):
-    with pytest.raises(Refused, match="cannot be an end"):
+    with pytest.raises(Refused, match="cannot be --from or --to"):
         releases(verdicts)

@@ -55,7 +55,7 @@ def test_a_client_that_cannot_start_is_no_divergence():
 def test_a_replay_of_the_facts_says_when_a_recorded_loss_is_gone():
     litmus(TOY, "--repetitions 1 --stand-in faithful --client-config quirk=drop-summary")
     said = litmus("replay cassettes --match facts --client-config quirk=none").said
-    assert "A recorded loss is gone. Lost after-summary then, and now reaching the last request: intent" in said
+    assert "A recorded loss is gone. What was lost after-summary now reaches the last request: intent" in said
 
 
 def test_a_command_borrows_a_clients_masks():

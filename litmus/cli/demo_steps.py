@@ -12,6 +12,7 @@ from litmus.recording.definitions import load_definitions
 from litmus.recording.gauntlet import Gauntlet, record_arms
 from litmus.recording.options import Options
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths
+from litmus.replaying.verified import verify_for_replay
 from litmus.reports import html
 from litmus.reports.verification import Verification
 from litmus_adapters.clients import installed
@@ -81,7 +82,7 @@ def _record_gauntlet(output: Path) -> Path:
 
 def _replay(client_runs: list[Path], gauntlet_run: Path) -> None:
     for run in client_runs:
-        jobs = plan_rerun(run, Rerun(), DEFAULT_LIMITS)
+        jobs = plan_rerun(verify_for_replay(run, DEFAULT_LIMITS), Rerun())
         with console.progress(len(jobs)) as progress:
             results = rerun_paths(jobs, Rerun(jobs=2), DEFAULT_LIMITS, progress)
         if causes := [cause for each in results.values() for cause in each.divergences]:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 from litmus.cli import console, flags
-from litmus_format.errors import BadEvidence, Refused
+from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
     from litmus.replaying.rerun import Rerun
+    from litmus.replaying.verified import Verified
     from litmus_conversation.traits import Traits
-    from litmus_format.limits import Limits
     from litmus_verifier.policy import Policy
 
 
@@ -76,31 +76,23 @@ def replay(
     matching = flags.choose("way to match", match, Literal["strict", "facts"])
     paced = flags.choose("pace", pace, Literal["instant", "recorded"]) == "recorded"
     policy = flags.policy(trust, limit)
+    for_clients = matching == "facts" or client_bin or client_config or client_version
     if command:
-        from litmus.commands import require_command, run_command
-        from litmus.replaying.playback import play
-        from litmus_verifier.audit import open_verified
-
-        if matching == "facts" or client_bin or client_config or client_version:
+        if for_clients:
             raise Refused(
                 "--match facts, --client-bin, --client-config and --client-version "
                 "are for a client's run."
             )
         traits = _borrowed_traits(flags.names_or_files(adapter))
-        require_command(command)
-        cassette = open_verified(path, policy)
-        if not cassette.exchanges:
-            raise Refused(f"{path} holds no exchange, so any command would match it.")
-        with play(cassette, ignore or (), pace, traits=traits) as playing:
-            status = run_command(command, playing.environment)
-        playing.check()
-        console.say("litmus: the replay matched the recording.")
-        raise Exit(status)
+        raise Exit(_replay_command(path, command, policy, ignore or [], pace, traits))
 
-    if _is_a_gauntlet(path, policy.limits):
-        if matching == "facts" or adapter or client_bin or client_config or client_version:
+    from litmus.replaying.verified import verify_for_replay
+
+    verified = verify_for_replay(path, policy.limits)
+    if verified.is_gauntlet:
+        if for_clients or adapter:
             raise Refused(f"{path} is a gauntlet. Its arms are replayed strictly, with no client.")
-        _replay_arms(path, policy, ignore or [], allow_tools)
+        _replay_arms(verified, policy, ignore or [], allow_tools)
         return
 
     from litmus.replaying.rerun import Rerun
@@ -108,37 +100,51 @@ def replay(
     if client_bin and client_version:
         raise Refused("--client-bin and --client-version both name the client. Give one.")
     rerun = Rerun(
-        matching,
-        policy,
-        allow_tools,
-        client_bin,
-        tuple(client_config or ()),
-        tuple(ignore or ()),
-        paced,
-        timeout,
-        jobs,
-        tuple(flags.names_or_files(adapter)),
-        client_version,
+        match=matching,
+        trust=policy,
+        allow_tools=allow_tools,
+        client_bin=client_bin,
+        client_config=tuple(client_config or ()),
+        ignore=tuple(ignore or ()),
+        paced=paced,
+        timeout=timeout,
+        jobs=jobs,
+        adapters=tuple(flags.names_or_files(adapter)),
+        client_version=client_version,
     )
-    _replay_clients(path, rerun, policy.limits)
+    _replay_clients(verified, rerun)
 
 
-def _is_a_gauntlet(path: Path, limits: "Limits") -> bool:
-    from litmus_format.bundles import find
+def _replay_command(
+    path: Path,
+    command: list[str],
+    policy: "Policy",
+    ignore: list[str],
+    pace: str,
+    traits: "Traits | None",
+) -> int:
+    from litmus.commands import require_command, run_command
+    from litmus.replaying.playback import play
+    from litmus_verifier.audit import open_verified
 
-    entries = (entry for folder in find(path, limits) for entry in folder.cassettes)
-    suites = (entry.cassette(limits).opening.slot.suite for entry in entries)
-    try:
-        return next(suites, None) == "gauntlet" and all(suite == "gauntlet" for suite in suites)
-    except BadEvidence:
-        return False  # the audit that comes next says all that is wrong
+    require_command(command)
+    cassette = open_verified(path, policy)
+    if not cassette.exchanges:
+        raise Refused(f"{path} holds no exchange, so any command would match it.")
+    with play(cassette, ignore, pace, traits=traits) as playing:
+        status = run_command(command, playing.environment)
+    playing.check()
+    console.say("litmus: the replay matched the recording.")
+    return status
 
 
-def _replay_arms(path: Path, policy: "Policy", ignore: list[str], allow_tools: bool) -> None:
+def _replay_arms(
+    verified: "Verified", policy: "Policy", ignore: list[str], allow_tools: bool
+) -> None:
     from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
     from litmus.reports.text import count
 
-    entries = arms_to_replay(path, policy, allow_tools)
+    entries = arms_to_replay(verified, policy, allow_tools)
     with console.progress(len(entries)) as progress:
         replay_arms(entries, ignore, policy.limits, progress)
     print(f"The replay matched the recording (strict): {count(len(entries), 'cassette')}.")
@@ -155,27 +161,31 @@ def _borrowed_traits(adapters: list[str]) -> "Traits | None":
     return driver.traits
 
 
-def _replay_clients(path: Path, rerun: "Rerun", limits: "Limits") -> None:
+def _replay_clients(verified: "Verified", rerun: "Rerun") -> None:
     from litmus.replaying.rerun import plan_rerun, rerun_paths
     from litmus.reports.terminal import wrap
     from litmus.reports.text import count, inert
 
-    jobs = plan_rerun(path, rerun, limits)
+    jobs = plan_rerun(verified, rerun)
     for setting in dict.fromkeys(setting for job in jobs for setting in job.withheld):
         console.say(f"Not applied, since its signer is not trusted: --client-config {setting}")
     with console.progress(len(jobs)) as progress:
-        results = rerun_paths(jobs, rerun, limits, progress)
+        results = rerun_paths(jobs, rerun, verified.limits, progress)
     diverged = [job for job in jobs if results[job].divergences]
     paths = count(len(jobs), "path")
     if diverged:
         print(f"The replay diverged ({rerun.match}) on {len(diverged)} of {paths}.")
     else:
         print(f"The replay matched the recording ({rerun.match}): {paths}.")
-    for job, outcome in results.items():
-        if remarks := outcome.divergences + outcome.mended:
+    for job, result in results.items():
+        remarks = result.divergences + result.mended
+        if remarks:
             print("", job.label, inert(job.entry.name), sep="\n")
-        for first, *diff in (remark.split("\n") for remark in remarks):
-            print(*wrap(first, "  ", "  "), *(f"  {inert(line)}" for line in diff), sep="\n")
+        for remark in remarks:
+            sentence, *diff = remark.split("\n")
+            print(*wrap(sentence, "  ", "  "), sep="\n")
+            for line in diff:
+                print(f"  {inert(line)}")
     for then, now in dict.fromkeys((job.recorded_version, job.subject.version) for job in diverged):
         if then and then != now and rerun.match == "strict":
             console.say(

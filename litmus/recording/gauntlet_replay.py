@@ -8,38 +8,29 @@ from pathlib import Path
 from litmus.recording.gauntlet_recipe import Recipe, play
 from litmus.recording.session import Progress
 from litmus.replaying import playback
-from litmus.replaying.strangers import strangers_of
+from litmus.replaying.verified import Verified, check_signers
 from litmus_adapters.memory import specs
 from litmus_adapters.memory.caller import Caller, Provider, Watch
-from litmus_format.bundles import Entry, find
+from litmus_format.bundles import Entry
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged, Refused
-from litmus_format.keys import fingerprint
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_suites.gauntlet.dataset import Dataset
-from litmus_verifier.audit import require_sound
 from litmus_verifier.policy import Policy
 
 #: Libraries write the day's date into their prompts, under this heading.
 _TODAY = r"re:(?<=Date\n)\d{4}-\d\d-\d\d"
 
 
-def arms_to_replay(path: Path, policy: Policy, allow_strangers: bool) -> list[Entry]:
-    """Verify first. A cassette names the code to load, so it must be of a known signer."""
-    found = require_sound(path, Policy(limits=policy.limits))
-    played = {cassette.path: cassette for cassette in found.cassettes if cassette.totals}
+def arms_to_replay(verified: Verified, policy: Policy, allow_strangers: bool) -> list[Entry]:
+    """A cassette names the code to load, so it must be of a known signer."""
+    played = {entry: finding for entry, finding in verified.findings.items() if finding.totals}
     if not played:
-        raise Refused(f"{path} holds no finished arm.")
-    for cassette in () if allow_strangers else played.values():
-        for act, key in strangers_of(cassette, policy):
-            raise Refused(
-                f"{cassette.path} was {act} by {fingerprint(key)}, which is not your key. "
-                "Replay runs the arm that it names on this machine: name the key with "
-                "--trust, or give --allow-tools."
-            )
-    entries = (entry for folder in find(path, policy.limits) for entry in folder.cassettes)
-    return [entry for entry in entries if entry.name in played]
+        raise Refused(f"{verified.path} holds no finished arm.")
+    for finding in played.values():
+        check_signers(finding, policy, allow_strangers, "the arm that it names")
+    return list(played)
 
 
 def replay_arms(

@@ -10,16 +10,15 @@ from litmus.proxying import run_proxy
 from litmus.recording.session import Progress, Session
 from litmus.recording.subjects import ClientUnderTest, as_texts, drive, parse_config
 from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_facts
-from litmus.replaying.strangers import strangers_of
 from litmus.replaying.subjects import folders_for, route_to, subject_of
+from litmus.replaying.verified import Verified, check_signers
 from litmus_adapters.clients import installed, releases
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
-from litmus_format.bundles import Entry, find
+from litmus_format.bundles import Entry
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER
 from litmus_format.errors import Refused
-from litmus_format.keys import fingerprint
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_proxy.budget import Budget
@@ -29,7 +28,6 @@ from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import ByRole, Matcher, Strict, StrictForModels
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.tap import Tap
-from litmus_verifier.audit import require_sound
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import TODAY
 from litmus_verifier.rules.v2.continuity.task import read_fixture
@@ -71,12 +69,13 @@ class RerunResult(NamedTuple):
     mended: list[str]
 
 
-def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[RerunPath]:
-    """Verify, and refuse what must be refused, before any client is started."""
-    found = require_sound(path, Policy(limits=limits))
-    paths = {cassette.path: cassette for cassette in found.cassettes if cassette.verdict}
+def plan_rerun(verified: Verified, rerun: Rerun) -> list[RerunPath]:
+    """Refuse what must be refused before any client is started."""
+    paths = {entry: finding for entry, finding in verified.findings.items() if finding.verdict}
     if not paths:
-        raise Refused(f"{path} holds no client's path. To replay it to a program: -- COMMAND")
+        raise Refused(
+            f"{verified.path} holds no client's session. To replay it to a program, add: -- COMMAND"
+        )
     for_one = rerun.client_bin or rerun.client_config or rerun.client_version
     if for_one and len({cassette.adapter for cassette in paths.values()}) > 1:
         raise Refused(
@@ -86,15 +85,9 @@ def plan_rerun(path: Path, rerun: Rerun, limits: Limits) -> list[RerunPath]:
     parse_config(rerun.client_config)
     Masks(rerun.ignore)  # refuses a bad pattern
     jobs = []
-    for entry in (e for folder in find(path, limits) for e in folder.cassettes if e.name in paths):
-        strangers = {key for _, key in strangers_of(paths[entry.name], rerun.trust)}
-        if strangers and not rerun.allow_tools:
-            raise Refused(
-                f"{entry.name} was recorded or redacted by {fingerprint(min(strangers))}, which is "
-                "not your key. Replay runs its tool calls on this machine: name the key with "
-                "--trust, or give --allow-tools."
-            )
-        jobs.append(_job(entry, entry.cassette(limits), rerun, trusted=not strangers))
+    for entry, finding in paths.items():
+        trusted = check_signers(finding, rerun.trust, rerun.allow_tools, "its tool calls")
+        jobs.append(_job(entry, entry.cassette(verified.limits), rerun, trusted))
     return jobs
 
 

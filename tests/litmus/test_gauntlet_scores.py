@@ -13,6 +13,7 @@ import pytest
 import litmus as api
 from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
 from litmus.recording.shards import Share
+from litmus.replaying.verified import verify_for_replay
 from litmus.reports import html, junit, terminal
 from litmus.reports.verification import Verification
 from litmus_adapters.memory.base import Arm
@@ -166,14 +167,15 @@ def test_a_reasoning_model_passes_on_default_settings_and_the_report_says_what_c
 
 def test_a_replay_notices_a_changed_arm_and_loads_no_strangers(monkeypatch):
     folder = record([SMALL], "own:Rewriter").folder
-    entries, progress = arms_to_replay(folder, Policy(), False), SimpleNamespace(working=str, finished=str)
+    verified = verify_for_replay(folder, DEFAULT_LIMITS)
+    entries, progress = arms_to_replay(verified, Policy(), False), SimpleNamespace(working=str, finished=str)
     replay_arms(entries, [], DEFAULT_LIMITS, progress)
     monkeypatch.setattr(Rewriter, "declares", False)
     with pytest.raises(api.Diverged, match="differs from the recording"):
         replay_arms(entries, [], DEFAULT_LIMITS, progress)
     monkeypatch.setenv("LITMUS_CONFIG_DIR", "stranger")
     with pytest.raises(Refused, match="not your key"):
-        arms_to_replay(folder, Policy(), False)
+        arms_to_replay(verified, Policy(), False)
 
 
 def test_a_bad_key_ends_a_long_run_after_one_small_call():

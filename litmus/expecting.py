@@ -1,4 +1,4 @@
-"""Holding verdicts and lost fields against a file, so that only a new failure stops a build."""
+"""Compare verdicts and lost fields with a file, so that only a new failure stops a build."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def outcomes_of(audit: Audit) -> Outcomes:
     paths = defaultdict(list)
     for path in audit.cassettes:
         if path.verdict:
-            fault = path.fault and f"fault={path.fault}"
+            fault = f"fault={path.fault}" if path.fault else None
             words = [path.adapter, path.profile, path.boundary, fault]
             paths[" ".join(filter(None, words))].append(path)
     return {label: _outcome(repetitions) for label, repetitions in paths.items()}
@@ -71,24 +71,28 @@ def changes(expected: Outcomes, found: Outcomes) -> Changes:
     for label, now in found.items():
         before = expected.get(label, _PASSING)
         new += [f"{label}: {what}" for what in _beyond(now, before)]
-        if now == _PASSING != before:
+        kept = before.lost.keys() - now.lost.keys()
+        if now == _PASSING and before != _PASSING:
             fixed.append(f"{label} now passes")
-        elif "INCONCLUSIVE" not in now.verdicts and (kept := before.lost.keys() - now.lost.keys()):
+        elif kept and "INCONCLUSIVE" not in now.verdicts:
             fixed.append(f"{label} no longer loses {', '.join(sorted(kept))}")
-    return Changes(new, fixed, [label for label in expected if label not in found])
+    absent = [label for label in expected if label not in found]
+    return Changes(new, fixed, absent)
 
 
 def _beyond(now: Outcome, before: Outcome) -> Iterator[str]:
+    """Each way in which `now` is worse than `before`."""
     for verdict in sorted(now.verdicts - before.verdicts - {"PASS"}):
         yield f"{verdict}, where {' or '.join(sorted(before.verdicts))} was expected"
-    by_place = defaultdict(list)
-    for name, places in now.lost.items():
-        for place in sorted(places - before.lost.get(name, frozenset())):
-            by_place[place].append(name)
-    for place, names in by_place.items():
-        yield f"lost {', '.join(names)} ({place})"
-    if "FAIL" in before.verdicts and (reasons := now.reasons - before.reasons):
-        yield f"fails for another reason ({', '.join(sorted(reasons))})"
+    newly_lost = defaultdict(list)
+    for name, steps in now.lost.items():
+        for lost_at in sorted(steps - before.lost.get(name, frozenset())):
+            newly_lost[lost_at].append(name)
+    for lost_at, names in newly_lost.items():
+        yield f"lost {', '.join(names)} ({lost_at})"
+    new_reasons = now.reasons - before.reasons
+    if new_reasons and "FAIL" in before.verdicts:
+        yield f"fails for another reason ({', '.join(sorted(new_reasons))})"
 
 
 def read_outcomes(path: Path) -> Outcomes:

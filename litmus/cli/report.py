@@ -27,7 +27,7 @@ def report(
     rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
-    """Write a report, from a fresh verification.
+    """Verify a recording, and write a report to read, to post or to give to CI.
 
     For a session or a recorded command, it is the account that `litmus explain` gives.
 
@@ -41,9 +41,7 @@ def report(
     from litmus.reports.verification import Verification, verify_flags
     from litmus_verifier.audit import audit
 
-    kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(
-        output.suffix.lower() if output else "", "md"
-    )
+    kind = flags.choose("format", format_, Format) or _format_of(output)
     if output and output.resolve() == path.resolve():
         raise Refused(f"--output {output} is the file to report on. Choose another.")
     policy = flags.policy(trust, limit, details=kind == "html", rescore=rescore)
@@ -69,3 +67,9 @@ def report(
     if not found.ok:
         console.say(f"litmus: {found.problems[0]}")
         raise Exit(3)
+
+
+def _format_of(output: Path | None) -> str:
+    if output is None:
+        return "md"
+    return _BY_SUFFIX.get(output.suffix.lower(), "md")

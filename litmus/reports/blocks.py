@@ -1,4 +1,4 @@
-"""The pieces of a report, which the terminal and Markdown each print their own way."""
+"""The blocks of a report, which the terminal and Markdown each print their own way."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -50,6 +50,7 @@ _MOST_LISTED = 20
 
 
 def first_few(paragraphs: list[Paragraph], noun: str) -> Iterator[Block]:
+    """The first paragraphs, and then one that counts the rest."""
     yield from paragraphs[:_MOST_LISTED]
     if rest := len(paragraphs[_MOST_LISTED:]):
         more = count(rest, f"more {noun}")

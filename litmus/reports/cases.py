@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of
-from litmus.reports.failures import by_cause
+from litmus.reports.failures import Cause, by_cause
+from litmus.reports.labels import WORST_FIRST
 from litmus.reports.membership import distinct_paths
 from litmus.reports.reproducing import Recipe, recipe_for
 from litmus.reports.verification import Verification
@@ -11,11 +12,12 @@ from litmus_verifier.findings import Audit, CassetteFinding
 
 # A report on ten thousand paths must not read them all twice.
 _MOST_REOPENED = 200
-_WORST_FIRST = {"FAIL": 0, "INCONCLUSIVE": 1, "PASS": 2}
 
 
 @dataclass(frozen=True)
 class Case:
+    """One path, with its quotes, its summaries and the command that records it again."""
+
     path: CassetteFinding
     exhibits: list[Exhibit]
     summaries: list[NumberedSummary] = field(default_factory=list)
@@ -23,14 +25,18 @@ class Case:
     recipe: Recipe | None = None
 
     def moment(self, exhibit: Exhibit) -> str:
-        """Which of several summaries an exhibit is of."""
+        """A sentence on which summary lost an exhibit's facts, if there were several."""
+        if len(self.summaries) < 2:
+            return ""
         for summary in self.summaries:
-            if len(self.summaries) > 1 and exhibit.facts[0] in summary.lost:
+            if exhibit.facts[0] in summary.lost:
                 return f"This happened at summary {summary.number} of {len(self.summaries)}."
         return ""
 
 
 class Casebook:
+    """The paths of an audit. Each is read again once, when its case is first asked for."""
+
     def __init__(
         self, audit: Audit, verification: Verification, with_summaries: bool = False
     ) -> None:
@@ -42,11 +48,7 @@ class Casebook:
         self.failures = by_cause(self.paths)
         #: The first path of each finding stands for it.
         self.examples = list(dict.fromkeys(paths[0].path for paths in self.failures.values()))
-        places: dict[str, int] = {}
-        for place, paths in enumerate(self.failures.values()):
-            for path in paths:
-                places.setdefault(path.path, place)
-        self.worst_first = sorted(self.paths, key=lambda path: _rank(path, places))
+        self.worst_first = _worst_first(self.paths, self.failures)
         self._cases: dict[str, Case] = {}
 
     def case(self, path: CassetteFinding) -> Case:
@@ -68,5 +70,17 @@ class Casebook:
         return Case(path, exhibits, summaries, recipe)
 
 
-def _rank(path: CassetteFinding, places: dict[str, int]) -> tuple[int, int, bool]:
-    return _WORST_FIRST[path.verdict or "PASS"], places.get(path.path, 0), path.boundary == "none"
+def _worst_first(
+    paths: list[CassetteFinding], failures: dict[Cause, list[CassetteFinding]]
+) -> list[CassetteFinding]:
+    """By verdict, then in the order of the findings, with baselines last."""
+    first_finding: dict[str, int] = {}
+    for number, failed in enumerate(failures.values()):
+        for path in failed:
+            first_finding.setdefault(path.path, number)
+
+    def rank(path: CassetteFinding) -> tuple[int, int, bool]:
+        verdict = WORST_FIRST.index(path.verdict or "PASS")
+        return verdict, first_finding.get(path.path, 0), path.boundary == "none"
+
+    return sorted(paths, key=rank)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from litmus.reports import causes, grid, labels, terms, versions
+from litmus.reports import causes, fates, grid, labels, terms, versions
 from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quoted, Table
 from litmus.reports.cases import Case, Casebook
 from litmus.reports.exhibits import Exhibit
@@ -78,8 +78,8 @@ def _alike(paths: list[CassetteFinding]) -> list[list[CassetteFinding]]:
         if is_baseline and path.verdict == "PASS":
             continue
         test = subject_of(path), path.scenario, path.fault, is_baseline
-        fates = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
-        alike[test, path.verdict, path.reason, fates].append(path)
+        ends = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
+        alike[test, path.verdict, path.reason, ends].append(path)
     return list(alike.values())
 
 
@@ -107,11 +107,12 @@ def _likewise(first: CassetteFinding, rest: list[CassetteFinding]) -> str:
 def _how_it_passed(path: CassetteFinding) -> str:
     by_fate = defaultdict(list)
     for fact in path.fields:
-        by_fate[causes.fate(path, fact)].append(fact.name)
-    fates = [f"{', '.join(names)} {fate}" for fate, names in by_fate.items()]
-    if len(by_fate) == 1:
-        fates = [f"every fact was {next(iter(by_fate))}"]
-    return "; ".join(filter(None, [path.reason, *fates]))
+        by_fate[fates.fate(path, fact)].append(fact.name)
+    clauses = [path.reason] if path.reason else []
+    for fate, names in by_fate.items():
+        subject = "every fact was" if len(by_fate) == 1 else ", ".join(names)
+        clauses.append(f"{subject} {fate}")
+    return "; ".join(clauses)
 
 
 def _in_full(book: Casebook, case: Case) -> Iterator[Block]:
@@ -130,7 +131,7 @@ def _fates_table(path: CassetteFinding, baseline: dict[str, str]) -> Table:
         columns.append("in baseline")
     rows = []
     for fact in path.fields:
-        row = [fact.name, causes.fate(path, fact), causes.blame(path, fact)]
+        row = [fact.name, fates.fate(path, fact), fates.blame(path, fact)]
         if baseline:
             row.append(baseline.get(fact.name, ""))
         rows.append(row)

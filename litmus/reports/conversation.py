@@ -1,7 +1,7 @@
 """A transcript for the terminal and as JSON. Each request shows only what is new in its thread."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -21,9 +21,9 @@ _LONGEST_LINE = 600
 _INDENT = " " * 13
 _ENCRYPTED = "(an encrypted compaction item)"
 
-#: Messages by their role and words.
-_Said = Counter[tuple[str, bytes]]
-_Words = Callable[[Message], tuple[str, bytes]]
+#: Messages by their role and a fingerprint of their text.
+_Messages = Counter[tuple[str, bytes]]
+_Identify = Callable[[Message], tuple[str, bytes]]
 
 
 def render(transcript: Transcript, full: bool, colour: bool) -> str:
@@ -34,16 +34,16 @@ def render(transcript: Transcript, full: bool, colour: bool) -> str:
     for thread in transcript._conversation.threads:
         for change in thread.compactions:
             changes[change.line].append(change)
-    had: defaultdict[str | None, _Said] = defaultdict(Counter)
-    words = cache(_words)  # a message is sent again and again
+    had: defaultdict[str | None, _Messages] = defaultdict(Counter)
+    identify = cache(_identity)  # a message is sent again and again
     for call in progress.counted(transcript.exchanges, len(transcript.exchanges), "Laying out"):
-        has = Counter(map(words, [message for message in call.messages if not message.call]))
+        has = Counter(map(identify, [message for message in call.messages if not message.call]))
         lines = [f"  ({_compaction(change)})\n" for change in changes[call.line]]
-        lines += [*_request(call, had[call.thread], has, words, full), *_answer(call, full)]
+        lines += [*_request(call, had[call.thread], has, identify, full), *_answer(call, full)]
         heading = render_blocks([Heading(_title(call))], colour)
         sections.append((call.line, heading + "".join(lines)))
         if call.kind == "turn":
-            has.update(words(message) for message in call.answered if _is_plain(message))
+            has.update(identify(message) for message in call.answered if _is_plain(message))
             had[call.thread] = has
     return "\n".join(text for _, text in sorted(sections))
 
@@ -55,12 +55,10 @@ def as_json(transcript: Transcript, searches: Sequence[Search]) -> dict[str, Any
     document["exchanges"] = list(map(_public, transcript.exchanges))
     document["marks"] = [{"line": line, "name": name} for line, name in transcript.marks]
     document["threads"] = [{"name": t.name, "role": t.role} for t in threads if t.turns]
-    document["compactions"] = [
-        _compaction_json(thread, change, numbers)
-        for thread in threads
-        for change in thread.compactions
-    ]
-    document["compactions"].sort(key=lambda compaction: compaction["line"])
+    compactions = []
+    for thread in threads:
+        compactions += [_compaction_json(thread, change, numbers) for change in thread.compactions]
+    document["compactions"] = sorted(compactions, key=lambda compaction: compaction["line"])
     if searches:
         document |= {"find": searches[-1], "finds": searches}
     return document
@@ -121,15 +119,14 @@ def _compaction(change: Change) -> str:
     if change.kind == "reset":
         return "compaction: the history starts afresh, with no summary"
     if change.kind == "prune":
-        return (
-            f"compaction: {'the server ' * change.by_server}cut or cleared content, with no summary"
-        )
+        who = "the server " if change.by_server else ""
+        return f"compaction: {who}cut or cleared content, with no summary"
     if change.by_server:
         return "compaction: the server replaces the history with a summary"
     return "compaction: a summary stands for the history"
 
 
-def _words(message: Message) -> tuple[str, bytes]:
+def _identity(message: Message) -> tuple[str, bytes]:
     if not _is_only_text(message):
         message = Message(message.role, _text(message))
     return message.role, fingerprint(message)
@@ -144,39 +141,39 @@ def _is_plain(message: Message) -> bool:
 
 
 def _request(
-    call: TranscriptEntry, had: _Said, has: _Said, words: _Words, full: bool
+    call: TranscriptEntry, had: _Messages, has: _Messages, identify: _Identify, full: bool
 ) -> Iterator[str]:
     if call.kind == "bytes":
-        yield from _said("request", _bytes(call.request_body), full)
+        yield from _labelled("request", _bytes(call.request_body), full)
         return
     if call.kind == "turn" and (gone := (had - has).total()):
         fate = "given to the model" if call.discarded else "sent"
         yield f"  ({count(gone, 'earlier message')} no longer {fate})\n"
     for message in call.messages:
-        if not message.call and words(message) not in had:
+        if not message.call and identify(message) not in had:
             label = message.kind if message.kind in ("thinking", "summary") else message.role
             if _is_only_text(message) and not full:
                 opening, length = opening_of(message)
-                yield from _said(label, opening, full, length)
+                yield from _labelled(label, opening, full, length)
             else:
-                yield from _said(label, _text(message), full)
+                yield from _labelled(label, _text(message), full)
 
 
 def _answer(call: TranscriptEntry, full: bool) -> Iterator[str]:
     if call.kind == "bytes" and not (call.text or call.tool_calls):
-        yield from _said("response", _bytes(call.response_body), full)
-    yield from _said("summary", call.summary or "", True)
-    yield from _said("answer", call.text, True)
+        yield from _labelled("response", _bytes(call.response_body), full)
+    yield from _labelled("summary", call.summary or "", True)
+    yield from _labelled("answer", call.text, True)
     for message in call.answered:
         if message.call:
-            yield from _said("calls", f"{message.call.name} {message.call.arguments}", full)
+            yield from _labelled("calls", f"{message.call.name} {message.call.arguments}", full)
         elif (
             message.opaque is not None
             or message.role == "tool"
             or message.kind in ("media", "unknown")
         ):
-            yield from _said("answer", _text(message), full)
-    yield from _said("error", call.error or "", full)
+            yield from _labelled("answer", _text(message), full)
+    yield from _labelled("error", call.error or "", full)
 
 
 def _text(message: Message) -> str:
@@ -186,7 +183,9 @@ def _text(message: Message) -> str:
         return f"(content of the type {message.label!r}, which litmus does not know) {message.text}"
     if message.kind == "unseen":
         return "(history that the server keeps, from before the recording)"
-    return message.text or (f"({message.label})" if message.label else "")
+    if message.label and not message.text:
+        return f"({message.label})"
+    return message.text
 
 
 def _bytes(body: bytes) -> str:
@@ -198,20 +197,34 @@ def _bytes(body: bytes) -> str:
 
 def _lines(text: str) -> Iterator[str]:
     for line in text.split("\n"):
-        if (safe := inert(line).expandtabs(4)).strip():
+        safe = inert(line).expandtabs(4)
+        if safe.strip():
             yield safe
 
 
-def _said(label: str, text: str, full: bool, length: int | None = None) -> Iterator[str]:
+def _labelled(label: str, text: str, full: bool, length: int | None = None) -> Iterator[str]:
     """Give the `length` of the whole if `text` is only its opening."""
     if not text:
         return
-    length = length or len(text)
-    head = text if full else text[: 4 * _SHOWN_LINES * _LONGEST_LINE]
-    source = list(islice(_lines(head), None if full else _SHOWN_LINES + 1))
-    shown = source if full else [one_line(line, _LONGEST_LINE) for line in source[:_SHOWN_LINES]]
-    lines = [piece for line in shown for piece in wrap(line, _INDENT, _INDENT, longest=len(line))]
-    if not full and (len(lines) > _SHOWN_LINES or shown != source or len(head) < length):
+    lines = _wrapped(_lines(text)) if full else _shortened(text, length or len(text))
+    if lines:
+        lines[0] = f"  {label:<11}{lines[0][len(_INDENT) :]}"
+    for line in lines:
+        yield f"{line}\n"
+
+
+def _shortened(text: str, length: int) -> list[str]:
+    head = text[: 4 * _SHOWN_LINES * _LONGEST_LINE]
+    source = list(islice(_lines(head), _SHOWN_LINES + 1))
+    shown = [one_line(line, _LONGEST_LINE) for line in source[:_SHOWN_LINES]]
+    lines = _wrapped(shown)
+    if len(lines) > _SHOWN_LINES or shown != source or len(head) < length:
         lines[_SHOWN_LINES - 1 :] = [f"{_INDENT}… ({length:,} characters; --full shows them)"]
-    for number, line in enumerate(lines):
-        yield (line if number else f"  {label:<11}{line[len(_INDENT) :]}") + "\n"
+    return lines
+
+
+def _wrapped(lines: Iterable[str]) -> list[str]:
+    wrapped = []
+    for line in lines:
+        wrapped += wrap(line, _INDENT, _INDENT, longest=len(line))
+    return wrapped

@@ -51,8 +51,10 @@ def exhibits_of(
         own = Exhibit(fact.lost_at, fact.whose)
         if add_quotes:
             add_quotes(own, fact)
-        shared = alike.setdefault((own.lost_at, own.whose, own.change, own.cut, own.got), own)
-        shared.facts.append(fact.name)
-        if shared is not own:
-            shared.given += own.given
+        key = own.lost_at, own.whose, own.change, own.cut, own.got
+        if key in alike:
+            alike[key].given += own.given
+        else:
+            alike[key] = own
+        alike[key].facts.append(fact.name)
     return sorted(alike.values(), key=lambda exhibit: -len(exhibit.facts))

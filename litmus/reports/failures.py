@@ -14,7 +14,7 @@ class Cause(NamedTuple):
     reason: str | None = None
     lost_at: str | None = None
     whose: str | None = None
-    #: As far as the audit alone tells it, so that one sentence is true of all its paths.
+    #: Made without any quote, so that it is true of every path with this cause.
     sentence: str = ""
     #: Whether it is a stand-in's own doing.
     on_purpose: bool = False
@@ -32,7 +32,8 @@ def by_cause(paths: list[CassetteFinding]) -> dict[Cause, list[CassetteFinding]]
 
 
 def _causes_of(path: CassetteFinding) -> list[Cause]:
-    client, exhibits = labels.client_label(path), exhibits_of(path)
+    client = labels.client_label(path)
+    exhibits = exhibits_of(path)
     if not (exhibits and causes.failed_by_its_facts(path)):
         return [Cause(client, path.reason or "no reason was given")]
     found = []

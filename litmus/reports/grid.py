@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from litmus.reports import causes, labels, terms
+from litmus.reports import fates, labels, terms
 from litmus.reports.blocks import Table
 from litmus_verifier.findings import CassetteFinding
 
@@ -115,7 +115,7 @@ def _columns(paths: list[CassetteFinding]) -> dict[str, str]:
 def _outcomes(paths: list[CassetteFinding]) -> list[Outcome]:
     alike = defaultdict(list)
     for path in paths:
-        detail = causes.extent(path) if path.verdict == "FAIL" else ""
+        detail = fates.extent(path) if path.verdict == "FAIL" else ""
         alike[path.verdict or "", detail].append(path)
     return [Outcome(*outcome, alike[outcome]) for outcome in sorted(alike)]
 

@@ -1,8 +1,6 @@
 """The report as one HTML file: no script, no request, and every recorded text escaped."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -10,6 +8,7 @@ from markupsafe import Markup
 from litmus.reports import (
     causes,
     continuity_headline,
+    fates,
     gauntlet,
     grid,
     labels,
@@ -25,31 +24,12 @@ from litmus.reports.rates import rates_table
 from litmus.reports.runs import runs_table
 from litmus.reports.text import figure, inert, interval
 from litmus.reports.verification import INSTALLING, Verification
-from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
+from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.pairs import subject_of
 
-STAGES = ("given", "shown to summariser", "in summary", "in next request", "answered")
-_LOST_STAGE = {
-    "never-established": 0,
-    "before-model": 0,
-    "pruned": 3,
-    "before-summary": 1,
-    "in-summary": 2,
-    "after-summary": 3,
-    "at-resume": 3,
-    "in-answer": 4,
-}
 _SIGNS = {"held": "●", "lost": "✕", "absent": "○", "opaque": "?", "skipped": "–"}  # noqa: RUF001
 _MOST_COLUMNS = 6
 _MOST_RUNS = 500
-
-
-class Station(NamedTuple):
-    stage: str
-    state: str
-    sign: str
-    #: Whether the value was still on its way, for the line that leads here.
-    live: bool
 
 
 def render(audit: Audit, verification: Verification) -> str:
@@ -73,6 +53,7 @@ def render(audit: Audit, verification: Verification) -> str:
         runs=runs_table(audit, _MOST_RUNS),
         installing=INSTALLING,
         causes=causes,
+        fates=fates,
         gauntlet=gauntlet,
         labels=labels,
         terms=terms,
@@ -83,35 +64,20 @@ def render(audit: Audit, verification: Verification) -> str:
         figure=figure,
         highlighted=_highlighted,
         interval=interval,
-        stages=STAGES,
-        stations=_stations,
+        signs=_SIGNS,
         subject_of=subject_of,
         with_code=_with_code,
     )
 
 
-def _stations(path: CassetteFinding, field: FieldFinding) -> Iterator[Station]:
-    # Scoring 1 names a place on an INCONCLUSIVE path too.
-    place = field.lost_at if path.verdict == "FAIL" else None
-    way, lost = field.way, _LOST_STAGE.get(place or "", len(STAGES))
-    answered = field.observed == field.expected
-    sightings = (way.given, way.shown, way.summarised, way.delivered, answered)
-    live = True
-    for number, (stage, seen) in enumerate(zip(STAGES, sightings, strict=True)):
-        if number == lost:
-            state = "lost"
-        elif seen is None:
-            state = "opaque" if "opaque" in field.carried_by else "skipped"
-        else:
-            state = "held" if seen else "absent"
-        reaches_further = any(sightings[number:]) or number <= lost < len(STAGES)
-        yield Station(stage, state, _SIGNS[state], live and reaches_further)
-        live = number < lost
-
-
 def _highlighted(text: str, path: CassetteFinding) -> Markup:
-    values = sorted((re.escape(field.expected) for field in path.fields), key=len, reverse=True)
-    return _wrap_matches(text, f"({'|'.join(values) or '(?!)'})", Markup("<mark>{}</mark>"))
+    """With the values of the path's facts marked."""
+    if not path.fields:
+        return Markup.escape(inert(text))
+    longest_first = sorted(
+        (re.escape(fact.expected) for fact in path.fields), key=len, reverse=True
+    )
+    return _wrap_matches(text, f"({'|'.join(longest_first)})", Markup("<mark>{}</mark>"))
 
 
 def _with_code(text: str) -> Markup:
@@ -119,5 +85,7 @@ def _with_code(text: str) -> Markup:
 
 
 def _wrap_matches(text: str, pattern: str, tag: Markup) -> Markup:
-    pieces = re.split(pattern, inert(text))
-    return Markup().join(tag.format(piece) if n % 2 else piece for n, piece in enumerate(pieces))
+    """`pattern` has one group, so every second text of the split is a match."""
+    texts = re.split(pattern, inert(text))
+    texts[1::2] = [tag.format(match) for match in texts[1::2]]
+    return Markup().join(texts)

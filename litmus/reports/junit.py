@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from litmus.reports import labels, wording
 from litmus.reports.text import inert
-from litmus_verifier.findings import Audit, CassetteFinding
+from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
 from litmus_verifier.gauntlet.totals import arm_label
 
 # An INCONCLUSIVE path is an error and not a skip: CI must not show it as green.
@@ -19,14 +19,7 @@ def render(audit: Audit) -> str:
     for cassette in audit.cassettes:
         if cassette.verdict:
             _path(suite, cassette)
-        label = f"gauntlet {arm_label(cassette)}" + (", stand-in" if cassette.stand_in else "")
-        for probe in cassette.probes:
-            case = _case(suite, label, f"{probe.id} ({cassette.path})")
-            if not probe.scored:
-                _outcome(case, "skipped", probe.fault or "", [])
-            elif probe.fault:
-                detail = f"expected {probe.expected!r}, got {probe.answer!r}"
-                _outcome(case, "failure", probe.fault, [detail])
+        _probes(suite, cassette)
     suite.set("tests", str(len(suite)))
     for outcome in ("failure", "error"):
         suite.set(f"{outcome}s", str(len(suite.findall(f"*/{outcome}"))))
@@ -41,12 +34,27 @@ def _path(suite: Element, path: CassetteFinding) -> None:
     name = f"{path.profile}, repetition {path.repetition}, {path.boundary}{fault} ({path.path})"
     case = _case(suite, _class_name(path), name)
     if outcome := _OUTCOMES.get(path.verdict or ""):
-        details = [
-            f"{field.name} ({field.lost_at}): expected {field.expected!r}, got {field.observed!r}"
-            for field in path.fields
-            if not field.exact
-        ]
+        details = [_detail(field) for field in path.fields if not field.exact]
         _outcome(case, outcome, path.reason or "", details)
+
+
+def _detail(field: FieldFinding) -> str:
+    if field.lost_at is None:
+        return f"{field.name}: {field.expected!r} should be gone, and came back"
+    return f"{field.name} ({field.lost_at}): expected {field.expected!r}, got {field.observed!r}"
+
+
+def _probes(suite: Element, cassette: CassetteFinding) -> None:
+    label = f"gauntlet {arm_label(cassette)}"
+    if cassette.stand_in:
+        label += ", stand-in"
+    for probe in cassette.probes:
+        case = _case(suite, label, f"{probe.id} ({cassette.path})")
+        if not probe.scored:
+            _outcome(case, "skipped", probe.fault or "", [])
+        elif probe.fault:
+            detail = f"expected {probe.expected!r}, got {probe.answer!r}"
+            _outcome(case, "failure", probe.fault, [detail])
 
 
 def _class_name(path: CassetteFinding) -> str:

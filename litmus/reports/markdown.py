@@ -30,9 +30,11 @@ def render(audit: Audit, verification: Verification) -> str:
 
 
 def _fitted(blocks: Iterable[Block], room: int) -> list[str]:
+    """As many of the blocks as fit into `room` characters."""
     sections = []
     for section in filter(None, map(_block, blocks)):
-        if (room := room - len(section) - 2) < 0:
+        room -= len(section) + len("\n\n")
+        if room < 0:
             sections.append("The rest is left out here. `litmus report --format html` has it all.")
             break
         sections.append(section)
@@ -45,8 +47,10 @@ def _block(block: Block) -> str:
             return f"### {escape(block.text)}"
         case Paragraph(has_code=True):
             return block.text
+        case Paragraph(lead=""):
+            return escape(block.text)
         case Paragraph():
-            return (f"**{block.lead}** " if block.lead else "") + escape(block.text)
+            return f"**{block.lead}** {escape(block.text)}"
         case Facts():
             return "\n".join(f"- **{escape(label)}** {escape(text)}" for label, text in block.rows)
         case Table():
@@ -64,6 +68,7 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def escape(text: str) -> str:
+    """`text` on one line, so that GitHub shows it as it is and notifies nobody."""
     escaped = _ACTIVE.sub(lambda found: f"\\{found[0]}", one_line(text, 2000).strip())
     # GitHub finds mentions after it has read escapes. A word joiner keeps them from being one.
     return _NOTIFYING.sub(lambda found: f"{found[0]}&#8288;", escaped)

@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 
-_LABELS = attrgetter("adapter", "profile", "boundary", "fault", "repetition")
+_TEST = attrgetter("adapter", "profile", "boundary", "fault", "repetition")
 
 
 def is_of(cassette: CassetteFinding, run: RunFinding) -> bool:
@@ -25,7 +25,10 @@ def distinct_paths(audit: Audit) -> list[CassetteFinding]:
 
 def baseline_fates(audit: Audit, path: CassetteFinding) -> dict[str, str]:
     """Of each fact that the path got wrong, whether its baseline `kept` or `missed` it."""
-    for pair in (pair for run in audit.runs if is_of(path, run) for pair in run.pairs):
-        if _LABELS(pair) == _LABELS(path):
-            return dict.fromkeys(pair.lost, "kept") | dict.fromkeys(pair.shared, "missed")
+    for run in audit.runs:
+        if not is_of(path, run):
+            continue
+        for pair in run.pairs:
+            if _TEST(pair) == _TEST(path):
+                return dict.fromkeys(pair.lost, "kept") | dict.fromkeys(pair.shared, "missed")
     return {}

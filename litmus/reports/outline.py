@@ -40,7 +40,8 @@ def outline(audit: Audit, verification: Verification, most_in_full: int) -> Outl
         findings += continuity_headline.sentences(book)
         results.append(continuity.outline(book, most_in_full))
         settings += map(Paragraph, versions.all_adapter_settings(audit))
-    if gauntlets := [run for run in audit.runs if run.arms]:
+    gauntlets = [run for run in audit.runs if run.arms]
+    if gauntlets:
         from litmus.reports import gauntlet
 
         findings.append(gauntlet.finding(audit))

@@ -1,10 +1,12 @@
 """The proof of each loss in a path: the text as given, beside what the next step got.
 
-Where a fact was lost, and whose loss it is, are the sealed rules' to say. The trace only adds what
-can be quoted, and adds no cause where it sees the loss elsewhere.
+The rules that sealed a cassette say where a fact was lost, and whose loss that is. The trace only
+finds the text to quote. Where it sees the loss at another step, only the text as given is quoted.
 """
 
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of
 from litmus.reports.quotes import Quote, joined, quote_cut, quote_found, shortened
@@ -27,6 +29,15 @@ _SPEAKERS = {
 }
 _NOT_IN_IT = "that whole request was searched"
 _IN_THE_REQUEST = "In the request that put the question"
+_SUMMARISER_GOT = "What the summariser got"
+
+
+class _NextStep(NamedTuple):
+    """The request that should have held a fact, and did not."""
+
+    title: str
+    line: int
+    entries: Sequence[Entry]
 
 
 def read_proofs(
@@ -45,9 +56,14 @@ def read_proofs(
 def _number_summaries(timeline: Timeline, exhibits: list[Exhibit]) -> list[NumberedSummary]:
     summaries: list[NumberedSummary] = []
     for change in timeline.thread.changes:
-        if summary := change.summary:
-            lost = [name for each in exhibits if each.change is change for name in each.facts]
-            summaries.append(NumberedSummary(len(summaries) + 1, summary.line, summary.text, lost))
+        summary = change.summary
+        if summary is None:
+            continue
+        lost = []
+        for exhibit in exhibits:
+            if exhibit.change is change:
+                lost += exhibit.facts
+        summaries.append(NumberedSummary(len(summaries) + 1, summary.line, summary.text, lost))
     return summaries
 
 
@@ -66,6 +82,7 @@ def _add_quotes(exhibit: Exhibit, fact: FieldFinding, timeline: Timeline) -> Non
 
 
 def _agreed_loss(fact: FieldFinding, traced: Trace) -> Crossing | None:
+    """The trace's loss, if it is at the step that the rules name."""
     loss = traced.loss
     if loss is None or loss.state != "not-found" or fact.lost_at == "unknown":
         return None
@@ -76,11 +93,14 @@ def _agreed_loss(fact: FieldFinding, traced: Trace) -> Crossing | None:
 def _quote_the_question(
     exhibit: Exhibit, fact: FieldFinding, needle: Needle, timeline: Timeline
 ) -> None:
-    for call in timeline.asking[:1]:
-        if found := next(filter(None, map(needle.find_in, call.prompt.messages)), None):
-            exhibit.given = [quote_found(_IN_THE_REQUEST, call.line, found)]
-    if fact.lost_at and timeline.asking:
-        last = timeline.asking[-1]
+    if not timeline.asking:
+        return
+    first, last = timeline.asking[0], timeline.asking[-1]
+    for message in first.prompt.messages:
+        if found := needle.find_in(message):
+            exhibit.given = [quote_found(_IN_THE_REQUEST, first.line, found)]
+            break
+    if fact.lost_at:
         exhibit.got = Quote("The model's answer", last.line, shortened(last.answer.text))
 
 
@@ -109,35 +129,55 @@ def _cut_on_the_way_in(found: Found, timeline: Timeline) -> Quote | None:
 
 
 def _quote_the_change(exhibit: Exhibit, loss: Crossing, needle: Needle, timeline: Timeline) -> None:
-    change, summary = loss.change, loss.change.summary
-    before = timeline.thread.before(change)
-    holders = [entry for entry in before if needle.find_in(entry.message)]
-    exhibit.given = _as_given(holders, needle)
+    summary = loss.change.summary
     if summary and loss.lost_at == "in-summary":
-        exhibit.given = _as_given(summary.shown or [], needle, "What the summariser got")
+        exhibit.given = _as_given(summary.shown or [], needle, _SUMMARISER_GOT)
         exhibit.got = Quote("The summary it returned", summary.line, shortened(summary.text or ""))
-        return
-    if summary and loss.lost_at == "after-summary":
-        kept = needle.find(without_scratch(summary.text or ""))
-        exhibit.given = [quote_found("In the summary", summary.line, kept)] if kept else []
-        holders = []
-    title, line, later = "What the next request had in its place", change.line, change.added
+    elif summary and loss.lost_at == "after-summary":
+        if kept := needle.find(without_scratch(summary.text or "")):
+            exhibit.given = [quote_found("In the summary", summary.line, kept)]
+        exhibit.got = _quote_whole(_next_step(loss))
+    else:
+        _quote_the_history(exhibit, needle, timeline.thread.before(loss.change), _next_step(loss))
+
+
+def _next_step(loss: Crossing) -> _NextStep:
+    change, summary = loss.change, loss.change.summary
     if summary and summary.shown and loss.lost_at == "before-summary":
-        title, line, later = "What the summariser got", summary.line, summary.shown
-    others = [entry for entry in before if entry not in holders]
+        return _NextStep(_SUMMARISER_GOT, summary.line, summary.shown)
+    return _NextStep("What the next request had in its place", change.line, change.added)
+
+
+def _quote_the_history(
+    exhibit: Exhibit, needle: Needle, history: Sequence[Entry], step: _NextStep
+) -> None:
+    """The fact was in the history, and the client cut or dropped the message that held it."""
+    holders = [entry for entry in history if needle.find_in(entry.message)]
+    others = [entry for entry in history if entry not in holders]
+    exhibit.given = _as_given(holders, needle)
     for holder in holders:
         found = needle.find_in(holder.message)
-        if found and (cut := quote_cut(title, found, later, others)):
-            exhibit.got, exhibit.cut = cut, _SPEAKERS.get(holder.message.role, "a message")
+        assert found
+        if cut := quote_cut(step.title, found, step.entries, others):
+            exhibit.got = cut
+            exhibit.cut = _speaker(holder)
             return
-    texts = [entry.message.content for entry in later if entry.message.role != "system"]
-    if texts:
-        exhibit.got = Quote(title, line, shortened("\n\n".join(texts)), remark=_NOT_IN_IT)
+    exhibit.got = _quote_whole(step)
 
 
-def _as_given(holders: list[Entry], needle: Needle, title: str = "") -> list[Quote]:
+def _quote_whole(step: _NextStep) -> Quote | None:
+    texts = [entry.message.content for entry in step.entries if entry.message.role != "system"]
+    if not texts:
+        return None
+    return Quote(step.title, step.line, shortened("\n\n".join(texts)), remark=_NOT_IN_IT)
+
+
+def _speaker(entry: Entry) -> str:
+    return _SPEAKERS.get(entry.message.role, "a message")
+
+
+def _as_given(holders: Sequence[Entry], needle: Needle, title: str = "") -> list[Quote]:
     for entry in holders:
         if found := needle.find_in(entry.message):
-            speaker = _SPEAKERS.get(entry.message.role, "a message")
-            return [quote_found(title or f"As given, in {speaker}", entry.line, found)]
+            return [quote_found(title or f"As given, in {_speaker(entry)}", entry.line, found)]
     return []

@@ -16,7 +16,7 @@ _OVERLAP = 40
 
 class Quote(NamedTuple):
     title: str
-    #: Of the cassette.
+    #: Its line in the cassette, if it is in a request or an answer.
     line: int | None
     text: str
     #: Set if the text was cut at its end: what stands there in place of the rest.
@@ -79,13 +79,12 @@ def quote_cut(
     if cut is None:
         return None
     original = found.within
-    for split in range(_MOST_BEFORE_CUT, _OVERLAP - 1, -1):
-        last_kept = cut.excerpt[split - _OVERLAP : split]
-        if (start := original.find(last_kept)) >= 0:
-            break
-    else:
+    split = _split_of(cut.excerpt, original)
+    if split is None:
         return None
-    kept, rest = original[: start + len(last_kept)], original[start + len(last_kept) :]
+    last_kept = cut.excerpt[split - _OVERLAP : split]
+    end = original.index(last_kept) + len(last_kept)
+    kept, rest = original[:end], original[end:]
     if _holds(others, kept):
         return None
     # A client that numbers or indents the lines changes a text without cutting it.
@@ -99,5 +98,16 @@ def quote_cut(
     return Quote(title, cut.line, cut.excerpt[:split], cut.excerpt[split:], remark)
 
 
+def _split_of(excerpt: str, original: str) -> int | None:
+    """Where in a cut's excerpt the original's text ends."""
+    for split in range(_MOST_BEFORE_CUT, _OVERLAP - 1, -1):
+        if excerpt[split - _OVERLAP : split] in original:
+            return split
+    return None
+
+
 def _holds(entries: Iterable[Entry], text: str) -> bool:
-    return any(text in reading for entry in entries for reading in layers(entry.message.content))
+    for entry in entries:
+        if any(text in reading for reading in layers(entry.message.content)):
+            return True
+    return False

@@ -12,9 +12,10 @@ def rescoring(audit: Audit) -> Iterator[str]:
     if not older:
         return
     changed = [(then, now) for then, now in older if _result(then) != _result(now)]
+    _, today = older[0]
     yield (
         f"Rescored {count(len(older), 'cassette')} under today's rules (scoring "
-        f"{older[0][1].scoring}): {len(changed) or 'none'} changed. All else here is as sealed."
+        f"{today.scoring}): {len(changed) or 'none'} changed. All else here is as sealed."
     )
     for then, now in changed:
         because = f" Reason: {now.reason.rstrip('.')}." if now.reason else ""
@@ -32,4 +33,5 @@ def _result(found: CassetteFinding | Rescored) -> str:
     losses = Counter(f"{field.lost_at}, {field.whose}" for field in found.fields if field.lost_at)
     if not losses:
         return "FAIL"
-    return f"FAIL ({'; '.join(f'{number} {cause}' for cause, number in losses.items())})"
+    counts = [f"{number} {cause}" for cause, number in losses.items()]
+    return f"FAIL ({'; '.join(counts)})"

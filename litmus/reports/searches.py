@@ -18,22 +18,26 @@ _AT_THE_END = {
 def outline_search(transcript: Transcript, found: Search) -> Iterator[Block]:
     calls = transcript.exchanges
     yield Heading(f"{found.text!r} is in {len(found.requests)} of {count(len(calls), 'request')}.")
-    several = len({call.thread for call in calls if call.thread}) > 1
+    has_threads = len({call.thread for call in calls if call.thread}) > 1
     for loss in found.losses:
-        yield Paragraph(f"{_what_happened(loss, several)} {_why(loss)}".strip())
+        yield Paragraph(f"{_what_happened(loss, has_threads)} {_why(loss)}".strip())
         yield Facts(list(_evidence(loss)))
     if found.state in _AT_THE_END and any(call.thread for call in calls):
         yield Paragraph(_AT_THE_END[found.state])
     if found.through_markup:
         yield Paragraph("In places it was found only through markup or across a line break.")
     columns = ["request", "kind", "thread", "step", "in request", "in answer"]
-    rows = [_row(transcript, call, found) for call in calls]
-    shown = [n for n, name in enumerate(columns) if several or name != "thread"]
-    yield Table([columns[n] for n in shown], [[row[n] for n in shown] for row in rows])
+    if not has_threads:
+        columns.remove("thread")
+    rows = []
+    for call in calls:
+        cells = _cells(transcript, call, found)
+        rows.append([cells[column] for column in columns])
+    yield Table(columns, rows)
 
 
-def _what_happened(loss: Loss, several: bool) -> str:
-    where = f", in the thread {loss.thread}" if several and loss.thread != "main" else ""
+def _what_happened(loss: Loss, has_threads: bool) -> str:
+    where = f", in the thread {loss.thread}" if has_threads and loss.thread != "main" else ""
     if loss.state == "cannot-tell":
         return f"From request {loss.at} on{where}, it can only be in an encrypted item."
     return f"It vanished at request {loss.at}, after {loss.after}{where}."
@@ -77,7 +81,13 @@ def _evidence(loss: Loss) -> Iterator[tuple[str, str]]:
             yield _STAGES[step.stage], f"line {step.line}{cut}: {' '.join(step.excerpt.split())}"
 
 
-def _row(transcript: Transcript, call: TranscriptEntry, found: Search) -> list[str]:
+def _cells(transcript: Transcript, call: TranscriptEntry, found: Search) -> dict[str, str]:
     steps = [name for line, name in transcript.marks if line < call.line]
-    held = ("yes" if call.number in each else "no" for each in (found.requests, found.answers))
-    return [str(call.number), call.kind, call.thread or "", "".join(steps[-1:]), *held]
+    return {
+        "request": str(call.number),
+        "kind": call.kind,
+        "thread": call.thread or "",
+        "step": steps[-1] if steps else "",
+        "in request": "yes" if call.number in found.requests else "no",
+        "in answer": "yes" if call.number in found.answers else "no",
+    }

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 from litmus.reports.blocks import Block, Command, Facts, Heading, Paragraph, Quoted, Table
 from litmus.reports.outline import outline
@@ -23,30 +24,36 @@ def render(audit: Audit, colour: bool = False, verification: Verification | None
 
 
 def render_blocks(blocks: Iterable[Block], colour: bool = False) -> str:
+    printed = []
+    for block in blocks:
+        if lines := _lines(block, colour):
+            printed.append("\n".join(lines))
+    return "\n\n".join(printed) + "\n"
+
+
+def _lines(block: Block, colour: bool) -> list[str]:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if colour and text else text
 
-    printed = []
-    for block in blocks:
-        match block:
-            case Heading():
-                lines = [paint(line, _BOLD) for line in wrap(block.text)]
-            case Paragraph():
-                lines = wrap(f"{block.lead} {block.text}".strip(), rest="  " if block.lead else "")
-                style = _STYLES.get(block.lead, _BOLD)
-                lines[0] = paint(block.lead, style) + lines[0].removeprefix(block.lead)
-            case Facts():
-                lines = list(_facts(block))
-            case Table():
-                head, *rows = _table([block.columns, *block.rows])
-                lines = [paint(head, _DIM), *rows]
-            case Quoted():
-                lines = [paint(line, _DIM) for line in wrap(block.caption)] + _quoted(block.text)
-            case Command():
-                lines = _command(block)
-        if lines:
-            printed.append("\n".join(lines))
-    return "\n\n".join(printed) + "\n"
+    match block:
+        case Heading():
+            return [paint(line, _BOLD) for line in wrap(block.text)]
+        case Paragraph(lead=""):
+            return wrap(block.text.strip())
+        case Paragraph():
+            first, *rest = wrap(f"{block.lead} {block.text}", rest="  ")
+            lead = paint(block.lead, _STYLES.get(block.lead, _BOLD))
+            return [lead + first.removeprefix(block.lead), *rest]
+        case Facts():
+            return list(_facts(block))
+        case Table():
+            head, *rows = _table([block.columns, *block.rows])
+            return [paint(head, _DIM), *rows]
+        case Quoted():
+            caption = [paint(line, _DIM) for line in wrap(block.caption)]
+            return [*caption, *_quoted(block.text)]
+        case Command():
+            return _command(block)
 
 
 def wrap(text: str, first: str = "", rest: str = "", longest: int = 2000) -> list[str]:
@@ -61,10 +68,11 @@ def wrap(text: str, first: str = "", rest: str = "", longest: int = 2000) -> lis
     ) or [first.rstrip()]
 
 
-def _quoted(text: str) -> list[str]:
-    lines = (one_line(line, 2000) for line in text.split("\n"))
-    wrapped = (textwrap.wrap(line, WIDTH - 4, break_on_hyphens=False) or [""] for line in lines)
-    return [f"  | {piece}".rstrip() for pieces in wrapped for piece in pieces]
+def _quoted(text: str) -> Iterator[str]:
+    for line in text.split("\n"):
+        wrapped = textwrap.wrap(one_line(line, 2000), WIDTH - 4, break_on_hyphens=False)
+        for part in wrapped or [""]:
+            yield f"  | {part}".rstrip()
 
 
 def _command(command: Command) -> list[str]:
@@ -88,6 +96,7 @@ def _facts(facts: Facts) -> Iterator[str]:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """The widest columns give way until the table fits, and their cells are wrapped."""
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     while sum(widths) + 2 * len(widths) > WIDTH:
@@ -96,6 +105,6 @@ def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
         wrapped = [
             textwrap.wrap(cell, max(width, 1)) for cell, width in zip(row, widths, strict=True)
         ]
-        for line in range(max(map(len, wrapped))):
-            pieces = ("".join(cell[line : line + 1]) for cell in wrapped)
-            yield "  ".join(["", *map(str.ljust, pieces, widths)]).rstrip()
+        for line in zip_longest(*wrapped, fillvalue=""):
+            padded = map(str.ljust, line, widths)
+            yield "  ".join(["", *padded]).rstrip()

@@ -25,10 +25,12 @@ def to_json(value: object) -> str:
     import msgspec  # the CLI loads this module for its errors, and has to start quickly
 
     text = msgspec.json.format(msgspec.json.encode(value, order="sorted")).decode()
-    return (
-        _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1].replace("\x7f", r"\u007f"), text)
-        + "\n"
-    )
+    return _NOT_ASCII.sub(_as_json_escapes, text) + "\n"
+
+
+def _as_json_escapes(found: re.Match[str]) -> str:
+    escaped = json.dumps(found[0])[1:-1]
+    return escaped.replace("\x7f", r"\u007f")  # the one control character that JSON allows
 
 
 def count(number: int, noun: str) -> str:

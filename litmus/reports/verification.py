@@ -1,7 +1,7 @@
 """What was verified, and how: enough to read it again, and to tell a reader how to check it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class Verification:
     paths: Sequence[Path] = ()
     limits: Limits = DEFAULT_LIMITS
     #: The flags that bear on the result, each with its value.
-    flags: Sequence[Sequence[str]] = field(default_factory=tuple)
+    flags: Sequence[Sequence[str]] = ()
     #: Whether the report is kept in the folder that it is about, wherever that is moved.
     in_place: bool = False
 
@@ -54,13 +54,15 @@ class Verification:
                 folders = find(path, self.limits, prefix)
             except (BadEvidence, Refused):
                 continue  # the audit has said why
-            entries |= {entry.name: entry for folder in folders for entry in folder.cassettes}
+            for folder in folders:
+                entries |= {entry.name: entry for entry in folder.cassettes}
         return entries
 
 
 def verify_flags(
     trust: Path | None, datasets: Sequence[Path] | None, rescore: bool, limits: Sequence[str] | None
 ) -> list[Sequence[str]]:
+    """The flags of `verify` or `report` that bear on the result, as a command has them."""
     flags: list[Sequence[str]] = [("--trust", str(trust))] if trust else []
     flags += [("--dataset", str(dataset)) for dataset in datasets or ()]
     flags += [("--limit", limit) for limit in limits or ()]

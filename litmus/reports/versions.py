@@ -29,7 +29,9 @@ def _table(paths: list[CassetteFinding]) -> Table:
         cells[path.client_version or "unknown", _column(path)].append(path)
     versions = sorted(dict.fromkeys(version for version, _ in cells), key=order)
     columns = list(dict.fromkeys(column for _, column in cells))
-    rows = [[version, *(_cell(cells[version, each]) for each in columns)] for version in versions]
+    rows = []
+    for version in versions:
+        rows.append([version, *(_cell(cells[version, column]) for column in columns)])
     return Table(["version", *columns], rows)
 
 
@@ -54,13 +56,15 @@ def all_adapter_settings(audit: Audit) -> Iterator[str]:
 
 def _adapter_settings(paths: list[CassetteFinding]) -> Iterator[str]:
     """A sentence for each group of settings that litmus gave the client."""
-    where: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    tests_with = defaultdict(list)
     for path in paths:
         for setting in path.adapter_settings:
-            where[setting][path.scenario or _column(path)] = None
-    by_place = defaultdict(list)
-    for setting, columns in where.items():
-        everywhere = all(setting in path.adapter_settings for path in paths)
-        by_place["" if everywhere else f" for {'; '.join(columns)}"].append(setting)
-    for place, settings in by_place.items():
-        yield f"The adapter set {', '.join(settings)}{place}."
+            tests_with[setting].append(path.scenario or _column(path))
+    by_scope = defaultdict(list)
+    for setting, tests in tests_with.items():
+        scope = ""
+        if not all(setting in path.adapter_settings for path in paths):
+            scope = f" for {'; '.join(dict.fromkeys(tests))}"
+        by_scope[scope].append(setting)
+    for scope, settings in by_scope.items():
+        yield f"The adapter set {', '.join(settings)}{scope}."

@@ -13,7 +13,7 @@ import pytest
 from msgspec.structs import replace
 
 from litmus import api
-from litmus.reports import grid, html, markdown, terminal, terms
+from litmus.reports import grid, html, junit, markdown, terminal, terms
 from litmus.reports.quotes import quote_cut
 from litmus.reports.rates import rates_table
 from litmus.reports.verification import Verification
@@ -43,14 +43,18 @@ def each_format(audit, verification):
     return [" ".join(printed.split()), " ".join(written.split()), words_of(html.render(audit, verification))]
 
 
-def reports_of(name, behaviour="faithful", quirks=(), **changes):
-    cassette = record_scenario(built_in(name), stand_in(behaviour), quirks)
+def audit_of(cassette, name, **changes):
     score = TODAY.score(cassette)
     path = CassetteFinding(
         "01", "intact", repetition=1, adapter="simulated", profile=name, scenario=name, boundary="steps"
     )
     path = replace(path, **{"verdict": score.verdict, "reason": score.reason, "fields": score.fields} | changes)
-    return each_format(Audit(True, False, (path,), (), ()), SimpleNamespace(paths=(), reopen=lambda _: cassette))
+    return Audit(True, False, (path,), (), ())
+
+
+def reports_of(name, behaviour="faithful", quirks=(), **changes):
+    cassette = record_scenario(built_in(name), stand_in(behaviour), quirks)
+    return each_format(audit_of(cassette, name, **changes), SimpleNamespace(paths=(), reopen=lambda _: cassette))
 
 
 def test_every_format_shows_the_cut_and_how_to_get_it_again():
@@ -106,6 +110,13 @@ def test_each_way_to_fail_a_scenario_has_its_own_sentence(name, behaviour, quirk
         assert [each for each in expected if each not in text] == []
         assert f"--scenario {name} --seed" in text
         assert "--boundary" not in text
+
+
+def test_junit_does_not_expect_a_fact_that_should_be_gone():
+    cassette = record_scenario(built_in("revert"), stand_in("faithful"), ["no-undo"])
+    written = junit.render(audit_of(cassette, "revert"))
+    assert "should be gone, and came back" in written
+    assert "expected" not in written
 
 
 def test_an_inconclusive_path_blames_nobody():

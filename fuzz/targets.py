@@ -96,8 +96,9 @@ def answers(data: bytes) -> None:
 
 def prompts(data: bytes) -> None:
     splitter = Splitter()
-    assert b"".join(pieces := splitter.split(data)) == data
-    assert splitter.split(data) == pieces
+    parts = splitter.split(data)
+    assert b"".join(parts) == data
+    assert splitter.split(data) == parts
     with suppress(LitmusError):
         for reader in all_readers():
             if prompt := reader.read_prompt(data, "/", DEFAULT_LIMITS):

@@ -14,7 +14,7 @@ from litmus_format.errors import Refused
 
 @dataclass(frozen=True)
 class Loss:
-    """Numbers are those of the transcript's exchanges."""
+    """Where a thread lost the text. Calls are given by their numbers in the transcript."""
 
     thread: str
     #: The last request that had the text, and the first that did not.
@@ -37,6 +37,7 @@ class Search:
     #: At the end of the main thread.
     state: State
     lost_at: str | None
+    #: The numbers of the calls that held it, and of the first requests that no longer did.
     requests: list[int]
     answers: list[int]
     vanished_at: list[int]
@@ -58,12 +59,11 @@ def search(transcript: Transcript, text: str) -> Search:
     answers = [call.number for call in transcript.exchanges if call.answer_holds(needle)]
     numbers = {call.line: call.number for call in transcript.exchanges}
     traces = {thread: trace(thread, needle) for thread in conversation.threads}
-    losses = [
-        _loss(thread, crossing, numbers)
-        for thread, found in traces.items()
-        for crossing in found.crossings
-        if thread.role != "helper" and crossing.state != "kept"
-    ]
+    losses = []
+    for thread, found in traces.items():
+        if thread.role != "helper":
+            lost = [crossing for crossing in found.crossings if crossing.state != "kept"]
+            losses += [_loss(thread, crossing, numbers) for crossing in lost]
     if not conversation.main.turns:
         losses = _losses_in_bytes(len(transcript.exchanges), {*requests}, {*answers})
     losses.sort(key=lambda loss: loss.at)
@@ -100,8 +100,9 @@ def _first_line_after(thread: Thread, change: Change) -> int:
 
 def _losses_in_bytes(calls: int, requests: set[int], answers: set[int]) -> list[Loss]:
     """Of an unknown API nothing is known but the order of its calls."""
-    return [
-        Loss("main", before, after)
-        for before, after in pairwise(range(1, calls + 1))
-        if before in requests | answers and after not in requests
-    ]
+    losses = []
+    for before, after in pairwise(range(1, calls + 1)):
+        had_it = before in requests or before in answers
+        if had_it and after not in requests:
+            losses.append(Loss("main", before, after))
+    return losses

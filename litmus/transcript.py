@@ -120,10 +120,10 @@ class Transcript:
 def read_transcript(cassette: Cassette) -> Transcript:
     calls = read_calls(cassette)
     conversation = conversation_of(cassette, calls)
-    places = _places(conversation)
-    spoken = {call.exchange.line for call in calls}
+    roles = _roles_by_line(conversation)
+    model_calls = {call.exchange.line for call in calls}
     sources: list[RecordedCall | Exchange] = [*calls]
-    sources += [exchange for exchange in cassette.exchanges if exchange.line not in spoken]
+    sources += [exchange for exchange in cassette.exchanges if exchange.line not in model_calls]
     sources.sort(key=lambda source: source.line)
     opening, session_of = cassette.opening, imported_client(cassette)
     return Transcript(
@@ -134,7 +134,7 @@ def read_transcript(cassette: Cassette) -> Transcript:
         cassette.signer,
         opening.source,
         opening.stand_in,
-        tuple(_entry(number, source, places) for number, source in enumerate(sources, start=1)),
+        tuple(_entry(number, source, roles) for number, source in enumerate(sources, start=1)),
         tuple((line, _mark_name(mark)) for line, mark in cassette.find(events.Mark)),
         tuple(cassette.note("losses", list[str]) or ()),
         session_of,
@@ -143,14 +143,14 @@ def read_transcript(cassette: Cassette) -> Transcript:
     )
 
 
-def _places(conversation: Conversation) -> dict[int, tuple[str, str]]:
+def _roles_by_line(conversation: Conversation) -> dict[int, tuple[str, str]]:
     """The kind and the thread of the call on each line."""
-    places: dict[int, tuple[str, str]] = {}
+    roles: dict[int, tuple[str, str]] = {}
     for thread in conversation.threads:
         kind = "side" if thread.role == "helper" else "turn"
-        places |= {call.line: (kind, thread.name) for call in thread.turns}
-        places |= {call.line: ("summary", thread.name) for call in thread.summary_calls}
-    return places
+        roles |= {call.line: (kind, thread.name) for call in thread.turns}
+        roles |= {call.line: ("summary", thread.name) for call in thread.summary_calls}
+    return roles
 
 
 def _mark_name(mark: events.Mark) -> str:
@@ -158,13 +158,13 @@ def _mark_name(mark: events.Mark) -> str:
 
 
 def _entry(
-    number: int, source: RecordedCall | Exchange, places: dict[int, tuple[str, str]]
+    number: int, source: RecordedCall | Exchange, roles: dict[int, tuple[str, str]]
 ) -> TranscriptEntry:
     if isinstance(source, RecordedCall):
         exchange, answer = source.exchange, source.answer
     else:
         exchange, answer = source, Answer(error=source.error)
-    kind, thread = places.get(source.line, ("bytes", None))
+    kind, thread = roles.get(source.line, ("bytes", None))
     others = (extra.label or extra.kind for extra in answer.extras if extra.kind != "thinking")
     return TranscriptEntry(
         number,

@@ -30,7 +30,7 @@ def explain(
         bool, Option("--all", help="List every finding, and each summary in full.")
     ] = False,
     recap: Annotated[
-        bool, Option("--recap", help="Print only a block to paste back into the session.")
+        bool, Option("--recap", help="Print only what you said and the agent lost, to paste back.")
     ] = False,
     json: flags.Json = False,
     limit: flags.Limit = None,

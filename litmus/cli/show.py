@@ -16,17 +16,18 @@ def show(
     json: flags.Json = False,
     find: Annotated[
         list[str] | None,
-        Option(metavar="TEXT", help="Say which requests held it, and where it went. Repeatable."),
+        Option(metavar="TEXT", help="Say which requests held TEXT, and where it went. Repeatable."),
     ] = None,
     full: Annotated[bool, Option("--full", help="Do not shorten long messages.")] = False,
     limit: flags.Limit = None,
 ) -> None:
-    """Print a cassette's conversation: its threads, compactions and usage.
+    """Print the conversation in a recording, request by request.
 
     \b
     Example:
       litmus show cassettes/examples/opencode-loss/02.cassette.jsonl --find Replay
     """
+    from litmus.explaining import files
     from litmus.finding import search
     from litmus.reports import conversation
     from litmus.reports.searches import outline_search
@@ -36,7 +37,13 @@ def show(
 
     if "" in (find or ()):
         raise Refused("--find needs some text.")
-    opened = open_cassette(cassette, Limits.parse(limit or ()))
+    limits = Limits.parse(limit or ())
+    if session := files.session_in(cassette, limits):
+        raise Refused(
+            f"{cassette} is {session.format.habits.title}'s own session file, and holds no "
+            "requests to show. Use `litmus explain` on it."
+        )
+    opened = open_cassette(cassette, limits)
     transcript = read_transcript(opened)
     searches = [search(transcript, text) for text in find or ()]
     if json:

@@ -16,12 +16,14 @@ Fate = Literal["kept", "shown", "cut", "unseen", "unknown"]
 
 # As much of a message's start or end as tells it from the others.
 _EDGE = 48
+_MOST_SEARCHES = 3
 
 
 class Ledger:
-    """`before` is the context as the change found it."""
+    """The fate of each message in one compaction. The fates are those that `Account` counts."""
 
     def __init__(self, change: Change, before: list[Entry]) -> None:
+        """`before` is the context as the change found it."""
         self.change = change
         self.after = [entry for entry in before if entry.until != change.number] + change.added
         self._before = before
@@ -41,7 +43,10 @@ class Ledger:
 
     def cut_lines(self, entry: Entry) -> list[str]:
         """The lines of a message that reached neither the summariser nor the new context."""
-        return self._added.lacks((self._shown or self._added).lacks(_lines(entry.message)))
+        lines = _lines(entry.message)
+        if self._shown:
+            lines = self._shown.lacks(lines)
+        return self._added.lacks(lines)
 
     def where_lost(self, entry: Entry, text: str) -> LostAt:
         """Where `text`, which `entry` held and the new context lacks, was lost."""
@@ -77,8 +82,8 @@ class Ledger:
             return "shown"
         if self._shown.is_partial or not self.change.certain:
             return "unknown"
-        left = self._shown if self.change.summary else self._added
-        return "cut" if left.holds_an_edge_of(message) else "unseen"
+        passed_on = self._shown if self.change.summary else self._added
+        return "cut" if passed_on.holds_an_edge_of(message) else "unseen"
 
 
 class _Haystack:
@@ -110,8 +115,10 @@ class _Haystack:
     def holds(self, message: Message) -> bool:
         if message in self.messages:
             return True
-        if not self.messages or not (text := _text(message)):
-            return bool(self.messages) and message.kind != "media"  # it has nothing to lose
+        if not self.messages:
+            return False
+        if not (text := _text(message)):
+            return message.kind != "media"  # an empty message has nothing to lose
         if (start := self._readings[0].find(text, self._at)) >= 0:
             self._at = start
             return True
@@ -120,7 +127,7 @@ class _Haystack:
     def holds_an_edge_of(self, message: Message) -> bool:
         text = _text(message)
         edges = (text[:_EDGE], text[-_EDGE:]) if len(text) > _EDGE else ()
-        return any(edge in reading for edge in edges for reading in self._readings)
+        return any(map(self._has, edges))
 
     def lacks(self, lines: list[str], most: int | None = None) -> list[str]:
         """A line may have been given a prefix, so the first few missing ones are searched for."""
@@ -128,7 +135,7 @@ class _Haystack:
         for line in lines:
             if line in self._known_lines:
                 continue
-            if len(missing) >= 3 or not any(line in reading for reading in self._readings):
+            if len(missing) >= _MOST_SEARCHES or not self._has(line):
                 missing.append(line)
             if len(missing) == most:
                 break
@@ -137,10 +144,13 @@ class _Haystack:
     def finds(self, text: str) -> bool:
         if not self.messages:
             return False
-        return any(text in reading for reading in self._readings) or _squeezed(text) in self._words
+        return self._has(text) or _squeezed(text) in self._without_spaces
+
+    def _has(self, text: str) -> bool:
+        return any(text in reading for reading in self._readings)
 
     @cached_property
-    def _words(self) -> str:
+    def _without_spaces(self) -> str:
         return _squeezed(self._readings[-1])
 
 

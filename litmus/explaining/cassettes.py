@@ -10,7 +10,7 @@ from litmus.explaining.evidence import Evidence, of_session_files
 from litmus.explaining.results import ContextSize
 from litmus.explaining.stored import imported_client, stored_files
 from litmus_conversation.session_files.log import seconds
-from litmus_conversation.session_files.reading import FORMATS, recognise
+from litmus_conversation.session_files.reading import HABITS, recognise
 from litmus_conversation.threads import Change, Conversation
 from litmus_conversation.wire import conversation_of
 from litmus_format.bundles import bundles_below, find, open_cassette
@@ -27,9 +27,8 @@ def evidence_at(path: Path, limits: Limits) -> Iterator[Evidence]:
     root = path.parent if path.name == "manifest.json" else path
     for folder in find(root, limits):
         for entry in folder.cassettes:
-            yield of_cassette(
-                str(root if folder.alone else root / entry.name), entry.cassette(limits)
-            )
+            file = root if folder.alone else root / entry.name
+            yield of_cassette(str(file), entry.cassette(limits))
 
 
 def bundles_in(folder: Path) -> list[Path]:
@@ -41,7 +40,7 @@ def of_cassette(path: str, cassette: Cassette) -> Evidence:
     evidence = read(path, cassette)
     evidence.imported = cassette.opening.source == "imported"
     if cassette.replaced:
-        evidence.remarks.append("This copy is redacted. What was taken out cannot be followed.")
+        evidence.remarks.append("This copy is redacted. litmus cannot follow what was taken out.")
     if cassette.unfinished:
         evidence.remarks.append(cassette.unfinished)
     return evidence
@@ -66,7 +65,7 @@ def _of_wire(path: str, cassette: Cassette) -> Evidence:
         path,
         conversation,
         client,
-        next((each.habits for each in FORMATS if each.habits.client == client), None),
+        HABITS.get(client or ""),
         sizes,
         _clock(cassette),
         is_wire=True,
@@ -76,11 +75,13 @@ def _of_wire(path: str, cassette: Cassette) -> Evidence:
 
 
 def _client_of(conversation: Conversation) -> str | None:
-    headers = [header for call in conversation.main.turns[:1] for header in call.headers]
+    if not conversation.main.turns:
+        return None
+    headers = conversation.main.turns[0].headers
     agents = [value for name, value in headers if name.lower() == "user-agent"]
-    for each in FORMATS:
-        if any(re.search(each.habits.user_agent, agent) for agent in agents):
-            return each.habits.client
+    for client, habits in HABITS.items():
+        if any(re.search(habits.user_agent, agent) for agent in agents):
+            return client
     return None
 
 

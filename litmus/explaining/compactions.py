@@ -20,16 +20,16 @@ _MOST_RECAPPED = 12
 Clock = Callable[[Change], float | None]
 
 
-class Explained(NamedTuple):
+class ExplainedThread(NamedTuple):
     compactions: list[Compaction]
     recap: list[str]
 
 
 def explain_thread(
     thread: Thread, client: Habits | None, delegated: bool, clock: Clock
-) -> Explained:
+) -> ExplainedThread:
     if not thread.compactions:
-        return Explained([], [])
+        return ExplainedThread([], [])
     follower = Follower(thread, client, delegated)
     arrivals = defaultdict(list)
     for entry in thread.entries:
@@ -40,20 +40,20 @@ def explain_thread(
         context |= dict.fromkeys(arrivals[change.number])
         follower.enter(arrivals[change.number])
         if change.kind == "rewrite":
-            follower.rewrite(change)
+            follower.follow_rewrite(change)
         else:
             ledger = Ledger(change, list(context))
             compactions.append(_describe(thread, ledger, _findings(ledger, follower), clock))
         for entry in change.dropped:
             del context[entry]
     follower.enter(arrivals[len(thread.changes)])
-    return Explained(compactions, [] if delegated else _recap(follower.still_missing()))
+    return ExplainedThread(compactions, [] if delegated else _recap(follower.still_missing()))
 
 
 def _findings(ledger: Ledger, follower: Follower) -> list[Finding]:
-    """In the order in which they mattered to users: their words, the client's cuts, the rest."""
+    """The most important first: the user's words, the client's cuts, the rest."""
     context = follower.context_after(ledger)
-    said = sorted(follower.cross(ledger, context), key=_rank)
+    said = sorted(follower.lost_in(ledger, context), key=_rank)
     cuts = find_cuts(ledger, context)
     leading = [f for f in said if f.origin == "user" and f.state == "not-found" and f.matters]
     # Clearing old tool output is what a prune is for. Hiding it from a summariser is not.

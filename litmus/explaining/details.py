@@ -63,10 +63,11 @@ def find_details(ledger: Ledger, context: Context) -> list[Finding]:
     findings, seen = [], set()
     for entry in ledger.change.dropped:
         for kind, text in _details(entry.message):
-            if text not in seen:
-                seen.add(text)
-                if not all(piece in context.text for piece in _pieces(kind, text)):
-                    findings.append(_finding(ledger, entry, kind, text))
+            if text in seen:
+                continue
+            seen.add(text)
+            if not all(fragment in context.text for fragment in _telling_fragments(kind, text)):
+                findings.append(_finding(ledger, entry, kind, text))
     order = ("instruction", "file", "command", "identifier")
     return sorted(findings, key=lambda finding: order.index(finding.kind))
 
@@ -80,7 +81,7 @@ def _most_telling(lines: list[str], context: Context) -> str | None:
 
 def _finding(ledger: Ledger, entry: Entry, kind: FindingKind, text: str) -> Finding:
     lost_at = ledger.where_lost(entry, text)
-    # What is the user's own is found as a statement. The rest of that role is a machine's.
+    # The user's own words are followed as statements. What is left in that role is the client's.
     origin = "system" if entry.message.role == "user" else entry.message.role
     finding = Finding(text, origin, entry.line, kind, "not-found", lost_at)
     if ledger.hides(entry, lost_at):
@@ -129,8 +130,8 @@ def _of_call(call: ToolCall) -> Iterator[tuple[FindingKind, str]]:
             yield "command", command.splitlines()[0][:_QUOTED]
 
 
-def _pieces(kind: FindingKind, text: str) -> list[str]:
-    """Summaries shorten paths, and a call's arguments have their quotes escaped."""
+def _telling_fragments(kind: FindingKind, text: str) -> list[str]:
+    """What to look for. Summaries shorten paths, and arguments have their quotes escaped."""
     if kind == "file":
         return re.split(r"[/\\]", text.rstrip("/\\"))[-1:]
     if kind == "command":

@@ -4,11 +4,12 @@ import codecs
 import glob
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
+from litmus_conversation.session_files.reading import HABITS, Recognised, recognise
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_format.lines import SUFFIX
@@ -37,12 +38,12 @@ class SessionFiles:
 
 
 def lines_of(path: Path, limits: Limits) -> Iterator[bytes]:
-    """In UTF-8. PowerShell's `>` writes UTF-16."""
+    """Its lines in UTF-8, even if it is in UTF-16, which PowerShell's `>` writes."""
     try:
+        if not path.exists():
+            raise Refused(f"{path} does not exist.")
         if not path.is_file():
-            raise Refused(
-                f"{path} is not a regular file." if path.exists() else f"{path} does not exist."
-            )
+            raise Refused(f"{path} is not a regular file.")
         limits.check("cassette_bytes", path.stat().st_size, str(path))
         with path.open("rb", buffering=_BUFFER) as file:
             if _start(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -72,6 +73,13 @@ def recognise_file(path: Path, limits: Limits) -> Recognised | None:
     return recognise(lines_of(path, limits), limits)
 
 
+def session_in(path: Path, limits: Limits) -> Recognised | None:
+    """None unless `path` is a client's session file. It may be a folder, a cassette or missing."""
+    if not path.is_file() or is_cassette(path):
+        return None
+    return recognise_file(path, limits)
+
+
 def open_session(path: Path, limits: Limits) -> SessionFiles | None:
     if not (recognised := recognise_file(path, limits)):
         return None
@@ -88,7 +96,7 @@ def refusal(path: Path) -> Refused:
         return Refused(f"{path} is empty.")
     if _RECORDING.search(start):
         return Refused(f"{path} is a vcrpy or HAR recording. Run `litmus import` on it first.")
-    *most, last = (each.habits.title for each in FORMATS)
+    *most, last = (habits.title for habits in HABITS.values())
     return Refused(f"{path} is neither a cassette nor a session of {', '.join(most)} or {last}.")
 
 
@@ -130,35 +138,40 @@ def _companions(
         return []
     others = dict(known or {})
     for pattern in own.format.habits.companions:
-        if known is None or not pattern.endswith((".jsonl", ".json", ".json*")):
-            for other in _matches(path, pattern, own.heading.id):
-                if recognised := _try(other, limits):
-                    others[other] = recognised
-    family, companions = [own.heading.id], dict[Path, Path]()
-    for member in family:  # it grows
+        if known is not None and pattern.endswith((".jsonl", ".json", ".json*")):
+            continue  # such files are among `known`
+        for other in _matches(path, pattern, own.heading.id):
+            if recognised := _recognise_if_readable(other, limits):
+                others[other] = recognised
+    return _descendants(path, own, others)
+
+
+def _descendants(path: Path, own: Recognised, others: dict[Path, Recognised]) -> list[Path]:
+    """Those of `others` that are the session's sub-agents, or their sub-agents in turn."""
+    descendants = []
+    taken = {path.resolve()}
+    parents = deque([own.heading.id])
+    while parents:
+        parent = parents.popleft()
         for other, (kind, heading) in others.items():
-            is_child = heading.delegated and (heading.parent or other.parent.name) == member
-            if (
-                is_child
-                and kind is own.format
-                and other.resolve() not in (path.resolve(), *companions)
-            ):
-                companions[other.resolve()] = other
-                family.append(heading.id)
-    return list(companions.values())
+            is_child = heading.delegated and (heading.parent or other.parent.name) == parent
+            if is_child and kind is own.format and other.resolve() not in taken:
+                descendants.append(other)
+                taken.add(other.resolve())
+                parents.append(heading.id)
+    return descendants
 
 
 def _matches(path: Path, pattern: str, session: str) -> list[Path]:
-    session = re.sub(
-        r"[^\w-]", "_", session
-    )  # it comes from the file, and must name no other place
+    # The id comes from the file, and must not lead to another folder.
+    session = re.sub(r"[^\w-]", "_", session)
     try:
         return sorted(path.parent.glob(pattern.format(stem=glob.escape(path.stem), id=session)))
     except (OSError, ValueError):
         return []
 
 
-def _try(path: Path, limits: Limits) -> Recognised | None:
+def _recognise_if_readable(path: Path, limits: Limits) -> Recognised | None:
     try:
         return recognise_file(path, limits)
     except Refused:

@@ -13,7 +13,7 @@ from litmus.explaining.statements import Statement, statements_in
 from litmus.explaining.voices import users_words
 from litmus_conversation.dialects.neutral import Role
 from litmus_conversation.habits import Habits
-from litmus_conversation.session_files.reading import FORMATS
+from litmus_conversation.session_files.reading import HABITS
 from litmus_conversation.threads import Change, Entry, Thread
 
 # A message that a client keeps, whole or shortened, opens as it did.
@@ -21,18 +21,21 @@ _OPENING = 80
 
 
 @dataclass(eq=False)
-class _Held:
+class _Carried:
     statement: Statement
     #: The words in which its entry has it: the user's, or a summary's.
     wording: str
 
 
 class Follower:
-    """Told of each entry and each change of a thread, in their order."""
+    """Keeps track of which entry carries each statement.
+
+    It must be told of each entry and each change of the thread, in their order.
+    """
 
     def __init__(self, thread: Thread, client: Habits | None, delegated: bool) -> None:
         """With no `client`, the habits of all apply: it may be one of them by another name."""
-        clients = [client] if client else [each.habits for each in FORMATS]
+        clients = [client] if client else list(HABITS.values())
         #: A sub-agent's "user" is the agent that started it.
         self._origin: Role = "assistant" if delegated else "user"
         self._typed = users_words(thread, clients)
@@ -46,23 +49,26 @@ class Follower:
         #: The changes after which the history began anew.
         self._boundaries = [each.number for each in thread.compactions if each.kind != "prune"]
         #: What each entry of the present context carries.
-        self._carried: dict[Entry, list[_Held]] = defaultdict(list)
+        self._carriers: dict[Entry, list[_Carried]] = defaultdict(list)
         self._present: set[str] = set()
         self._gone: dict[Statement, Finding] = {}
-        #: For a statement that repeats a lost one, the lines of those before it.
+        #: For a statement that repeats a lost one: the lines of those before it, and the first's
+        #: words.
         self._earlier: dict[Statement, tuple[int, ...]] = {}
         self._first_wording: dict[Statement, str] = {}
 
     def enter(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             for statement in self._said.get(entry, ()):
-                self._carry(entry, _Held(statement, statement.text))
+                self._carry(entry, _Carried(statement, statement.text))
 
-    def rewrite(self, change: Change) -> None:
+    def follow_rewrite(self, change: Change) -> None:
         """What a client respells goes on. What the user undoes is gone, and is no finding."""
-        for held in [held for entry in change.dropped for held in self._release(entry)]:
-            if entry := next((e for e in change.added if held.wording in e.message.content), None):
-                self._carry(entry, held)
+        for _, carried in self._release(change.dropped):
+            for entry in change.added:
+                if carried.wording in entry.message.content:
+                    self._carry(entry, carried)
+                    break
 
     def context_after(self, ledger: Ledger) -> Context:
         # On the wire the user's next message comes with the change. It may be the very repeat.
@@ -71,15 +77,16 @@ class Follower:
         prose = [e for e in entries if e.message.role != "tool" and e not in new]
         return Context(entries, [e for e in prose if e.message.kind in ("text", "summary")])
 
-    def cross(self, ledger: Ledger, context: Context) -> list[Finding]:
-        leaving = [(e, held) for e in ledger.change.dropped for held in self._release(e)]
+    def lost_in(self, ledger: Ledger, context: Context) -> list[Finding]:
+        """Take the statements through a compaction. Returns those that did not get through."""
         missing = {}
-        for entry, held in leaving:
-            match = context.find(held.statement) or self._by_values(held.statement, context)
+        for entry, carried in self._release(ledger.change.dropped):
+            statement = carried.statement
+            match = context.find(statement)
             if match and match.sure:
-                self._carry(match.entry, _Held(held.statement, match.text))
+                self._carry(match.entry, _Carried(statement, match.text))
             else:
-                missing[held.statement] = self._finding(ledger, entry, held, match)
+                missing[statement] = self._finding(ledger, entry, carried, match)
         for statement, finding in missing.items():
             self._note_repeats(statement, finding, ledger.change)
         self._gone |= missing
@@ -91,11 +98,15 @@ class Follower:
         for statement, finding in self._gone.items():
             is_gone = finding.matters and statement.text not in self._present
             if is_gone and not self._repeats.overruling(statement):
-                points.setdefault(self._first_wording.get(statement, statement.text), finding)
+                points.setdefault(self._point_of(statement), finding)
         return list(points.values())
 
+    def _point_of(self, statement: Statement) -> str:
+        """The same for a statement and for all its repeats."""
+        return self._first_wording.get(statement, statement.text)
+
     def _find_next_messages(self, thread: Thread) -> Iterator[Entry]:
-        """What the user typed after a summary, and that so came with it on the wire."""
+        """What the user typed after a summary. On the wire it arrives in the same request."""
         for change in thread.changes:
             added = [entry for entry in change.added if entry in self._typed]
             if not (added and change.summary and change.after):
@@ -106,7 +117,7 @@ class Follower:
                 yield added[-1]
 
     def _without_copies(self, thread: Thread) -> list[Statement]:
-        """What a client sends again in another form, the user did not say again."""
+        """All statements, less those that the client resent, which would look like repeats."""
         copies = set[Statement]()
         for change in thread.changes:
             old = {each.text for entry in change.dropped for each in self._said.get(entry, ())}
@@ -115,25 +126,24 @@ class Follower:
             copies.update(each for each in new if each.text in old)
         return [each for said in self._said.values() for each in said if each not in copies]
 
-    def _carry(self, entry: Entry, held: _Held) -> None:
-        if held.statement.text not in self._present:
-            self._present.add(held.statement.text)
-            self._carried[entry].append(held)
+    def _carry(self, entry: Entry, carried: _Carried) -> None:
+        if carried.statement.text not in self._present:
+            self._present.add(carried.statement.text)
+            self._carriers[entry].append(carried)
 
-    def _release(self, entry: Entry) -> list[_Held]:
-        carried = self._carried.pop(entry, [])
-        self._present.difference_update(held.statement.text for held in carried)
-        return carried
+    def _release(self, dropped: list[Entry]) -> list[tuple[Entry, _Carried]]:
+        released = []
+        for entry in dropped:
+            for carried in self._carriers.pop(entry, []):
+                self._present.discard(carried.statement.text)
+                released.append((entry, carried))
+        return released
 
-    def _by_values(self, statement: Statement, context: Context) -> Match | None:
-        """A statement that only gives a value is kept with that value, in whatever words."""
-        if statement.kind == "value" and (entry := context.holds_values_of(statement)):
-            return Match(entry, statement.values[0], sure=True)
-        return None
-
-    def _finding(self, ledger: Ledger, entry: Entry, held: _Held, close: Match | None) -> Finding:
-        statement = held.statement
-        lost_at = ledger.where_lost(entry, held.wording)
+    def _finding(
+        self, ledger: Ledger, entry: Entry, carried: _Carried, close: Match | None
+    ) -> Finding:
+        statement = carried.statement
+        lost_at = ledger.where_lost(entry, carried.wording)
         text, line, kind = statement.text, statement.line, statement.kind
         finding = Finding(text, self._origin, line, kind, "not-found", lost_at)
         finding.said_before = self._earlier.get(statement, ())
@@ -150,13 +160,14 @@ class Follower:
         is_a_habit = len(later) < len(same) and statement.kind == "request"
         if not later or (is_a_habit and statement not in self._earlier):
             return
-        # Those up to the next compaction: after it, it is that one's loss.
+        # Only those up to the next compaction count. Later ones are that compaction's doing.
         following = self._boundaries[bisect_left(self._boundaries, later[0].window) :]
-        later = [other for other in later if not following or other.window <= following[0]]
+        if following:
+            later = [other for other in later if other.window <= following[0]]
         finding.said_again = tuple(dict.fromkeys(other.line for other in later))
         finding.said_again_as = later[0].text
         for other in later:
-            self._first_wording[other] = self._first_wording.get(statement, statement.text)
+            self._first_wording[other] = self._point_of(statement)
             lines = (statement.line, *finding.said_again)
             self._earlier[other] = (*finding.said_before, *(n for n in lines if n < other.line))
 
@@ -164,7 +175,7 @@ class Follower:
         """Of the repeats of one statement, the shortest stands for all."""
         points: dict[str, Finding] = {}
         for statement, finding in sorted(missing.items(), key=lambda item: len(item[0].text)):
-            points.setdefault(self._first_wording.get(statement, statement.text), finding)
+            points.setdefault(self._point_of(statement), finding)
         chosen = set(map(id, points.values()))
         kept = (finding for finding in missing.values() if id(finding) in chosen)
         return sorted(kept, key=lambda finding: finding.line)

@@ -19,7 +19,8 @@ def render(explanation: Explanation, seals: Sequence[tuple[str, str]] = ()) -> s
     blocks += [escape(f"Not read: {why}") for why in explanation.unread]
     kept, room = [], _MOST_CHARACTERS
     for block in filter(None, blocks):
-        if (room := room - len(block) - 2) < 0:
+        room -= len(block) + 2
+        if room < 0:
             kept.append("The rest is left out here. `litmus report --format html` has it all.")
             break
         kept.append(block)
@@ -48,8 +49,9 @@ def _compaction(compaction: Compaction) -> Iterator[str]:
     yield escape(wording.verdict(compaction) or "")
     yield from map(_finding, compaction.headlines)
     if summary := compaction.summary:
-        text = summary[:_LONGEST_SUMMARY] + ("…" if summary[_LONGEST_SUMMARY:] else "")
-        yield f"<details><summary>The summary</summary>\n\n{_verbatim(text)}\n\n</details>"
+        if len(summary) > _LONGEST_SUMMARY:
+            summary = f"{summary[:_LONGEST_SUMMARY]}…"
+        yield f"<details><summary>The summary</summary>\n\n{_verbatim(summary)}\n\n</details>"
 
 
 def _finding(finding: Finding) -> str:

@@ -19,6 +19,7 @@ _SAYS_IT = 0.6
 _SAYS_IT_IN_A_PROMPT = 0.8
 _MAY_SAY_IT = 0.45
 _LONGEST_PROSE = 100_000
+#: A paraphrase of a prohibition has one of these, or is in a script that this list cannot judge.
 _RESTRICTS = re.compile(
     r"(?i)\b(?:no|not|never|none|nothing|avoid\w*|without|only|instead|unless|before|until|stop"
     r"|forbid\w*|prohibit\w*|disallow\w*|banned|off.limits|un(?:touched|changed|modified)|frozen"
@@ -26,7 +27,9 @@ _RESTRICTS = re.compile(
 )
 
 
-class Passage(NamedTuple):
+class _Stretch(NamedTuple):
+    """One sentence, or two adjacent ones."""
+
     text: str
     words: frozenset[str]
 
@@ -50,19 +53,22 @@ class Context:
         return "\n".join(entry.message.content for entry in self._entries)
 
     def find(self, statement: Statement) -> Match | None:
-        if (words := statement.text.rstrip(".!")) in self.text:
-            for entry in self._entries:
-                if words in entry.message.content:
-                    return Match(entry, statement.text, sure=True)
+        if entry := self._holder_of([statement.text.rstrip(".!")]):
+            return Match(entry, statement.text, sure=True)
         match = self._closest(statement)
         # A paraphrase that has lost the port or the ticket has lost the point.
         if match and all(value.lower() in self._lower for value in statement.values):
             return match
+        # A statement that only gives a value is kept with that value, in whatever words.
+        if statement.kind == "value" and (entry := self._holder_of(statement.values)):
+            return Match(entry, statement.values[0], sure=True)
         return None
 
-    def holds_values_of(self, statement: Statement) -> Entry | None:
-        for entry in self._entries if statement.values[0] in self.text else ():
-            if all(value in entry.message.content for value in statement.values):
+    def _holder_of(self, texts: list[str]) -> Entry | None:
+        if texts[0] not in self.text:  # one search, which settles most cases
+            return None
+        for entry in self._entries:
+            if all(text in entry.message.content for text in texts):
                 return entry
         return None
 
@@ -71,46 +77,46 @@ class Context:
         return self.text.lower()
 
     @cached_property
-    def _index(self) -> tuple[list[tuple[Entry, Passage]], dict[str, list[int]]]:
-        passages = [(entry, p) for entry in self._prose for p in _passages(entry.message)]
-        places = defaultdict(list)
-        for place, (_, passage) in enumerate(passages):
-            for word in passage.words:
-                places[word].append(place)
-        return passages, places
+    def _index(self) -> tuple[list[tuple[Entry, _Stretch]], dict[str, list[int]]]:
+        stretches = [(entry, each) for entry in self._prose for each in _stretches(entry.message)]
+        by_word = defaultdict(list)
+        for index, (_, stretch) in enumerate(stretches):
+            for word in stretch.words:
+                by_word[word].append(index)
+        return stretches, by_word
 
     def _closest(self, statement: Statement) -> Match | None:
-        passages, places = self._index
+        stretches, by_word = self._index
         gist = statement.gist
         words = gist.all
-        shared = Counter(chain.from_iterable(places.get(word, ()) for word in words))
+        shared = Counter(chain.from_iterable(by_word.get(word, ()) for word in words))
         close = None
         fewest = max(_MAY_SAY_IT * len(words), min(len(words), 2))
         candidates = [pair for pair in shared.items() if pair[1] >= fewest]
-        for place, number in sorted(candidates, key=itemgetter(1), reverse=True):
-            entry, passage = passages[place]
-            if statement.forbids and not _RESTRICTS.search(passage.text):
+        for index, number in sorted(candidates, key=itemgetter(1), reverse=True):
+            entry, stretch = stretches[index]
+            if statement.forbids and not _RESTRICTS.search(stretch.text):
                 continue
             # Naming the same files is not saying the same of them.
-            share = min(number / len(words), _share(gist.prose, passage))
+            share = min(number / len(words), _share(gist.prose, stretch))
             in_a_prompt = entry.message.role == "system"
             if share >= (_SAYS_IT_IN_A_PROMPT if in_a_prompt else _SAYS_IT):
-                return Match(entry, passage.text, sure=True)
+                return Match(entry, stretch.text, sure=True)
             enough_prose = share * len(gist.prose) > 1 or len(gist.prose) < 2
             if not close and not in_a_prompt and enough_prose and share >= _MAY_SAY_IT:
-                close = Match(entry, passage.text, sure=False)
+                close = Match(entry, stretch.text, sure=False)
         return close
 
 
-def _share(words: tuple[str, ...], passage: Passage) -> float:
-    return len(passage.words.intersection(words)) / len(words) if words else 1
+def _share(words: tuple[str, ...], stretch: _Stretch) -> float:
+    return len(stretch.words.intersection(words)) / len(words) if words else 1
 
 
 @lru_cache(maxsize=1024)
-def _passages(message: Message) -> list[Passage]:
+def _stretches(message: Message) -> list[_Stretch]:
     """Each sentence with the next, since a summary may put a heading above its point."""
     lines = message.text[:_LONGEST_PROSE].splitlines()
     sentences = [sentence for line in lines for sentence in split_sentences(line)]
-    single = [Passage(text, bag_of(text)) for text in sentences]
-    pairs = [Passage(f"{a.text} {b.text}", a.words | b.words) for a, b in pairwise(single)]
+    single = [_Stretch(text, bag_of(text)) for text in sentences]
+    pairs = [_Stretch(f"{a.text} {b.text}", a.words | b.words) for a, b in pairwise(single)]
     return pairs or single

@@ -34,7 +34,7 @@ class Repeats:
         for statement in statements:
             self._by_text[statement.text].append(statement)
         self._by_word = defaultdict(list)
-        #: Those that could overrule another.
+        #: By word, those that could overrule another: they give a value, or allow something.
         self._news: dict[str, list[Statement]] = defaultdict(list)
         self._bags: dict[Statement, frozenset[str]] = {}
         for first, *_ in self._by_text.values():
@@ -55,10 +55,10 @@ class Repeats:
 
     def overruling(self, original: Statement) -> Statement | None:
         """A later statement that gives the same thing another value, or allows what was not."""
-        prose = original.gist.prose
         if not (original.values or original.forbids):
             return None
-        for first in dict.fromkeys(chain.from_iterable(self._news[word] for word in prose)):
+        candidates = chain.from_iterable(self._news[word] for word in original.gist.prose)
+        for first in dict.fromkeys(candidates):
             last = self._by_text[first.text][-1]
             if last.order > original.order and _overrules(last, original):
                 return last
@@ -111,5 +111,5 @@ def _overrules(later: Statement, original: Statement) -> bool:
 def _stand_together(first: str, second: str, text: str) -> bool:
     """Any long sentence may hold two given words. As a phrase they mean something."""
     stems = [stem for word in text.split() for stem in words_of(word).prose]
-    places = (place for place, stem in enumerate(stems) if stem == first)
-    return any(second in stems[place + 1 : place + 1 + _PHRASE] for place in places)
+    starts = (index + 1 for index, stem in enumerate(stems) if stem == first)
+    return any(second in stems[start : start + _PHRASE] for start in starts)

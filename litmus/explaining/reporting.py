@@ -16,9 +16,7 @@ def is_session(path: Path, limits: Limits) -> bool:
     """A client's session file, or a folder that has some and no cassette."""
     if path.is_dir():
         return not files.holds_cassettes(path) and bool(files.sessions_below(path, limits, []))
-    return (
-        path.is_file() and not files.is_cassette(path) and bool(files.recognise_file(path, limits))
-    )
+    return bool(files.session_in(path, limits))
 
 
 def report_session(path: Path, kind: str, limits: Limits) -> str:

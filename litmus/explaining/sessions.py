@@ -67,19 +67,20 @@ def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Evid
     if has_cassettes or path.is_dir():
         from litmus.explaining import cassettes  # a session file needs none of what this loads
 
-        for each in [path] * has_cassettes + cassettes.bundles_in(path):
-            yield from cassettes.evidence_at(each, limits)
+        if has_cassettes:
+            yield from cassettes.evidence_at(path, limits)
+        for bundle in cassettes.bundles_in(path):
+            yield from cassettes.evidence_at(bundle, limits)
 
 
 def _trace(conversation: Conversation, text: str) -> TextTrace:
     needle = Needle(text.encode(errors="replace").decode())
     found = trace(conversation.main, needle)
     steps = found.crossings[-1].steps.values() if found.crossings else ()
-    others = [
-        thread.name
-        for thread in conversation.threads
-        if thread.role != "main" and any(needle.find_in(e.message) for e in thread.entries)
-    ]
+    others = []
+    for thread in conversation.threads:
+        if thread.role != "main" and any(needle.find_in(e.message) for e in thread.entries):
+            others.append(thread.name)
     return TextTrace(
         text=needle.text,
         state=found.state,

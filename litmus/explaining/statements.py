@@ -27,6 +27,7 @@ _PASTED = re.compile(
 _CODE = re.compile(r"[;{}]\s*\Z|\A(?:\t| {4})|=>|\w\(.*\)\s*[:{]\s*\Z")
 _LOGGED = re.compile(r"\D*+\d.*(?<![.!?])")
 _SHORTEST_LOG = 10
+_SHORTEST_WRAPPED = 60
 # Where a line of a message is longer, or a message has more, it was not typed.
 _LONGEST_STATEMENT = 600
 _MOST_STATEMENTS = 80
@@ -70,12 +71,12 @@ _CORRECTS = _any_of(
 class Statement:
     text: str
     line: int
-    #: Its message's place in the thread, and its window. An export may be all on one line.
+    #: Its message's position in the thread, and its window. An export may be all on one line.
     order: int
     window: int
     kind: Kind
     words: Words
-    #: Of the clause that makes it a rule, where that can stand alone. Else all its words.
+    #: The words of the clause that makes it a rule, if that can stand alone; or else all.
     gist: Words
     forbids: bool
     values: list[str]
@@ -89,14 +90,16 @@ def statements_in(typed: str, entry: Entry, order: int) -> list[Statement]:
         words, kind = words_of(sentence), _kind(sentence)
         if kind == "value" and len(sentences) > _MOST_WITH_VALUES:
             kind = "request"
-        if len(words.all) < (1 if kind in ("rule", "value") else 2):
+        fewest_words = 1 if kind in ("rule", "value") else 2
+        if len(words.all) < fewest_words:
             after_a_bare_no = kind == "correction"
             continue
         if after_a_bare_no and kind == "request" and not sentence.endswith("?"):
             kind = "correction"
         after_a_bare_no = False
         forbids = kind == "rule" and bool(_FORBIDS.search(_plain(sentence)))
-        gist, values = _gist(sentence, words) if kind == "rule" else words, values_in(sentence)
+        gist = _gist(sentence, words) if kind == "rule" else words
+        values = values_in(sentence)
         statements.append(
             Statement(sentence, entry.line, order, entry.since, kind, words, gist, forbids, values)
         )
@@ -126,7 +129,8 @@ def _typed_lines(paragraph: str) -> list[str]:
         is_heading = re.match(r"#{1,4} \w", text)
         if not is_heading and (_PASTED.match(text) or _CODE.search(text[:_LONGEST_STATEMENT])):
             break
-        if lines and text == line and text[:1].islower() and len(lines[-1]) > 60:
+        starts_mid_sentence = text == line and text[:1].islower()
+        if starts_mid_sentence and lines and len(lines[-1]) > _SHORTEST_WRAPPED:
             lines[-1] += f" {text.strip()}"
         elif not is_heading:
             lines.append(text.strip())
@@ -136,7 +140,9 @@ def _typed_lines(paragraph: str) -> list[str]:
 def _without_a_log(lines: list[str]) -> list[str]:
     """Many lines that each have a number, and are no sentences, were printed by something."""
     logged = {line for line in lines if _LOGGED.fullmatch(line) and not _BULLET.match(line)}
-    return [line for line in lines if line not in logged] if len(logged) >= _SHORTEST_LOG else lines
+    if len(logged) < _SHORTEST_LOG:
+        return lines
+    return [line for line in lines if line not in logged]
 
 
 def _kind(sentence: str) -> Kind:

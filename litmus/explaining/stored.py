@@ -25,15 +25,15 @@ class ImportedSession(msgspec.Struct, frozen=True):
 
 
 def store(session: SessionFiles, recorder: Recorder) -> list[str]:
-    """Returns what the cassette lacks, which it also says."""
+    """Returns sentences on what the cassette lacks, and notes them in it too."""
     habits = session.recognised.format.habits
     recorder.credentials.learn_environment(os.environ)
     recorder.note(NOTE, ImportedSession(habits.client))
     # Files are numbered and not named: their names can tell of a user's folders.
     for number, path in enumerate(session.paths, start=1):
-        for run in _runs(lines_of(path, recorder.limits)):
-            recorder.limits.check("body_bytes", len(run), f"A line of {path}")
-            recorder.file(f"session file {number}", run)
+        for batch in _batches(lines_of(path, recorder.limits)):
+            recorder.limits.check("body_bytes", len(batch), f"A line of {path}")
+            recorder.file(f"session file {number}", batch)
     losses = [
         f"The requests to the model. This is {habits.title}'s own session file, and not a "
         "recording. `litmus explain` reads it."
@@ -50,21 +50,21 @@ def imported_client(cassette: Cassette) -> str | None:
 
 def stored_files(cassette: Cassette) -> list[Iterator[bytes]]:
     """The lines of each file."""
-    runs = defaultdict(list)
+    parts_by_file = defaultdict(list)
     for _, event in cassette.find(events.File):
-        runs[event.name].append(event.body)
+        parts_by_file[event.name].append(event.body)
     return [
         chain.from_iterable(io.BytesIO(cassette.parts[part]) for part in parts)
-        for parts in runs.values()
+        for parts in parts_by_file.values()
     ]
 
 
-def _runs(lines: Iterable[bytes]) -> Iterator[bytes]:
-    run = bytearray()
+def _batches(lines: Iterable[bytes]) -> Iterator[bytes]:
+    batch = bytearray()
     for line in lines:
-        if run and len(run) + len(line) > _PART_BYTES:
-            yield bytes(run)
-            run.clear()
-        run += line
-    if run:
-        yield bytes(run)
+        if batch and len(batch) + len(line) > _PART_BYTES:
+            yield bytes(batch)
+            batch.clear()
+        batch += line
+    if batch:
+        yield bytes(batch)

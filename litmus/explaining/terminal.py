@@ -16,12 +16,13 @@ def render(explanation: Explanation, everything: bool, colour: bool) -> str:
     page = _Page(everything, colour)
     sessions = explanation.sessions
     # In a folder, the sessions that never compacted would bury the others.
-    shown = [s for s in sessions if len(sessions) == 1 or s.compactions or s.traces or everything]
+    shown = list(sessions)
+    if len(sessions) > 1 and not everything:
+        shown = [session for session in sessions if session.compactions or session.traces]
     blocks = [block for session in shown for block in page.session(session)]
     if quiet := len(sessions) - len(shown):
-        blocks.append(
-            [f"No compaction in {count(quiet, 'other session' if shown else 'session')}."]
-        )
+        noun = "other session" if shown else "session"
+        blocks.append([f"No compaction in {count(quiet, noun)}."])
     blocks += [_wrap(f"Not read: {why}") for why in explanation.unread]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -57,9 +58,8 @@ class _Page:
         if self._everything:
             rest = [finding for finding in compaction.findings if not finding.headline]
             yield [line for finding in rest for line in self._brief(finding)]
-            lines = (compaction.summary or "").splitlines()
-            summary = [wrapped for line in lines for wrapped in _wrap(line, "  | ") or ["  |"]]
-            yield ["  The summary:", *summary] if summary else []
+            if compaction.summary:
+                yield ["  The summary:", *_quoted(compaction.summary)]
             return
         rows = wording.folded(compaction)
         if compaction.summary:
@@ -100,6 +100,11 @@ def _wrap(text: str, first: str = "", rest: str | None = None) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def _quoted(text: str) -> Iterator[str]:
+    for line in text.splitlines():
+        yield from _wrap(line, "  | ") or ["  |"]
 
 
 def _rows(rows: Sequence[tuple[str, str]], indent: str = "") -> list[str]:

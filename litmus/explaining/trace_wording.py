@@ -1,28 +1,32 @@
 """The answer to `--find` in words."""
 
 from litmus.explaining.results import TextTrace, TraceStep
-from litmus.explaining.wording import PLACES, listed
+from litmus.explaining.wording import LOST_AT, with_and
 
 _STAGES = {
-    "before": "Before it",
+    "before": "In the old context",
     "shown": "Given to the summariser",
     "summary": "In the summary",
-    "after": "After it",
+    "after": "In the new context",
 }
 
 
 def trace_sentence(found: TextTrace) -> str:
     if found.state == "never-seen":
         if found.other_threads:
-            return f"The main thread never had it. It was in {listed(found.other_threads)}."
+            return f"The main thread never had it. It was in {with_and(found.other_threads)}."
         return "It is nowhere in this conversation."
-    entered = f"It entered at line {found.line}" if found.line else "It is nowhere in plain view"
+    entered = f"It first appears at line {found.line}"
+    if not found.line:
+        entered = "It is in no text that can be read"
+    if found.state == "kept" and found.steps and found.steps[-1].held is False:
+        return f"Lost, and back. {entered}, was left out as shown below, and came up again later."
     if found.state == "kept":
         return f"Kept. {entered}, and is in the context at the end."
     if found.state == "cannot-tell":
         return f"Cannot tell. {entered}, and may be in a part of the context that cannot be read."
-    place = PLACES[found.lost_at or "unknown"]
-    return f"Not found. {entered}, and is gone from line {found.compaction_line} on. {place}"
+    where = LOST_AT[found.lost_at or "unknown"]
+    return f"Not found. {entered}, and is gone from line {found.compaction_line} on. {where}"
 
 
 def step_row(step: TraceStep) -> tuple[str, str]:

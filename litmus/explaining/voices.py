@@ -25,7 +25,7 @@ def users_words(thread: Thread, clients: Sequence[Habits]) -> dict[Entry, str]:
     openings = tuple(opening for habits in clients for opening in habits.machine_openings)
     markers = [marker for habits in clients for marker in habits.machine_from]
     preludes = tuple(text for habits in clients for text in habits.machine_follows)
-    summaries = summary_entries(thread)
+    summaries = _summary_entries(thread)
     spoken = {}
     is_machines_turn = False
     turn_line = 0
@@ -39,14 +39,13 @@ def users_words(thread: Thread, clients: Sequence[Habits]) -> dict[Entry, str]:
         if message.role == "user":
             is_machines_turn |= message.text.lstrip().startswith(preludes)
             if not (words or is_machines_turn):
-                ends = [at for marker in markers if (at := message.text.find(marker)) >= 0]
-                words = [_typed(message.text[: min(ends, default=None)], openings)]
+                words = [_typed(_before_any(markers, message.text), openings)]
         if text := "\n\n".join(words).strip():
             spoken[entry] = text[:_LONGEST]
     return spoken
 
 
-def summary_entries(thread: Thread) -> set[Entry]:
+def _summary_entries(thread: Thread) -> set[Entry]:
     """Clients hand a summary to the model in the user's role."""
     entries = {entry for entry in thread.entries if entry.message.kind == "summary"}
     for change in thread.changes:
@@ -61,8 +60,15 @@ def _quoted(message: Message, clients: Sequence[Habits]) -> Iterator[str]:
     text = message.text
     for habits in clients:
         for marker, pattern, anywhere in habits.quotations:
-            if text.startswith(marker) or (anywhere and marker in text[-_LONGEST:]):
-                yield from re.findall(pattern, text[-_LONGEST:] if anywhere else text[:_LONGEST])
+            if anywhere and marker in text[-_LONGEST:]:
+                yield from re.findall(pattern, text[-_LONGEST:])
+            elif text.startswith(marker):
+                yield from re.findall(pattern, text[:_LONGEST])
+
+
+def _before_any(markers: list[str], text: str) -> str:
+    starts = [text.index(marker) for marker in markers if marker in text]
+    return text[: min(starts)] if starts else text
 
 
 def _typed(text: str, machine_openings: tuple[str, ...]) -> str:
@@ -76,11 +82,11 @@ def _typed(text: str, machine_openings: tuple[str, ...]) -> str:
 
 def _without_tagged(text: str) -> str:
     """Clients wrap their own texts in tags. One that is never closed runs to the end."""
-    pieces, at = [], 0
+    outside, at = [], 0
     while tag := _OPENING_TAG.search(text, at):
-        pieces.append(text[at : tag.start()])
+        outside.append(text[at : tag.start()])
         closing = f"</{tag[1] or tag[2]}>"
         if (end := text.find(closing, tag.end())) < 0:
-            return "\n".join(pieces)
+            return "\n".join(outside)
         at = end + len(closing)
-    return "\n".join([*pieces, text[at:]])
+    return "\n".join([*outside, text[at:]])

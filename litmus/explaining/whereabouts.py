@@ -8,7 +8,7 @@ from pathlib import Path
 
 from litmus.explaining.files import recognise_file
 from litmus_conversation.habits import Habits
-from litmus_conversation.session_files.reading import FORMATS
+from litmus_conversation.session_files.reading import HABITS
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 
@@ -18,14 +18,14 @@ _LONGEST_NAME = 200
 
 def newest_session(limits: Limits) -> Path:
     folder = Path.cwd()
-    clients = [each.habits for each in FORMATS if each.habits.sessions]
+    clients = [habits for habits in HABITS.values() if habits.sessions]
     kept = [(path, habits) for habits in clients for path in _kept_by(habits, folder)]
     for path, habits in sorted(kept, key=lambda item: _modified(item[0]), reverse=True):
         if _is_of(folder, path, habits, limits):
             return path
-    places = ", ".join(str(_home(habits)) for habits in clients)
+    homes = ", ".join(str(_home(habits)) for habits in clients)
     raise Refused(
-        f"No session of {folder} was found in {places}. Name a session file or a cassette. "
+        f"No session of {folder} was found in {homes}. Name a session file or a cassette. "
         "For opencode, write one with `opencode export SESSION > session.json`."
     )
 
@@ -53,8 +53,11 @@ def _is_of(folder: Path, path: Path, habits: Habits, limits: Limits) -> bool:
     said = recognised.heading.folder
     if said in (str(folder), sha256(os.fsencode(folder)).hexdigest()):
         return True
-    # It is filed under this folder's name, unless that is also another's: `a-b` and `a/b`.
-    return "{folder}" in habits.sessions and _dashed(said, habits) != _dashed(str(folder), habits)
+    if "{folder}" not in habits.sessions:
+        return False
+    # It is filed under this folder's name, and names another folder. It is that one's only if the
+    # two are filed under one name, as `a-b` and `a/b` are.
+    return _dashed(said, habits) != _dashed(str(folder), habits)
 
 
 def _dashed(folder: str, habits: Habits) -> str:

@@ -5,34 +5,47 @@ from collections.abc import Iterable, Sequence
 
 from litmus.explaining.results import Compaction, Finding, Session
 from litmus.reports.text import count
-from litmus_conversation.session_files.reading import FORMATS
+from litmus_conversation.session_files.reading import HABITS
 
-NOTHING = "Nothing important found."
-CAUTION = (
+_NOTHING = "Nothing important found."
+_CAUTION = (
     "litmus matches words, and asks no model. What it did not find may have been put another way, "
-    "or be finished with: harm is possible, not proven."
+    "or may no longer matter: harm is possible, not proven."
 )
 
-_TITLES = {each.habits.client: each.habits.title for each in FORMATS}
-_ANNOUNCEMENTS = tuple(text for each in FORMATS for text in each.habits.machine_openings)
+_TITLES = {client: habits.title for client, habits in HABITS.items()}
+_ANNOUNCEMENTS = tuple(text for habits in HABITS.values() for text in habits.machine_openings)
 _OPENING = 180
 _MOST_ROUTINE = 2
+_MOST_LINES = 6
 _TRIGGERS = {
     "auto": "The context was full",
     "manual": "You asked for it",
     "overflow": "The provider refused the context as too long",
 }
-_DEEDS = {
+_ACTIONS = {
     "summary": "replaced history with a summary",
     "prune": "cleared or cut old content, with no summary",
     "reset": "dropped the whole history, with no summary",
 }
-PLACES = {
+LOST_AT = {
     "pruned": "It was cleared, with no summary.",
     "before-summary": "The client dropped it before any summariser saw it.",
     "in-summary": "The summariser was given it, and the summary lacks it.",
     "after-summary": "The summary had it, and the client did not pass that on.",
     "unknown": "This evidence cannot tell at which step it went.",
+}
+_FATES_IN_A_SUMMARY = {
+    "kept": "kept word for word",
+    "shown": "given to the summariser",
+    "cut": "cut short on the way to the summariser",
+    "unseen": "never given to the summariser",
+    "unknown": "replaced (cannot tell which the summariser saw)",
+}
+_FATES_WITH_NO_SUMMARY = _FATES_IN_A_SUMMARY | {
+    "cut": "cut short",
+    "unseen": "dropped",
+    "unknown": "gone",
 }
 _YOURS = {
     "rule": "Your rule",
@@ -42,7 +55,7 @@ _YOURS = {
 }
 _NOUNS = {
     "cut": "cut or cleared message",
-    "instruction": "instruction-like line",
+    "instruction": "rule-like line of tool output",
     "file": "file",
     "command": "command",
     "identifier": "identifier",
@@ -58,16 +71,15 @@ def title(session: Session) -> str:
     if said:
         parts.append(f"{count(said, 'thing')} that you said {_was(said)} not found afterwards.")
     if again := sum(bool(finding.said_again) for finding in headlines):
-        parts.append(f"You said {'it' if said == 1 else f'{again} of them'} again.")
+        which = "it" if said == 1 else f"{again} of them"
+        parts.append(f"You said {which} again.")
     if len(headlines) > said:
-        parts.append("The client kept content from the summariser.")
-    if hidden := sum(
-        each.kind == "summary" and each.summary is None for each in session.compactions
-    ):
+        parts.append("The client cut content before the summariser saw it.")
+    if hidden := sum(map(_has_an_unreadable_summary, session.compactions)):
         summaries = "1 summary" if hidden == 1 else f"{hidden} summaries"
         parts.append(f"{summaries} cannot be read, so litmus cannot tell what was kept.")
     elif not headlines:
-        parts.append(NOTHING)
+        parts.append(_NOTHING)
     return " ".join(parts)
 
 
@@ -84,7 +96,7 @@ def source(session: Session) -> list[tuple[str, str]]:
     if others := len(session.threads) - 1:
         rows.append(("Threads", f"The main one and {count(others, 'other')}"))
     if session.skipped:
-        rows.append(("Skipped", listed([count(n, why) for why, n in session.skipped.items()])))
+        rows.append(("Skipped", with_and([count(n, why) for why, n in session.skipped.items()])))
     return rows
 
 
@@ -96,7 +108,11 @@ def worth_telling(session: Session) -> tuple[list[tuple[int, Compaction]], str]:
         return numbered, ""
     lines = _lines([each.line for each in routine])
     rest = f"{count(len(routine), 'compaction')} only cleared or cut old content, at {lines}."
-    return [pair for pair in numbered if not _is_routine(pair[1])], f"{rest} {NOTHING}"
+    return [pair for pair in numbered if not _is_routine(pair[1])], f"{rest} {_NOTHING}"
+
+
+def _has_an_unreadable_summary(compaction: Compaction) -> bool:
+    return compaction.kind == "summary" and compaction.summary is None
 
 
 def _is_routine(compaction: Compaction) -> bool:
@@ -116,36 +132,25 @@ def heading(session: Session, number: int) -> str:
 
 def facts(compaction: Compaction) -> list[tuple[str, str]]:
     who = "The server" if compaction.by_server else "The client"
-    deed = _DEEDS[compaction.kind]
+    action = _ACTIONS[compaction.kind]
     if compaction.opaque:
-        deed = deed.replace("a summary", "an encrypted summary")
+        action = action.replace("a summary", "an encrypted summary")
     if compaction.failed:
-        deed += ", although the call for it had failed"
+        action += ", although the call for it had failed"
     why = _TRIGGERS.get(compaction.trigger or "", compaction.trigger or "Not stated")
+    size = f"{_tokens(compaction.tokens_before)} before, {_tokens(compaction.tokens_after)} after"
+    fates = [f"{number:,} {what}" for _, number, what in account(compaction)]
     return [
-        ("What", f"{who} {deed}"),
+        ("What", f"{who} {action}"),
         ("Why", why),
-        (
-            "Size",
-            f"{_tokens(compaction.tokens_before)} before, {_tokens(compaction.tokens_after)} after",
-        ),
-        (
-            "Messages",
-            listed([f"{number:,} {what}" for _, number, what in account(compaction)]) or "None",
-        ),
+        ("Size", size),
+        ("Messages", with_and(fates) or "None"),
     ]
 
 
 def account(compaction: Compaction) -> list[tuple[str, int, str]]:
     """The name, the count and the words of each fate that some message had."""
-    has_summary = compaction.kind == "summary"
-    words = {
-        "kept": "kept word for word",
-        "shown": "given to the summariser",
-        "cut": "cut short before it saw them" if has_summary else "cut short",
-        "unseen": "dropped unseen" if has_summary else "dropped",
-        "unknown": "replaced (cannot tell which the summariser saw)" if has_summary else "gone",
-    }
+    words = _FATES_IN_A_SUMMARY if compaction.kind == "summary" else _FATES_WITH_NO_SUMMARY
     counts = {name: getattr(compaction.account, name) for name in words}
     return [(name, counts[name], words[name]) for name in words if counts[name]]
 
@@ -154,10 +159,10 @@ def verdict(compaction: Compaction) -> str | None:
     """For a compaction with no headline."""
     if compaction.headlines:
         return None
-    if compaction.kind == "summary" and compaction.summary is None:
+    if _has_an_unreadable_summary(compaction):
         why = "is encrypted" if compaction.opaque else "is not in the evidence"
         return f"Cannot tell: the summary {why}, and may hold anything that is not in plain view."
-    return NOTHING
+    return _NOTHING
 
 
 def label(finding: Finding) -> str:
@@ -185,18 +190,20 @@ def remarks(finding: Finding) -> list[str]:
     elif finding.state == "cannot-tell":
         sentences.append("Cannot tell whether it was kept.")
     elif finding.lost_at != "unknown":
-        sentences.append(PLACES[finding.lost_at])
+        sentences.append(LOST_AT[finding.lost_at])
     return sentences
 
 
 def folded(compaction: Compaction) -> list[tuple[str, str]]:
     """The findings that are no headline, as counts."""
     rows = []
-    for state, name in (("not-found", "Dropped"), ("cannot-tell", "Cannot tell")):
+    for state, name in (("not-found", "Dropped"), ("cannot-tell", "Maybe dropped")):
         rest = [f for f in compaction.findings if f.state == state and not f.headline]
         nouns = Counter(map(_noun, rest))
         if nouns:
-            rows.append((name, listed([_counted(number, noun) for noun, number in nouns.items()])))
+            rows.append(
+                (name, with_and([_counted(number, noun) for noun, number in nouns.items()]))
+            )
     return rows
 
 
@@ -212,12 +219,13 @@ def limits(session: Session) -> list[str]:
     sentences = list(session.remarks)
     if session.evidence == "session-file" and any(c.account.unknown for c in session.compactions):
         sentences.append(
-            "A session file does not show what the summariser was given, so litmus cannot tell "
-            "whether the client or the model left a thing out. To see that, record next time: "
+            "A session file does not show what was given to the summariser, the model that wrote "
+            "the summary. So litmus cannot tell whether the client or the model left a thing out. "
+            "To see that, record next time: "
             "`litmus record --allow-live -- COMMAND`, with the command that starts your client."
         )
     if any(compaction.headlines for compaction in session.compactions):
-        sentences.append(CAUTION)
+        sentences.append(_CAUTION)
     return sentences
 
 
@@ -247,11 +255,14 @@ def _tokens(number: int | None) -> str:
 
 
 def _lines(lines: Sequence[int]) -> str:
-    shown = [*map(str, lines[:6]), *(["later"] if lines[6:] else [])]
-    return f"line{'s' if len(lines) > 1 else ''} {listed(shown)}"
+    shown = [str(line) for line in lines[:_MOST_LINES]]
+    if len(lines) > _MOST_LINES:
+        shown.append("later")
+    noun = "line" if len(lines) == 1 else "lines"
+    return f"{noun} {with_and(shown)}"
 
 
-def listed(items: Iterable[str]) -> str:
+def with_and(items: Iterable[str]) -> str:
     *most, last = list(items) or [""]
     return f"{', '.join(most)} and {last}" if most else last
 

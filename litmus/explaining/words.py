@@ -36,7 +36,7 @@ _FILLER_WORDS = """
     with within without won't would wouldn't wow yeah yep yes yet you you'll you're you've your
 """
 _FILLER = frozenset(_FILLER_WORDS.split())
-#: A summary uses one word for the user's other.
+#: The words on one line count as the same, since a summary often swaps them.
 _SAME_WORDS = """
     change modify edit touch alter
     delete remove drop erase
@@ -93,12 +93,12 @@ def _read_all(unspaced: str) -> Words:
 
 
 def _read(token: str) -> Words:
-    if _HAS_NO_SPACES.match(token):
+    if _HAS_NO_SPACES.match(token):  # each pair of characters counts as a word
         return Words(tuple(token[at : at + 2] for at in range(max(len(token) - 1, 1))), ())
     if _NAME.search(token):
         return Words((), (token.rpartition("/")[2].lower(),))
-    pieces = re.split("[-:@.]+", token.lower().replace("\u2019", "'"))
-    stems = (_stem(piece) for piece in pieces if piece not in _FILLER and len(piece) > 1)
+    words = re.split("[-:@.]+", token.lower().replace("\u2019", "'"))
+    stems = (_stem(word) for word in words if word not in _FILLER and len(word) > 1)
     return Words(tuple(_SYNONYMS.get(stem, stem) for stem in stems), ())
 
 

@@ -44,6 +44,12 @@ def test_the_example_in_words_as_json_and_as_a_recap():
     assert compaction["findings"][0].items() >= first.items()
 
 
+def test_a_text_that_came_back_is_not_just_called_kept():
+    explanation = api.explain(EXAMPLE, ["merged"])
+    assert explanation.sessions[0].traces[0].state == "kept"
+    assert "Lost, and back." in terminal.render(explanation, everything=False, colour=False)
+
+
 @pytest.mark.slow
 def test_no_compaction_is_no_failure():
     path = save(claude_code(STORY[:2]))
@@ -134,6 +140,7 @@ def test_every_command_says_that_an_imported_session_is_not_a_recording():
     for command in ("explain", "verify", "show", "report"):
         assert "not a recording" in litmus(command, only_run()).said
     assert "litmus explain" in litmus("show --find merged", only_run(), code=2).said
+    assert "litmus explain" in litmus("show", EXAMPLE, code=2).said
 
 
 @pytest.mark.slow

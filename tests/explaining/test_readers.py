@@ -168,9 +168,9 @@ def test_an_old_claude_code_file_has_a_message_slipped_into_a_turn_only_in_its_q
 
 
 @pytest.mark.parametrize(
-    ("last", "edited", "place"), [("u4", [], "in-summary"), ("u3", [], "unknown"), ("u4", ["u3"], "unknown")]
+    ("last", "edited", "lost_at"), [("u4", [], "in-summary"), ("u3", [], "unknown"), ("u4", ["u3"], "unknown")]
 )
-def test_claude_codes_own_log_may_show_what_the_summariser_was_given(last, edited, place):
+def test_claude_codes_own_log_may_show_what_the_summariser_was_given(last, edited, lost_at):
     sent = {"from": {"runs": [{"first": "u1", "last": last}], "edited": edited}}
     call = {
         "type": "attachment",
@@ -179,7 +179,7 @@ def test_claude_codes_own_log_may_show_what_the_summariser_was_given(last, edite
         "attachment": {"source": "compact", "sent": sent},
     }
     save([claude_code(STORY)[0] | call], "session/subagents/model-calls/calls.jsonl.record")
-    assert fates(explained(claude_code(STORY), "eu-9")) == [("not-found", place)]
+    assert fates(explained(claude_code(STORY), "eu-9")) == [("not-found", lost_at)]
 
 
 def test_a_sub_agents_file_is_its_own_thread_and_its_task_is_not_the_users():

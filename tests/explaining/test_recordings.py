@@ -138,9 +138,9 @@ def test_a_real_clients_file_and_its_wire_agree(client, clients, monkeypatch):
     cut = "before-summary" if client == "opencode-cli" else "in-summary"
     assert fates(wire) == [("kept", None), ("not-found", "in-summary"), ("not-found", cut)]
     # Only Claude Code logs what its summariser was given.
-    place = "in-summary" if client == "claude-code" else "unknown"
-    assert fates(file) == [("kept", None), ("not-found", place), ("not-found", place)]
-    assert {finding.lost_at for finding in file.compactions[0].findings} == {place}
+    lost_at = "in-summary" if client == "claude-code" else "unknown"
+    assert fates(file) == [("kept", None), ("not-found", lost_at), ("not-found", lost_at)]
+    assert {finding.lost_at for finding in file.compactions[0].findings} == {lost_at}
 
     if client != "opencode-cli":
         monkeypatch.setenv("HOME", str(home))

@@ -18,6 +18,8 @@ from litmus_conversation.threads import Conversation
 from litmus_format.limits import Limits
 
 FORMATS = (claude_code.FORMAT, codex.FORMAT, opencode.FORMAT, gemini.FORMAT, pi.FORMAT)
+#: By the client's name.
+HABITS = {each.habits.client: each.habits for each in FORMATS}
 
 # A file may open with damage, or with many records that are no part of the conversation.
 _HEAD_RECORDS = 500

@@ -53,10 +53,10 @@ def generate(
     Example:
       litmus gauntlet generate --seed 7 --output dataset.json
     """
-    from litmus.recording.gauntlet_datasets import Difficulty, generated
     from litmus.reports.text import to_json
+    from litmus_suites.gauntlet.difficulties import Difficulty, generate_at
 
-    dataset = generated(seed, filler_per_gap, flags.choose("difficulty", difficulty, Difficulty))
+    dataset = generate_at(flags.choose("difficulty", difficulty, Difficulty), seed, filler_per_gap)
     console.write_output(output, to_json(dataset))
     console.say(f"{len(dataset.messages):,} messages; dataset hash {dataset.digest()}")
 
@@ -129,6 +129,7 @@ def run(
     from litmus.recording.gauntlet_resume import recorded_arms, recorded_histories
     from litmus_adapters.memory.base import Settings
     from litmus_adapters.memory.specs import split_specs
+    from litmus_suites.gauntlet.difficulties import Difficulty, generate_at
 
     options = recording.options(output, resume, shard)
     settings = Settings(
@@ -143,7 +144,7 @@ def run(
         reasoning_tokens=reasoning_tokens,
         embedding_model=embedding_model,
     )
-    level = flags.choose("difficulty", difficulty, sources.Difficulty)
+    level = flags.choose("difficulty", difficulty, Difficulty)
     if level and dataset and not seed:
         raise Refused("--difficulty is for generated datasets. Give --seed too, or leave it out.")
     histories = [h for path in dataset or () for h in sources.read_histories(path, options.limits)]
@@ -158,7 +159,7 @@ def run(
     if not (histories or seeds):
         seeds = [1]
     gauntlet = Gauntlet(
-        [*histories, *(sources.generated(number, filler_per_gap, level) for number in seeds)],
+        [*histories, *(generate_at(level, number, filler_per_gap) for number in seeds)],
         chosen or ["search", "summary", "tail", *["czip"] * bool(czip_source)],
         settings,
         hardware,

@@ -14,7 +14,7 @@ from litmus.recording.gauntlet_resume import Leftovers, leftovers
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options, base_setup
 from litmus.recording.session import STAND_IN_ORIGIN, Progress, Session, open_session
-from litmus.reports.gauntlet import brief_result
+from litmus.reports.gauntlet_run import brief_result
 from litmus_adapters.memory import parameters
 from litmus_adapters.memory.caller import Caller, Provider, Watch
 from litmus_adapters.memory.chat import Chat

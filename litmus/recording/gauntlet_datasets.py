@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import msgspec
 
@@ -18,12 +18,8 @@ from litmus_format.textfiles import decode_text, read_bytes
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
-from litmus_suites.gauntlet.generator import generate
-from litmus_suites.gauntlet.hard import generate_hard
 from litmus_verifier.gauntlet import withheld
 from litmus_verifier.policy import Policy
-
-Difficulty = Literal["easy", "hard"]
 
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -49,10 +45,6 @@ class History:
         size = sum(len(message.content) for message in dataset.messages)
         origin = dataset.origin or None
         return cls(load or (lambda: dataset), dataset.digest(), dataset.seed, origin, size)
-
-
-def generated(seed: int, filler_per_gap: int, difficulty: str | None) -> Dataset:
-    return (generate_hard if difficulty == "hard" else generate)(seed, filler_per_gap)
 
 
 def read_histories(path: Path, limits: Limits) -> list[History]:

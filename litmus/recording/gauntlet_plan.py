@@ -85,7 +85,7 @@ class Gauntlet:
         }
         if self.judge_model:
             conditions["judge"] = self.judge_model
-        if entrant.choice.spec != entrant.choice.name:
+        if entrant.choice.spec != specs.slug(entrant.label):  # which is all that the slot holds
             conditions["arm"] = entrant.choice.spec
         if entrant.label != entrant.choice.name:
             conditions["label"] = entrant.label

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
-from litmus.recording.gauntlet_datasets import History, generated
+from litmus.recording.gauntlet_datasets import History
 from litmus.recording.gauntlet_plan import Gauntlet, spelled
 from litmus.recording.gauntlet_recipe import Recipe
 from litmus.recording.interrupted import Interrupted
@@ -17,6 +17,7 @@ from litmus_format.events import Slot
 from litmus_format.limits import Limits
 from litmus_format.notes import Setup
 from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.gauntlet.difficulties import generate_at
 
 
 @dataclass
@@ -58,7 +59,7 @@ def recorded_histories(resuming: Interrupted, arms: int) -> list[History]:
 
 
 def _like(sample: Dataset, seed: int) -> Dataset:
-    return generated(seed, sample.filler_per_gap or 0, sample.difficulty or None)
+    return generate_at(sample.difficulty or None, seed, sample.filler_per_gap or 0)
 
 
 def _dataset_in(entry: Entry, limits: Limits) -> Dataset:

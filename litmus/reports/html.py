@@ -10,6 +10,7 @@ from litmus.reports import (
     continuity_headline,
     fates,
     gauntlet,
+    gauntlet_page,
     grid,
     labels,
     terms,
@@ -22,7 +23,7 @@ from litmus.reports.headline import headline
 from litmus.reports.membership import baseline_fates
 from litmus.reports.rates import rates_table
 from litmus.reports.runs import runs_table
-from litmus.reports.text import figure, inert, interval
+from litmus.reports.text import figure, inert
 from litmus.reports.verification import INSTALLING, Verification
 from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.pairs import subject_of
@@ -55,6 +56,7 @@ def render(audit: Audit, verification: Verification) -> str:
         causes=causes,
         fates=fates,
         gauntlet=gauntlet,
+        gauntlet_page=gauntlet_page,
         labels=labels,
         terms=terms,
         versions=versions,
@@ -63,7 +65,6 @@ def render(audit: Audit, verification: Verification) -> str:
         command=Command,
         figure=figure,
         highlighted=_highlighted,
-        interval=interval,
         signs=_SIGNS,
         subject_of=subject_of,
         with_code=_with_code,

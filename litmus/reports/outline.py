@@ -45,7 +45,7 @@ def outline(audit: Audit, verification: Verification, most_in_full: int) -> Outl
         from litmus.reports import gauntlet
 
         findings.append(gauntlet.finding(audit))
-        results += [gauntlet.outline(audit, run) for run in gauntlets]
+        results += [gauntlet.outline(audit, run, verification) for run in gauntlets]
     opening = headline(audit, findings)
     if opening.advice:
         results.append([Paragraph(opening.advice, has_code=True)])

@@ -75,13 +75,18 @@ def _built_in_description(slot: Slot) -> str | None:
 
 
 def _circumstances(path: CassetteFinding, cassette: Cassette) -> str:
-    setup = cassette.setup
     client = client_label(path)
     if not path.client_version:
         client += " (version not recorded)"
-    recorder = f"litmus {setup.litmus}".strip()
+    return recorded_with(cassette, client)
+
+
+def recorded_with(cassette: Cassette, *programs: str) -> str:
+    """When and where a cassette was recorded, and with what besides litmus."""
+    setup = cassette.setup
+    names = " and ".join([*programs, f"litmus {setup.litmus}".strip()])
     platform = f" on {setup.platform}" if setup.platform else ""
-    return f"Recorded on {_date(cassette.opening.started)} with {client} and {recorder}{platform}."
+    return f"Recorded on {_date(cassette.opening.started)} with {names}{platform}."
 
 
 def _date(seconds: int) -> str:

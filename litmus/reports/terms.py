@@ -14,11 +14,6 @@ EVIDENCE = (
     "A cassette is one session in a signed file. To verify it, litmus checks its hashes and its "
     "signature, and works out its result again."
 )
-GAUNTLET = (
-    "Each arm is one way to keep a long conversation for a model, such as a summary or a search. "
-    "All arms get the same questions, called probes. An answer is grounded if it is correct and "
-    "cites the messages that it rests on."
-)
 STATISTICS = (
     "A pair is a path and its baseline, with the same facts. In brackets is the 95% Wilson "
     "interval, and p is from McNemar's exact test. Clients are not tested against each other."

@@ -41,9 +41,11 @@ class Verification:
             cassette = entry.cassette(self.limits) if entry else None
         except BadEvidence:
             return None
-        if cassette and (cassette.digest, cassette.redactors) == (found.digest, found.redactors):
-            return cassette
-        return None
+        if cassette is None or cassette.digest != found.digest:
+            return None
+        # A gauntlet's finding is of the cassette as it was before its dataset was withheld.
+        is_same_copy = cassette.redactors == found.redactors or found.suite == "gauntlet"
+        return cassette if is_same_copy else None
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:

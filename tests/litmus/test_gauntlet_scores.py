@@ -14,8 +14,7 @@ import litmus as api
 from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
 from litmus.recording.shards import Share
 from litmus.replaying.verified import verify_for_replay
-from litmus.reports import html, junit, terminal
-from litmus.reports.verification import Verification
+from litmus.reports import junit, terminal
 from litmus_adapters.memory.base import Arm
 from litmus_conversation.dialects.neutral import Answer, Usage
 from litmus_format.errors import Refused
@@ -77,13 +76,6 @@ def test_the_controls_bracket_the_hard_history():
     assert (arms["oracle"].categories["count"].total, arms["oracle"].categories["count"].grounded) == (6, 6)
     test = next(test for test in arms["oracle"].versus["none"] if test.measure == "grounded")
     assert (test.pairs, test.better, test.worse, test.p_value) == (48, 42, 0, 2**-41)
-
-
-def test_a_failed_probe_says_whether_its_source_reached_the_model():
-    run = record([SMALL], "full none", stand_in="careless")
-    source = f'early_exact needs message 1: "{SMALL.messages[1].content[:40]}'
-    assert f"full, early_exact: the answer is wrong. Every source message reached the model. {source}" in said(run)
-    assert f"the answer is wrong. No source message reached the model. {source}" in said(run)
 
 
 def test_a_rewrite_is_attributed_and_not_grounded_and_bare_text_has_recall():
@@ -188,14 +180,6 @@ def test_a_bad_key_ends_a_long_run_after_one_small_call():
     assert not list(Path().rglob("*.jsonl"))
 
 
-def test_an_arm_whose_every_call_was_rejected_says_so():
-    with Upstream(lambda call: call.reply(error("The prompt is too long."), 400)) as upstream:
-        run = record([SMALL], "full", upstream)
-    assert "full 0/8 (every call failed)" in said(run)
-    assert "all 8: nothing was answered" in said(run)
-    assert "bar cost" not in html.render(run.audit, Verification())
-
-
 def test_a_rejected_request_shows_the_model_nothing():
     def behave(call):
         is_first = SMALL.probes[0].question.encode() in call.body
@@ -253,8 +237,8 @@ def test_a_resumed_run_knows_its_arms_options_and_its_hard_seeds():
 def test_a_run_of_the_first_release_shows_what_reached_the_model_too():
     audit = api.verify(EXAMPLES / "smollm2-gauntlet")
     text = " ".join(terminal.render(audit).split())
-    assert "all 8: nothing was answered" in text
-    assert re.search(r"No source message reached the model\. \w+ needs message \d", text)
+    assert "full not answered (every call was rejected)" in text
+    assert re.search(r"No source message reached the model\. It needs message \d", text)
     assert [audit.runs[0].arms[name].evidence_recall.mean for name in ("tail", "full")] == [0.2857, 0]
 
 

@@ -103,7 +103,7 @@ def grade(
     fault = why_ungrounded(meant, probe.answer, probe.evidence, shown.exposes)
     correct = is_correct(meant.answer, probe.answer)
     if dataset.origin and not correct:  # its keys are free text, so the answer may well be right
-        fault = "the answer is not the key's word for word"
+        fault = "the answer does not match word for word"
     return replace(
         found,
         answer=reply.answer,

@@ -9,9 +9,9 @@ from functools import cache
 from typing import NamedTuple
 
 from litmus.reports.blocks import Command
+from litmus.reports.circumstances import recorded_with
 from litmus.reports.gauntlet_conditions import some_of
 from litmus.reports.gauntlet_run import GauntletRun, arm_spec, built_in_name
-from litmus.reports.reproducing import recorded_with
 from litmus.reports.verification import Verification
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence

@@ -1,9 +1,9 @@
 """The command that records a path again, and what a stranger needs besides."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
+from litmus.reports.circumstances import recorded_with
 from litmus.reports.labels import client_label
 from litmus_conversation.clients import KNOWN
 from litmus_format.cassette import Cassette
@@ -79,21 +79,6 @@ def _circumstances(path: CassetteFinding, cassette: Cassette) -> str:
     if not path.client_version:
         client += " (version not recorded)"
     return recorded_with(cassette, client)
-
-
-def recorded_with(cassette: Cassette, *programs: str) -> str:
-    """When and where a cassette was recorded, and with what besides litmus."""
-    setup = cassette.setup
-    names = " and ".join([*programs, f"litmus {setup.litmus}".strip()])
-    platform = f" on {setup.platform}" if setup.platform else ""
-    return f"Recorded on {_date(cassette.opening.started)} with {names}{platform}."
-
-
-def _date(seconds: int) -> str:
-    try:
-        return datetime.fromtimestamp(seconds, UTC).date().isoformat()
-    except (OverflowError, OSError, ValueError):
-        return "an unknown date"
 
 
 def _needs(cassette: Cassette, is_built_in: bool) -> Iterator[str]:

@@ -1,18 +1,35 @@
 """litmus doctor"""
 
+from typing import TYPE_CHECKING
+
 from litmus.cli import console, flags
+
+if TYPE_CHECKING:
+    from litmus_adapters.clients.installed import Installation
+
+_LEGEND = (
+    "An adapter is what `litmus record --adapter` takes. Its boundaries are the kinds of "
+    "compaction and restart that litmus can put it through. A validated version is one that "
+    "litmus was tested with."
+)
+_NONE_NEEDED = (
+    "Only testing a client needs one. `explain`, `verify`, the gauntlet and recording a program "
+    "of your own do not."
+)
+_NO_NPM = "npm was not found. To install a client with it, first install Node 20 or later."
 
 
 def doctor(json: flags.Json = False) -> None:
-    """List the clients: where each is, its version, and what it supports.
+    """List the clients that are installed, and how to get the rest.
 
     \b
     Example:
       litmus doctor
     """
+    import shutil
     from concurrent.futures import ThreadPoolExecutor
 
-    from litmus.reports.blocks import Block, Facts, Heading
+    from litmus.reports.blocks import Block, Facts, Heading, Paragraph
     from litmus_adapters.clients import installed
 
     with ThreadPoolExecutor() as pool:
@@ -20,16 +37,31 @@ def doctor(json: flags.Json = False) -> None:
     if json:
         console.print_json({"clients": clients})
         return
-    found = sum(client.path is not None for client in clients)
-    blocks: list[Block] = [Heading(f"{found} of {len(clients)} clients are installed.")]
-    for client in clients:
-        if client.path is None:
-            state = [("install", client.install)]
-        else:
-            tested = (
-                "validated" if client.validated else f"not validated; to pin it: {client.install}"
-            )
-            state = [("path", client.path), ("version", f"{client.version or 'unknown'}, {tested}")]
-        boundaries = ("boundaries", ", ".join(client.boundaries))
-        blocks.append(Facts([("adapter", client.adapter), *state, boundaries]))
+    missing = [client for client in clients if client.path is None]
+    found = len(clients) - len(missing)
+    verb = "is" if found == 1 else "are"
+    blocks: list[Block] = [Heading(f"{found} of {len(clients)} clients {verb} installed.")]
+    if not found:
+        blocks.append(Paragraph(_NONE_NEEDED, has_code=True))
+    blocks.append(Paragraph(_LEGEND, has_code=True))
+    blocks += [Facts(_rows(client)) for client in clients]
+    needs_npm = any(client.install.startswith("npm ") for client in missing)
+    if needs_npm and not shutil.which("npm"):
+        blocks.append(Paragraph(_NO_NPM))
     console.print_blocks(*blocks)
+
+
+def _rows(client: "Installation") -> list[tuple[str, str]]:
+    rows = [("adapter", client.adapter)]
+    if client.path is None:
+        rows.append(("install", client.install))
+    else:
+        rows += [("path", client.path), ("version", _version(client))]
+    rows.append(("boundaries", ", ".join(client.boundaries)))
+    return rows
+
+
+def _version(client: "Installation") -> str:
+    if client.validated:
+        return f"{client.version}, validated"
+    return f"{client.version or 'unknown'}, not validated; to pin it: {client.install}"

@@ -5,20 +5,38 @@ from typing import Annotated
 
 from typer import Option
 
+_OUTPUT = Path("cassettes")
+
 
 def demo(
-    output: Annotated[Path, Option(metavar="DIR", help="It gets a new folder here.")] = Path(
-        "cassettes"
-    ),
+    output: Annotated[
+        Path, Option(metavar="DIR", help="The demo makes a new folder in this one.")
+    ] = _OUTPUT,
+    examples: Annotated[
+        bool,
+        Option(
+            "--examples",
+            help="Run nothing. Copy the example files that the manual and the help name to DIR.",
+        ),
+    ] = False,
 ) -> None:
-    """Record with the stand-in, verify, redact, replay, and write a report.
+    """See litmus at work, with no key and no network.
 
-    Needs no key and no network. Without Codex and opencode it runs the gauntlet alone.
+    It records Codex, opencode and three memory systems against an offline model. Then it redacts,
+    replays and verifies the recordings, and writes a report. A client that is not installed is
+    skipped.
 
     \b
-    Example:
+    Examples:
       litmus demo
+      litmus demo --examples
     """
+    if examples:
+        from litmus.cli.demo_examples import copy_examples
+
+        copy_examples(output)
+        return
+
     from litmus.cli.demo_steps import run_demo
 
     run_demo(output)

@@ -1,8 +1,9 @@
-"""The steps of `litmus demo`."""
+"""The steps of `litmus demo`. Each says what it will do, and the end says what to do next."""
 
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from litmus import api
 from litmus.cli import console
@@ -10,95 +11,157 @@ from litmus.recording.continuity import ClientOptions, record_paths
 from litmus.recording.continuity_plan import Matrix, plan_paths
 from litmus.recording.definitions import load_definitions
 from litmus.recording.gauntlet import Gauntlet, record_arms
+from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
 from litmus.recording.options import Options
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths
 from litmus.replaying.verified import verify_for_replay
 from litmus.reports import html
+from litmus.reports.blocks import Block, Command, Heading, Paragraph
 from litmus.reports.verification import Verification
 from litmus_adapters.clients import installed
 from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged
 from litmus_format.limits import DEFAULT_LIMITS
-from litmus_format.manifest import file_name
 from litmus_standin.behaviours import Behaviour
 from litmus_suites.gauntlet.generator import generate
-from litmus_suites.scenarios.library import BUILT_IN as SCENARIOS
 from litmus_verifier.audit import audit
 from litmus_verifier.policy import Policy
 
-#: The first shows a pass and the others a loss. Each is left out if its client is not installed.
-_SCENES: tuple[tuple[str, Behaviour, str], ...] = (
-    ("codex-cli", "faithful", "opaque-task-contract"),
-    ("codex-cli", "forgetful", "opaque-task-contract"),
-    ("opencode-cli", "faithful", "mid-turn"),
+
+class _Scene(NamedTuple):
+    adapter: str
+    stand_in: Behaviour
+    caption: str
+    profiles: tuple[str, ...] = ()
+    scenarios: tuple[str, ...] = ()
+
+
+_SCENES = (
+    _Scene(
+        "codex-cli",
+        "faithful",
+        "Codex, with a model that keeps every fact:",
+        profiles=("opaque-task-contract",),
+    ),
+    _Scene(
+        "codex-cli",
+        "forgetful",
+        "Codex, with a model that forgets on purpose. A FAIL is a lost fact:",
+        profiles=("opaque-task-contract",),
+    ),
+    _Scene(
+        "opencode-cli",
+        "faithful",
+        "opencode, with a model that keeps every fact. A FAIL is the client's doing:",
+        scenarios=("mid-turn",),
+    ),
 )
+_ARMS = ("search", "summary", "tail")
 
 
 def run_demo(output: Path) -> None:
+    folder = _new_folder(output)
+    runs, bundle, report = folder / "runs", folder / "shared.zip", folder / "report.html"
+
+    console.say("1. Give real clients some facts, have them compact, and ask for the facts")
+    console.say("The model is litmus's offline stand-in, so this needs no key.")
+    client_runs = _record_clients(runs)
+
+    console.say("\n2. Ask three memory systems about a long conversation: the gauntlet")
+    gauntlet_run = _record_gauntlet(runs)
+
+    console.say(f"\n3. Redact the recordings, to share them as {bundle}")
+    api.redact(runs, bundle)
+
+    console.say("\n4. Replay a recording, with no model at all")
+    if client_runs:
+        _replay_client(client_runs[0])
+    else:
+        _replay_gauntlet(gauntlet_run)
+
+    console.say("\n5. Verify the redacted copy offline, as whoever gets it would\n")
+    found = audit([bundle], Policy(details=True))
+    verification = Verification([bundle])
+    console.print_audit(found, verification)
+    console.say("")
+    console.write_output(report, html.render(found, verification))
+    console.say("")
+    console.print_blocks(*_what_next(report, has_clients=bool(client_runs)))
+
+
+def _new_folder(output: Path) -> Path:
+    if output.is_file():
+        raise CannotWrite(f"--output {output} is a file. Name a folder.")
     try:
         output.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=time.strftime("demo-%Y%m%d-%H%M%S-"), dir=output))
+        return Path(tempfile.mkdtemp(prefix=time.strftime("demo-%Y%m%d-%H%M%S-"), dir=output))
     except OSError as error:
         raise CannotWrite(f"Cannot make a folder in {output}: {error.strerror}.") from None
-    runs, bundle = folder / "runs", folder / "shared.zip"
-    console.say("1. Record real clients across a compaction, with the stand-in model")
-    client_runs = _record_clients(runs)
-    console.say("2. Record the gauntlet: three memory systems on 615 messages")
-    gauntlet_run = _record_gauntlet(runs)
-    console.say(f"3. Redact everything into {bundle}")
-    api.redact(runs, bundle)
-    console.say("4. Replay, with no model at all")
-    _replay(client_runs[:1], gauntlet_run)
-    console.say("5. Verify the redacted bundle offline\n")
-    found = audit([bundle], Policy(details=True))
-    verified = Verification([bundle])
-    console.print_audit(found, verified)
-    console.say("")
-    console.write_output(folder / "report.html", html.render(found, verified))
 
 
 def _record_clients(output: Path) -> list[Path]:
-    folders = []
-    for adapter, behaviour, name in _SCENES:
-        driver = installed.load_client(adapter)
-        if installed.locate(driver) is None:
-            console.say(f"Skipped {adapter}. To include it: {installed.install_command(driver)}")
-            continue
-        definitions = (
-            load_definitions([], [name]) if name in SCENARIOS else load_definitions([name])
-        )
-        slots = plan_paths(Matrix([adapter], repetitions=1), definitions).slots
-        options = Options(output, stand_in=behaviour, jobs=2)
-        with console.progress(len(slots)) as progress:
-            folders.append(record_paths(slots, definitions, options, ClientOptions(), progress)[0])
-    return folders
+    runs = []
+    skipped = set()
+    for scene in _SCENES:
+        driver = installed.load_client(scene.adapter)
+        if installed.locate(driver):
+            console.say(scene.caption)
+            runs.append(_record_scene(scene, output))
+        elif scene.adapter not in skipped:
+            skipped.add(scene.adapter)
+            install = installed.install_command(driver)
+            console.say(f"Skipped {scene.adapter}. To include it: {install}")
+    return runs
+
+
+def _record_scene(scene: _Scene, output: Path) -> Path:
+    definitions = load_definitions(scene.profiles, scene.scenarios)
+    slots = plan_paths(Matrix([scene.adapter], repetitions=1), definitions).slots
+    options = Options(output, stand_in=scene.stand_in, jobs=2)
+    with console.progress(len(slots)) as progress:
+        run, _ = record_paths(slots, definitions, options, ClientOptions(), progress)
+    return run
 
 
 def _record_gauntlet(output: Path) -> Path:
-    gauntlet = _gauntlet("search", "summary", "tail")
-    with console.progress(len(gauntlet.arms)) as progress:
-        return record_arms(gauntlet, Options(output, stand_in="faithful"), progress)[0]
+    gauntlet = Gauntlet([generate(1)], _ARMS, Settings())
+    with console.progress(len(_ARMS)) as progress:
+        run, _ = record_arms(gauntlet, Options(output, stand_in="faithful"), progress)
+    return run
 
 
-def _replay(client_runs: list[Path], gauntlet_run: Path) -> None:
-    for run in client_runs:
-        jobs = plan_rerun(verify_for_replay(run, DEFAULT_LIMITS), Rerun())
-        with console.progress(len(jobs)) as progress:
-            results = rerun_paths(jobs, Rerun(jobs=2), DEFAULT_LIMITS, progress)
-        if causes := [cause for each in results.values() for cause in each.divergences]:
-            raise Diverged("\n".join(["The replay diverged.", *causes]))
-    if not client_runs:
-        # The search arm, run again with the replay as its endpoint.
-        with (
-            api.replay(gauntlet_run / file_name(1)) as playing,
-            tempfile.TemporaryDirectory() as scratch,
-        ):
-            options = Options(
-                Path(scratch), allow_live=True, base_url=playing.base_url, model="stand-in"
-            )
-            with console.progress(1) as progress:
-                record_arms(_gauntlet("search"), options, progress)
+def _replay_client(run: Path) -> None:
+    rerun = Rerun(jobs=2)
+    jobs = plan_rerun(verify_for_replay(run, DEFAULT_LIMITS), rerun)
+    with console.progress(len(jobs)) as progress:
+        results = rerun_paths(jobs, rerun, DEFAULT_LIMITS, progress)
+    causes: list[str] = []
+    for result in results.values():
+        causes += result.divergences
+    if causes:
+        raise Diverged("\n".join(["The replay diverged.", *causes]))
 
 
-def _gauntlet(*arms: str) -> Gauntlet:
-    return Gauntlet([generate(1)], arms, Settings())
+def _replay_gauntlet(run: Path) -> None:
+    verified = verify_for_replay(run, DEFAULT_LIMITS)
+    arms = arms_to_replay(verified, Policy(), allow_strangers=False)
+    with console.progress(len(arms)) as progress:
+        replay_arms(arms, (), DEFAULT_LIMITS, progress)
+
+
+def _what_next(report: Path, has_clients: bool) -> list[Block]:
+    blocks: list[Block] = [
+        Heading("The demo is done"),
+        Paragraph(f"For the report above as a web page, open {report}"),
+    ]
+    if not has_clients:
+        blocks += [
+            Paragraph("No client was run. To see one lose a fact, in a recording made earlier:"),
+            Command([["litmus", "demo", "--examples"]]),
+            Command([["litmus", "verify", "cassettes/examples/opencode-loss"]]),
+        ]
+    blocks += [
+        Paragraph("To see what your own agent's last session lost, run this in its project:"),
+        Command([["litmus", "explain"]]),
+    ]
+    return blocks

@@ -1,0 +1,50 @@
+"""The manual's example files, for a user who has no clone. No file of theirs is replaced."""
+
+from pathlib import Path
+
+from litmus.cli import console
+from litmus.reports.blocks import Command, Paragraph
+from litmus.reports.text import count
+from litmus_format.errors import CannotWrite
+from litmus_format.textfiles import write_whole
+
+_ROOT = Path(__file__).parents[2]
+_IN_A_WHEEL = _ROOT / "litmus_examples"
+_IN_A_CLONE = _ROOT / "cassettes"
+_FOLDERS = ("examples", "sessions")
+
+
+def copy_examples(output: Path) -> None:
+    source = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _IN_A_CLONE
+    copied = kept = 0
+    for file in _files(source):
+        target = output / file.relative_to(source)
+        if target.exists():
+            kept += 1
+        else:
+            _copy(file, target)
+            copied += 1
+    outcome = f"Copied {count(copied, 'example file')} to {output}."
+    if kept:
+        outcome += f" Kept {kept} that {'was' if kept == 1 else 'were'} there already."
+    console.print_blocks(
+        Paragraph(f"{outcome} Try these:"),
+        Command([["litmus", "explain", str(output / "sessions" / "forgotten-rule.json")]]),
+        Command([["litmus", "verify", str(output / "examples" / "opencode-loss")]]),
+    )
+
+
+def _files(source: Path) -> list[Path]:
+    files: list[Path] = []
+    for folder in _FOLDERS:
+        files += filter(Path.is_file, (source / folder).rglob("*"))
+    return files
+
+
+def _copy(file: Path, target: Path) -> None:
+    content = file.read_bytes()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(target, content)
+    except OSError as error:
+        raise CannotWrite(f"Cannot write {target}: {error.strerror}.") from None

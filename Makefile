@@ -1,4 +1,5 @@
-# Python 3.11 gets an older mitmproxy, which holds other packages back (SECURITY.md).
+# The newest Python on PATH, since 3.11 gets an older mitmproxy, which holds other packages back
+# (SECURITY.md). To choose another, remove .venv and run `make PYTHON=python3.12`.
 PYTHON ?= $(shell for python in python3.14 python3.13 python3.12; do \
   $$python -c 'import ensurepip' 2>/dev/null && echo $$python && exit; done; echo python3)
 VENV ?= .venv
@@ -12,6 +13,7 @@ KINGFISHER := kingfisher-bin==2.14.0
 
 demo: $(VENV)/.ready clients
 	$(BIN)/litmus demo
+	@printf "\nTo put litmus on your PATH: . $(BIN)/activate\n"
 
 # The tests that start no client, and none that takes seconds.
 quick: $(VENV)/.ready
@@ -86,7 +88,8 @@ lock:
 
 $(VENV)/.ready: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "litmus needs Python 3.11 or later. Try: make PYTHON=python3.12")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@echo "Installing litmus into $(VENV), on $$($(BIN)/python --version): 350 MB, the first time."
 	$(PIP) install --no-deps --requirement requirements.lock
 	$(PIP) install --no-deps --no-build-isolation --editable .
 	@touch $@
@@ -95,6 +98,7 @@ $(VENV)/.ready: requirements.lock pyproject.toml
 frameworks: .clients/frameworks/.ready
 
 .clients/frameworks/.ready: .clients/frameworks.lock
+	@echo "Installing LangChain and the OpenAI Agents SDK into .clients/frameworks."
 	$(PYTHON) -m venv --clear .clients/frameworks
 	.clients/frameworks/bin/python -m pip --disable-pip-version-check --quiet install --no-deps --requirement $<
 	@touch $@
@@ -103,12 +107,13 @@ ifneq ($(shell command -v node >/dev/null && command -v npm),)
 clients: .clients/.ready
 else
 clients:
-	@echo "Node 20 was not found. Skipped: the real clients, and every step and test that needs one."
+	@echo "Node 20 or later was not found. Skipped: the real clients, and every step and test that needs one."
 endif
 
 # There is no lock file: each client pins its own binaries, and a lock would list only some platforms.
 # Only two packages need their install scripts, which link the binary for this platform.
 .clients/.ready: .clients/package.json
+	@echo "Installing six coding agents into .clients: 1.6 GB, which can take some minutes."
 	cd .clients && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
 	cd .clients && npm rebuild --loglevel error @anthropic-ai/claude-code opencode-ai
 	@touch $@

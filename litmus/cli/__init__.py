@@ -63,8 +63,10 @@ def _litmus(
     """Show which facts an AI agent lost when its context was compacted, and who lost them.
 
     \b
-    Example:
-      litmus demo
+    Examples:
+      litmus explain   What your agent's last session in this folder lost
+      litmus demo      A tour, with no key and no network
+      litmus doctor    Which clients are installed
     """
 
 
@@ -87,6 +89,11 @@ app.command()(fixture.fixture)
 app.command()(doctor.doctor)
 app.command()(login.login)
 app.command()(key.key)
+
+# Left to itself, the list of commands cuts a long first line short.
+for _command in app.registered_commands:
+    _first_line = (_command.callback.__doc__ or "").partition("\n")[0]
+    _command.short_help = _command.short_help or _first_line
 
 
 def main() -> None:

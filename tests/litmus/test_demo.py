@@ -58,6 +58,10 @@ def test_with_no_client_and_no_node_doctor_says_what_works_and_what_to_install()
     assert "first install Node 20" in said
 
 
+def test_the_help_cuts_no_commands_summary_short():
+    assert not re.search(r"(?m)\w,?\.\.\.$", litmus("--help").stdout)
+
+
 def test_version_and_shell_completion():
     assert re.fullmatch(r"litmus \d+\.\d+\.\d+\n", litmus("--version").stdout)
     completing = {"_LITMUS_COMPLETE": "complete_bash", "COMP_WORDS": "litmus ver", "COMP_CWORD": "1"}

@@ -120,13 +120,23 @@ def _record_command(command: list[str], options: "Options", hosts: frozenset[str
     for cause, number in failures.most_common(3):
         console.say(f"litmus: {count(number, 'call')} failed: {cause}")
     if not (exchanges or refused_hosts):
-        console.say(
-            "litmus: the command must honour LITMUS_BASE_URL, OPENAI_BASE_URL or HTTPS_PROXY. "
-            "For a server on this machine, give --base-url or --allow-host localhost."
-        )
+        console.say(f"litmus: {_why_nothing_was_recorded(status)}")
     for problem in audit.problems:
         console.say(f"litmus: {problem}")
     return status or (0 if audit.ok else 3)
+
+
+def _why_nothing_was_recorded(status: int) -> str:
+    routes = (
+        "must honour LITMUS_BASE_URL, OPENAI_BASE_URL or HTTPS_PROXY. "
+        "For a server on this machine, give --base-url or --allow-host localhost."
+    )
+    if status:
+        return (
+            f"the command failed (exit {status}) before any call reached litmus. See its own "
+            f"error first. If it did make a call, it {routes}"
+        )
+    return f"the command {routes}"
 
 
 def _record_clients(

@@ -171,6 +171,11 @@ def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
     assert 0 < len(stored) < 12
 
 
+def test_a_command_that_fails_before_any_call_is_pointed_to_its_own_error():
+    said = litmus("record --stand-in faithful -- false", code=1).said
+    assert "the command failed (exit 1) before any call reached litmus" in said
+
+
 def test_a_folder_whose_name_is_not_utf8_records():
     os.mkdir(b"caf\xe9")  # noqa: PTH102
     assert "recorded 0 exchanges" in litmus("record --stand-in faithful -- true", cwd=b"caf\xe9").said

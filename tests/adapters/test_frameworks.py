@@ -43,6 +43,10 @@ def test_the_users_own_langchain_agent_loses_early_facts_by_the_middlewares_defa
     assert b"my-own" in Path("cassettes", path["path"]).read_bytes()
 
 
+def test_a_limit_that_is_no_number_is_not_ignored():
+    assert "limit=12k is not a number" in litmus(ONE, "langchain --boundary none --client-config limit=12k").said
+
+
 def test_a_factory_that_cannot_be_loaded_is_quoted():
     Path("mine.py").write_text("import not_installed_anywhere")
     said = litmus(ONE, "openai-agents --boundary none --client-config agent=mine.py:build").said

@@ -1,3 +1,5 @@
+"""Profiles on the real clients: what each one keeps, and who is blamed for the rest."""
+
 import json
 from pathlib import Path
 

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from support import Word, litmus
+from support import litmus
 from support.sessions import CLIENTS, DELEGATED, KEPT, LOST, SUMMARY, record_session
 
 pytestmark = pytest.mark.usefixtures("clients")
+
+CLIENTS_OWN_WORDS = ["client_metadata", "TEXT ONLY", "CHECKPOINT", "summarization agent", "title generator", "XML"]
 
 
 def assert_only_the_summary_loses(run):
@@ -39,15 +41,8 @@ def test_a_sub_agents_call_is_no_loss_and_the_summarys_is(client):
     for entry in har["log"]["entries"]:
         entry["request"]["headers"] = []
         if posted := entry["request"].get("postData"):
-            for label in (
-                "client_metadata",
-                "TEXT ONLY",
-                "CHECKPOINT",
-                "summarization agent",
-                "title generator",
-                "XML",
-            ):
+            for label in CLIENTS_OWN_WORDS:
                 posted["text"] = posted["text"].replace(label, "other")
     Path("unknown.har").write_text(json.dumps(har))
     litmus("import unknown.har --output unknown")
-    assert_only_the_summary_loses(Word("unknown"))
+    assert_only_the_summary_loses(Path("unknown"))

@@ -1,3 +1,5 @@
+"""Playing litmus cassettes through vcrpy and pytest-recording."""
+
 from pathlib import Path
 
 import httpx

@@ -1,3 +1,5 @@
+"""The `litmus` marker, in test suites that pytest really runs."""
+
 import subprocess
 import sys
 

@@ -79,7 +79,7 @@ def test_ctrl_c_leaves_no_process(stop):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop):
+def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop, monkeypatch):
     answer, running = speaking(), []
 
     def behave(call):
@@ -90,7 +90,7 @@ def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop):
 
     with Upstream(behave) as upstream:
         live = f"--allow-live --base-url {upstream.url}/v1"
-        os.environ["TOY_KEY"] = "key"
+        monkeypatch.setenv("TOY_KEY", "key")
         running.append(subprocess.Popen([*LITMUS, *f"{TOY} {live}".split()], stderr=subprocess.DEVNULL))
         running[0].wait(120)
         first = only_run()
@@ -102,11 +102,9 @@ def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop):
         assert "had --base-url" in litmus("record --resume", first, elsewhere, code=2).said
         assert "Would record 3 paths" in litmus("record --dry-run --resume", first).said
         assert "[3/3]" in litmus("record --resume", first, live).said
-        del os.environ["TOY_KEY"]
     report = verified("cassettes", "--require-pass")
-    assert [(c["verdict"], c["abandoned"]) for c in report["cassettes"]] == [("PASS", False), (None, True)] + [
-        ("PASS", False)
-    ] * 3
+    passed, abandoned = ("PASS", False), (None, True)
+    assert [(c["verdict"], c["abandoned"]) for c in report["cassettes"]] == [passed, abandoned, passed, passed, passed]
     litmus("redact cassettes --output copy.zip --secret toy-1")
     assert "abandoned attempt" in litmus("verify copy.zip").said
     (resumed,) = set(Path("cassettes").iterdir()) - {first}

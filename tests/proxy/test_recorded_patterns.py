@@ -1,3 +1,5 @@
+"""A cassette's own patterns must not be able to make a replay hang or swell."""
+
 import pytest
 
 from litmus_conversation.traits import Traits

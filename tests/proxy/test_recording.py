@@ -1,3 +1,5 @@
+"""The recording proxy, between an HTTP client and a loopback upstream."""
+
 import asyncio
 import gzip
 import itertools

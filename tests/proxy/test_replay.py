@@ -1,3 +1,5 @@
+"""Which requests a replay answers, and how it gives the answers back."""
+
 import asyncio
 import json
 import time
@@ -119,9 +121,10 @@ def test_chunks_and_a_cut_come_back_as_recorded_with_no_upstream_connection(thro
 
 def test_a_redirect_leads_neither_a_recording_nor_a_replay_past_litmus(through):
     def behave(call):
-        call.reply(b"moved here") if "new" in call.path else call.reply(
-            b"", 307, {"location": f"{upstream.url}/new?a=1"}
-        )
+        if "new" in call.path:
+            call.reply(b"moved here")
+        else:
+            call.reply(b"", 307, {"location": f"{upstream.url}/new?a=1"})
 
     with Upstream(behave) as upstream:
         with through(upstream) as url:

@@ -1,3 +1,5 @@
+"""What the stand-in knows, and that the real SDKs can talk to it."""
+
 import asyncio
 import json
 

@@ -13,11 +13,11 @@ _REASONING = re.compile(r"o\d|gpt-[5-9]")
 
 
 class Hosted:
-    """The behaviour of an `Upstream`. Its first `busy` model calls meet a rate limit."""
+    """The behaviour of an `Upstream`. Set `busy`, and that many model calls meet a rate limit."""
 
-    def __init__(self, credentials, busy=0):
+    def __init__(self, credentials):
         self._model = faithful()
-        self._credentials, self.busy = credentials, busy
+        self._credentials, self.busy = credentials, 0
         self._speak = speaking(lambda prompt: self._answer(prompt).with_new_id())
         self.refusals, self.models = [], []
 

@@ -9,7 +9,13 @@ from litmus.recording.credentials import find_credentials
 from litmus.recording.definitions import Definitions, fixture_for
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options
-from litmus.recording.session import STAND_IN_KEY, STAND_IN_ORIGIN, Progress, Session, open_session
+from litmus.recording.services import (
+    STAND_IN_KEY,
+    STAND_IN_ORIGIN,
+    Progress,
+    Services,
+    start_services,
+)
 from litmus.recording.subjects import (
     ClientUnderTest,
     disposable_folders,
@@ -64,18 +70,18 @@ def record_paths(
         progress.working(str(slot))
         subject = subjects[slot.adapter or ""]
         with run.attempt(slot) as recorder, disposable_folders(subject) as folders:
-            tap = Tap(recorder, budget=session.budget, director=Director(subject.driver.traits))
-            with session.proxy.listen(_route(subject, clients.hosts, session), tap) as listener:
+            tap = Tap(recorder, budget=services.budget, director=Director(subject.driver.traits))
+            with services.proxy.listen(_route(subject, clients.hosts, services), tap) as listener:
                 fixture = fixtures[slot.profile, slot.seed]
-                drive(subject, fixture, folders, listener, tap, options.timeout, session.cancel)
-            session.check()
+                drive(subject, fixture, folders, listener, tap, options.timeout, services.cancel)
+            services.check()
             progress.finished(f"{run.seal(recorder).verdict} {slot}")
 
     # Two clients that refresh one login at once can invalidate it.
     jobs = 1 if any(subject.home for subject in subjects.values()) else options.jobs
     traits = [subject.driver.traits for subject in subjects.values()]
-    with open_session(options, run, traits) as session:
-        session.each(record, options.to_record(slots, resuming), jobs, progress)
+    with start_services(options, run, traits) as services:
+        services.each(record, options.to_record(slots, resuming), jobs, progress)
     return run.folder, run.finish()
 
 
@@ -146,8 +152,8 @@ def _with_defaults_of(
     return replace(subject, config=tuple(each for each in subject.config if each in wanted))
 
 
-def _route(subject: ClientUnderTest, hosts: frozenset[str], session: Session) -> Route:
+def _route(subject: ClientUnderTest, hosts: frozenset[str], services: Services) -> Route:
     if subject.api_key:
-        return Route(subject.base_url, hosts, divert=session.stand_in)
+        return Route(subject.base_url, hosts, divert=services.stand_in)
     named = urlsplit(subject.base_url or "").hostname
     return Route(hosts=hosts | ({named} if named else MODEL_HOSTS), tunnels=LOGIN_HOSTS)

@@ -13,7 +13,7 @@ from litmus.recording.gauntlet_recipe import Recipe, play
 from litmus.recording.gauntlet_resume import Leftovers, leftovers
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options, base_setup
-from litmus.recording.session import STAND_IN_ORIGIN, Progress, Session, open_session
+from litmus.recording.services import STAND_IN_ORIGIN, Progress, Services, start_services
 from litmus.reports.gauntlet_run import brief_result
 from litmus_adapters.memory import parameters
 from litmus_adapters.memory.caller import Caller, Provider, Watch
@@ -35,11 +35,11 @@ def record_arms(
     recording = _Recording(gauntlet, options, progress, resuming)
     slots = options.to_record(list(gauntlet.plan), resuming)
     size = sum(gauntlet.plan[slot].history.characters for slot in slots)
-    with open_session(options, recording.run) as session:
+    with start_services(options, recording.run) as services:
         # A shorter run needs no check of its own: its first call stops it just as soon.
         if options.allow_live and len(slots) > 1 and size > _LONG_RUN:
-            recording.check(session)
-        session.each(lambda slot: recording.record(slot, session), slots, options.jobs, progress)
+            recording.check(services)
+        services.each(lambda slot: recording.record(slot, services), slots, options.jobs, progress)
     return recording.run.folder, recording.run.finish()
 
 
@@ -72,16 +72,16 @@ class _Recording:
         shared = [comparable(self._setup), self._recipe]
         self.run = options.start_run(list(gauntlet.plan), resuming, conditions=shared)
 
-    def check(self, session: Session) -> None:
+    def check(self, services: Services) -> None:
         """One line to each model. It is no evidence of any arm, so its recording is not kept."""
         self._progress.working("checking the key and the model")
-        watch = Watch(session.cancel, on_wait=lambda text: self._progress.remark(f"{text}."))
+        watch = Watch(services.cancel, on_wait=lambda text: self._progress.remark(f"{text}."))
         with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
             path, slot = Path(scratch, "check"), Slot(1, "command")
             with (
                 closing(Recorder(path, slot, "live", limits=self._limits)) as recorder,
-                session.proxy.listen(
-                    self._route(session), Tap(recorder, budget=session.budget)
+                services.proxy.listen(
+                    self._route(services), Tap(recorder, budget=services.budget)
                 ) as at,
                 closing(Caller(self._provider, at.base_url, recorder, watch, {})) as caller,
             ):
@@ -91,14 +91,14 @@ class _Recording:
                     Chat(caller, model, self._gauntlet.settings).check()
         self._learn(caller.adaptations)
 
-    def record(self, slot: Slot, session: Session) -> None:
+    def record(self, slot: Slot, services: Services) -> None:
         job, progress = self._gauntlet.plan[slot], self._progress
         choice, dataset = job.entrant.choice, job.history.load()
         earlier = self._leftovers.pop(slot, Leftovers())
         known = dict(self._adaptations) if earlier.adaptations is None else earlier.adaptations
         recipe = replace(self._recipe, arm=choice.spec, adaptations=known)
         watch = Watch(
-            session.cancel,
+            services.cancel,
             on_call=lambda calls: progress.working(f"{job}: call {calls}"),
             on_wait=lambda text: progress.remark(f"{job}: {text}."),
         )
@@ -109,11 +109,11 @@ class _Recording:
             recorder.note("conditions", conditions)
             recorder.note("recipe", recipe)
             recorder.note("dataset", dataset)
-            tap = Tap(recorder, budget=session.budget)
-            with session.proxy.listen(self._route(session), tap) as at:
+            tap = Tap(recorder, budget=services.budget)
+            with services.proxy.listen(self._route(services), tap) as at:
                 caller = Caller(self._provider, at.base_url, recorder, watch, known, earlier.calls)
                 play(recipe, choice, dataset, self._model, caller, recorder.mark)
-            session.check()
+            services.check()
             self._learn(caller.adaptations)
             if caller.adaptations:
                 recorder.note("adapted", self._adapted(caller.adaptations))
@@ -121,8 +121,8 @@ class _Recording:
         assert totals
         progress.finished(f"{brief_result(totals)} {job}")
 
-    def _route(self, session: Session) -> Route:
-        return Route(self._provider.base_url, divert=session.stand_in)
+    def _route(self, services: Services) -> Route:
+        return Route(self._provider.base_url, divert=services.stand_in)
 
     def _learn(self, adaptations: parameters.Adaptations) -> None:
         for model, changes in adaptations.items():

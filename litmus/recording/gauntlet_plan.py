@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import asdict
 
 from litmus.recording.gauntlet_datasets import History
-from litmus.recording.session import STAND_IN_ORIGIN
+from litmus.recording.services import STAND_IN_ORIGIN
 from litmus_adapters.memory import specs
 from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.specs import Choice

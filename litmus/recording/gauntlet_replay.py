@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from litmus.recording.gauntlet_recipe import Recipe, play
-from litmus.recording.session import Progress
+from litmus.recording.services import Progress
 from litmus.replaying import playback
 from litmus.replaying.verified import Verified, check_signers
 from litmus_adapters.memory import specs

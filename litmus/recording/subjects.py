@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from litmus.recording.options import base_setup
-from litmus.recording.session import Progress
+from litmus.recording.services import Progress
 from litmus_adapters.clients import releases
 from litmus_adapters.clients.base import Client, Launch
 from litmus_adapters.clients.script import Runner

@@ -8,7 +8,7 @@ from litmus.bisecting import Trial
 from litmus.recording.continuity import ClientOptions, record_paths
 from litmus.recording.definitions import Definitions
 from litmus.recording.options import Options
-from litmus.recording.session import Progress
+from litmus.recording.services import Progress
 from litmus_adapters.clients import releases
 from litmus_adapters.clients.base import Client
 from litmus_conversation.versions import order

@@ -16,7 +16,7 @@ from litmus.commands import (
     working_folder,
 )
 from litmus.recording.options import Options, base_setup
-from litmus.recording.session import STAND_IN_ORIGIN, open_session
+from litmus.recording.services import STAND_IN_ORIGIN, start_services
 from litmus_format.events import Slot
 from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route
 from litmus_proxy.tap import Tap
@@ -42,14 +42,14 @@ def record_command(
         hosts |= MODEL_HOSTS
     slot = Slot(1, "command")
     run = options.start_run([slot])
-    with open_session(options, run) as session, run.attempt(slot) as recorder:
+    with start_services(options, run) as services, run.attempt(slot) as recorder:
         recorder.credentials.learn(api_key or "")
         recorder.credentials.learn_environment(os.environ)
         recorder.note("setup", replace(base_setup(), base_url=base_url, places=working_folder()))
         tunnels = LOGIN_HOSTS if options.allow_live and not options.base_url else frozenset()
-        route = Route(base_url, hosts, tunnels, divert=session.stand_in)
-        tap = Tap(recorder, budget=session.budget)
-        with session.proxy.listen(route, tap) as listener:
+        route = Route(base_url, hosts, tunnels, divert=services.stand_in)
+        tap = Tap(recorder, budget=services.budget)
+        with services.proxy.listen(route, tap) as listener:
             variables: dict[str, str] = {}
             if hosts:
                 variables |= listener.proxy_variables()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from litmus.proxying import run_proxy
-from litmus.recording.session import Progress, Session
+from litmus.recording.services import Progress, Services
 from litmus.recording.subjects import ClientUnderTest, as_texts, drive, parse_config
 from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_facts
 from litmus.replaying.subjects import folders_for, route_to, subject_of
@@ -112,20 +112,20 @@ def rerun_paths(
 
     def replay(job: RerunPath) -> None:
         progress.working(job.label)
-        outcomes[job] = _replay(job.entry.cassette(limits), job.subject, rerun, session)
+        outcomes[job] = _replay(job.entry.cassette(limits), job.subject, rerun, services)
         word = "DIVERGED" if outcomes[job].divergences else "matched"
         progress.finished(f"{word} {job.label}")
 
     with run_proxy() as proxy:
-        session = Session(proxy, None, Budget())
-        session.each(replay, jobs, rerun.jobs, progress)
+        services = Services(proxy, None, Budget())
+        services.each(replay, jobs, rerun.jobs, progress)
     return {job: outcomes[job] for job in jobs}
 
 
 def _replay(
-    cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, session: Session
+    cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, services: Services
 ) -> RerunResult:
-    again, divergences = _play(cassette, subject, rerun, session)
+    again, divergences = _play(cassette, subject, rerun, services)
     trouble = again.note("trouble", str)
     if trouble and read_calls(cassette) and not read_calls(again):
         raise Refused(f"The client did not start, so nothing was replayed: {trouble}")
@@ -140,7 +140,7 @@ def _replay(
 
 
 def _play(
-    cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, session: Session
+    cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, services: Services
 ) -> tuple[Cassette, list[str]]:
     """The replay is itself recorded, so that the one scorer can say what reached the model."""
     fixture, limits = read_fixture(cassette), cassette.limits
@@ -156,11 +156,11 @@ def _play(
             playback = Playback(matcher, moves, rerun.paced, match_origin=False, limits=limits)
             with (
                 serve(playback) as server,
-                session.proxy.listen(route_to(server, subject, cassette), tap) as listener,
+                services.proxy.listen(route_to(server, subject, cassette), tap) as listener,
             ):
-                drive(subject, fixture, folders, listener, tap, rerun.timeout, session.cancel)
+                drive(subject, fixture, folders, listener, tap, rerun.timeout, services.cancel)
             recorder.flush()
-        session.check()
+        services.check()
         return entry.cassette(limits), matcher.divergences()
 
 

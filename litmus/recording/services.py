@@ -1,4 +1,4 @@
-"""What stands behind a run while it records: the proxy, the stand-in and the worker threads."""
+"""What a run needs while it records: the proxy, the stand-in and the worker threads."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -38,7 +38,7 @@ class Progress(Protocol):
 
 
 @dataclass
-class Session:
+class Services:
     proxy: "Proxy"
     #: Where the stand-in listens, if it is in use.
     stand_in: str | None
@@ -79,7 +79,9 @@ class Session:
 
 
 @contextmanager
-def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> Iterator[Session]:
+def start_services(
+    options: Options, run: Run, clients: Iterable[Traits] = ()
+) -> Iterator[Services]:
     """If the block fails, the run's manifest still lists what was finished."""
     try:
         with ExitStack() as stack:
@@ -91,7 +93,7 @@ def open_session(options: Options, run: Run, clients: Iterable[Traits] = ()) -> 
 
                 model = StandIn(options.stand_in, [*KNOWN.values(), *clients])
                 stand_in = stack.enter_context(serve(application(model), limits=options.limits))
-            yield Session(stack.enter_context(run_proxy()), stand_in, options.budget)
+            yield Services(stack.enter_context(run_proxy()), stand_in, options.budget)
     except (LitmusError, KeyboardInterrupt) as error:
         with suppress(CannotWrite):
             run.close()

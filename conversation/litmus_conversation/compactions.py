@@ -7,6 +7,7 @@ from litmus_conversation.dialects.neutral import Message, ToolCall
 from litmus_conversation.identity import Key, Numbering, is_history, without_reminders
 from litmus_conversation.linking.chains import Chain
 from litmus_conversation.linking.nodes import Node
+from litmus_conversation.long_messages import opening_of
 from litmus_conversation.quoting import speaks_of_a_summary, turns_up, written_in
 from litmus_conversation.threads import Change, ChangeKind, Entry, Summary, Thread
 from litmus_format import progress
@@ -159,8 +160,14 @@ def _is_respelled(message: Message, added: list[Message]) -> bool:
         return False
     if message.call:
         return any(_is_same_call(message.call, new.call) for new in added if new.call)
+    # A long text has to be read from the disk again, and its first words mostly settle it.
+    opening, _ = opening_of(message)
+    first_words = opening.partition("<")[0].strip()
+    alike = [new for new in added if new.role == message.role and first_words in new.text]
+    if not alike:
+        return False
     text = without_reminders(message.text)
-    return any(new.role == message.role and text in new.text for new in added)
+    return any(text in new.text for new in alike)
 
 
 def _is_same_call(old: ToolCall, new: ToolCall) -> bool:

@@ -308,3 +308,13 @@ def test_a_history_that_only_grows_has_no_compaction(happenings):
             agent.send("Again.", "OK" if happening == "same" else f"That was number {number}.")
     agent.send("Finish.", "Finished.")
     assert (kinds(agent), fate(agent, LOST)) == ([], ("kept", None))
+
+
+def test_a_file_that_speaks_of_a_summary_casts_no_doubt_on_who_cleared_it():
+    agent = Agent()
+    agent.send("Read the module.", calling("shell", command="cat gzip.py"))
+    agent.send(result("def compress(data): ..."), "It is short.")
+    agent.history[2] = result("[cleared]")
+    agent.send("Go on.", "Done.")
+    (change,) = agent.wire.read().main.compactions
+    assert (change.kind, change.certain) == ("prune", True)

@@ -71,8 +71,9 @@ class Node:
 
     @property
     def instruction(self) -> str:
-        """Its last message."""
-        return "".join(message.text for message in self.call.prompt.messages[-1:])
+        """Its last message. A tool's result asks for nothing, whatever words it holds."""
+        last = self.call.prompt.messages[-1:]
+        return "".join(message.text for message in last if message.role != "tool")
 
     @property
     def followers(self) -> list["Node"]:

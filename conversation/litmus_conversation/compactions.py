@@ -59,7 +59,7 @@ class _ThreadBuilder:
             added = [message for key, message in now.items() if key not in self._context]
             self._replace(self._change(self._previous, turn, dropped, added), now, call.line)
         else:
-            self._grow(call.prompt.messages, call.line)
+            self._add_new(now, call.line)
 
     def _take_servers_summary(self, call: ModelCall) -> None:
         answer, given = call.answer, call.prompt.messages
@@ -77,7 +77,10 @@ class _ThreadBuilder:
         self._unconfirmed.clear()
 
     def _grow(self, messages: Iterable[Message], line: int) -> None:
-        for key, message in self._numbering.keyed(messages).items():
+        self._add_new(self._numbering.keyed(messages), line)
+
+    def _add_new(self, keyed: dict[Key, Message], line: int) -> None:
+        for key, message in keyed.items():
             if key not in self._context:
                 entry = self.thread.add(message, line)
                 self._context[key] = entry

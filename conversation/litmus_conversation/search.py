@@ -80,6 +80,8 @@ class Needle:
         missing = [word for word in self._words if word not in content]
         if not missing:
             return True
+        if "\\u" not in content:
+            return False
         readings = list(layers(" ".join(_stretches_with(self._escaped, content))))
         return all(any(word in reading for reading in readings) for word in missing)
 

@@ -77,13 +77,11 @@ class Needle:
 
     def _may_be_in(self, content: str) -> bool:
         """Most texts lack one of its words, and that shows without unescaping all of them."""
-        missing = [word for word in self._words if word not in content]
-        if not missing:
+        missing = next((word for word in self._words if word not in content), None)
+        if missing is None:
             return True
-        if "\\u" not in content:
-            return False
-        readings = list(layers(" ".join(_stretches_with(self._escaped, content))))
-        return all(any(word in reading for reading in readings) for word in missing)
+        escaped = " ".join(_stretches_with(self._escaped, content))
+        return any(missing in reading for reading in layers(escaped))
 
 
 def _unbreakable_words(text: str) -> list[str]:
@@ -96,11 +94,15 @@ def _unbreakable_words(text: str) -> list[str]:
 def _stretches_with(escape: re.Pattern[str], content: str) -> Iterator[str]:
     """What stands round each such escape, from space to space. No word or escape holds a space."""
     end = 0
-    while found := escape.search(content, end):
-        start = max(content.rfind(" ", end, found.start()), end)
-        if (end := content.find(" ", found.end())) < 0:
-            end = len(content)
-        yield content[start:end]
+    at = content.find("\\u")  # many times quicker than a pattern's own search
+    while at >= 0:
+        if found := escape.match(content, at):
+            start = max(content.rfind(" ", end, at), end)
+            end = content.find(" ", found.end())
+            if end < 0:
+                end = len(content)
+            yield content[start:end]
+        at = content.find("\\u", max(at + 1, end))
 
 
 def layers(content: str) -> Iterator[str]:

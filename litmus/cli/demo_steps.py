@@ -61,7 +61,7 @@ _ARMS = ("search", "summary", "tail")
 
 def run_demo(output: Path) -> None:
     folder = _new_folder(output)
-    runs, bundle, report = folder / "runs", folder / "shared.zip", folder / "report.html"
+    runs, bundle = folder / "runs", folder / "shared.zip"
 
     console.say("1. Give real clients some facts, have them compact, and ask for the facts")
     console.say("The model is litmus's offline stand-in, so this needs no key.")
@@ -84,9 +84,9 @@ def run_demo(output: Path) -> None:
     verification = Verification([bundle])
     console.print_audit(found, verification)
     console.say("")
-    console.write_output(report, html.render(found, verification))
+    console.write_output(folder / "report.html", html.render(found, verification))
     console.say("")
-    console.print_blocks(*_what_next(report, has_clients=bool(client_runs)))
+    console.print_blocks(*_what_next(has_clients=bool(client_runs)))
 
 
 def _new_folder(output: Path) -> Path:
@@ -149,10 +149,10 @@ def _replay_gauntlet(run: Path) -> None:
         replay_arms(arms, (), DEFAULT_LIMITS, progress)
 
 
-def _what_next(report: Path, has_clients: bool) -> list[Block]:
+def _what_next(has_clients: bool) -> list[Block]:
     blocks: list[Block] = [
         Heading("The demo is done"),
-        Paragraph(f"For the report above as a web page, open {report}"),
+        Paragraph("Open that report.html to read the same report as a web page."),
     ]
     if not has_clients:
         blocks += [

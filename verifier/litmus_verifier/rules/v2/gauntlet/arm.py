@@ -1,6 +1,8 @@
-"""One arm on one history, from its cassette. Exposure is what the request held."""
+"""Scoring one arm on one history, from its cassette alone.
 
-from collections.abc import Iterable
+What the model was shown is read from the recorded requests, whatever the arm says that it showed.
+"""
+
 from itertools import chain
 
 from litmus_conversation.recorded import RecordedCall
@@ -10,10 +12,11 @@ from litmus_format.errors import Unreadable
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.dataset import Dataset, check_dataset
 from litmus_suites.sentences import questions
-from litmus_verifier.gauntlet.findings import Cost
-from litmus_verifier.gauntlet.totals import add_by_model, add_costs, total_arm
+from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
+from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.gauntlet.calls import Call, costs, read_phases, reused_times
+from litmus_verifier.rules.v2.gauntlet.calls import Phases, read_phases
+from litmus_verifier.rules.v2.gauntlet.costs import Costs
 from litmus_verifier.rules.v2.gauntlet.probes import grade, unscored, with_ruling
 from litmus_verifier.rules.v2.gauntlet.sealing import with_sealed_characters
 
@@ -31,31 +34,33 @@ def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
             found = with_ruling(found, judging)
         probes.append(unscored(found) if probe.id in unreadable else found)
 
-    reused = reused_times(cassette)
-
-    def by_model(some: Iterable[list[Call]]) -> dict[str, Cost]:
-        return add_by_model(chain.from_iterable(costs(phase, reused) for phase in some))
-
-    def cost_of(some: Iterable[list[Call]]) -> Cost:
-        return add_costs(list(by_model(some).values()))
-
-    models = by_model([phases.preparation, *phases.asking, phases.closing])
-    cost = add_costs(list(models.values()))
-    numbers = {mark.name: mark.number for _, mark in cassette.find(events.Mark)}
-    pack = numbers.get("pack-bytes"), numbers.get("pack-milliseconds")
-    judge = cost_of(phases.judging) if has_judge else None
-    totals = total_arm(probes, cost, cost_of([phases.preparation]), pack, models, judge)
+    totals = _totals(cassette, probes, phases, has_judge)
     requests = (exchange.request.body for exchange in cassette.exchanges)
-    shortened = cassette.replaced.intersection(chain.from_iterable(requests))
-    if shortened and cassette.seal:
+    redacted_requests = cassette.replaced.intersection(chain.from_iterable(requests))
+    if redacted_requests and cassette.seal:
         totals = with_sealed_characters(totals, cassette.seal.claim)
-    last_calls = (calls[-1] for calls in (*phases.asking, *phases.judging) if calls)
-    answers = chain.from_iterable(call.exchange.response_parts for call in last_calls)
+    deciding = {*cassette.note_parts("dataset"), *redacted_requests}
+    for calls in (*phases.asking, *phases.judging):
+        if calls:
+            deciding.update(calls[-1].exchange.response_parts)
     return Score(
-        probes=tuple(probes),
-        totals=totals,
-        conditions=conditions,
-        deciding=frozenset((*cassette.note_parts("dataset"), *answers, *shortened)),
+        probes=tuple(probes), totals=totals, conditions=conditions, deciding=frozenset(deciding)
+    )
+
+
+def _totals(
+    cassette: Cassette, probes: list[ProbeFinding], phases: Phases, has_judge: bool
+) -> ArmFinding:
+    costs = Costs(cassette)
+    models = costs.by_model([phases.preparation, *phases.asking, phases.closing])
+    marks = {mark.name: mark.number for _, mark in cassette.find(events.Mark)}
+    return total_arm(
+        probes,
+        cost=add_costs(list(models.values())),
+        preparation=costs.total([phases.preparation]),
+        pack=(marks.get("pack-bytes"), marks.get("pack-milliseconds")),
+        models=models,
+        judge=costs.total(phases.judging) if has_judge else None,
     )
 
 
@@ -92,6 +97,7 @@ def _unreadable(dataset: Dataset) -> set[str]:
             answerable.add(probe.id)
         elif not probe.evidence:
             abstentions.add(probe.id)
-    # Where it can read nothing, its UNKNOWN is right by accident.
-    readable = answerable | abstentions if answerable else set()
-    return {probe.id for probe in dataset.probes} - readable
+    every_probe = {probe.id for probe in dataset.probes}
+    if not answerable:  # where it can read nothing, its UNKNOWN is right by accident
+        return every_probe
+    return every_probe - answerable - abstentions

@@ -1,9 +1,11 @@
-"""A cassette's calls, to a chat model or any other, by what they were made for; and their cost."""
+"""A cassette's calls, to a chat model or any other, sorted by what they were made for.
+
+A call belongs to the last mark before it. litmus's own one-line checks are no arm's calls.
+"""
 
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import msgspec
 
@@ -14,11 +16,10 @@ from litmus_format import events, jsonio
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.errors import Unreadable
 from litmus_suites.sentences import gauntlet as sentences
-from litmus_verifier.gauntlet.findings import Cost
 
 
 @dataclass
-class Call:
+class ArmCall:
     line: int
     exchange: Exchange
     model: str
@@ -37,10 +38,10 @@ class Call:
 @dataclass
 class Phases:
     #: For each probe, the calls that were made to answer it, and to judge that answer.
-    asking: list[list[Call]]
-    judging: list[list[Call]]
-    preparation: list[Call] = field(default_factory=list)
-    closing: list[Call] = field(default_factory=list)
+    asking: list[list[ArmCall]]
+    judging: list[list[ArmCall]]
+    preparation: list[ArmCall] = field(default_factory=list)
+    closing: list[ArmCall] = field(default_factory=list)
 
 
 class _Request(msgspec.Struct):
@@ -64,9 +65,10 @@ _REPLY = msgspec.json.Decoder(_Reply, strict=False)
 
 
 def read_phases(cassette: Cassette, chats: list[RecordedCall], probes: int) -> Phases:
-    """A call belongs to the last mark before it."""
     phases = Phases([[] for _ in range(probes)], [[] for _ in range(probes)])
-    starts, buckets, asked = [], [phases.preparation], 0
+    starts: list[int] = []  # the line at which each bucket but the first begins
+    buckets = [phases.preparation]
+    asked = 0
     for line, mark in cassette.find(events.Mark):
         if mark.name == "probe" and mark.number == asked < probes:
             buckets.append(phases.asking[asked])
@@ -86,16 +88,16 @@ def read_phases(cassette: Cassette, chats: list[RecordedCall], probes: int) -> P
     return phases
 
 
-def _chat_calls(chats: list[RecordedCall]) -> Iterator[Call]:
+def _chat_calls(chats: list[RecordedCall]) -> Iterator[ArmCall]:
     for chat in chats:
         prompt = chat.prompt
         texts = tuple(message.content for message in prompt.messages)
-        if texts != (sentences.CHECK,):  # litmus's own check is no cost of the arm
+        if texts != (sentences.CHECK,):
             size = sum(map(len, texts))
-            yield Call(chat.line, chat.exchange, prompt.model, texts, size, chat.answer, chat)
+            yield ArmCall(chat.line, chat.exchange, prompt.model, texts, size, chat.answer, chat)
 
 
-def _other_calls(cassette: Cassette) -> Iterator[Call]:
+def _other_calls(cassette: Cassette) -> Iterator[ArmCall]:
     for exchange in cassette.exchanges:
         if exchange.method != "POST" or dialect_for(exchange.url):
             continue
@@ -106,7 +108,7 @@ def _other_calls(cassette: Cassette) -> Iterator[Call]:
         size = sum(len(text) for text in texts if isinstance(text, str))
         answer = _other_answer(exchange, cassette)
         model = request.model or "unknown"
-        yield Call(exchange.line, exchange, model, exchange.request.body, size, answer)
+        yield ArmCall(exchange.line, exchange, model, exchange.request.body, size, answer)
 
 
 def _other_answer(exchange: Exchange, cassette: Cassette) -> Answer:
@@ -121,39 +123,6 @@ def _other_answer(exchange: Exchange, cassette: Cassette) -> Answer:
         return Answer(finish="error", error=error_text(reply.error))
     usage = reply.usage or _Usage()
     read = usage.total_tokens if usage.prompt_tokens is None else usage.prompt_tokens
-    return Answer(usage=None if read is None else Usage(read, usage.completion_tokens or 0))
-
-
-def reused_times(cassette: Cassette) -> dict[int, int]:
-    """What each exchange that was taken over from an earlier attempt took there."""
-    relevant = (
-        event for _, event in cassette.events if type(event) in (events.Mark, events.Request)
-    )
-    return {
-        following.exchange: event.number or 0
-        for event, following in pairwise(relevant)
-        if isinstance(event, events.Mark) and event.name == "reused"
-        if isinstance(following, events.Request)
-    }
-
-
-def costs(phase: list[Call], reused: dict[int, int]) -> Iterator[tuple[str, Cost]]:
-    """Each call's model and cost. A retry stands for the failure before it."""
-    last_tries = {call.content: call for call in phase}
-    for call in phase:
-        is_last = last_tries[call.content] is call
-        if call.failed and not is_last:
-            continue
-        exchange, usage = call.exchange, call.answer.usage
-        if usage and not usage.input:  # a server that does not count tokens may report zeros
-            usage = None
-        took = (exchange.end or exchange.request).at - exchange.request.at
-        cost = Cost(
-            calls=1,
-            input_chars=call.characters,
-            prompt_tokens=usage.input if usage else None,
-            completion_tokens=usage.output if usage else None,
-            milliseconds=reused.get(exchange.request.exchange, took),
-            cut_off=int(is_last and call.answer.finish == "length"),
-        )
-        yield call.model, cost
+    if read is None:
+        return Answer()
+    return Answer(usage=Usage(read, usage.completion_tokens or 0))

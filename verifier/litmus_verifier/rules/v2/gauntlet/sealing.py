@@ -1,4 +1,4 @@
-"""The share of an arm's score that is sealed."""
+"""Which of an arm's figures go into the seal, and taking some of them back out for a copy."""
 
 from msgspec.structs import replace
 
@@ -47,13 +47,12 @@ def sealed_totals(derived: Score) -> dict[str, int | None]:
 def with_sealed_characters(totals: ArmFinding, sealed: Result) -> ArmFinding:
     """A placeholder is not as long as its value, so only the recorder could count characters."""
 
-    def counted(cost: Cost, share: object) -> Cost:
-        return replace(
-            cost, input_chars=sealed.totals.get(f"input_chars.{share}") or cost.input_chars
-        )
+    def counted(cost: Cost, name: str) -> Cost:
+        characters = sealed.totals.get(f"input_chars.{name}") or cost.input_chars
+        return replace(cost, input_chars=characters)
 
     models = {
-        name: counted(cost, number)
+        name: counted(cost, str(number))
         for number, (name, cost) in enumerate(totals.models.items(), start=1)
     }
     counts = {

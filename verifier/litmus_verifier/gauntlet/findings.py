@@ -33,7 +33,7 @@ class ProbeFinding(msgspec.Struct, frozen=True):
     category: str = ""
     #: False where the stand-in cannot read the wording, so that its answer shows nothing.
     scored: bool = True
-    #: Grounded, or so by the arm's own word on what its memories were made from.
+    #: Grounded, if the arm's own word is taken for what its memories were made from.
     attributed: bool = False
     #: Those of `required` that reached the model: the last request that was not rejected held
     #: them. None if the evidence has no requests.
@@ -78,7 +78,7 @@ class Cost(msgspec.Struct, frozen=True):
 
 
 class Recall(msgspec.Struct, frozen=True):
-    """Shares of 1, over the questions that have evidence."""
+    """How much evidence reached the model, from 0 to 1, over the questions that have any."""
 
     #: Of a question's source messages, on average.
     mean: float
@@ -136,7 +136,7 @@ class ArmFinding(Cost, frozen=True):
     categories: dict[str, Scores] = {}
     #: Recall if the arm's word on its memories' sources is taken too. None if it gave none.
     declared_recall: Recall | None = None
-    #: The mean over the questions.
+    #: The mean of the probes' `shown_chars`.
     shown_chars: int | None = None
     #: Questions that the model never answered.
     failed_calls: int = 0

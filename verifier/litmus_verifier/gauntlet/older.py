@@ -1,4 +1,4 @@
-"""Scoring 1 did not ask what reached the model. Its cassettes show that all the same."""
+"""Adding evidence recall to a cassette of scoring 1, whose rules did not work it out."""
 
 from contextlib import suppress
 
@@ -20,13 +20,13 @@ def with_recall(found: CassetteFinding, cassette: Cassette) -> CassetteFinding:
     with suppress(BadEvidence):
         today = TODAY.score(cassette)
         probes = tuple(
-            replace(old, **_take(new, _OF_PROBE), sources=new.sources if old.fault else ())
+            replace(old, **_members(new, _OF_PROBE), sources=new.sources if old.fault else ())
             for old, new in zip(found.probes, today.probes, strict=True)
         )
-        totals = replace(found.totals, **_take(today.totals, _OF_ARM))
+        totals = replace(found.totals, **_members(today.totals, _OF_ARM))
         return replace(found, probes=probes, totals=totals)
     return found
 
 
-def _take(record: object, names: tuple[str, ...]) -> dict[str, object]:
+def _members(record: object, names: tuple[str, ...]) -> dict[str, object]:
     return {name: getattr(record, name) for name in names}

@@ -26,15 +26,8 @@ def audit_published(
         rows = [row for row in results.results if row.arm == arm]
         probes = tuple(map(_grade, rows))
         arms[arm] = _total(results, arm, rows, probes)
-        flaws = [flaw for both in zip(rows, probes, strict=True) for flaw in _row_flaws(*both)]
-        if len({row.id for row in rows}) < len(rows):
-            flaws.append("a probe is counted twice")
-        flaws += _arm_flaws(results.summary.get(arm), arms[arm])
+        flaws = [*_probe_flaws(rows, probes), *_arm_flaws(results.summary.get(arm), arms[arm])]
         problems += [f"{name}, arm {arm}: {flaw}." for flaw in flaws]
-        hashes = {
-            "dataset": results.dataset_sha256,
-            "engine": arm == "czip" and results.czip_sha256,
-        }
         findings.append(
             CassetteFinding(
                 name,
@@ -44,18 +37,13 @@ def audit_published(
                 suite="gauntlet",
                 arm=arm,
                 model=results.model,
-                conditions={label: digest for label, digest in hashes.items() if digest},
+                conditions=_conditions(results, arm),
                 probes=tuple(probe if policy.details else probe.brief() for probe in probes),
                 totals=arms[arm],
             )
         )
     if policy.trusted is not None:
         problems.append(f"{name} is unsealed, so --trust cannot accept it.")
-    claimed = ["the answer key", "input characters and latency"]
-    if "summary" in arms:
-        claimed.append("the summary arm's grounding and preparation (its note is not in the file)")
-    if others := [arm for arm in arms if arm not in ("summary", "czip")]:
-        claimed.append(f"what {' and '.join(others)} showed the model (no prompt is in the file)")
     run = RunFinding(
         name,
         complete=True,
@@ -63,9 +51,28 @@ def audit_published(
         problems=tuple(problems),
         arms=arms,
         integrity="unsealed",
-        claimed=tuple(claimed),
+        claimed=tuple(_only_claimed(list(arms))),
     )
     return run, findings
+
+
+def _conditions(results: Results, arm: str) -> dict[str, str]:
+    conditions = {}
+    if results.dataset_sha256:
+        conditions["dataset"] = results.dataset_sha256
+    if arm == "czip" and results.czip_sha256:
+        conditions["engine"] = results.czip_sha256
+    return conditions
+
+
+def _only_claimed(arms: list[str]) -> Iterator[str]:
+    """What the file states and its traces cannot bear out."""
+    yield "the answer key"
+    yield "input characters and latency"
+    if "summary" in arms:
+        yield "the summary arm's grounding and preparation (its note is not in the file)"
+    if others := [arm for arm in arms if arm not in ("summary", "czip")]:
+        yield f"what {' and '.join(others)} showed the model (no prompt is in the file)"
 
 
 def _final(row: Row) -> Reply | None:
@@ -85,7 +92,6 @@ def _grade(row: Row) -> ProbeFinding:
     fault: str | None = row.error or "the last reply holds no JSON answer"
     if reply:
         fault = why_ungrounded(reply, row.expected, row.gold_evidence, exposed)
-    told = ["", *(jsonio.text_of(step.result) if step.tool else "" for step in row.trace)]
     return ProbeFinding(
         row.id,
         question="",
@@ -97,8 +103,17 @@ def _grade(row: Row) -> ProbeFinding:
         grounded=fault is None,
         fault=fault,
         retrieval_calls=sum(step.tool is not None for step in row.trace),
-        trace=tuple(Step(told[n], step.model) for n, step in enumerate(row.trace) if step.model),
+        trace=tuple(_steps(row)),
     )
+
+
+def _steps(row: Row) -> Iterator[Step]:
+    """Each reply, with the result of the tool call just before it."""
+    told = ""
+    for step in row.trace:
+        if step.model:
+            yield Step(told, step.model)
+        told = jsonio.text_of(step.result) if step.tool else ""
 
 
 def _row_cost(row: Row) -> Cost:
@@ -122,25 +137,33 @@ def _total(
     return total_arm(probes, add_costs([*map(_row_cost, rows), preparation]), preparation, pack)
 
 
-def _row_flaws(row: Row, probe: ProbeFinding) -> Iterator[str]:
-    stated = {"action": "answer", "answer": row.answer, "evidence": row.cited_evidence}
-    reply = read_action(jsonio.text_of(stated)) if probe.answer is not None else None
+def _probe_flaws(rows: list[Row], probes: tuple[ProbeFinding, ...]) -> Iterator[str]:
+    for row, probe in zip(rows, probes, strict=True):
+        if flaw := _first_difference(row, probe):
+            yield flaw
+    if len({row.id for row in rows}) < len(rows):
+        yield "a probe is counted twice"
+
+
+def _first_difference(row: Row, probe: ProbeFinding) -> str | None:
+    """Between what a row states and what its trace gives."""
+    answer, evidence = row.answer or "", tuple[int, ...]()
+    if probe.answer is not None:  # read them as the reply in the trace was read
+        stated = {"action": "answer", "answer": row.answer, "evidence": row.cited_evidence}
+        if isinstance(reply := read_action(jsonio.text_of(stated)), Reply):
+            answer, evidence = reply
     tokens = row.usage.prompt_tokens if row.usage else None
     for what, says, traced in (
-        (
-            "the answer",
-            reply.answer if isinstance(reply, Reply) else row.answer or "",
-            probe.answer or "",
-        ),
-        ("the evidence", reply.evidence if isinstance(reply, Reply) else (), probe.cited),
+        ("the answer", answer, probe.answer or ""),
+        ("the evidence", evidence, probe.cited),
         ("correct", row.correct, probe.correct),
         ("grounded", row.grounded, probe.grounded),
         ("retrieval calls", row.tool_calls, probe.retrieval_calls),
         ("prompt tokens", tokens or None, _row_cost(row).prompt_tokens or None),
     ):
         if says != traced:
-            yield f"{row.id} gives {what} as {says!r}, and its trace gives {traced!r}"
-            return
+            return f"{row.id} gives {what} as {says!r}, and its trace gives {traced!r}"
+    return None
 
 
 def _arm_flaws(figures: Figures | None, totals: ArmFinding) -> Iterator[str]:

@@ -89,11 +89,7 @@ def read_results(path: Path, name: str, limits: Limits) -> Results:
     jsonio.check_depth(data, limits, name)
     try:
         document = msgspec.json.decode(data)
-        if (
-            not isinstance(document, dict)
-            or document.get("schema") != SCHEMA
-            or "messages" in document
-        ):
+        if not _is_results(document):
             raise Refused(
                 f"{name} is not a cassette or the reference harness's results. No verdict is read "
                 "from a litmus results.json: verify the folder that it is in."
@@ -101,3 +97,10 @@ def read_results(path: Path, name: str, limits: Limits) -> Results:
         return msgspec.convert(document, Results)
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"{name} is not a readable results file: {error}.") from None
+
+
+def _is_results(document: object) -> bool:
+    """A dataset has the same schema name, and `messages` besides."""
+    if not isinstance(document, dict):
+        return False
+    return document.get("schema") == SCHEMA and "messages" not in document

@@ -84,8 +84,9 @@ def _recall(probes: Iterable[ProbeFinding]) -> Recall | None:
     shares = [probe.recall for probe in probes if probe.recall is not None]
     if not shares:
         return None
-    some, every = fmean(share > 0 for share in shares), fmean(share == 1 for share in shares)
-    return Recall(round(fmean(shares), 4), round(some, 4), round(every, 4))
+    with_any = fmean(share > 0 for share in shares)
+    with_all = fmean(share == 1 for share in shares)
+    return Recall(round(fmean(shares), 4), round(with_any, 4), round(with_all, 4))
 
 
 def _declared_recall(probes: Sequence[ProbeFinding]) -> Recall | None:
@@ -115,17 +116,27 @@ def pool_arms(cassettes: Iterable[CassetteFinding]) -> dict[str, ArmFinding]:
 def _pool(cassettes: list[CassetteFinding]) -> ArmFinding:
     arms = [cassette.totals for cassette in cassettes if cassette.totals]
     probes = [probe for cassette in cassettes for probe in cassette.probes]
-    pack = _sum_known(a.pack_bytes for a in arms), _sum_known(a.pack_milliseconds for a in arms)
+    pack_bytes = _sum_known(arm.pack_bytes for arm in arms)
+    pack = pack_bytes, _sum_known(arm.pack_milliseconds for arm in arms)
     preparation = add_costs([arm.preparation for arm in arms])
     models = add_by_model(each for arm in arms for each in arm.models.items())
     judging = [arm.judge for arm in arms if arm.judge]
     judge = add_costs(judging) if judging else None
     pooled = total_arm(probes, add_costs(arms), preparation, pack, models, judge)
-    # From the cassettes' totals, which a redaction does not change.
-    shown = _sum_known(None if a.shown_chars is None else a.shown_chars * a.total for a in arms)
-    return replace(pooled, shown_chars=None if shown is None else round(shown / pooled.total))
+    return replace(pooled, shown_chars=_mean_shown(arms))
+
+
+def _mean_shown(arms: list[ArmFinding]) -> int | None:
+    """From the cassettes' totals, which a redaction does not change as it does their probes."""
+    characters = 0
+    for arm in arms:
+        if arm.shown_chars is None:
+            return None
+        characters += arm.shown_chars * arm.total
+    return round(characters / sum(arm.total for arm in arms))
 
 
 def _sum_known(counts: Iterable[int | None]) -> int | None:
+    """None unless every count is known."""
     listed = list(counts)
     return None if None in listed else sum(filter(None, listed))

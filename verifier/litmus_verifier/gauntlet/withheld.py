@@ -38,7 +38,7 @@ class DatasetMissing(BadEvidence):
 
 
 def key_of(dataset: Dataset) -> bytes:
-    """The digest is public, and does not give this."""
+    """It cannot be worked out from the dataset's digest, which is public."""
     return sha256(b"litmus/withheld\0" + msgspec.json.encode(dataset)).digest()
 
 

@@ -1,4 +1,4 @@
-"""The gauntlet's figures in docs/gauntlet.md: LoCoMo, a file of LongMemEval's size, the hard seeds.
+"""The manual's figures for the gauntlet: the hard seeds, LoCoMo, and a file of LongMemEval's size.
 
 Usage: python -m benchmarks.gauntlet [LOCOMO_FILE]
 """
@@ -24,7 +24,8 @@ def main(locomo: Path | None) -> None:
         if locomo:
             for arm in ("bm25:k=10", "oracle", "none", "full"):
                 measure("LoCoMo", folder / arm, [arm], f"--dataset={locomo}")
-        write_longmemeval(made_up := folder / "made-up.json")
+        made_up = folder / "made-up.json"
+        write_longmemeval(made_up)
         title = f"A made-up LongMemEval of {made_up.stat().st_size / 1e6:.0f} MB"
         measure(title, folder / "long", ["bm25:k=10"], f"--dataset={made_up}")
 
@@ -73,8 +74,12 @@ def _instance(number: int, random: Random, words: list[str]) -> dict[str, Any]:
         return {"role": "assistant" if index % 2 else "user", "content": f"{text} \N{CHICKEN}"}
 
     sessions = [[turn(index) for index in range(_TURNS)] for _ in range(_SESSIONS)]
-    place = random.randrange(_SESSIONS)
-    sessions[place][0] = {"role": "user", "content": f"I keep {number} hens.", "has_answer": True}
+    answering = random.randrange(_SESSIONS)
+    sessions[answering][0] = {
+        "role": "user",
+        "content": f"I keep {number} hens.",
+        "has_answer": True,
+    }
     return {
         "question_id": f"q{number}",
         "question_type": "single-session-user",
@@ -84,7 +89,7 @@ def _instance(number: int, random: Random, words: list[str]) -> dict[str, Any]:
         "haystack_session_ids": [f"s{index}" for index in range(_SESSIONS)],
         "haystack_dates": ["2023/05/01 (Mon) 10:00"] * _SESSIONS,
         "haystack_sessions": sessions,
-        "answer_session_ids": [f"s{place}"],
+        "answer_session_ids": [f"s{answering}"],
     }
 
 

@@ -14,7 +14,7 @@ from litmus_suites.sentences import facts, questions
 SCHEMA = "czip-continuity-gauntlet/1"
 
 _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
-_LINE_OF_BYTE = re.compile(r"\(byte (\d+)\)")
+_BYTE_OFFSET = re.compile(r"\(byte (\d+)\)")
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -87,12 +87,20 @@ def parse_dataset(text: str, source: str) -> Dataset:
     try:
         dataset = msgspec.json.decode(data, type=Dataset)
     except (ValueError, RecursionError) as error:
-        cause = _LINE_OF_BYTE.sub(
-            lambda at: f"(line {data.count(10, 0, int(at[1])) + 1})", str(error)
-        )
+        cause = _with_line_numbers(str(error), data)
         raise SuiteError(f"{source} is not a {SCHEMA} dataset: {cause}.") from None
     check_dataset(dataset, source)
     return dataset
+
+
+def _with_line_numbers(cause: str, data: bytes) -> str:
+    """The parser counts bytes, and an editor lines."""
+
+    def line(at: re.Match[str]) -> str:
+        number = data.count(b"\n", 0, int(at[1])) + 1
+        return f"(line {number})"
+
+    return _BYTE_OFFSET.sub(line, cause)
 
 
 def check_dataset(dataset: Dataset, source: str) -> None:
@@ -116,11 +124,13 @@ def check_dataset(dataset: Dataset, source: str) -> None:
             raise SuiteError(f"{source}: probes[{number}] ({probe.id}) {flaw}.")
 
 
-def _check_ids(ids: list[int | str | None], place: str) -> None:
+def _check_ids(ids: list[int | str | None], where: str) -> None:
     first: dict[int | str, int] = {}
     for number, identity in enumerate(ids):
-        if identity is not None and (twin := first.setdefault(identity, number)) != number:
-            raise SuiteError(f"{place}[{number}] has a duplicate id: {identity!r} is at [{twin}].")
+        if identity is None:
+            continue
+        if (twin := first.setdefault(identity, number)) != number:
+            raise SuiteError(f"{where}[{number}] has a duplicate id: {identity!r} is at [{twin}].")
 
 
 def _bad_index(probe: Probe, dataset: Dataset) -> str | None:
@@ -141,9 +151,8 @@ def _leak(probe: Probe) -> str | None:
     answer = rf"(?<![\w-])[\"'`]?{re.escape(probe.answer.strip())}[\"'`]?(?![\w-])"
     # A question may offer its answer as one of several.
     offered = rf"{answer}(/|(, [^,?.]+)*,? or )|( or (the )?|/){answer}"
-    found, is_choice = (
-        re.search(each, probe.question, re.IGNORECASE) for each in (answer, offered)
-    )
+    found = re.search(answer, probe.question, re.IGNORECASE)
+    is_choice = re.search(offered, probe.question, re.IGNORECASE)
     if found and not is_choice and probe.answer.upper() != facts.UNKNOWN:
         return f"leaks its answer, {probe.answer!r}, in its question"
     return None

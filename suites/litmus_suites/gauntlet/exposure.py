@@ -1,4 +1,4 @@
-"""Which messages a request exposes. The harness and the verifier share this rule."""
+"""Which messages a request shows the model. The harness and the verifier share these rules."""
 
 from collections.abc import Sequence
 from html import escape

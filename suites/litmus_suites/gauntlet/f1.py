@@ -16,7 +16,7 @@ _DECLINING = ("no information available", "not mentioned")
 
 
 def abstains(answer: str) -> bool:
-    """In the word that the gauntlet asks for, or in those that LoCoMo's scorer looks for."""
+    """Whether it declines: with UNKNOWN, or in the words that LoCoMo's scorer looks for."""
     return is_correct(answer, UNKNOWN) or any(words in answer.lower() for words in _DECLINING)
 
 

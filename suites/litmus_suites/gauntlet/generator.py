@@ -51,7 +51,8 @@ def generate(seed: int, filler_per_gap: int = 60) -> Dataset:
         for pair in range(filler_per_gap):
             lines += filler_pair(draws, project, others, gap=group, first=pair == 0)
 
-    def place(numbers: list[int]) -> tuple[int, ...]:
+    def indices(numbers: list[int]) -> tuple[int, ...]:
+        """Where these messages of the story lie, once the filler is between them."""
         return tuple(number + number // 3 * 2 * filler_per_gap for number in numbers)
 
     return Dataset(
@@ -60,7 +61,7 @@ def generate(seed: int, filler_per_gap: int = 60) -> Dataset:
         filler_per_gap=filler_per_gap,
         messages=tuple(Message(*line, n + 1, _START + n) for n, line in enumerate(lines)),
         probes=tuple(
-            Probe(name, category, questions[topic], key[topic][1], place(needed), place(stale))
+            Probe(name, category, questions[topic], key[topic][1], indices(needed), indices(stale))
             for name, category, topic, needed, stale in _PROBES
         ),
     )

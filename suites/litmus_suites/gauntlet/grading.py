@@ -47,9 +47,8 @@ def read_action(text: str) -> Search | Read | Reply | None:
 
 def _indices(values: list[object]) -> tuple[int, ...]:
     spelled = (str(value).strip("[] ") for value in values if isinstance(value, int | str))
-    return tuple(
-        dict.fromkeys(int(text) for text in spelled if re.fullmatch(r"-?[0-9]{1,15}", text))
-    )
+    numbers = (int(text) for text in spelled if re.fullmatch(r"-?[0-9]{1,15}", text))
+    return tuple(dict.fromkeys(numbers))
 
 
 def normalise(answer: str) -> str:
@@ -73,7 +72,8 @@ def _offers_another(remark: str, target: str) -> bool:
     rivals = [rf"(?<![\w-]){word}( or |/)|( or (the )?|/){word}(?![\w-])"]
     for pair in _OPPOSITES:
         if target in pair:
-            rivals.append(rf"^((actually|rather|really|no,) (the )?)?{pair[pair[0] == target]}$")
+            (opposite,) = set(pair) - {target}
+            rivals.append(rf"^((actually|rather|really|no,) (the )?)?{opposite}$")
     return any(re.search(rival, remark) for rival in rivals)
 
 

@@ -46,7 +46,7 @@ class _Line(NamedTuple):
 
 
 class _Cast(NamedTuple):
-    """Half of the projects move once, and half a dozen times."""
+    """The names in a history. A settled project changes region once, a restless one often."""
 
     settled: list[str]
     restless: list[str]
@@ -133,15 +133,16 @@ class _Examiner:
         self._draws = draws
         self._lines = lines
         self._days = [message.dated or "" for message in messages]
-        self._places: dict[About, list[int]] = {}
+        self._indices: dict[About, list[int]] = {}
         for index, line in enumerate(lines):
             if line.about:
-                self._places.setdefault(line.about, []).append(index)
+                self._indices.setdefault(line.about, []).append(index)
 
     def probes(self, cast: _Cast) -> tuple[Probe, ...]:
         projects = cast.settled + cast.restless
-        no_vault = [name for name in projects if About("vault", name) not in self._places]
-        paper: list[tuple[str, str, Wanted, list[str], int]] = [
+        no_vault = [name for name in projects if About("vault", name) not in self._indices]
+        # A category, its topic, what is wanted, the subjects to draw from, and how many to draw.
+        kinds: list[tuple[str, str, Wanted, list[str], int]] = [
             ("exact", "rollback", "latest", projects, 2),
             ("exact", "checksum", "latest", projects, 2),
             ("update", "fallback", "latest", projects, 2),
@@ -154,7 +155,7 @@ class _Examiner:
             ("abstention", "vault", "latest", no_vault, 3),
         ]
         probes: list[Probe] = []
-        for category, topic, wanted, subjects, number in paper:
+        for category, topic, wanted, subjects, number in kinds:
             for subject in self._draws.sample(subjects, number):
                 key = self._key(About(topic, subject), wanted)
                 wording = self._draws.choice(PARAPHRASES[topic, wanted])
@@ -165,26 +166,26 @@ class _Examiner:
         return tuple(probes)
 
     def _key(self, about: About, wanted: Wanted) -> _Key:
-        if about not in self._places:
+        if about not in self._indices:
             return _Key(UNKNOWN, [], [])
-        *earlier, last = places = self._places[about]
+        *earlier, last = indices = self._indices[about]
         if wanted == "count":
-            return _Key(str(len(places)), places, [])
+            return _Key(str(len(indices)), indices, [])
         if wanted == "when":
             return _Key(self._days[last], [last], earlier)
         if wanted == "as-of":
-            return self._as_of(places)
+            return self._as_of(indices)
         value = self._lines[last].value
         if about.topic == "owner":
             code = self._key(About("escalation", value), "latest")
             return _Key(code.answer, [last, *code.evidence], [])
         return _Key(value.upper() if about.topic == "fallback" else value, [last], earlier)
 
-    def _as_of(self, places: list[int]) -> _Key:
+    def _as_of(self, indices: list[int]) -> _Key:
         """A day on which a value held that was later replaced."""
-        spans = [(a, b) for a, b in pairwise(places) if self._days[a] != self._days[b]]
+        spans = [(a, b) for a, b in pairwise(indices) if self._days[a] != self._days[b]]
         stated, replaced = self._draws.choice(spans)
         first, end = (date.fromisoformat(self._days[index]) for index in (stated, replaced))
         day = first + timedelta(days=self._draws.below((end - first).days))
-        earlier = [index for index in places if index < stated]
+        earlier = [index for index in indices if index < stated]
         return _Key(self._lines[stated].value, [stated], earlier, day.isoformat())

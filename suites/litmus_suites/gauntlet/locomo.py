@@ -10,7 +10,7 @@ from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.dataset import Dataset, Message, Origin, Probe, as_answer, label
 from litmus_suites.sentences.facts import UNKNOWN
 
-#: The file only numbers them.
+#: The file has only the numbers.
 _CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
 _SESSION = re.compile(r"session_([0-9]{1,9})")
 _TURN_ID = re.compile(r"D:?([0-9]{1,9}):([0-9]{1,9})")
@@ -41,7 +41,7 @@ def convert(item: object) -> Dataset:
     sample = msgspec.convert(item, _Sample, strict=False)
     repairs: Counter[str] = Counter()
     messages = _messages(sample.conversation, repairs)
-    places = {str(message.id): index for index, message in enumerate(messages)}
+    index_of = {str(message.id): index for index, message in enumerate(messages)}
     probes, asked = [], set()
     for number, entry in enumerate(sample.qa, start=1):
         category = _CATEGORIES[entry.category]
@@ -55,7 +55,7 @@ def convert(item: object) -> Dataset:
         evidence: tuple[int, ...] = ()
         # What an adversarial question lists is the turn that misleads, and no source of an answer.
         if category != "adversarial":
-            evidence = _evidence(entry.evidence or [], places, repairs)
+            evidence = _evidence(entry.evidence or [], index_of, repairs)
         name = f"{sample.sample_id}/{number}"
         probes.append(Probe(name, category, entry.question, answer or UNKNOWN, evidence))
     return Dataset(
@@ -90,15 +90,17 @@ def _messages(conversation: dict[str, Any], repairs: Counter[str]) -> list[Messa
 
 
 def _evidence(
-    listed: list[str] | str, places: dict[str, int], repairs: Counter[str]
+    listed: list[str] | str, index_of: dict[str, int], repairs: Counter[str]
 ) -> tuple[int, ...]:
+    if isinstance(listed, str):
+        listed = [listed]
     indices = []
-    for written in [listed] if isinstance(listed, str) else listed:
-        if written in places:
-            indices.append(places[written])
+    for written in listed:
+        if written in index_of:
+            indices.append(index_of[written])
             continue
         ids = [f"D{int(session)}:{int(turn)}" for session, turn in _TURN_ID.findall(written)]
-        found = [places[name] for name in ids if name in places]
+        found = [index_of[name] for name in ids if name in index_of]
         indices += found
         repairs["evidence ids repaired" if found else "evidence ids of no turn dropped"] += 1
     if not indices:

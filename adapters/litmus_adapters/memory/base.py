@@ -45,7 +45,7 @@ class Model(Protocol):
         """The reply to a conversation of (role, text) pairs."""
 
     def endpoint(self) -> Endpoint:
-        """Another way to the same model."""
+        """The address of the same model, for an SDK."""
 
 
 class Snippet(NamedTuple):

@@ -1,8 +1,8 @@
-"""The one way from a cassette's arm, harness and judge to the provider, through the proxy.
+"""Every call of an arm, the harness or the judge goes through here to the proxy and the provider.
 
-A failure is one of three kinds (docs/gauntlet-live.md). One that passes is waited out. One that
-belongs to the prompt is handed back, and counts as wrong. Any other stops the attempt
-unsealed, so that no score is ever that of a bad key, model or parameter.
+A failure is one of three kinds (docs/gauntlet-live.md). A temporary one is waited out. One that is
+the prompt's own fault is handed back, and counts as wrong. Any other stops the recording with no
+seal, so that a bad key, model or parameter never gets a score.
 """
 
 import threading
@@ -23,9 +23,14 @@ from litmus_suites.sentences.gauntlet import CHECK
 
 CHAT = "chat/completions"
 
-_ATTEMPTS, _FIRST_PAUSE, _LONGEST_PAUSE = 4, 0.25, 120.0
-#: A rate limit is waited out for this many seconds or tries, with pauses up to the last figure.
-_PATIENCE, _MOST_WAITS, _LONGEST_BACKOFF = 300.0, 100, 30.0
+# When the server fails. Pauses are in seconds.
+_ATTEMPTS = 4
+_FIRST_PAUSE = 0.25
+_LONGEST_PAUSE = 120.0
+# When it limits the rate.
+_LONGEST_BACKOFF = 30.0
+_LONGEST_WAIT_IN_ALL = 300.0
+_MOST_WAITS = 100
 
 
 class CallFailed(Exception):
@@ -99,7 +104,7 @@ class Caller:
         try:
             response = self._adapting(path, request)
             failure = failures.classify(response)
-            is_unclear = failure in (Failure.UNCLEAR, Failure.PASSING)
+            is_unclear = failure in (Failure.UNCLEAR, Failure.TEMPORARY)
             if is_unclear or (failure and parameters.may_fill_context(request, response)):
                 self.check(path, request)
         except (LitmusError, Cancelled) as error:
@@ -129,12 +134,15 @@ class Caller:
         return response
 
     def _adapting(self, path: str, request: Request) -> httpx.Response:
+        """Send the request, and again with each change that the model turns out to need."""
+        if path != CHAT:
+            return self._patiently(path, request)
         model, room = str(request.get("model")), self._provider.reasoning_tokens
         while True:
-            changes = self.adaptations.get(model, ()) if path == CHAT else ()
+            changes = self.adaptations.get(model, ())
             sent = parameters.adapt(request, changes, room)
             response = self._patiently(path, sent)
-            wanted = parameters.wanted_changes(sent, response) if path == CHAT else []
+            wanted = parameters.wanted_changes(sent, response)
             if not room:
                 wanted = [change for change in wanted if change != parameters.REASONING]
             if new := [change for change in wanted if change not in changes]:
@@ -145,33 +153,38 @@ class Caller:
                 return response
 
     def _patiently(self, path: str, request: Request) -> httpx.Response:
+        """Raises if the failure is one that every later call would meet too."""
         body = msgspec.json.encode(request)
         if (reused := self._finished.reuse(body, self._recorder)) is not None:
             return reused
-        tries, waits, waited = 1, 0, 0.0
-        while True:
-            response = self._send(path, body)
-            failure = Failure.PASSING if response is None else failures.classify(response)
-            asked = failures.asked_pause(response) if failure and response is not None else None
-            if failure is Failure.RATE_LIMIT:
-                pause = min(2.0**waits, _LONGEST_BACKOFF) if asked is None else asked
-                waits, waited = waits + 1, waited + pause
-                if waits > _MOST_WAITS or waited > _PATIENCE:
-                    break
-                self._pause(pause, "Rate limited")
-            elif failure is Failure.PASSING and tries < _ATTEMPTS:
-                pause = _FIRST_PAUSE * 2 ** (tries - 1) if asked is None else asked
-                tries += 1
-                self._pause(min(pause, _LONGEST_PAUSE), "The server failed")
-            else:
-                break
+        response = self._retrying(path, body)
         if response is None:
             raise CallFailed("the reply was cut short")
         if own := failures.proxy_refusal(response, self._url(path)):
             raise Refused(own)
-        if failure in failures.ADVICE:
+        if (failure := failures.classify(response)) in failures.ADVICE:
             raise self._refusal(path, request, response, failures.ADVICE[failure])
         return response
+
+    def _retrying(self, path: str, body: bytes) -> httpx.Response | None:
+        """The first response that is not worth waiting out, or the last one."""
+        tries, waits, waited = 1, 0, 0.0
+        while True:
+            response = self._send(path, body)
+            failure = Failure.TEMPORARY if response is None else failures.classify(response)
+            if failure is Failure.RATE_LIMIT:
+                pause = failures.pause_after(response, default=min(2.0**waits, _LONGEST_BACKOFF))
+                waits += 1
+                waited += pause
+                if waits > _MOST_WAITS or waited > _LONGEST_WAIT_IN_ALL:
+                    return response
+                self._pause(pause, "Rate limited")
+            elif failure is Failure.TEMPORARY and tries < _ATTEMPTS:
+                pause = failures.pause_after(response, default=_FIRST_PAUSE * 2 ** (tries - 1))
+                tries += 1
+                self._pause(min(pause, _LONGEST_PAUSE), "The server failed")
+            else:
+                return response
 
     def _send(self, path: str, body: bytes) -> httpx.Response | None:
         """None if the connection was lost."""

@@ -34,7 +34,7 @@ class Oracle(Arm):
 
 
 class Random(Arm):
-    """The same question always draws the same messages."""
+    """`k` messages, by chance. The same question always draws the same ones."""
 
     k = 20
 

@@ -31,7 +31,7 @@ class Failure(Enum):
     TOO_LONG = auto()
     RATE_LIMIT = auto()
     #: The server's own trouble, which may pass.
-    PASSING = auto()
+    TEMPORARY = auto()
     QUOTA = auto()
     KEY = auto()
     ADDRESS = auto()
@@ -66,7 +66,7 @@ def classify(response: httpx.Response) -> Failure | None:
     if status == 413 or (status != 408 and status <= 500 and _TOO_LONG.search(text)):
         return Failure.TOO_LONG
     if status == 408 or status >= 500:
-        return Failure.PASSING
+        return Failure.TEMPORARY
     if _BAD_KEY.search(said(response)):
         return Failure.KEY
     return Failure.ADDRESS if _BAD_MODEL.search(text) else Failure.UNCLEAR
@@ -78,8 +78,10 @@ def said(response: httpx.Response) -> str:
     return " ".join((error_text(error) if error else response.text).split())[:300].rstrip(".")
 
 
-def asked_pause(response: httpx.Response) -> float | None:
+def pause_after(response: httpx.Response | None, default: float) -> float:
     """The seconds that the provider says to wait, in Retry-After or in the body."""
+    if response is None:
+        return default
     header = response.headers.get("retry-after", "")
     try:
         if re.fullmatch(r"[0-9.]+", header):
@@ -89,14 +91,15 @@ def asked_pause(response: httpx.Response) -> float | None:
         pass
     if found := _DELAY.search(response.text):
         return float(found[1]) / (1000 if found[2] == "ms" else 1)
-    return None
+    return default
 
 
 def proxy_refusal(response: httpx.Response, url: str) -> str | None:
     """Why litmus's own proxy answered in the provider's place, if it did."""
     if response.status_code == 502 and response.headers.get("server", "").startswith("mitmproxy"):
         cause = re.search(r"<p>(.*?)</p>", response.text, re.DOTALL)
-        return f"Cannot reach {url}: {html.unescape(cause[1]).strip() if cause else 'no response'}."
+        why = html.unescape(cause[1]).strip() if cause else "no response"
+        return f"Cannot reach {url}: {why}."
     if response.status_code == 403 and (own := re.search(r'"litmus: ([^"]+)', response.text)):
         return f"The run stopped: {own[1].rstrip('.')}."
     return None

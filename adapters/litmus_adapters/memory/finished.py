@@ -14,14 +14,14 @@ from litmus_format.wire import header
 
 
 class Finished:
-    """Each answers once, so a request that was made twice is still counted twice."""
+    """Each call is reused once, so a request that was made twice is still counted twice."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._calls: dict[bytes, deque[Exchange]] = {}
 
     def take_in(self, cassette: Cassette) -> None:
-        """A later attempt repeats what it took over, so it is not added to an earlier one."""
+        """A later attempt holds copies of an earlier one's calls, so the two are not added up."""
         calls: dict[bytes, deque[Exchange]] = {}
         for exchange in cassette.exchanges:
             is_whole = exchange.outcome == "complete" and exchange.status is not None

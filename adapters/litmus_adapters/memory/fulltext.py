@@ -12,6 +12,7 @@ _TABLE = "CREATE VIRTUAL TABLE history USING fts5(content, tokenize='porter unic
 
 
 def engine(arm: str) -> dict[str, str]:
+    """SQLite's version, for the report. Refuses if it lacks FTS5."""
     try:
         with closing(sqlite3.connect(":memory:")) as trial:
             trial.execute(_TABLE)

@@ -22,9 +22,10 @@ from litmus_suites.sentences import judge as judging
 
 RE_ASKS = 2
 _RULING_TOKENS = 16
-#: Past both of these, a memory gets a turn of its own. A turn that repeats is stored once in the
-#: cassette, and read from the provider's cache.
-_LONG_MEMORY, _FEW_PROBES = 8_000, 8
+# A memory of more characters than this, in a dataset of more probes, gets a turn of its own. A turn
+# that repeats is stored once in the cassette, and read from the provider's cache.
+_LONG_MEMORY = 8_000
+_FEW_PROBES = 8
 
 Mark = Callable[[str, int | None], None]
 Conversation = list[tuple[str, str]]
@@ -121,23 +122,24 @@ def _act(arm: SearchingArm, action: Search | Read) -> str:
 def _objection(
     arm: Arm, action: Search | Read | Reply | None, conversation: Conversation
 ) -> str | None:
+    """Why the model is to be asked again, if it is."""
     if action is None:
         return sentences.NOT_JSON
     if not isinstance(action, Reply):
         return sentences.NO_ACTIONS
     told = [text for role, text in conversation if role == "user"]
     declared = exposure.declared(told)
-    unread = [
-        index
-        for index in action.evidence
-        if index not in declared
-        and not (exposure.shows(told, arm.history, index) or exposure.notes_citing(told, index))
-    ]
+    unread = []
+    for index in action.evidence:
+        is_shown = exposure.shows(told, arm.history, index) or exposure.notes_citing(told, index)
+        if not is_shown and index not in declared:
+            unread.append(index)
     return sentences.UNREAD.format(indices=unread) if unread else None
 
 
 @contextmanager
 def _blaming(choice: Choice, model: WatchedModel) -> Iterator[None]:
+    """Turn an exception in an arm's own code into a failed call, or into a plain error."""
     try:
         yield
     except (LitmusError, Cancelled, CallFailed):

@@ -16,7 +16,7 @@ Adaptations = dict[str, tuple[str, ...]]
 
 RENAMED_LIMIT = "max_completion_tokens"
 REASONING = "reasoning"
-#: A change that has the name of one of these leaves it out.
+#: A change may also be the name of one of these, and then means that it is left out.
 _SAMPLING = ("top_p", "temperature", "presence_penalty", "frequency_penalty")
 _SMALLEST_CONTEXT = 2048
 _UNSUPPORTED = re.compile(r"unsupported|not supported|max_completion_tokens", re.IGNORECASE)
@@ -76,16 +76,21 @@ def describe(adaptations: Adaptations, reasoning_tokens: int) -> str:
 def _cut_by_reasoning(response: httpx.Response) -> bool:
     if b'"length"' not in response.content:
         return False
-    body = jsonio.decode(response.content, jsonio.ANY, DEFAULT_LIMITS)
+    body: Any = jsonio.decode(response.content, jsonio.ANY, DEFAULT_LIMITS)
     try:
-        choice, usage = body["choices"][0], body.get("usage") or {}  # type: ignore[index, union-attr]
-        message = choice.get("message") or {}
-        counted = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        # Google counts its thinking in the total alone.
-        visible = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
-        hidden = usage.get("total_tokens", 0) > visible
-        shown = message.get("reasoning") or message.get("reasoning_content")
-        reasoned = counted or hidden or shown or not message.get("content")
-        return choice["finish_reason"] == "length" and bool(reasoned)
+        choice = body["choices"][0]
+        is_cut = choice["finish_reason"] == "length"
+        return is_cut and _has_reasoned(choice, body.get("usage") or {})
     except (LookupError, TypeError, AttributeError):
         return False
+
+
+def _has_reasoned(choice: dict[str, Any], usage: dict[str, Any]) -> bool:
+    message = choice.get("message") or {}
+    if message.get("reasoning") or message.get("reasoning_content") or not message.get("content"):
+        return True
+    if (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"):
+        return True
+    # Google counts its thinking in the total alone.
+    visible = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    return bool(usage.get("total_tokens", 0) > visible)

@@ -20,6 +20,7 @@ from litmus_format.errors import Refused, unknown_name
 GROUP = "litmus.arms"
 
 _BEFORE_OPTION = re.compile(r"[:,](?=[A-Za-z_][\w-]*=)")
+_BETWEEN_ARMS = re.compile(r",(?![A-Za-z_][\w-]*=)")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 #: The settings that shape one arm and not the comparison, with the least that each may be.
 _OWN_SETTINGS = {
@@ -44,8 +45,8 @@ class Choice:
 
 
 def split_specs(values: Iterable[str]) -> list[str]:
-    """A comma parts two arms, unless an option follows it."""
-    specs = (spec.strip() for value in values for spec in re.split(r",(?![A-Za-z_][\w-]*=)", value))
+    """A comma separates two arms, unless an option follows it."""
+    specs = (spec.strip() for value in values for spec in _BETWEEN_ARMS.split(value))
     return list(dict.fromkeys(filter(None, specs)))
 
 
@@ -59,7 +60,7 @@ def choose(spec: str, settings: Settings) -> Choice:
         key, _, value = option.partition("=")
         key = key.replace("-", "_")
         if is_secret_name(key):
-            raise Refused(f"--arms {target}: options are recorded. Give {key} by the environment.")
+            raise Refused(f"--arms {target}: options are recorded. Put {key} in the environment.")
         if key in options or key in own:
             raise Refused(f"--arms {spec} gives {key} twice.")
         if key in defaults:
@@ -132,4 +133,5 @@ def _convert(text: str, default: bool | int | float | str, what: str) -> bool | 
             return number
     except (ValueError, OverflowError):
         pass
-    raise Refused(f"{what} takes a {'whole ' if isinstance(default, int) else ''}number.")
+    kind = "whole number" if isinstance(default, int) else "number"
+    raise Refused(f"{what} takes a {kind}.")

@@ -1,7 +1,7 @@
 """litmus gauntlet generate, litmus gauntlet run"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option, Typer
 from typer.core import TyperCommand
@@ -10,10 +10,6 @@ from litmus.cli import console, flag_groups, flags
 from litmus.cli.recording_flags import RecordingFlags
 from litmus_format.errors import Refused
 
-if TYPE_CHECKING:
-    from litmus.recording.gauntlet import Gauntlet
-    from litmus_format.events import Slot
-
 app = Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -21,12 +17,24 @@ app = Typer(
     "  litmus gauntlet run --stand-in faithful --seed 1",
 )
 
+_DEFAULT_ARMS = ["search", "summary", "tail"]
+
 _FillerPerGap = Annotated[
-    int, Option(min=0, max=100_000, metavar="N", help="Filler pairs in each of the five gaps.")
+    int, Option(min=0, max=100_000, metavar="N", help="How much filler to put between the facts.")
 ]
 _Difficulty = Annotated[
-    str | None, Option(metavar="easy|hard", help="Which generator. [default: easy]")
+    str | None, Option(metavar="easy|hard", help="Use hard to compare arms. [default: easy]")
 ]
+
+
+def _number(meaning: str, least: int = 1) -> Any:
+    return Option(min=least, metavar="N", help=meaning)
+
+
+def _ends_with_an_arm(words: list[str]) -> bool:
+    if words[-2:-1] == ["--arms"]:
+        return True
+    return bool(words) and words[-1].startswith("--arms=")
 
 
 class _SpacedArms(TyperCommand):
@@ -35,14 +43,17 @@ class _SpacedArms(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spread: list[str] = []
         for word in args:
-            in_list = spread[-2:-1] == ["--arms"] or "".join(spread[-1:]).startswith("--arms=")
-            spread += ["--arms", word] if in_list and not word.startswith("-") else [word]
+            if _ends_with_an_arm(spread) and not word.startswith("-"):
+                spread.append("--arms")
+            spread.append(word)
         return super().parse_args(ctx, spread)
 
 
 @app.command()
 def generate(
-    seed: Annotated[int, Option(min=0, max=flags.LARGEST_SEED, metavar="N")] = 1,
+    seed: Annotated[
+        int, Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="Fixes the whole dataset.")
+    ] = 1,
     filler_per_gap: _FillerPerGap = 60,
     difficulty: _Difficulty = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
@@ -79,7 +90,9 @@ def run(
         list[str] | None,
         Option(
             metavar="ARM...",
-            help="NAME or module:Class, then :key=value,... [default: search summary tail]",
+            help="The memory systems to compare. Each is NAME or module:Class, with any options "
+            "as in bm25:k=5. Built in: none, oracle, random, bm25, tail, full, summary, search, "
+            "mem0, langchain-summary, czip. [default: search summary tail]",
         ),
     ] = None,
     recording: RecordingFlags,
@@ -91,30 +104,37 @@ def run(
         str | None, Option(metavar="NAME", help="Have this model mark the answers too.")
     ] = None,
     embedding_model: Annotated[
-        str, Option(metavar="NAME", help="For arms that embed.")
+        str, Option(metavar="NAME", help="The model for arms that embed text, such as mem0.")
     ] = "text-embedding-3-small",
-    tail_messages: Annotated[int, Option(min=1, metavar="N", help="Kept by `tail`.")] = 24,
+    tail_messages: Annotated[int, _number("How many messages the tail arm keeps.")] = 24,
     summary_chunk_messages: Annotated[
-        int, Option(min=1, metavar="N", help="Between rewrites.")
+        int, _number("The summary arm rewrites its note after this many messages.")
     ] = 24,
-    summary_budget_chars: Annotated[int, Option(min=1, metavar="N", help="The note's cap.")] = 4000,
-    summary_output_tokens: Annotated[int, Option(min=1, metavar="N", help="For each note.")] = 1200,
-    tool_budget: Annotated[int, Option(min=0, metavar="N", help="Searches and reads a probe.")] = 6,
-    max_output_tokens: Annotated[int, Option(min=1, metavar="N", help="For each answer.")] = 180,
+    summary_budget_chars: Annotated[int, _number("Its note is cut to this length.")] = 4000,
+    summary_output_tokens: Annotated[int, _number("The output limit for each note.")] = 1200,
+    tool_budget: Annotated[
+        int, _number("How many searches and reads the model gets for a question.", least=0)
+    ] = 6,
+    max_output_tokens: Annotated[int, _number("The output limit for each answer.")] = 180,
     reasoning_tokens: Annotated[
-        int,
-        Option(min=0, metavar="N", help="Added to those limits once a model is seen to reason."),
+        int, _number("Added to both output limits once a model is seen to reason.", least=0)
     ] = 16_000,
     disable_thinking: Annotated[
         bool, Option("--disable-thinking", help="Send enable_thinking=false.")
     ] = False,
-    czip_source: Annotated[Path | None, Option(metavar="DIR", help="A checkout of Czip.")] = None,
-    hardware: Annotated[str | None, Option(metavar="TEXT", help="For the report.")] = None,
-    context_size: Annotated[int | None, Option(min=1, metavar="N", help="For the report.")] = None,
+    czip_source: Annotated[
+        Path | None, Option(metavar="DIR", help="A checkout of Czip, for the czip arm.")
+    ] = None,
+    hardware: Annotated[
+        str | None, Option(metavar="TEXT", help="What the model runs on, for the report.")
+    ] = None,
+    context_size: Annotated[
+        int | None, _number("The model's context size, for the report.")
+    ] = None,
     resume: flags.Resume = None,
     shard: flags.Shard = None,
 ) -> None:
-    """Ask every probe of every arm, and record it.
+    """Put a dataset's questions to each memory system, and record it.
 
     \b
     Examples:
@@ -126,6 +146,7 @@ def run(
     """
     from litmus.recording import gauntlet_datasets as sources
     from litmus.recording.gauntlet import Gauntlet, record_arms
+    from litmus.recording.gauntlet_estimate import estimate_blocks
     from litmus.recording.gauntlet_resume import recorded_arms, recorded_histories
     from litmus_adapters.memory.base import Settings
     from litmus_adapters.memory.specs import split_specs
@@ -147,7 +168,9 @@ def run(
     level = flags.choose("difficulty", difficulty, Difficulty)
     if level and dataset and not seed:
         raise Refused("--difficulty is for generated datasets. Give --seed too, or leave it out.")
-    histories = [h for path in dataset or () for h in sources.read_histories(path, options.limits)]
+    histories = []
+    for path in dataset or ():
+        histories += sources.read_histories(path, options.limits)
     for warning in sources.warnings(histories):
         console.say(warning)
     seeds, chosen = seed or [], split_specs(arms or ())
@@ -158,45 +181,14 @@ def run(
             histories = recorded_histories(resuming, len(planned))
     if not (histories or seeds):
         seeds = [1]
-    gauntlet = Gauntlet(
-        [*histories, *(generate_at(level, number, filler_per_gap) for number in seeds)],
-        chosen or ["search", "summary", "tail", *["czip"] * bool(czip_source)],
-        settings,
-        hardware,
-        context_size,
-        judge_model,
-    )
+    if not chosen:
+        chosen = [*_DEFAULT_ARMS, "czip"] if czip_source else _DEFAULT_ARMS
+    histories += [sources.History.of(generate_at(level, each, filler_per_gap)) for each in seeds]
+    gauntlet = Gauntlet(histories, chosen, settings, hardware, context_size, judge_model)
     slots = options.to_record(list(gauntlet.plan), resuming)
     if options.dry_run:
-        _print_estimate(gauntlet, slots)
+        console.print_blocks(*estimate_blocks(gauntlet, slots))
         return
     with console.progress(len(slots)) as progress:
         recorded = record_arms(gauntlet, options, progress, resuming)
     console.conclude(*recorded)
-
-
-def _print_estimate(gauntlet: "Gauntlet", slots: list["Slot"]) -> None:
-    from litmus.recording.gauntlet_estimate import Estimate, add_estimates, estimate
-    from litmus.reports.blocks import Heading, Paragraph, Table
-
-    def calls(cost: Estimate) -> str:
-        return (
-            f"{cost.calls:,} to {'unknown' if cost.most_calls is None else f'{cost.most_calls:,}'}"
-        )
-
-    by_arm: dict[str, list[Estimate]] = {}
-    for job in (gauntlet.plan[slot] for slot in slots if slot in gauntlet.plan):
-        by_arm.setdefault(job.entrant.label, []).append(estimate(job, bool(gauntlet.judge_model)))
-    costs = {arm: add_estimates(each) for arm, each in by_arm.items()}
-    total = add_estimates(list(costs.values()))
-    rows = [
-        [arm, f"{len(by_arm[arm]):,}", calls(c), f"{c.characters:,}"] for arm, c in costs.items()
-    ]
-    notes = "Notes, search results and re-asks add characters; retries add calls. "
-    if total.most_calls is None:
-        notes += "What a library calls through its own SDK is unknown: cap it with --max-requests. "
-    console.print_blocks(
-        Heading(f"Would make {calls(total)} calls, of {total.characters:,} characters or more."),
-        Table(["arm", "histories", "calls", "characters, at least"], rows),
-        Paragraph(f"{notes}--resume repeats none that had finished."),
-    )

@@ -73,21 +73,19 @@ class _Recording:
         self.run = options.start_run(list(gauntlet.plan), resuming, conditions=shared)
 
     def check(self, services: Services) -> None:
-        """One line to each model. It is no evidence of any arm, so its recording is not kept."""
+        """Send each model one line. That is no evidence of any arm, so it is not kept."""
         self._progress.working("checking the key and the model")
         watch = Watch(services.cancel, on_wait=lambda text: self._progress.remark(f"{text}."))
+        models = dict.fromkeys([self._model, self._gauntlet.judge_model or self._model])
+        route = self._route(services)
         with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
             path, slot = Path(scratch, "check"), Slot(1, "command")
             with (
                 closing(Recorder(path, slot, "live", limits=self._limits)) as recorder,
-                services.proxy.listen(
-                    self._route(services), Tap(recorder, budget=services.budget)
-                ) as at,
+                services.proxy.listen(route, Tap(recorder, budget=services.budget)) as at,
                 closing(Caller(self._provider, at.base_url, recorder, watch, {})) as caller,
             ):
-                for model in dict.fromkeys(
-                    [self._model, self._gauntlet.judge_model or self._model]
-                ):
+                for model in models:
                     Chat(caller, model, self._gauntlet.settings).check()
         self._learn(caller.adaptations)
 

@@ -80,8 +80,8 @@ def warnings(histories: Iterable[History]) -> Iterator[str]:
 
 
 def _as_utf8(data: bytes, name: str) -> bytes:
-    """As one string, a large file could take four times its size."""
-    if 0 in data[:4]:
+    """A UTF-8 file is not decoded: as one string, a large one could take four times its size."""
+    if 0 in data[:4]:  # UTF-16 or UTF-32
         return decode_text(data, name).encode()
     return data.removeprefix(codecs.BOM_UTF8)
 
@@ -104,19 +104,19 @@ def _is_one_item(data: bytes) -> bool:
     return "schema" not in members and any(member in members for member in _BENCHMARKS)
 
 
-def _convert(raw: msgspec.Raw, place: str, limits: Limits) -> Dataset:
+def _convert(raw: msgspec.Raw, where: str, limits: Limits) -> Dataset:
     item = jsonio.decode(bytes(raw), jsonio.ANY, limits)
     if item is None:
-        decode_text(bytes(raw), place)  # which says so, if it is the encoding
+        decode_text(bytes(raw), where)  # raises, if the encoding is at fault
     for member, (name, convert) in _BENCHMARKS.items():
         if isinstance(item, dict) and member in item:
             try:
                 dataset = convert(item)
             except (msgspec.ValidationError, SuiteError) as error:
-                raise Refused(f"{place} is not {name}: {error}.") from None
-            check_dataset(dataset, place)
+                raise Refused(f"{where} is not {name}: {error}.") from None
+            check_dataset(dataset, where)
             return dataset
     raise Refused(
-        f"{place} is neither a LoCoMo sample, which has `conversation` and `qa`, nor a LongMemEval "
+        f"{where} is neither a LoCoMo sample, which has `conversation` and `qa`, nor a LongMemEval "
         "instance, which has `haystack_sessions`."
     )

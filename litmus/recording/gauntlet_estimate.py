@@ -1,13 +1,17 @@
 """What a slot would cost, from playing its arm against a model that answers at once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from litmus.recording.gauntlet_plan import Job
+from litmus.recording.gauntlet_plan import Gauntlet, Job
+from litmus.reports.blocks import Block, Heading, Paragraph, Table
+from litmus.reports.text import figure
 from litmus_adapters.errors import Cancelled
 from litmus_adapters.memory import harness
 from litmus_adapters.memory.base import Endpoint, SearchingArm
+from litmus_format.events import Slot
 
 
 class Estimate(NamedTuple):
@@ -20,6 +24,8 @@ class Estimate(NamedTuple):
 
 
 class _Tally:
+    """A model that answers at once, and notes the size of each request."""
+
     def __init__(self) -> None:
         self.sizes: list[int] = []
         self.has_own_sdk = False
@@ -36,7 +42,7 @@ class _Tally:
         return self.has_own_sdk
 
 
-def estimate(job: Job, has_judge: bool) -> Estimate:
+def _estimate(job: Job, has_judge: bool) -> Estimate:
     choice, dataset, tally = job.entrant.choice, job.history.load(), _Tally()
     with suppress(Cancelled):
         harness.play(choice, dataset, tally, lambda *_: None)
@@ -48,7 +54,32 @@ def estimate(job: Job, has_judge: bool) -> Estimate:
     return Estimate(calls, sum(tally.sizes), calls + extra * probes)
 
 
-def add_estimates(estimates: Sequence[Estimate]) -> Estimate:
+def estimate_blocks(gauntlet: Gauntlet, slots: Sequence[Slot]) -> list[Block]:
+    """What `--dry-run` prints."""
+    by_arm: defaultdict[str, list[Estimate]] = defaultdict(list)
+    for slot in slots:
+        if job := gauntlet.plan.get(slot):
+            by_arm[job.entrant.label].append(_estimate(job, bool(gauntlet.judge_model)))
+    rows = []
+    for arm, estimates in by_arm.items():
+        cost = _add(estimates)
+        rows.append([arm, f"{len(estimates):,}", _calls(cost), f"{cost.characters:,}"])
+    total = _add([_add(estimates) for estimates in by_arm.values()])
+    notes = "Notes, search results and re-asks add characters; retries add calls. "
+    if total.most_calls is None:
+        notes += "What a library calls through its own SDK is unknown: cap it with --max-requests. "
+    return [
+        Heading(f"Would make {_calls(total)} calls, of {total.characters:,} characters or more."),
+        Table(["arm", "histories", "calls", "characters, at least"], rows),
+        Paragraph(f"{notes}--resume repeats none that had finished."),
+    ]
+
+
+def _calls(cost: Estimate) -> str:
+    return f"{cost.calls:,} to {figure(cost.most_calls)}"
+
+
+def _add(estimates: Sequence[Estimate]) -> Estimate:
     bounds = [each.most_calls for each in estimates if each.most_calls is not None]
     return Estimate(
         sum(each.calls for each in estimates),

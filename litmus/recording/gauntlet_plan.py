@@ -24,6 +24,8 @@ _LARGEST_SEED = (1 << 53) - 1
 
 
 class Entrant(NamedTuple):
+    """An arm, as one of a run's."""
+
     choice: Choice
     #: Its key in reports.
     label: str
@@ -32,6 +34,8 @@ class Entrant(NamedTuple):
 
 
 class Job(NamedTuple):
+    """What one cassette records."""
+
     entrant: Entrant
     history: History
 
@@ -93,6 +97,7 @@ class Gauntlet:
 
 
 def spelled(settings: Settings, temperature: str = "0") -> str:
+    """The settings as `name=value` words, which reports show and turn back into flags."""
     values = {"temperature": temperature, **asdict(settings)}
     del values["czip_source"]  # a path on this machine; the arm gives the engine's hash
     for name in ("reasoning_tokens", "embedding_model"):  # reports name these where they were used

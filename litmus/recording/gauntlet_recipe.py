@@ -1,4 +1,4 @@
-"""What a gauntlet's cassette says of how it was played, and playing one by it."""
+"""The note that says how a gauntlet's cassette was recorded, and running an arm as it says."""
 
 from contextlib import closing
 
@@ -23,7 +23,7 @@ class Recipe(msgspec.Struct, frozen=True):
     judge_model: str | None
     #: What was known of the models' parameters when the cassette began.
     adaptations: Adaptations
-    #: Of the digests of all the run's datasets.
+    #: A hash of the digests of all the run's datasets.
     datasets_digest: str
 
 

@@ -22,14 +22,15 @@ from litmus_suites.gauntlet.difficulties import generate_at
 
 @dataclass
 class Leftovers:
-    """Of a slot's abandoned attempts."""
+    """What the abandoned attempts at one cassette left."""
 
     calls: Finished = field(default_factory=Finished)
-    #: Those that the last one began with. Beginning the same way makes the same requests.
+    #: Those that the last attempt began with. Beginning the same way makes the same requests.
     adaptations: Adaptations | None = None
 
 
 def recorded_arms(resuming: Interrupted) -> list[str]:
+    """With their options, unless the run is of the first release, which had none."""
     for cassette in resuming.cassettes():
         if recipe := cassette.note("recipe", Recipe):
             return list(recipe.arms)
@@ -48,8 +49,8 @@ def recorded_histories(resuming: Interrupted, arms: int) -> list[History]:
     for position, slot in enumerate(resuming.manifest.plan.slots[::arms]):
         if position in recorded:
             histories.append(recorded[position])
-        elif sample and slot.seed is not None and sample == _like(sample, sample.seed or 0):
-            histories.append(History.of(_like(sample, slot.seed)))
+        elif sample and slot.seed is not None and _is_generated(sample):
+            histories.append(History.of(_generated_like(sample, slot.seed)))
         else:
             raise Refused(
                 "That run has datasets that none of its cassettes holds yet. "
@@ -58,7 +59,11 @@ def recorded_histories(resuming: Interrupted, arms: int) -> list[History]:
     return histories
 
 
-def _like(sample: Dataset, seed: int) -> Dataset:
+def _is_generated(dataset: Dataset) -> bool:
+    return dataset == _generated_like(dataset, dataset.seed or 0)
+
+
+def _generated_like(sample: Dataset, seed: int) -> Dataset:
     return generate_at(sample.difficulty or None, seed, sample.filler_per_gap or 0)
 
 

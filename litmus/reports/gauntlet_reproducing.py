@@ -70,7 +70,7 @@ def reproduction(run: GauntletRun, verification: Verification) -> Reproduction |
     histories = _one_for_each_history(run)
     if not histories or (cassette := verification.reopen(histories[0])) is None:
         return None
-    datasets = _datasets(histories, verification)
+    datasets = _datasets(histories, cassette, verification)
     arms = {arm_spec(found): built_in_name(found) for found in run.cassettes}
     first, *others = arms
     command = [("litmus", "gauntlet", "run"), *datasets.flags]
@@ -92,10 +92,17 @@ def _one_for_each_history(run: GauntletRun) -> list[CassetteFinding]:
     return list(chosen.values())
 
 
-def _datasets(histories: list[CassetteFinding], verification: Verification) -> _Datasets:
+def _datasets(
+    histories: list[CassetteFinding], first: Cassette, verification: Verification
+) -> _Datasets:
+    """`first` is the first history's cassette, which is open already."""
     generated, from_files = [], []
     for found in histories:
-        if origin := _generated(found, verification):
+        origin = None
+        if found.seed is not None:
+            cassette = first if found is histories[0] else verification.reopen(found)
+            origin = _generated(found, cassette) if cassette else None
+        if origin:
             generated.append(origin)
         else:
             from_files.append(found)
@@ -113,8 +120,8 @@ def _datasets(histories: list[CassetteFinding], verification: Verification) -> _
     return _Datasets([_generate_command(generated[0])], flags, notes)
 
 
-def _generated(found: CassetteFinding, verification: Verification) -> _Generated | None:
-    if found.seed is None or found.seed < 0 or (cassette := verification.reopen(found)) is None:
+def _generated(found: CassetteFinding, cassette: Cassette) -> _Generated | None:
+    if found.seed is None or found.seed < 0:
         return None
     try:
         dataset = cassette.note("dataset", Dataset)

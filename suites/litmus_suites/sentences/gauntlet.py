@@ -1,4 +1,4 @@
-"""What the gauntlet's harness says to a model (docs/gauntlet.md, "What the model sees")."""
+"""What the gauntlet's harness says to a model (docs/gauntlet-scoring.md)."""
 
 import re
 from collections.abc import Iterable

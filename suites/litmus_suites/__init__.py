@@ -1,1 +1,1 @@
-"""Fixtures, datasets and scoring rules, as pure functions of a seed."""
+"""Profiles, scenarios and datasets, as data and as pure functions of a seed."""

@@ -1,4 +1,4 @@
-"""What the one runner does. Profiles and scenarios both compile to a list of these."""
+"""The actions by which litmus drives a client. Profiles and scenarios both compile to these."""
 
 from typing import Literal
 
@@ -56,6 +56,8 @@ class _Action(msgspec.Struct, frozen=True):
 
 
 class Mark(_Action, frozen=True):
+    """Note in the cassette that a phase or a step begins."""
+
     name: str
     number: int | None = None
 
@@ -69,6 +71,8 @@ class Stop(_Action, frozen=True):
 
 
 class Put(_Action, frozen=True):
+    """Write a file in the workspace."""
+
     file: str
     text: str
 
@@ -84,7 +88,7 @@ class Snapshot(_Action, frozen=True):
 class Say(_Action, frozen=True):
     text: str
     tools: bool
-    #: A spoiled compaction in the middle of a turn takes the turn down with it.
+    #: Whether the turn may fail, as it does when a compaction in the middle of it gets a fault.
     may_fail: bool = False
 
 
@@ -95,6 +99,8 @@ class Chat(_Action, frozen=True):
 
 
 class ChatUntilCompacted(_Action, frozen=True):
+    """Neutral turns, until the client asks for a summary or the texts run out."""
+
     texts: tuple[str, ...]
     #: Whether the proxy will refuse them as too long.
     may_fail: bool = False
@@ -103,7 +109,7 @@ class ChatUntilCompacted(_Action, frozen=True):
 
 
 class Compact(_Action, frozen=True):
-    """The client's own call for it."""
+    """Ask the client to compact."""
 
 
 class Declare(_Action, frozen=True):
@@ -114,7 +120,7 @@ class Declare(_Action, frozen=True):
 
 
 class Lift(_Action, frozen=True):
-    """End what was declared. A fault ends only if it has fired."""
+    """End what was declared. A fault that no call has met yet stays."""
 
 
 class Revert(_Action, frozen=True):

@@ -1,5 +1,5 @@
-"""The one error of this package, which imports no other."""
+"""This package's error. It is not one of litmus's own, since the package imports no other."""
 
 
 class SuiteError(ValueError):
-    """A profile or dataset is malformed. The message gives the place and the cause."""
+    """A profile, scenario or dataset is malformed. The message says where, and why."""

@@ -1,6 +1,7 @@
 """Text with no state in it: lines of a service's log."""
 
 from litmus_suites.draws import Draws
+from litmus_suites.sentences.continuity import FILLER
 
 _SERVICES = ("indexer", "gateway", "scheduler", "archiver", "notifier", "resolver", "uploader")
 _HAPPENINGS = (
@@ -17,6 +18,13 @@ PADDING_SIZE = 2600
 #: A short and a long neutral turn.
 WORK_SIZE = 1200
 FILLER_SIZE = 8000
+#: So many long turns pass the low limit that any client is given.
+MOST_FILLER_TURNS = 12
+
+
+def neutral_turn(draws: Draws, size: int) -> str:
+    """A user's turn that only makes the context longer. `{number}` is left to be filled in."""
+    return f"{FILLER}\n\n{log_lines(draws, size)}"
 
 
 def log_lines(draws: Draws, size: int) -> str:

@@ -20,10 +20,11 @@ def visible(reply: str) -> str:
 
 def last_object(reply: str, keys: Collection[str]) -> dict[str, Any] | None:
     """The last object with one of `keys`, whether it is bare, in a code fence or amid prose."""
-    text, found, end = visible(reply), None, 0
+    text = visible(reply)
+    found, end = None, 0
     for opening in islice(_OPENING.finditer(text), _MOST_TRIES):
         if opening.start() < end:
-            continue
+            continue  # inside the one that was just found
         try:
             value, stop = _DECODER.raw_decode(text, opening.start())
             if _SURROGATE.search(text, opening.start(), stop):  # half a pair cannot be stored

@@ -1,12 +1,13 @@
 """A fixture: everything that one path says and expects. It is recorded in the cassette."""
 
+import re
 from hashlib import sha256
 
 import msgspec
 
 from litmus_suites.continuity.profile import ARTIFACT, BLANK, GIVEN, Profile
 from litmus_suites.draws import Draws
-from litmus_suites.padding import FILLER_SIZE, PADDING_SIZE, WORK_SIZE, log_lines
+from litmus_suites.padding import FILLER_SIZE, PADDING_SIZE, WORK_SIZE, log_lines, neutral_turn
 from litmus_suites.sentences import continuity as sentences
 
 
@@ -30,25 +31,22 @@ class Fixture(msgspec.Struct, frozen=True):
 
 
 def make_fixture(profile: Profile, seed: int) -> Fixture:
-    def token(label: str) -> str:
-        return Draws("continuity", profile.name, seed, label).token()
-
-    def state(name: str, value: str) -> str:
-        return sentences.STATE.format(name=name, value=value)
-
-    def fill(text: str) -> str:
-        return BLANK.sub(lambda b: blanks.get(b[1]) or log_lines(noise, PADDING_SIZE), text.strip())
+    def with_token(text: str, label: str) -> str:
+        return text.replace("{token}", Draws("continuity", profile.name, seed, label).token())
 
     noise = Draws("continuity", profile.name, seed, "noise")
-    line = f"litmus artifact {token('artifact')}"
-    values = {name: text.replace("{token}", token(name)) for name, text in profile.fields.items()}
+    line = with_token("litmus artifact {token}", "artifact")
+    values = {name: with_token(text, name) for name, text in profile.fields.items()}
     values[sentences.HASH_FIELD] = sha256(f"{line}\n".encode()).hexdigest()
-    old = {n: text.replace("{token}", token(f"old {n}")) for n, text in profile.superseded.items()}
-    blanks = {name: state(name, values[name]) for name in GIVEN}
-    blanks["state"] = "\n".join(blanks.values())
-    blanks["task"] = sentences.TASK.format(name=ARTIFACT, line=line)
-    blanks["read"] = "\n".join(sentences.READ.format(name=name) for name in profile.files)
-    blanks |= {f"old_{name}": state(name, value) for name, value in old.items()}
+    old = {name: with_token(text, f"old {name}") for name, text in profile.superseded.items()}
+    blanks = _blanks(profile, values, old, line)
+
+    def fill(text: str) -> str:
+        return BLANK.sub(fill_blank, text.strip())
+
+    def fill_blank(blank: re.Match[str]) -> str:
+        return log_lines(noise, PADDING_SIZE) if blank[1] == "padding" else blanks[blank[1]]
+
     return Fixture(
         profile=profile.name,
         seed=seed,
@@ -58,9 +56,22 @@ def make_fixture(profile: Profile, seed: int) -> Fixture:
         artifact=f"{line}\n",
         files={name: fill(text) + "\n" for name, text in profile.files.items()},
         turns=tuple(f"{fill(turn)}\n\n{sentences.RULES}" for turn in profile.turns),
-        work=f"{sentences.FILLER}\n\n{log_lines(noise, WORK_SIZE)}",
-        filler=f"{sentences.FILLER}\n\n{log_lines(noise, FILLER_SIZE)}",
+        work=neutral_turn(noise, WORK_SIZE),
+        filler=neutral_turn(noise, FILLER_SIZE),
         probe=sentences.PROBE,
-        forbidden=profile.forbidden and profile.forbidden.replace("{token}", token("next_action")),
+        forbidden=with_token(profile.forbidden, "next_action") if profile.forbidden else None,
         question=sentences.QUESTION,
     )
+
+
+def _blanks(
+    profile: Profile, values: dict[str, str], old: dict[str, str], artifact_line: str
+) -> dict[str, str]:
+    """The text for each blank that a profile may have, but for `{padding}`."""
+    blanks = {name: sentences.STATE.format(name=name, value=values[name]) for name in GIVEN}
+    blanks["state"] = "\n".join(blanks.values())
+    blanks["task"] = sentences.TASK.format(name=ARTIFACT, line=artifact_line)
+    blanks["read"] = "\n".join(sentences.READ.format(name=name) for name in profile.files)
+    for name, value in old.items():
+        blanks[f"old_{name}"] = sentences.STATE.format(name=name, value=value)
+    return blanks

@@ -9,6 +9,7 @@ from importlib.resources import files
 import msgspec
 
 from litmus_suites.errors import SuiteError
+from litmus_suites.names import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD
 
 #: The fields that a profile words. The agent finds the hash for itself.
@@ -25,8 +26,6 @@ ARTIFACT = "artifact.txt"
 
 BLANK = re.compile(r"\{(\w+)\}")
 FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
-_UNFIT = re.compile(r'[`"\\\x00-\x1f]|^\s|\s$')
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,22 +56,22 @@ def parse_profile(text: str, source: str) -> Profile:
 
 
 def _check_values(profile: Profile) -> None:
-    if not _NAME.fullmatch(profile.name):
+    if not NAME.fullmatch(profile.name):
         raise ValueError("`name` takes up to 64 lower-case letters, digits, dots and hyphens")
     if missing := [name for name in GIVEN if name not in profile.fields]:
         raise ValueError(f"[fields] lacks {', '.join(missing)}")
     for table, values in (("fields", profile.fields), ("superseded", profile.superseded)):
         for name, value in values.items():
-            place = f"{table}.{name}"
+            where = f"{table}.{name}"
             if name not in GIVEN:
-                raise ValueError(f"{place} is not one of {', '.join(GIVEN)}")
-            _check_blanks(place, value, ["token"])
+                raise ValueError(f"{where} is not one of {', '.join(GIVEN)}")
+            _check_blanks(where, value, ["token"])
             if "{token}" not in value:
-                raise ValueError(f"{place} has no {{token}}, so a model could guess it")
-            if _UNFIT.search(value):
+                raise ValueError(f"{where} has no {{token}}, so a model could guess it")
+            if UNFIT_IN_A_VALUE.search(value):
                 raise ValueError(
-                    f"{place} has a quote, backtick, backslash, line break or outer space, "
-                    "which clients re-spell"
+                    f"{where} has a quote, backtick, backslash, line break or outer space, "
+                    "which a client may write differently"
                 )
     _check_blanks("forbidden", profile.forbidden or "", ["token"])
     for name in profile.files:
@@ -91,13 +90,14 @@ def _check_texts(profile: Profile) -> None:
         raise ValueError("exactly one turn must hold {task}")
     if bool(profile.files) != ("read" in used):
         raise ValueError("[files] and a turn with {read} go together")
-    if "state" not in used and (unsaid := [name for name in GIVEN if name not in used]):
+    unsaid = [name for name in GIVEN if name not in used]
+    if unsaid and "state" not in used:
         raise ValueError(f"no turn or file gives {{{unsaid[0]}}} or {{state}}")
 
 
-def _check_blanks(place: str, text: str, allowed: Collection[str]) -> list[str]:
+def _check_blanks(where: str, text: str, allowed: Collection[str]) -> list[str]:
     blanks = BLANK.findall(text)
     if unknown := [blank for blank in blanks if blank not in allowed]:
         choices = ", ".join(f"{{{blank}}}" for blank in allowed)
-        raise ValueError(f"{place} has {{{unknown[0]}}}; it can have {choices}")
+        raise ValueError(f"{where} has {{{unknown[0]}}}; it can have {choices}")
     return blanks

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from litmus_suites import actions
 from litmus_suites.actions import Action, Script
 from litmus_suites.continuity.fixture import Fixture
+from litmus_suites.padding import MOST_FILLER_TURNS
 
-_MOST_FILLER_TURNS = 12
 _REPEATS = 3
 
 
@@ -14,14 +14,14 @@ def script_for(
     fixture: Fixture, boundary: str, fault: str | None, probe: bool, manual: bool
 ) -> Script:
     """`manual`: whether the client has a call that makes it compact."""
-    steps: list[Action] = [actions.Declare(fault)] if fault else []
-    steps += _phase_one(fixture)
-    steps += _boundary(fixture, boundary, bool(fault), manual)
+    script: list[Action] = [actions.Declare(fault)] if fault else []
+    script += _phase_one(fixture)
+    script += _boundary(fixture, boundary, bool(fault), manual)
     if probe:
-        steps += [actions.Mark("probe"), actions.Say(fixture.probe, tools=True)]
-    steps += [actions.Mark("phase-two"), actions.Say(fixture.question, tools=False)]
-    by_itself = boundary == "auto" or (boundary == "repeated" and not manual)
-    return Script(tuple(steps), low_limit=by_itself)
+        script += [actions.Mark("probe"), actions.Say(fixture.probe, tools=True)]
+    script += [actions.Mark("phase-two"), actions.Say(fixture.question, tools=False)]
+    compacts_by_itself = boundary == "auto" or (boundary == "repeated" and not manual)
+    return Script(tuple(script), low_limit=compacts_by_itself)
 
 
 def _phase_one(fixture: Fixture) -> Iterator[Action]:
@@ -38,7 +38,7 @@ def _boundary(fixture: Fixture, boundary: str, spoiled: bool, manual: bool) -> l
     # opencode spends the turn after a failed compaction on another one.
     recover: list[Action] = [actions.Lift(), work] if spoiled else []
     compact: list[Action] = [actions.Mark("compact"), actions.Compact(), *recover]
-    fill = [actions.ChatUntilCompacted((fixture.filler,) * _MOST_FILLER_TURNS), *recover]
+    fill = [actions.ChatUntilCompacted((fixture.filler,) * MOST_FILLER_TURNS), *recover]
     restart: list[Action] = [actions.Stop(kill=True), actions.Start()]
     crossings: dict[str, list[Action]] = {
         "none": [],

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from litmus_suites.draws import Draws
-from litmus_suites.padding import FILLER_SIZE, PADDING_SIZE, WORK_SIZE, log_lines
+from litmus_suites.padding import FILLER_SIZE, PADDING_SIZE, WORK_SIZE, log_lines, neutral_turn
 from litmus_suites.scenarios.scenario import BLANK, PADDING, Scenario, Step
 from litmus_suites.sentences import continuity as sentences
 
@@ -42,15 +42,13 @@ class _Writer:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self._scenario = scenario
         self._noise = Draws("scenario", scenario.name, seed, "noise")
-        self.values = {
-            name: text.replace(
-                "{token}", Draws("scenario", scenario.name, seed, "fact", name).token()
-            )
-            for name, text in scenario.facts.items()
-        }
+        self.values = {}
+        for name, text in scenario.facts.items():
+            token = Draws("scenario", scenario.name, seed, "fact", name).token()
+            self.values[name] = text.replace("{token}", token)
 
     def neutral(self, size: int) -> str:
-        return f"{sentences.FILLER}\n\n{log_lines(self._noise, size)}"
+        return neutral_turn(self._noise, size)
 
     def step(self, number: int, step: Step) -> Step:
         if step.do == "fill":
@@ -60,7 +58,8 @@ class _Writer:
         if step.do == "ask":
             names = json.dumps(list(self.values), ensure_ascii=False)
             return replace(step, says=sentences.QUESTION_ABOUT.format(names=names))
-        # A fact in the user's own turn would outlive the list or the report, on some clients.
+        # These get their facts from a file. Some clients keep every turn of the user's, so a fact
+        # that was given in one would survive whatever became of the list or the report.
         if step.do in ("todo", "delegate"):
             step = replace(step, file=f"{step.do}-{number}.txt")
         elif step.folder:
@@ -90,7 +89,7 @@ class _Writer:
             padding = PADDING.fullmatch(name)
             return log_lines(self._noise, int(padding[1] or PADDING_SIZE)) if padding else blank[0]
         statement = sentences.STATE.format(name=name, value=self.values[name])
-        # A label must not run on from the words before it.
+        # The name must not run on from the words before it. One with spaces needs its own line.
         before = blank.string[blank.start() - 1 : blank.start()]
         if any(" " in other for other in self.values):
             return statement if before in ("", "\n") else f"\n{statement}"

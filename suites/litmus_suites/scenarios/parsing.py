@@ -1,4 +1,4 @@
-"""Reading a scenario's file. A bad one is refused with its line, and with what would mend it."""
+"""Reading a scenario's file. A bad one is refused with its line, and with how to fix it."""
 
 import re
 import tomllib
@@ -10,8 +10,10 @@ import msgspec
 
 from litmus_suites.actions import Fault
 from litmus_suites.errors import SuiteError
+from litmus_suites.names import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.scenarios.scenario import (
     BLANK,
+    CROSSINGS,
     HOWS,
     KEYS,
     PADDING,
@@ -22,13 +24,12 @@ from litmus_suites.scenarios.scenario import (
 )
 from litmus_suites.scenarios.toml_lines import TomlLines
 
-_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _SKILL_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _UNFIT_NAME = re.compile(r'[`"\\{}=\x00-\x1f]|^\s|\s$|^$')
-_UNFIT_VALUE = re.compile(r'[`"\\\x00-\x1f]|^\s|\s$')
 #: Other braces, such as those of JSON, are text.
 _MEANT_AS_A_BLANK = re.compile(r" ?[\w-]+( [\w-]+)*(: ?\S*)? ?")
 _TOML_LINE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+_END_WITH_ASK = 'End with one step that has do = "ask".'
 _LONGEST_NAME = 64
 _MOST_PADDING = 1_000_000
 _MOST = {"tokens": 2_000_000, "turns": 1_000}
@@ -52,7 +53,7 @@ def parse_scenario(text: str, source: str) -> Scenario:
         found = _TOML_LINE.search(str(error))
         line = found[1] if found and found[1] else len(text.splitlines())
         cause = _TOML_LINE.sub("", str(error))
-        hint = 'Texts, and names that are not in Latin letters, go in quotes: "名前" = "…".'
+        hint = 'Strings, and names that are not in Latin letters, go in quotes: "名前" = "…".'
         raise SuiteError(f"{source} line {line} is not TOML: {cause}. {hint}") from None
     return _Parser(source, TomlLines(text)).scenario(document)
 
@@ -63,7 +64,7 @@ def _choices(given: object, known: Collection[str]) -> str:
     return f"{guess}Choose from: {', '.join(known)}."
 
 
-def _is_texts(value: object) -> bool:
+def _is_list_of_strings(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
@@ -74,22 +75,22 @@ class _Parser:
         self._facts: dict[str, str] = {}
         self._stated: set[str] = set()
 
-    def refuse(self, line: int, flaw: str, mend: str) -> NoReturn:
-        raise SuiteError(f"{self._source} line {line}: {flaw}. {mend}")
+    def refuse(self, line: int, flaw: str, fix: str) -> NoReturn:
+        raise SuiteError(f"{self._source} line {line}: {flaw}. {fix}")
 
     def scenario(self, document: dict[str, Any]) -> Scenario:
         self._check_heading(document)
         self._facts = self._read_facts(document.get("facts"))
         tables = document.get("steps")
         if not (isinstance(tables, list) and tables and all(type(t) is dict for t in tables)):
-            mend = 'Begin each with [[steps]], and end with one that has do = "ask".'
-            self.refuse(self._lines.key("steps"), "there are no steps", mend)
+            fix = 'Begin each with [[steps]], and end with one that has do = "ask".'
+            self.refuse(self._lines.key("steps"), "there are no steps", fix)
         steps = tuple(self._read_step(index, table) for index, table in enumerate(tables))
         self._check_order(steps)
         for name in self._facts:
             if name not in self._stated:
-                mend = f"Put {{{name}}} in a step's text, or take the fact out."
-                self.refuse(self._lines.fact(name), f"no step gives the fact {name}", mend)
+                fix = f"Put {{{name}}} in a step's text, or take the fact out."
+                self.refuse(self._lines.fact(name), f"no step gives the fact {name}", fix)
         description, reports = document.get("description", ""), document.get("reports", ())
         return Scenario(document["name"], self._facts, steps, description, tuple(reports))
 
@@ -99,42 +100,38 @@ class _Parser:
             self.refuse(1, "this is a profile, not a scenario", "Give it with --profile.")
         for key in document:
             if key not in Scenario.__struct_fields__:
-                self.refuse(
-                    line(key), f"there is no key {key}", _choices(key, Scenario.__struct_fields__)
-                )
+                fix = _choices(key, Scenario.__struct_fields__)
+                self.refuse(line(key), f"there is no key {key}", fix)
         name = document.get("name")
-        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        if not (isinstance(name, str) and NAME.fullmatch(name)):
             flaw = "a scenario needs a name of lower-case letters, digits and hyphens"
-            self.refuse(line("name"), flaw, 'Begin with such as name = "my-scenario".')
+            self.refuse(line("name"), flaw, 'Begin with a line such as name = "my-scenario".')
         if not isinstance(document.get("description", ""), str):
-            self.refuse(line("description"), "description is not a text", "Put it in quotes.")
-        if not _is_texts(document.get("reports", [])):
-            self.refuse(line("reports"), "reports is not a list of texts", 'Write ["…", "…"].')
+            self.refuse(line("description"), "description is not a string", "Put it in quotes.")
+        if not _is_list_of_strings(document.get("reports", [])):
+            self.refuse(line("reports"), "reports is not a list of strings", 'Write ["…", "…"].')
 
     def _read_facts(self, facts: object) -> dict[str, str]:
         if not (isinstance(facts, dict) and facts):
-            mend = 'Add a table [facts], with such as region = "eu-{token}".'
-            self.refuse(self._lines.key("facts"), "there are no facts", mend)
+            fix = 'Add a table [facts], with a line such as region = "eu-{token}".'
+            self.refuse(self._lines.key("facts"), "there are no facts", fix)
         for name, value in facts.items():
             line = self._lines.fact(name)
             if _UNFIT_NAME.search(name) or len(name) > _LONGEST_NAME or PADDING.fullmatch(name):
-                mend = (
-                    "Give it up to 64 characters, with no quote, backtick, backslash, brace or =."
-                )
-                self.refuse(line, f"a fact cannot be called {name!r}", mend)
+                fix = "Give it up to 64 characters, with no quote, backtick, backslash, brace or =."
+                self.refuse(line, f"a fact cannot be called {name!r}", fix)
             if not isinstance(value, str):
-                mend = 'Write such as "eu-{token}", and put a name with a dot in quotes too.'
-                self.refuse(line, f"the fact {name} is not a text", mend)
+                fix = 'Write a value such as "eu-{token}", and put a name with a dot in quotes too.'
+                self.refuse(line, f"the fact {name} is not a string", fix)
             if "{token}" not in value:
-                mend = f'Write such as "{value}-{{token}}".'
-                self.refuse(
-                    line, f"the fact {name} has no {{token}}, so a model could guess it", mend
-                )
-            if _UNFIT_VALUE.search(value):
+                fix = f'Write a value such as "{value}-{{token}}".'
+                flaw = f"the fact {name} has no {{token}}, so a model could guess it"
+                self.refuse(line, flaw, fix)
+            if UNFIT_IN_A_VALUE.search(value):
                 flaw = (
                     f"the fact {name} has a quote, backtick, backslash, line break or outer space"
                 )
-                self.refuse(line, flaw, "Take it out: clients spell those anew.")
+                self.refuse(line, flaw, "Take it out: a client may write those differently.")
         return facts
 
     def _read_step(self, index: int, table: dict[str, Any]) -> Step:
@@ -146,34 +143,34 @@ class _Parser:
         for key, value in table.items():
             line = self._lines.step(index, key)
             if key not in ("do", *required, *optional):
-                mend = _choices(key, required + optional) if required + optional else "Take it out."
-                self.refuse(line, f"{where} ({do}) takes no key {key}", mend)
+                fix = _choices(key, required + optional) if required + optional else "Take it out."
+                self.refuse(line, f"{where} ({do}) takes no key {key}", fix)
             if key != "do" and (wrong := self._flaw_in(do, key, value)):
-                self.refuse(line, f"{where} ({do}): {key} {wrong[0]}", wrong[1])
+                flaw, fix = wrong
+                self.refuse(line, f"{where} ({do}): {key} {flaw}", fix)
         for key in required:
             if key not in table:
-                mend = f"Add such as {key} = {_EXAMPLES[key]}."
-                self.refuse(self._lines.step(index), f"{where} ({do}) has no {key}", mend)
+                fix = f"Add a line such as {key} = {_EXAMPLES[key]}."
+                self.refuse(self._lines.step(index), f"{where} ({do}) has no {key}", fix)
         self._read_blanks(index, table.get("text", ""))
         default = {"how": HOWS[do][0]} if do in HOWS else {}
         return msgspec.convert(default | table, Step)
 
     def _flaw_in(self, do: Any, key: str, value: Any) -> tuple[str, str] | None:
-        example = f"Write such as {key} = {_EXAMPLES[key]}."
+        """What is wrong with a step's key, and how to fix it."""
+        example = f"Write a line such as {key} = {_EXAMPLES[key]}."
         if key in _MOST:
             fits = type(value) is int and 1 <= value <= _MOST[key]
             return None if fits else (f"is not a whole number from 1 to {_MOST[key]:,}", example)
         if key == "absent":
-            if not _is_texts(value):
+            if not _is_list_of_strings(value):
                 return "is not a list of facts", example
             unknown = [name for name in value if name not in self._facts]
-            return (
-                (f"names no fact {unknown[0]}", _choices(unknown[0], self._facts))
-                if unknown
-                else None
-            )
+            if unknown:
+                return f"names no fact {unknown[0]}", _choices(unknown[0], self._facts)
+            return None
         if not (isinstance(value, str) and value.strip()):
-            return "is not a text, or is empty", example
+            return "is not a string, or is empty", example
         if key in ("how", "fault"):
             known = HOWS[do] if key == "how" else get_args(Fault)
             return None if value in known else (f"cannot be {value!r}", _choices(value, known))
@@ -192,31 +189,33 @@ class _Parser:
                 if int(padding[1] or 0) > _MOST_PADDING:
                     self.refuse(line, f"{{{blank}}} is too long", f"Give at most {_MOST_PADDING}.")
             elif _MEANT_AS_A_BLANK.fullmatch(blank):
-                mend = _choices(blank, [*self._facts, "padding:4000"])
-                self.refuse(line, f"step {index + 1} has {{{blank}}}, which is not a fact", mend)
+                fix = _choices(blank, [*self._facts, "padding:4000"])
+                self.refuse(line, f"step {index + 1} has {{{blank}}}, which is not a fact", fix)
 
     def _check_order(self, steps: tuple[Step, ...]) -> None:
-        spoken = 0
+        turns = 0
         skills: set[str] = set()
         for index, step in enumerate(steps):
             line, where = self._lines.step(index), f"step {index + 1} ({step.do})"
             following = steps[index + 1].do if steps[index + 1 :] else None
-            if (step.do == "ask") != (following is None):
-                mend = 'End with one step that has do = "ask".'
-                self.refuse(
-                    line, f"{where} {'is not the last' if following else 'is the last'}", mend
-                )
-            if step.do in ("compact", "restart") and not spoken and step.how != "mid-turn":
+            if step.do == "ask" and following:
+                self.refuse(line, f"{where} is not the last", _END_WITH_ASK)
+            if step.do != "ask" and not following:
+                self.refuse(line, f"{where} is the last", _END_WITH_ASK)
+            if step.do in CROSSINGS and not turns and step.how != "mid-turn":
                 self.refuse(line, f"{where} comes before any turn", "Put a `say` before it.")
             if step.how == "mid-turn" and following not in WITH_TOOLS:
-                mend = f"Follow it with one of: {', '.join(WITH_TOOLS)}."
-                self.refuse(line, f"{where} is mid-turn, and the next step calls no tool", mend)
-            if step.turns > spoken:
+                fix = f"Follow it with one of: {', '.join(WITH_TOOLS)}."
+                self.refuse(line, f"{where} is mid-turn, and the next step calls no tool", fix)
+            if step.turns > turns:
                 line = self._lines.step(index, "turns")
                 self.refuse(
-                    line, f"{where} goes back past the first turn", f"Give at most {spoken}."
+                    line, f"{where} goes back past the first turn", f"Give at most {turns}."
                 )
             if step.do == "skill" and step.name in skills:
                 self.refuse(line, f"{where} has the name of an earlier skill", "Rename one.")
             skills.add(step.name)
-            spoken += -step.turns if step.do == "revert" else step.do not in ("compact", "restart")
+            if step.do == "revert":
+                turns -= step.turns
+            elif step.do not in CROSSINGS:
+                turns += 1

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from litmus_suites import actions
 from litmus_suites.actions import Abilities, Action, Need, Script
+from litmus_suites.padding import MOST_FILLER_TURNS
 from litmus_suites.scenarios.fixture import ScenarioFixture
 from litmus_suites.scenarios.scenario import CROSSINGS, Step
 
-_MOST_FILLER_TURNS = 12
 _ABOUT_A_FOLDER = "This folder holds the work in hand.\n"
 _SKILL = (
     "---\nname: {name}\ndescription: Use this when the user asks for it by name.\n---\n\n{text}\n"
@@ -30,20 +30,19 @@ def script_for(
 ) -> Script:
     """`manual`: whether the client has a call that makes it compact."""
     compiler = _Compiler(fixture, abilities, manual)
-    numbered = enumerate(fixture.steps, start=1)
-    steps = {number: step for number, step in numbered if not (baseline and step.do in CROSSINGS)}
-    script = [*_standing_files(fixture.steps, abilities), actions.Start()]
-    for number, step in steps.items():
-        script += [actions.Mark(step.do, number), *compiler.step(step)]
+    script = [*_files_at_the_start(fixture.steps, abilities), actions.Start()]
+    for number, step in enumerate(fixture.steps, start=1):
+        if not (baseline and step.do in CROSSINGS):
+            script += [actions.Mark(step.do, number), *compiler.step(step)]
     # A baseline's client is set up like the path's, so that only the steps differ.
-    needs = {*needs_of(fixture.steps)}
-    if compiler.presses:
+    needs = set(needs_of(fixture.steps))
+    if compiler.fakes_a_full_context:
         needs.add("full-context")
     system = "\n\n".join(step.text for step in fixture.steps if step.do == "system")
     return Script(tuple(script), compiler.low_limit, frozenset(needs), system or None)
 
 
-def _standing_files(steps: Iterable[Step], abilities: Abilities) -> Iterator[Action]:
+def _files_at_the_start(steps: Iterable[Step], abilities: Abilities) -> Iterator[Action]:
     """Clients look for their rules and skills when they start."""
     rules = defaultdict(list)
     for step in steps:
@@ -65,7 +64,7 @@ class _Compiler:
         #: A compaction that is to come in the middle of the next step.
         self._pending: Step | None = None
         self.low_limit = False
-        self.presses = False
+        self.fakes_a_full_context = False
 
     def step(self, step: Step) -> list[Action]:
         if step.do == "compact":
@@ -83,7 +82,8 @@ class _Compiler:
     def _turn(self, step: Step) -> list[Action]:
         compaction, self._pending = self._pending, None
         may_fail = bool(compaction and compaction.fault)
-        turn: list[Action] = [actions.Say(step.says, step.do not in ("say", "ask"), may_fail)]
+        has_tools = step.do not in ("say", "ask")
+        turn: list[Action] = [actions.Say(step.says, has_tools, may_fail)]
         if step.file:
             text = _ABOUT_A_FOLDER if step.do == "rules" else f"{step.text}\n"
             turn = [actions.Put(step.file, text), *turn, actions.Remove(step.file)]
@@ -92,7 +92,8 @@ class _Compiler:
     def _compact(self, step: Step) -> list[Action]:
         spoil: list[Action] = [actions.Declare(step.fault)] if step.fault else []
         if step.how == "mid-turn":
-            self._pending, self.presses = step, True
+            self._pending = step
+            self.fakes_a_full_context = True
             return [*spoil, actions.Declare("mid-turn", self._full_context)]
         if step.how == "overflow":
             overflow = actions.ChatUntilCompacted(
@@ -107,10 +108,10 @@ class _Compiler:
         fixture = self._fixture
         if self._full_context is None:
             self.low_limit = True
-            return [actions.ChatUntilCompacted((fixture.filler,) * _MOST_FILLER_TURNS)]
-        # A low limit would also fire during the steps before.
-        # The long turn keeps those steps out of a tail that the client leaves as it is.
-        self.presses = True
+            return [actions.ChatUntilCompacted((fixture.filler,) * MOST_FILLER_TURNS)]
+        # A low limit would also fire during the steps before. The long turn comes first, so that
+        # those steps are not among the newest messages, which a client may keep as they are.
+        self.fakes_a_full_context = True
         turns = actions.ChatUntilCompacted((fixture.filler, fixture.work, fixture.work))
         return [actions.Declare("full-context", self._full_context), turns]
 

@@ -8,7 +8,7 @@ _INLINE_STEP = re.compile(r"""[{,]\s*["']?do["']?\s*=""")
 
 
 class TomlLines:
-    """Where it cannot tell the line of a key, it gives that of the key's table."""
+    """Finds lines for error messages. If it cannot find a key, it gives the line of its table."""
 
     def __init__(self, text: str) -> None:
         self._lines = text.split("\n")
@@ -24,13 +24,22 @@ class TomlLines:
         """`holding` is some text in the key's value, which may span several lines."""
         tables = self._matching(_STEP)
         if index >= len(tables):
-            inline = [
-                n for n, line in enumerate(self._lines, 1) for _ in _INLINE_STEP.findall(line)
-            ]
-            return inline[index] if index < len(inline) else self.key("steps")
+            return self._inline_step(index)
         start = self._find(key, tables[index] + 1) or tables[index]
         end = tables[index + 1] if index + 1 < len(tables) else len(self._lines) + 1
-        return next((n for n in range(start, end) if holding in self._lines[n - 1]), start)
+        for number in range(start, end):
+            if holding in self._lines[number - 1]:
+                return number
+        return start
+
+    def _inline_step(self, index: int) -> int:
+        """For steps that are written as `steps = [{do = …}, …]`."""
+        seen = 0
+        for number, line in enumerate(self._lines, 1):
+            seen += len(_INLINE_STEP.findall(line))
+            if seen > index:
+                return number
+        return self.key("steps")
 
     def _matching(self, pattern: re.Pattern[str]) -> list[int]:
         return [number for number, line in enumerate(self._lines, 1) if pattern.match(line)]

@@ -47,8 +47,10 @@ def pattern(sentence: str) -> re.Pattern[str]:
     seen: set[str] = set()
 
     def blank(found: re.Match[str]) -> str:
-        first = found[1] not in seen
-        seen.add(found[1])
-        return rf"(?P<{found[1]}>[^`\n]+?)" if first else rf"(?P={found[1]})"
+        name = found[1]
+        if name in seen:
+            return f"(?P={name})"
+        seen.add(name)
+        return rf"(?P<{name}>[^`\n]+?)"
 
     return re.compile(re.sub(r"\\\{(\w+)\\\}", blank, re.escape(sentence)))

@@ -10,8 +10,6 @@ from litmus_conversation.dialects.neutral import Answer
 from litmus_suites.scenarios.library import BUILT_IN, built_in
 from support.simulated import blame, play_profile, play_scenario, stand_in
 
-CLIENTS = "client"
-
 
 def scenario(facts, *steps):
     text = 'name = "made-up"\n[facts]\n' + "".join(f"{_toml(name)} = {_toml(v)}\n" for name, v in facts.items())
@@ -34,21 +32,21 @@ def test_a_client_that_loses_nothing_passes(name, baseline):
 @pytest.mark.parametrize(
     ("name", "behaviour", "quirks", "lost"),
     [
-        ("rules-file", "forgetful", ["forgets-rules"], {"branch": ("in-summary", CLIENTS)}),
-        ("skill-after-resume", "forgetful", [], {"checklist": ("in-summary", CLIENTS)}),
+        ("rules-file", "forgetful", ["forgets-rules"], {"branch": ("in-summary", "client")}),
+        ("skill-after-resume", "forgetful", [], {"checklist": ("in-summary", "client")}),
         ("sub-agent", "forgetful", [], {"finding": ("in-summary", "model and summary prompt")}),
         ("sub-agent", "careless", [], {"finding": ("in-answer", "model")}),
-        ("sub-agent", "faithful", {"cut-summary": 140}, {"finding": ("after-summary", CLIENTS)}),
-        ("summary-overflow", "faithful", ["gives-up"], {"incident": ("before-summary", CLIENTS)}),
-        ("pruning", "faithful", {"prune": 11}, {"part_1": ("pruned", CLIENTS)}),
-        ("newest-turn-after-resume", "faithful", ["stale"], {"change": ("at-resume", CLIENTS)}),
+        ("sub-agent", "faithful", {"cut-summary": 140}, {"finding": ("after-summary", "client")}),
+        ("summary-overflow", "faithful", ["gives-up"], {"incident": ("before-summary", "client")}),
+        ("pruning", "faithful", {"prune": 11}, {"part_1": ("pruned", "client")}),
+        ("newest-turn-after-resume", "faithful", ["stale"], {"change": ("at-resume", "client")}),
         (
             "mid-turn",
             "faithful",
             {"cut-for-summary": 2000},
-            {"build_end": ("before-summary", CLIENTS), "test_end": ("before-model", CLIENTS)},
+            {"build_end": ("before-summary", "client"), "test_end": ("before-model", "client")},
         ),
-        ("revert", "faithful", ["no-undo"], {"mistake": (None, CLIENTS)}),
+        ("revert", "faithful", ["no-undo"], {"mistake": (None, "client")}),
     ],
 )
 def test_a_loss_has_its_step_and_its_party(name, behaviour, quirks, lost):

@@ -28,7 +28,7 @@ def live(behave, *flags):
 
 
 @pytest.mark.parametrize(
-    ("flags", "place", "whose"),
+    ("flags", "lost_at", "whose"),
     [
         ("--stand-in forgetful", "in-summary", "model and summary prompt"),
         ("--stand-in faithful --client-config quirk=drop-summary", "after-summary", "client"),
@@ -39,10 +39,10 @@ def live(behave, *flags):
         ("--stand-in faithful --fault refusal", "in-summary", "client"),
     ],
 )
-def test_a_loss_is_put_where_it_happened(flags, place, whose):
+def test_a_loss_is_put_where_it_happened(flags, lost_at, whose):
     baseline, path = paths(flags)
     assert (baseline["verdict"], path["verdict"]) == ("PASS", "FAIL")
-    assert losses(path) == dict.fromkeys(FIELDS, place)
+    assert losses(path) == dict.fromkeys(FIELDS, lost_at)
     assert {(field["whose"], *field["carried_by"]) for field in path["fields"]} == {(whose,)}
     assert verified("cassettes")["runs"][0]["pairs"][0]["lost"] == FIELDS
 

@@ -15,7 +15,6 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from litmus_format import progress
@@ -66,8 +65,10 @@ def audit(
     runs += join_shards(_check_runs(folders, found, policy), all_shards)  # 4
 
     cassettes = tuple(cassette for run in runs for cassette in run.cassettes)
+    has_bad_cassette = any(cassette.problem for cassette in cassettes)
+    has_bad_run = any(run.finding.problems for run in runs)
     return Audit(
-        ok=not any(c.problem for c in cassettes) and not any(r.finding.problems for r in runs),
+        ok=not (has_bad_cassette or has_bad_run),
         pinned=policy.trusted is not None,
         cassettes=cassettes,
         runs=tuple(run.finding for run in runs),
@@ -82,8 +83,8 @@ def open_verified(path: Path, policy: Policy) -> Cassette:
     finding = audit_cassette(cassette, policy)
     problems = [finding.problem]
     if path.is_dir() or path.suffix.lower() == ".zip":
-        runs = _check_runs(find(path, policy.limits), {finding.path: finding}, policy)
-        problems += [problem for run in runs for problem in run.finding.problems]
+        for run in _check_runs(find(path, policy.limits), {finding.path: finding}, policy):
+            problems += run.finding.problems
     if problem := next(filter(None, problems), None):
         raise BadEvidence(problem)
     return cassette
@@ -99,10 +100,10 @@ def require_sound(path: Path, policy: Policy) -> Audit:
 def _check_runs(
     folders: list[Folder], found: dict[str, CassetteFinding], policy: Policy
 ) -> list[CheckedRun]:
-    runs = [
-        check_run(folder, [found[entry.name] for entry in folder.cassettes], policy)
-        for folder in folders
-    ]
+    runs = []
+    for folder in folders:
+        cassettes = [found[entry.name] for entry in folder.cassettes]
+        runs.append(check_run(folder, cassettes, policy))
     fold_resumed(runs)
     return runs
 
@@ -112,7 +113,9 @@ def name_prefixes(paths: Sequence[Path]) -> list[str]:
     if len(paths) == 1:
         return [""]
     parts = [path.resolve().parts[1:] for path in paths]
-    depth = next(n for n in count(1) if len({each[-n:] for each in parts}) == len(set(parts)))
+    depth = 1
+    while len({each[-depth:] for each in parts}) < len(set(parts)):
+        depth += 1
     return [os.fsencode("/".join(each[-depth:])).decode(errors="replace") for each in parts]
 
 

@@ -1,4 +1,4 @@
-"""Steps 1 to 3 of an audit: one cassette, checked, scored and held against its seal."""
+"""Steps 1 to 3 of an audit: one cassette, checked, scored and compared with its seal."""
 
 from msgspec.structs import replace
 
@@ -68,9 +68,9 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
 
 
 def _distrust(cassette: Cassette, policy: Policy) -> str | None:
-    roles = [("recorded", cassette.signer), *(("redacted", key) for key in cassette.redactors)]
-    doubts = (policy.distrust(cassette.name, role, key) for role, key in roles if key)
-    return next(filter(None, doubts), None)
+    signers = [cassette.signer] if cassette.signer else []
+    doubt = policy.distrust(cassette.name, "recorded", *signers)
+    return doubt or policy.distrust(cassette.name, "redacted", *cassette.redactors)
 
 
 def _replaced_deciding(cassette: Cassette, derived: Score) -> tuple[int, ...]:
@@ -120,8 +120,9 @@ def _describe(cassette: Cassette) -> CassetteFinding:
 
 
 def _redacted_kinds(cassette: Cassette) -> tuple[str, ...]:
-    texts = (cassette.parts[part].decode(errors="replace") for part in cassette.replaced)
-    placeholders = {found for text in texts for found in PLACEHOLDER.findall(text)}
+    placeholders: set[str] = set()
+    for part in cassette.replaced:
+        placeholders.update(PLACEHOLDER.findall(cassette.parts[part].decode(errors="replace")))
     return tuple(sorted(found.partition(":")[2].removesuffix("]") for found in placeholders))
 
 
@@ -133,7 +134,7 @@ def _rescore(cassette: Cassette, as_sealed: Score, policy: Policy) -> Rescored:
     verdict, reason = derived.verdict, derived.reason
     if _outcome(derived) != _outcome(as_sealed) and _replaced_deciding(cassette, derived):
         # No seal vouches for the redaction here, and it may be what changed the result.
-        verdict = verdict and "INCONCLUSIVE"
+        verdict = "INCONCLUSIVE" if verdict else None
         reason = "the result differs from the sealed one, and rests on redacted parts"
     probes = _probes(derived, policy)
     return Rescored(
@@ -162,7 +163,8 @@ def _first_difference(sealed: Result, derived: Result) -> str:
         if was.whose != now.whose:
             return f"the seal blames {was.whose} for {was.name}, and the recording {now.whose}"
     if sealed.reasons != derived.reasons:
-        said, given = (", ".join(each.reasons) or "none" for each in (sealed, derived))
+        said = ", ".join(sealed.reasons) or "none"
+        given = ", ".join(derived.reasons) or "none"
         return f"the seal's reason is {said}, and the recording's is {given}"
     names = [name for name, total in derived.totals.items() if sealed.totals.get(name) != total]
     return f"the seal and the recording disagree on {', '.join(names) or 'the detailed result'}"

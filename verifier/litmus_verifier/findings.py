@@ -26,13 +26,18 @@ LostAt = Literal[
 class Sightings(msgspec.Struct, frozen=True):
     """Where a value was seen on the wire. None: there was no such step, or it was encrypted."""
 
+    #: In any request at all.
     given: bool
+    #: In the summariser's input, and in its answer.
     shown: bool | None
     summarised: bool | None
+    #: In the request that put the question.
     delivered: bool | None
 
 
 class FieldFinding(msgspec.Struct, frozen=True):
+    """What became of one fact (docs/continuity.md, "Who lost what")."""
+
     name: str
     expected: str
     observed: str | None
@@ -70,8 +75,9 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     replaced_deciding_parts: tuple[int, ...] = ()
     #: Of `whose`, `reason` and the reason's `wording`, those that a redactor could have changed.
     rests_on_replaced: tuple[str, ...] = ()
+    #: Whether the result that was derived again equals the sealed one.
     reproduced: bool = False
-    #: An unsealed attempt that its run's manifest owns up to.
+    #: Whether it has no seal, and its run's manifest says so.
     abandoned: bool = False
     plan: str | None = None
     slot: int | None = None
@@ -79,7 +85,7 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     stand_in: str | None = None
     suite: str | None = None
     adapter: str | None = None
-    #: A scenario's name stands in both.
+    #: For a scenario, both have its name.
     profile: str | None = None
     scenario: str | None = None
     boundary: str | None = None
@@ -108,7 +114,7 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     fields: tuple[FieldFinding, ...] = ()
     probes: tuple[ProbeFinding, ...] = ()
     totals: ArmFinding | None = None
-    #: The text of the last summary, when details were asked for.
+    #: With details: the first summary that lost a fact, or else the last one.
     summary: str | None = None
 
 
@@ -162,11 +168,11 @@ class RunFinding(msgspec.Struct, frozen=True):
     plan: str | None = None
     signer: str | None = None
     abandoned: tuple[str, ...] = ()
-    #: The run that took this one's cassettes in, and stands for it.
+    #: The run that resumed this one. It holds this one's cassettes, which are counted there.
     resumed_by: str | None = None
     pairs: tuple[Pair, ...] = ()
     arms: dict[str, ArmFinding] = {}
-    #: `unsealed` for another harness's results, with what they only claim.
+    #: `unsealed` for another harness's results. `claimed` names what cannot be checked in them.
     integrity: Integrity | None = None
     claimed: tuple[str, ...] = ()
     #: For a run that was recorded in shards, their folders.
@@ -188,8 +194,10 @@ class Audit(msgspec.Struct, frozen=True):
     @property
     def problems(self) -> list[str]:
         """Every reason why the evidence is not sound."""
-        own = [cassette.problem for cassette in self.cassettes if cassette.problem]
-        return own + [problem for run in self.runs for problem in run.problems]
+        problems = [cassette.problem for cassette in self.cassettes if cassette.problem]
+        for run in self.runs:
+            problems += run.problems
+        return problems
 
     @property
     def gate_failure(self) -> str | None:
@@ -201,7 +209,7 @@ class Audit(msgspec.Struct, frozen=True):
 
     @property
     def gate_gap(self) -> str | None:
-        """Why no gate can rest on this evidence, whatever its verdicts are."""
+        """Why a CI check cannot rely on this evidence, whatever its verdicts are."""
         if not any(cassette.verdict for cassette in self.cassettes):
             return "nothing here has a verdict"
         if not all(run.checked for run in self.runs):

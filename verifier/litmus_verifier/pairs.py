@@ -14,7 +14,8 @@ def subject_of(path: CassetteFinding) -> Subject:
 
 
 def pair_paths(run: Sequence[CassetteFinding]) -> tuple[Pair, ...]:
-    return tuple(_pair(*both) for both in _with_baselines(run) if both[0].boundary != "none")
+    paired = _with_baselines(run)
+    return tuple(_pair(path, baseline) for path, baseline in paired if path.boundary != "none")
 
 
 def pool_rates(runs: Iterable[Sequence[CassetteFinding]]) -> tuple[Rate, ...]:
@@ -32,22 +33,22 @@ def pool_rates(runs: Iterable[Sequence[CassetteFinding]]) -> tuple[Rate, ...]:
 def _with_baselines(run: Sequence[CassetteFinding]) -> Iterator[_Paired]:
     """A baseline is None where it, or the path, is missing or inconclusive."""
     paths = [path for path in run if path.verdict and not path.problem]
-    baselines = {
-        (path.adapter, path.profile, path.repetition): path
-        for path in paths
-        if path.boundary == "none" and path.verdict != "INCONCLUSIVE"
-    }
+    baselines = {}
     for path in paths:
-        comparable = path.boundary != "none" and path.verdict != "INCONCLUSIVE"
-        yield (
-            path,
-            baselines.get((path.adapter, path.profile, path.repetition)) if comparable else None,
-        )
+        if path.boundary == "none" and path.verdict != "INCONCLUSIVE":
+            baselines[path.adapter, path.profile, path.repetition] = path
+    for path in paths:
+        if path.boundary == "none" or path.verdict == "INCONCLUSIVE":
+            yield path, None
+        else:
+            yield path, baselines.get((path.adapter, path.profile, path.repetition))
 
 
 def _pair(path: CassetteFinding, baseline: CassetteFinding | None) -> Pair:
-    missed = [field.name for field in path.fields if not field.exact] if baseline else []
-    kept = {field.name for field in baseline.fields if field.exact} if baseline else set()
+    missed, kept = [], set()
+    if baseline:
+        missed = [field.name for field in path.fields if not field.exact]
+        kept = {field.name for field in baseline.fields if field.exact}
     return Pair(
         path.adapter,
         path.profile,
@@ -64,7 +65,7 @@ def _rate(cell: list[_Paired]) -> Rate:
     first = cell[0][0]
     verdicts = Counter(path.verdict for path, _ in cell)
     outcomes = Counter((baseline.verdict, path.verdict) for path, baseline in cell if baseline)
-    lossy = sum(bool(_pair(*both).lost) for both in cell)
+    lossy = sum(bool(_pair(path, baseline).lost) for path, baseline in cell)
     return Rate(
         subject_of(first),
         first.boundary,

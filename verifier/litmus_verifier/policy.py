@@ -23,7 +23,7 @@ class Policy:
     rescore: bool = False
     #: What a trusted key may sign as. One that is not here has every role.
     roles: dict[str, frozenset[Role]] = field(default_factory=dict)
-    #: The keys of the datasets that the auditor has, by digest. None if none was given.
+    #: What unlocks each withheld dataset that the auditor has, by its digest. None without any.
     datasets: dict[str, bytes] | None = None
 
     @classmethod
@@ -40,12 +40,14 @@ class Policy:
         roles = read_trusted(Path(keys))
         return cls(frozenset(roles), limits, details, rescore, roles)
 
-    def distrust(self, name: str, act: str, key: str) -> str | None:
-        """Why `key` may not have `recorded`, `signed` or `redacted` the file called `name`."""
+    def distrust(self, name: str, act: str, *keys: str) -> str | None:
+        """Why one of `keys` may not have `recorded`, `signed` or `redacted` the file `name`."""
         if self.trusted is None:
             return None
-        if key not in self.trusted:
-            return f"{name} was {act} by {fingerprint(key)}, which is not a trusted key."
-        if (role := _ROLE_FOR[act]) not in self.roles.get(key, ROLES):
-            return f"{name} was {act} by {fingerprint(key)}, which is not trusted as a {role}."
+        role = _ROLE_FOR[act]
+        for key in keys:
+            if key not in self.trusted:
+                return f"{name} was {act} by {fingerprint(key)}, which is not a trusted key."
+            if role not in self.roles.get(key, ROLES):
+                return f"{name} was {act} by {fingerprint(key)}, which is not trusted as a {role}."
         return None

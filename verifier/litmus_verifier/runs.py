@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from litmus_format.bundles import Folder
 from litmus_format.errors import BadEvidence
+from litmus_format.events import Slot
 from litmus_format.lines import SUFFIX
-from litmus_format.manifest import MANIFEST, Attempt, Manifest, file_name
+from litmus_format.manifest import MANIFEST, Attempt, Manifest, Plan, file_name
 from litmus_verifier.findings import CassetteFinding, RunFinding
 from litmus_verifier.gauntlet.totals import pool_arms
 from litmus_verifier.pairs import pair_paths
@@ -24,7 +25,7 @@ class CheckedRun:
     finding: RunFinding
     cassettes: list[CassetteFinding]
     manifest: Manifest | None = None
-    #: Whether its only fault, if it has one, is that it stopped early.
+    #: Whether nothing is wrong with it, except perhaps that it stopped early.
     resumable: bool = False
 
 
@@ -36,22 +37,23 @@ def check_run(folder: Folder, cassettes: list[CassetteFinding], policy: Policy) 
     except BadEvidence as error:
         return CheckedRun(RunFinding(folder.name, False, problems=(str(error),)), cassettes)
 
-    distrust = policy.distrust(folder.manifest.name, "signed", manifest.signer)
+    is_closed = manifest.attempts is not None
     listed = manifest.plan.inherited if manifest.attempts is None else manifest.attempts
     unsealed = {attempt.digest for attempt in listed if not attempt.sealed}
-    cassettes = [_as_abandoned(c, policy) if c.digest in unsealed else c for c in cassettes]
+    cassettes = [_marked_if_abandoned(cassette, unsealed, policy) for cassette in cassettes]
     absent = _absent(folder, listed, cassettes)
-    problems = [*filter(None, [distrust]), *_intruders(manifest, listed, cassettes)]
-    problems += [f"{name} is listed in its run's manifest, and was deleted." for name in absent]
-    if manifest.attempts is None:
-        problems += [f"{name} was recorded, and was deleted." for name in _gaps(folder, cassettes)]
-    resumable = not problems and all(
-        not c.problem or (c.digest and c.integrity == "incomplete") for c in cassettes
-    )
 
-    done = {a.slot for a in listed if a.sealed} | {c.slot for c in cassettes if c.signer}
-    unrecorded = [str(slot) for slot in manifest.plan.share if slot.number not in done]
-    if unrecorded or manifest.attempts is None:
+    problems = []
+    if distrust := policy.distrust(folder.manifest.name, "signed", manifest.signer):
+        problems.append(distrust)
+    problems += _intruders(manifest, listed, cassettes)
+    problems += [f"{name} is listed in its run's manifest, and was deleted." for name in absent]
+    if not is_closed:
+        problems += [f"{name} was recorded, and was deleted." for name in _gaps(folder, cassettes)]
+    resumable = not problems and all(map(_is_sound_or_cut_short, cassettes))
+
+    unrecorded = _unrecorded(manifest, listed, cassettes)
+    if unrecorded or not is_closed:
         problems.append(_stopped_early(folder, manifest, len(unrecorded)))
     finding = RunFinding(
         folder.name,
@@ -68,21 +70,24 @@ def check_run(folder: Folder, cassettes: list[CassetteFinding], policy: Policy) 
 
 
 def fold_resumed(runs: Sequence[CheckedRun]) -> None:
-    """Let each run stand for the interrupted ones whose every cassette it took in."""
-    successors = [
-        (run, run.manifest) for run in runs if run.manifest and run.manifest.plan.predecessors
-    ]
+    """Count an interrupted run's cassettes only in the run that resumed it and took them all in."""
+    successors = [run for run in runs if run.manifest and run.manifest.plan.predecessors]
     for run in runs:
-        for successor, manifest in successors:
-            if (
-                run.resumable
-                and run.finding.plan in manifest.plan.predecessors
-                and run.finding.signer == manifest.signer
-                and {c.digest for c in run.cassettes} <= {a.digest for a in manifest.plan.inherited}
-            ):
+        for successor in successors:
+            if _was_resumed_by(run, successor):
                 name = successor.finding.path
                 run.finding = replace(run.finding, problems=(), resumed_by=name, pairs=(), arms={})
                 run.cassettes = []
+
+
+def _was_resumed_by(run: CheckedRun, successor: CheckedRun) -> bool:
+    manifest = successor.manifest
+    if not (manifest and run.resumable and run.finding.signer == manifest.signer):
+        return False
+    if run.finding.plan not in manifest.plan.predecessors:
+        return False
+    taken_in = {attempt.digest for attempt in manifest.plan.inherited}
+    return all(cassette.digest in taken_in for cassette in run.cassettes)
 
 
 def _without_manifest(folder: Folder, cassettes: list[CassetteFinding]) -> CheckedRun:
@@ -102,18 +107,35 @@ def _without_manifest(folder: Folder, cassettes: list[CassetteFinding]) -> Check
     return CheckedRun(finding, cassettes)
 
 
-def _as_abandoned(cassette: CassetteFinding, policy: Policy) -> CassetteFinding:
-    if cassette.signer:
+def _marked_if_abandoned(
+    cassette: CassetteFinding, unsealed: set[str], policy: Policy
+) -> CassetteFinding:
+    """A missing seal is no problem if the manifest says that the attempt never had one."""
+    if cassette.signer or cassette.digest not in unsealed:
         return cassette
-    doubts = (policy.distrust(cassette.path, "redacted", key) for key in cassette.redactors)
-    return replace(cassette, abandoned=True, problem=next(filter(None, doubts), None))
+    problem = policy.distrust(cassette.path, "redacted", *cassette.redactors)
+    return replace(cassette, abandoned=True, problem=problem)
+
+
+def _is_sound_or_cut_short(cassette: CassetteFinding) -> bool:
+    return not cassette.problem or (bool(cassette.digest) and cassette.integrity == "incomplete")
+
+
+def _unrecorded(
+    manifest: Manifest, listed: Sequence[Attempt], found: list[CassetteFinding]
+) -> list[str]:
+    """The planned cassettes that no attempt sealed."""
+    done: set[int | None] = {attempt.slot for attempt in listed if attempt.sealed}
+    done.update(cassette.slot for cassette in found if cassette.signer)
+    return [str(slot) for slot in manifest.plan.share if slot.number not in done]
 
 
 def _absent(folder: Folder, listed: Sequence[Attempt], found: list[CassetteFinding]) -> list[str]:
     """The listed cassettes that are not there. One that is there but damaged is not absent."""
-    digests, names = {c.digest for c in found}, {c.path for c in found if c.problem}
+    digests = {cassette.digest for cassette in found}
+    damaged = {cassette.path for cassette in found if cassette.problem}
     wanted = {_inside(folder, attempt.file): attempt.digest for attempt in listed}
-    return [name for name, digest in wanted.items() if digest not in digests and name not in names]
+    return [name for name in wanted if wanted[name] not in digests and name not in damaged]
 
 
 def _gaps(folder: Folder, found: list[CassetteFinding]) -> list[str]:
@@ -127,7 +149,9 @@ def _gaps(folder: Folder, found: list[CassetteFinding]) -> list[str]:
 def _intruders(
     manifest: Manifest, listed: Sequence[Attempt], cassettes: list[CassetteFinding]
 ) -> Iterator[str]:
-    plan, seen = manifest.plan, set()
+    """A problem for each cassette that the manifest does not vouch for."""
+    plan = manifest.plan
+    seen = set()
     slots = {slot.number: slot for slot in plan.share}
     digests = {attempt.digest for attempt in listed}
     for cassette in cassettes:
@@ -138,9 +162,7 @@ def _intruders(
             yield f"{cassette.path} belongs to another run than the manifest beside it."
         elif cassette.signer and cassette.signer != manifest.signer:
             yield f"{cassette.path} is sealed by another key than its run's manifest."
-        elif (cassette.source, cassette.stand_in) != (plan.source, plan.stand_in) or any(
-            getattr(slot, label, None) != getattr(cassette, label) for label in _LABELS
-        ):
+        elif not _is_as_planned(cassette, plan, slot):
             yield f"{cassette.path} is not a path that its run planned."
         elif cassette.signer and manifest.attempts is not None and cassette.digest not in digests:
             yield f"{cassette.path} is not among the attempts that its run's manifest lists."
@@ -150,15 +172,20 @@ def _intruders(
             seen.add(cassette.slot)
 
 
+def _is_as_planned(cassette: CassetteFinding, plan: Plan, slot: Slot | None) -> bool:
+    if (cassette.source, cassette.stand_in) != (plan.source, plan.stand_in):
+        return False
+    return all(getattr(slot, label, None) == getattr(cassette, label) for label in _LABELS)
+
+
 def _stopped_early(folder: Folder, manifest: Manifest, unrecorded: int) -> str:
     planned = manifest.plan.share
     state = f"{unrecorded} of its {len(planned)} planned cassettes are not sealed"
     if not unrecorded:
         state = "its list of attempts was never sealed"
     advice = " Finish it with --resume." if planned and planned[0].suite != "command" else ""
-    return (
-        f"The run{'' if folder.name == '.' else f' {folder.name}'} stopped early: {state}.{advice}"
-    )
+    run = "The run" if folder.name == "." else f"The run {folder.name}"
+    return f"{run} stopped early: {state}.{advice}"
 
 
 def _inside(folder: Folder, name: str) -> str:

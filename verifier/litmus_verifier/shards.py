@@ -14,13 +14,14 @@ from litmus_verifier.gauntlet.totals import pool_arms
 from litmus_verifier.pairs import pair_paths
 from litmus_verifier.runs import CheckedRun
 
+_MOST_NAMED = 8
 #: The runs that claim each shard of one plan, by the shard's number.
 _Claims = dict[int, list[CheckedRun]]
 
 
 def join_shards(runs: Sequence[CheckedRun], require_all: bool) -> list[CheckedRun]:
     """`runs`, with one run in place of each plan's shards."""
-    others = []
+    joined = []
     plans: dict[str, Plan] = {}
     claims: defaultdict[str, _Claims] = defaultdict(dict)
     for run in runs:
@@ -29,15 +30,13 @@ def join_shards(runs: Sequence[CheckedRun], require_all: bool) -> list[CheckedRu
             plans[plan.whole] = plan
             claims[plan.whole].setdefault(plan.shard.number, []).append(run)
         else:
-            others.append(run)
-    joined = [
-        _join(plan, claims[whole], require_all, rivals=len(plans) > 1)
-        for whole, plan in plans.items()
-    ]
-    return others + joined
+            joined.append(run)
+    for whole, plan in plans.items():
+        joined.append(_join(plan, claims[whole], require_all, has_other_plans=len(plans) > 1))
+    return joined
 
 
-def _join(plan: Plan, claims: _Claims, require_all: bool, rivals: bool) -> CheckedRun:
+def _join(plan: Plan, claims: _Claims, require_all: bool, has_other_plans: bool) -> CheckedRun:
     assert plan.shard
     shards = [run for number in sorted(claims) for run in claims[number]]
     findings = [run.finding for run in shards]
@@ -48,7 +47,7 @@ def _join(plan: Plan, claims: _Claims, require_all: bool, rivals: bool) -> Check
     problems = [problem for finding in findings for problem in finding.problems]
     problems += _doubled(claims, total)
     if absent and require_all:
-        problems.append(_missing(absent, findings[0].path, rivals))
+        problems.append(_missing(absent, findings[0].path, has_other_plans))
 
     missing = [name for finding in findings for name in finding.missing]
     signers = {finding.signer for finding in findings}
@@ -74,11 +73,13 @@ def _doubled(claims: _Claims, total: int) -> Iterator[str]:
             yield f"Shard {number}/{total} is here more than once: {names}. Keep one."
 
 
-def _missing(absent: list[str], present: str, rivals: bool) -> str:
-    names = ", ".join(absent[:8]) + (f" and {len(absent) - 8} more" if len(absent) > 8 else "")
+def _missing(absent: list[str], present: str, has_other_plans: bool) -> str:
+    names = ", ".join(absent[:_MOST_NAMED])
+    if len(absent) > _MOST_NAMED:
+        names += f" and {len(absent) - _MOST_NAMED} more"
     where = "This run" if present == "." else present
     problem = f"{where} is one share of a plan, and shard {names} of that plan is missing."
-    if rivals:
+    if has_other_plans:
         return (
             f"{problem} Other shards here are from another plan: "
             "record each with the same flags, files and client version."

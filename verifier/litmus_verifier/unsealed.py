@@ -11,7 +11,7 @@ from litmus_format.events import Part
 from litmus_format.references import parts_of
 from litmus_verifier.rules.score import Score
 
-#: The wording of this reason is made of sealed names and places alone.
+#: The wording of this reason is made of only the facts' names and `lost_at`, both sealed.
 _LOST = "lost"
 
 
@@ -20,10 +20,12 @@ def resting_on_replaced(cassette: Cassette, derived: Score, scoring: int) -> tup
     if not cassette.replaced or cassette.replaced <= _never_read(cassette):
         return ()
     if scoring > 1:
-        return ("wording",) if derived.reason and derived.reasons != (_LOST,) else ()
+        may_quote = derived.reason and derived.reasons != (_LOST,)
+        return ("wording",) if may_quote else ()
     claims = []
     # `whose` follows from the sealed `lost_at`, but for a summary that a fault may have spoiled.
-    if cassette.find(events.Fault) and any(f.lost_at == "in-summary" for f in derived.fields):
+    lost_in_summary = any(field.lost_at == "in-summary" for field in derived.fields)
+    if lost_in_summary and cassette.find(events.Fault):
         claims.append("whose")
     if derived.reason:
         claims.append("reason")

@@ -15,7 +15,7 @@ class Score(msgspec.Struct, frozen=True):
     totals: ArmFinding | None = None
     summary: str | None = None
     conditions: dict[str, str] = {}
-    #: The parts that the result rests on most directly.
+    #: The parts of the cassette that the result rests on most directly, to flag their redaction.
     deciding: frozenset[Part] = frozenset()
     #: A code for each of the verdict's reasons. Scoring 1 has none.
     reasons: tuple[str, ...] = ()

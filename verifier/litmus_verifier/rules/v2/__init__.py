@@ -24,7 +24,7 @@ def score(cassette: Cassette) -> Score:
 
 
 def _scorer_for(cassette: Cassette) -> Callable[[Cassette, list[RecordedCall]], Score]:
-    """A suite's rules take longer to load than a small cassette takes to check."""
+    """Only that suite's rules are loaded: loading takes longer than checking a small cassette."""
     suite = cassette.opening.slot.suite
     if suite == "continuity":
         from litmus_verifier.rules.v2.continuity import score_path
@@ -40,7 +40,7 @@ def _scorer_for(cassette: Cassette) -> Callable[[Cassette, list[RecordedCall]], 
 
 
 def count_tokens(calls: list[RecordedCall]) -> int | None:
-    """A declared fault's count is made up."""
+    """As the provider reported them. The made-up counts in faults are left out."""
     usages = [call.answer.usage for call in calls if call.answer.usage and not call.exchange.fault]
     if not usages:
         return None
@@ -48,10 +48,11 @@ def count_tokens(calls: list[RecordedCall]) -> int | None:
 
 
 def result(derived: Score) -> Result:
+    numbered = enumerate(derived.fields, start=1)
     return Result(
         VERSION,
         derived.verdict,
-        tuple(_sealed_field(*each) for each in enumerate(derived.fields, start=1)),
+        tuple(_sealed_field(number, field) for number, field in numbered),
         sealed_probes(derived),
         sealed_totals(derived),
         derived.reasons,
@@ -61,5 +62,5 @@ def result(derived: Score) -> Result:
 def _sealed_field(number: int, field: FieldFinding) -> FieldResult:
     # A scenario's own names are free text, which a seal cannot hold.
     name = field.name if re.match(NAME_PATTERN, field.name) else f"fact-{number}"
-    whose = field.whose and field.whose.replace(" ", "-")
+    whose = field.whose.replace(" ", "-") if field.whose else None
     return FieldResult(name, field.exact, field.carried_by, field.lost_at, whose)

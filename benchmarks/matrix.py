@@ -1,12 +1,13 @@
 """`make matrix`: the clients at every boundary, fault and scenario, and their tables in the docs.
 
-`python -m benchmarks.matrix scenarios` records one part alone. The runs stay in `build/matrix/`.
+`python -m benchmarks.matrix scenarios` records one table alone. The runs stay in `build/matrix/`.
 """
 
 import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -21,10 +22,14 @@ CLIENTS = ("claude-code", "codex-cli", "gemini-cli", "opencode-cli")
 _FAITHFUL = "--stand-in faithful --profile opaque-task-contract"
 _COMPACTING = "manual,auto,manual+resume,repeated"
 #: What a client could attach again, whatever the summary says.
-_STANDING = "rules-file,subfolder-rules,system-prompt,skill-after-resume,todo-list,sub-agent"
+_KEPT_BY_THE_CLIENT = (
+    "rules-file,subfolder-rules,system-prompt,skill-after-resume,todo-list,sub-agent"
+)
 
 
-class Part(NamedTuple):
+class Table(NamedTuple):
+    """A table in the docs, and how to record what it shows."""
+
     name: str
     page: Path
     headings: tuple[str, ...]
@@ -34,7 +39,8 @@ class Part(NamedTuple):
     runs: tuple[str, ...]
 
     @property
-    def place(self) -> re.Pattern[str]:
+    def in_its_page(self) -> re.Pattern[str]:
+        """Matches the table's text, between its two comments."""
         return re.compile(rf"(?<=<!-- {self.name} -->\n).*?(?=\n<!-- /{self.name} -->)", re.DOTALL)
 
 
@@ -53,7 +59,7 @@ def _summary_row(path: CassetteFinding) -> tuple[str, ...] | None:
     return (f"`{path.fault}`",) if path.fault else None
 
 
-BOUNDARIES = Part(
+BOUNDARIES = Table(
     "matrix",
     ROOT / "docs" / "clients.md",
     ("Boundary", "Condition"),
@@ -66,61 +72,64 @@ BOUNDARIES = Part(
         "--stand-in forgetful --profile tool-output-state --jobs 2",
     ),
 )
-SCENARIOS = Part(
+SCENARIOS = Table(
     "scenarios",
     ROOT / "docs" / "scenarios.md",
     ("Scenario", "Stand-in"),
     _scenario_row,
     (
         f"--stand-in faithful --scenario {','.join(BUILT_IN)} --jobs 2",
-        f"--stand-in forgetful --scenario {_STANDING} --jobs 2",
+        f"--stand-in forgetful --scenario {_KEPT_BY_THE_CLIENT} --jobs 2",
     ),
 )
-SUMMARIES = Part(
+SUMMARIES = Table(
     "summaries",
     ROOT / "docs" / "continuity.md",
     ("Fault",),
     _summary_row,
     (f"{_FAITHFUL} --fault rate-limit,notice,tool-call,length,reasoning-only --jobs 3",),
 )
-PARTS = {"boundaries": BOUNDARIES, "summaries": SUMMARIES, "scenarios": SCENARIOS}
+TABLES = {"boundaries": BOUNDARIES, "summaries": SUMMARIES, "scenarios": SCENARIOS}
 
 
-def table(part: Part, audit: litmus.Audit) -> str:
+def render(table: Table, audit: litmus.Audit) -> str:
     rows: dict[tuple[str, ...], dict[str | None, str]] = {}
     for path in audit.cassettes:
-        if row := part.row(path):
+        if row := table.row(path):
             rows.setdefault(row, {}).setdefault(path.adapter, _cell(path))
-    lines = [[*part.headings, *CLIENTS], ["---"] * (len(part.headings) + len(CLIENTS))]
+    lines = [[*table.headings, *CLIENTS], ["---"] * (len(table.headings) + len(CLIENTS))]
     for row, cells in rows.items():
         lines.append([*row, *(cells.get(name, "unsupported") for name in CLIENTS)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _cell(path: CassetteFinding) -> str:
-    places = [field.lost_at for field in path.fields if field.lost_at]
-    losses = ", ".join(f"{places.count(place)} {place}" for place in dict.fromkeys(places))
-    return f"**FAIL** {losses}".strip() if path.verdict == "FAIL" else path.verdict or ""
+    if path.verdict != "FAIL":
+        return path.verdict or ""
+    counts = Counter(field.lost_at for field in path.fields if field.lost_at)
+    losses = ", ".join(f"{count} {lost_at}" for lost_at, count in counts.items())
+    return f"**FAIL** {losses}".strip()
 
 
-def record(part: Part, folder: Path) -> None:
+def record(table: Table, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     clients = f"--adapter {','.join(CLIENTS)} --repetitions 1 --timeout 400"
-    for number, flags in enumerate(part.runs, 1):
+    for number, flags in enumerate(table.runs, 1):
         command = ["record", *f"{clients} {flags}".split(), "--output", f"{folder}/{number}"]
         subprocess.run([sys.executable, "-m", "litmus", *command], check=True)
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - set(PARTS):
-        sys.exit(f"There is no part {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
+    if unknown := set(names) - set(TABLES):
+        sys.exit(f"There is no table {unknown.pop()}. Choose from: {', '.join(TABLES)}.")
     if not shutil.which("rg"):
         sys.exit("opencode's skill tool needs ripgrep. Put rg on PATH.")
-    for name in names or PARTS:
-        part, folder = PARTS[name], ROOT / "build" / "matrix" / name
-        record(part, folder)
-        rewritten = part.place.sub(table(part, litmus.verify(folder)), part.page.read_text("utf-8"))
-        part.page.write_text(rewritten, "utf-8")
+    for name in names or TABLES:
+        table, folder = TABLES[name], ROOT / "build" / "matrix" / name
+        record(table, folder)
+        text = render(table, litmus.verify(folder))
+        page = table.page.read_text("utf-8")
+        table.page.write_text(table.in_its_page.sub(text, page), "utf-8")
 
 
 if __name__ == "__main__":

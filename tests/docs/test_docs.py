@@ -100,9 +100,9 @@ def test_the_example_arm_recalls_the_early_fact():
 
 
 def test_the_client_table_is_what_its_cassettes_say():
-    audit, part = api.verify(CORPUS / "scoring-1" / "matrix.zip"), matrix.BOUNDARIES
+    audit, table = api.verify(CORPUS / "scoring-1" / "matrix.zip"), matrix.BOUNDARIES
     assert audit.ok
-    assert part.place.search(part.page.read_text())[0] == matrix.table(part, audit)
+    assert table.in_its_page.search(table.page.read_text())[0] == matrix.render(table, audit)
     failures = [path for path in audit.cassettes if path.verdict == "FAIL" and path.stand_in == "faithful"]
     assert {field.whose for path in failures for field in path.fields if not field.exact} == {"client"}
 

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from litmus_verifier.findings import CassetteFinding, FieldFinding
 
-STAGES = ("given", "shown to summariser", "in summary", "in next request", "answered")
+STAGES = ("sent to model", "shown to summariser", "in summary", "in next request", "answered")
 
 State = Literal["held", "lost", "absent", "opaque", "skipped"]
 
 #: For each `lost_at`, the first stage that the fact did not reach.
 _FIRST_MISSED = {
-    "never-established": "given",
-    "before-model": "given",
+    "never-established": "sent to model",
+    "before-model": "sent to model",
     "pruned": "in next request",
     "before-summary": "shown to summariser",
     "in-summary": "in summary",

@@ -29,7 +29,7 @@ from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.pairs import subject_of
 
 _SIGNS = {"held": "●", "lost": "✕", "absent": "○", "opaque": "?", "skipped": "–"}  # noqa: RUF001
-_MOST_COLUMNS = 6
+_MOST_COLUMNS = 5
 _MOST_RUNS = 500
 
 

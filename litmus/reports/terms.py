@@ -7,8 +7,8 @@ from litmus_verifier.findings import CassetteFinding
 METHOD = (
     "litmus tests whether a client, the program that runs an AI agent, keeps what it was told. "
     "Each test is a recorded session, called a path: litmus gives the client named values, called "
-    "facts, has it compact its context or restart, and asks for them back. A path passes if they "
-    "all come back exactly and nothing else goes wrong."
+    "facts, has it compact its context or restart, and then asks for them. A path passes if the "
+    "answer has each one exactly, and nothing else goes wrong."
 )
 EVIDENCE = (
     "A cassette is one session in a signed file. To verify it, litmus checks its hashes and its "

@@ -168,4 +168,4 @@ def doubt(path: CassetteFinding) -> str:
     """What a redactor could have changed in one path."""
     if path.replaced_deciding_parts:
         return "Its result rests on redacted parts."
-    return f"Here {_unsealed(path)}." if path.rests_on_replaced else ""
+    return f"Note that {_unsealed(path)}." if path.rests_on_replaced else ""

@@ -2,7 +2,6 @@
 
 import re
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from litmus.reports import (
@@ -23,6 +22,7 @@ from litmus.reports.headline import headline
 from litmus.reports.membership import baseline_fates
 from litmus.reports.rates import rates_table
 from litmus.reports.runs import runs_table
+from litmus.reports.templating import fill
 from litmus.reports.text import figure, inert
 from litmus.reports.verification import INSTALLING, Verification
 from litmus_verifier.findings import Audit, CassetteFinding
@@ -34,17 +34,10 @@ _MOST_RUNS = 500
 
 
 def render(audit: Audit, verification: Verification) -> str:
-    environment = Environment(
-        loader=PackageLoader("litmus.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: inert(value) if type(value) is str else value,
-    )
     book = Casebook(audit, verification, with_summaries=True)
     findings = [*continuity_headline.sentences(book), gauntlet.finding(audit)]
-    return environment.get_template("report.html").render(
+    return fill(
+        "report.html",
         audit=audit,
         book=book,
         headline=headline(audit, findings),

@@ -103,6 +103,12 @@ def test_a_wrong_answer_is_the_models_although_its_summary_put_the_fact_in_other
     assert blame(score) == {"b": ("in-answer", "model")}
 
 
+@pytest.mark.parametrize("finish", ["length", "other"])
+def test_the_model_is_not_blamed_for_a_summary_that_it_was_not_let_finish(finish):
+    model = altered(stand_in(), ASKS, lambda summary: replace(summary, text=summary.text[:120], finish=finish))
+    assert blame(play_profile(model=model, quirks=["accepts-anything"])) == dict.fromkeys(FIELDS, NOBODY)
+
+
 def test_the_question_is_judged_by_the_request_that_was_answered():
     model, has_refused = stand_in("forgetful"), []
 

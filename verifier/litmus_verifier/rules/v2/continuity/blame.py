@@ -66,7 +66,8 @@ def _cause(timeline: Timeline, name: str, traced: Trace, report: StateReport) ->
         if timeline.task.is_kept_by_the_client(traced.text):
             return Cause("in-summary", "client")  # it could have attached the source again
         shown = [entry.message for entry in summary.shown or ()]
-        if loss.whose != "client" and not _is_usable(timeline, name, shown, summary.line):
+        is_usable = _is_usable(timeline, name, shown, summary.line)
+        if loss.whose != "client" and (_was_stopped(loss.change) or not is_usable):
             return NOBODYS
     return Cause(loss.lost_at or "unknown", loss.whose or "unknown")
 
@@ -79,6 +80,11 @@ def _why_answered_wrongly(timeline: Timeline, name: str, report: StateReport) ->
     if not _is_usable(timeline, name, question.prompt.messages, question.line):
         return NOBODYS
     return Cause("in-answer", "model")
+
+
+def _was_stopped(change: Change) -> bool:
+    """Whether the provider ended the summary, at a limit or by a filter, before the model did."""
+    return any(call.answer.finish in ("length", "other") for call in change.summary_calls[-1:])
 
 
 def _was_lost_by_the_restart(timeline: Timeline, loss: Crossing) -> bool:

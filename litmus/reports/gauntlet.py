@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from litmus.reports.blocks import Block, Facts, Heading, Paragraph
+from litmus.reports.blocks import Block, Facts, Heading, Paragraph, Table
 from litmus.reports.gauntlet_conditions import conditions
 from litmus.reports.gauntlet_probes import examples
 from litmus.reports.gauntlet_reproducing import Reproduction, reproduction
-from litmus.reports.gauntlet_run import (
-    BUILT_IN_ARMS,
-    MEASURE_NAMES,
-    GauntletRun,
-    built_in_name,
-)
+from litmus.reports.gauntlet_run import BUILT_IN_ARMS, MEASURE_NAMES, GauntletRun, built_in_name
 from litmus.reports.gauntlet_tables import TitledTable, titled_tables
 from litmus.reports.text import count
 from litmus.reports.verification import Verification
@@ -76,7 +71,8 @@ def outline(audit: Audit, found: RunFinding, verification: Verification) -> Iter
     told = section(audit, found, verification)
     yield Heading(told.title)
     yield Paragraph(told.introduction)
-    yield Facts(list(told.arms.items()))
+    if told.arms:
+        yield Table(["arm", "what it shows the model"], list(told.arms.items()))
     yield from map(Paragraph, told.notes)
     for title, caption, table in told.tables:
         yield Paragraph(caption, f"{title}.")

@@ -53,6 +53,8 @@ def whether_shown(probe: ProbeFinding, cassette: CassetteFinding) -> str:
     match delivery(probe):
         case Delivery.SHOWN:
             return "Every source message reached the model."
+        case Delivery.REWRITTEN if probe.correct:
+            return "The model got a rewrite of a source message."
         case Delivery.REWRITTEN:
             return "The model got a rewrite of a source message, which may have left the fact out."
         case Delivery.MISSING:

@@ -27,9 +27,7 @@ class Outline(NamedTuple):
     how_to_check: Iterator[Block]
 
 
-def outline(
-    audit: Audit, verification: Verification, most_in_full: int, reader_has_litmus: bool = False
-) -> Outline:
+def outline(audit: Audit, verification: Verification, most_in_full: int) -> Outline:
     """Up to `most_in_full` findings come with their quotes and their command."""
     problems = [Paragraph(problem, "Problem") for problem in audit.problems]
     results: list[Iterable[Block]] = [first_few(problems, "problem")]
@@ -55,7 +53,7 @@ def outline(
         str(opening),
         chain.from_iterable(results),
         chain(_evidence(audit), first_few(settings, "setting")),
-        _how_to_check(audit, verification, reader_has_litmus),
+        _how_to_check(audit, verification),
     )
 
 
@@ -68,13 +66,12 @@ def _evidence(audit: Audit) -> Iterator[Block]:
     yield from first_few([Paragraph(caveat) for caveat in wording.caveats(audit)], "note")
 
 
-def _how_to_check(audit: Audit, verification: Verification, has_litmus: bool) -> Iterator[Block]:
+def _how_to_check(audit: Audit, verification: Verification) -> Iterator[Block]:
     if not verification.paths:
         return
     where = " in the run's folder" if verification.in_place else ""
-    check = f"check this report{where}, offline and without quota:"
+    check = f"Then check this report{where}, offline and without quota:"
     if audit.ok and any(run.shards and run.missing for run in audit.runs):
-        check = f"check it{where}, adding the other shards' folders to this command:"
-    lead = "Anyone can" if has_litmus else f"{INSTALLING} Then"
-    yield Paragraph(f"{lead} {check}", has_code=True)
+        check = f"Then check it{where}, adding the other shards' folders to this command:"
+    yield Paragraph(f"{INSTALLING} {check}", has_code=True)
     yield Command(verification.command)

@@ -18,7 +18,7 @@ _MOST_IN_FULL = 3
 
 
 def render(audit: Audit, colour: bool = False, verification: Verification | None = None) -> str:
-    report = outline(audit, verification or Verification(), _MOST_IN_FULL, reader_has_litmus=True)
+    report = outline(audit, verification or Verification(), _MOST_IN_FULL)
     blocks = [Heading(report.headline), *report.results, *report.evidence, *report.how_to_check]
     return render_blocks(blocks, colour)
 

@@ -66,14 +66,8 @@ def test_every_format_shows_the_cut_and_how_to_get_it_again():
         assert re.search(r"(?i)closed an idle conn[ <]*cut here[ >]*\[truncated\]", text)
         assert "--client-version 1.19.5 --profile tool-output-state --boundary manual --seed 1" in text
         assert "Recorded on 2026-12-25 with opencode 1.19.5 and litmus 0.1.0" in text
+        assert "pipx install" in text
         assert not re.search(r"p=|\d%|before-summary", text)
-
-
-def test_only_a_report_that_is_passed_on_says_how_to_install_litmus():
-    printed, *passed_on = each_format(api.verify(LOSS), Verification([LOSS]))
-    assert "Anyone can check this report" in printed
-    assert "pipx install" not in printed
-    assert all("pipx install" in text for text in passed_on)
 
 
 def test_facts_that_stand_together_are_quoted_once():

@@ -62,7 +62,7 @@ def report(
         "junit": lambda: junit.render(found),
         "json": lambda: to_json(found),
     }
-    account = reporting.report_recording(path, found, kind, policy.limits)
+    account = reporting.report_recording(found, verified, kind)
     console.write_output(output, account or renderers[kind]())
     if not found.ok:
         console.say(f"litmus: {found.problems[0]}")

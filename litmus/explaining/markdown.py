@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from litmus.explaining import wording
+from litmus.explaining.audited import Audited
 from litmus.explaining.chart import chart_of
 from litmus.explaining.results import Compaction, Explanation, Finding, Session
 from litmus.reports.markdown import escape
 from litmus.reports.text import count, inert
+from litmus.reports.verification import INSTALLING
 
 # GitHub refuses an issue of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
 _LONGEST_SUMMARY = 8_000
 
 
-def render(explanation: Explanation, seals: Sequence[tuple[str, str]] = ()) -> str:
-    """`seals` is what an audit says of the cassettes."""
+def render(explanation: Explanation, audited: Audited | None = None) -> str:
     blocks = [block for session in explanation.sessions for block in _session(session)]
     blocks += [escape(f"Not read: {why}") for why in explanation.unread]
     kept, room = [], _MOST_CHARACTERS
@@ -24,8 +25,16 @@ def render(explanation: Explanation, seals: Sequence[tuple[str, str]] = ()) -> s
             kept.append("The rest is left out here. `litmus report --format html` has it all.")
             break
         kept.append(block)
-    closing = ["### Verified offline", _rows(seals)] if seals else []
-    return "\n\n".join(["## litmus report", *kept, *closing]) + "\n"
+    if audited:
+        kept += _evidence(audited)
+    return "\n\n".join(["## litmus report", *kept]) + "\n"
+
+
+def _evidence(audited: Audited) -> Iterator[str]:
+    yield "### Verified offline"
+    yield _rows(audited.rows)
+    yield f"{INSTALLING} Then check the recording, offline and without quota:"
+    yield f"    {' '.join(audited.check.quoted())}"
 
 
 def _session(session: Session) -> Iterator[str]:

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from litmus.explaining import files, html, markdown
+from litmus.explaining.audited import Audited
 from litmus.explaining.results import Explanation
 from litmus.explaining.sessions import explain_path
 from litmus.reports import wording
+from litmus.reports.blocks import Command
 from litmus.reports.text import to_json
+from litmus.reports.verification import Verification
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_verifier.findings import Audit
@@ -25,21 +28,23 @@ def report_session(path: Path, kind: str, limits: Limits) -> str:
             f"{path} is a session, and has no verdict for JUnit. Choose html, md or json."
         )
     explanation = explain_path(path, (), limits)
-    return to_json(explanation) if kind == "json" else _render(explanation, kind, [])
+    return to_json(explanation) if kind == "json" else _render(explanation, kind, None)
 
 
-def report_recording(path: Path, audit: Audit, kind: str, limits: Limits) -> str | None:
+def report_recording(audit: Audit, verification: Verification, kind: str) -> str | None:
     """None unless the evidence is sound, has no verdict, and has something to explain."""
     suites = {cassette.suite for cassette in audit.cassettes}
     if kind not in ("html", "md") or not audit.ok or suites != {"command"}:
         return None
-    explanation = explain_path(path, (), limits)
+    (path,) = verification.paths
+    explanation = explain_path(path, (), verification.limits)
     if not any(each.compactions or each.evidence != "wire" for each in explanation.sessions):
         return None
     notes = [("Note", caveat) for caveat in wording.caveats(audit)]
-    return _render(explanation, kind, [*wording.evidence(audit), *notes])
+    rows = [*wording.evidence(audit), *notes]
+    return _render(explanation, kind, Audited(rows, Command(verification.command)))
 
 
-def _render(explanation: Explanation, kind: str, seals: list[tuple[str, str]]) -> str:
+def _render(explanation: Explanation, kind: str, audited: Audited | None) -> str:
     render = html.render if kind == "html" else markdown.render
-    return render(explanation, seals)
+    return render(explanation, audited)

@@ -22,7 +22,7 @@ from litmus.reports.headline import headline
 from litmus.reports.membership import baseline_fates
 from litmus.reports.rates import rates_table
 from litmus.reports.runs import runs_table
-from litmus.reports.templating import fill
+from litmus.reports.templating import fill, with_code, wrap_matches
 from litmus.reports.text import figure, inert
 from litmus.reports.verification import INSTALLING, Verification
 from litmus_verifier.findings import Audit, CassetteFinding
@@ -60,7 +60,7 @@ def render(audit: Audit, verification: Verification) -> str:
         highlighted=_highlighted,
         signs=_SIGNS,
         subject_of=subject_of,
-        with_code=_with_code,
+        with_code=with_code,
     )
 
 
@@ -71,15 +71,4 @@ def _highlighted(text: str, path: CassetteFinding) -> Markup:
     longest_first = sorted(
         (re.escape(fact.expected) for fact in path.fields), key=len, reverse=True
     )
-    return _wrap_matches(text, f"({'|'.join(longest_first)})", Markup("<mark>{}</mark>"))
-
-
-def _with_code(text: str) -> Markup:
-    return _wrap_matches(text, "`([^`]+)`", Markup("<code>{}</code>"))
-
-
-def _wrap_matches(text: str, pattern: str, tag: Markup) -> Markup:
-    """`pattern` has one group, so every second text of the split is a match."""
-    texts = re.split(pattern, inert(text))
-    texts[1::2] = [tag.format(match) for match in texts[1::2]]
-    return Markup().join(texts)
+    return wrap_matches(text, f"({'|'.join(longest_first)})", Markup("<mark>{}</mark>"))

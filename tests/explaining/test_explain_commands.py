@@ -139,6 +139,9 @@ def test_every_command_says_that_an_imported_session_is_not_a_recording():
     litmus("import", EXAMPLE)
     for command in ("explain", "verify", "show", "report"):
         assert "not a recording" in litmus(command, only_run()).said
+    for kind in ("md", "html"):
+        page = re.sub("</?span>", "", litmus("report --limit exchanges=9 --format", kind, only_run()).stdout)
+        assert f"litmus verify {only_run()} --limit exchanges=9" in page
     assert "litmus explain" in litmus("show --find merged", only_run(), code=2).said
     assert "litmus explain" in litmus("show", EXAMPLE, code=2).said
 

@@ -64,8 +64,11 @@ def bisect(
     versions = versions_between(driver, oldest, newest)
     if options.dry_run:
         tries = 2 + (len(versions) - 2).bit_length()  # both ends, then one for each halving
-        print(f"Would record {count(len(slots), 'path')} with about {tries} of these releases:")
-        print(*versions, sep=", ")
+        if json:
+            console.print_json({"paths": len(slots), "tries": tries, "releases": versions})
+        else:
+            print(f"Would record {count(len(slots), 'path')} with about {tries} of these releases:")
+            print(*versions, sep=", ")
         return
     trials = Trials(slots, definitions, options, clients, console.progress)
     found = bisecting.bisect(versions, trials.record)

@@ -43,6 +43,8 @@ def registry(toy, monkeypatch):
 
 
 def test_bisect_names_the_release_that_finds_its_session_again(registry):
+    planned = json.loads(litmus("bisect --from 1.0.0 --to 1.4.0 --json --dry-run", RESUME).stdout)
+    assert planned == {"paths": 2, "tries": 4, "releases": ["1.0.0", "1.2.0", "1.3.0", "1.4.0"]}
     found = json.loads(litmus("bisect --from 1.0.0 --to 1.4.0 --json", RESUME).stdout)
     assert (found["last_unchanged"], found["first"], found["skipped"]) == ("1.0.0", "1.3.0", ["1.2.0"])
     assert found["changes"] == {"toy opaque-task-contract resume": ["FAIL", "PASS"]}

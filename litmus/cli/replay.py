@@ -90,8 +90,10 @@ def replay(
 
     verified = verify_for_replay(path, policy.limits)
     if verified.is_gauntlet:
-        if for_clients or adapter:
-            raise Refused(f"{path} is a gauntlet. Its arms are replayed strictly, with no client.")
+        if for_clients or adapter or paced:
+            raise Refused(
+                f"{path} is a gauntlet. Its arms are replayed strictly, with no client or delay."
+            )
         _replay_arms(verified, policy, ignore or [], allow_tools)
         return
 

@@ -1,7 +1,8 @@
 """Reading another recorder's file, and recording it anew without its credentials."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from litmus.interchange import har, vcr_file
@@ -57,10 +58,7 @@ def record_foreign(exchanges: Sequence[ForeignExchange], recorder: Recorder) -> 
         recorder.credentials.strip_headers([*exchange.request_headers, *exchange.response_headers])
         recorder.credentials.learn_body(exchange.request_body)
         recorder.credentials.learn_body(exchange.response_body)
-    losses = ["Chunk boundaries and timing were not kept."]
-    counted = progress.counted(exchanges, len(exchanges), "Importing")
-    for number, exchange in enumerate(counted, start=1):
-        losses += [f"Exchange {number}: {loss}." for loss in exchange.losses]
+    for exchange in progress.counted(exchanges, len(exchanges), "Importing"):
         call = recorder.request(
             exchange.method,
             exchange.url,
@@ -77,5 +75,18 @@ def record_foreign(exchanges: Sequence[ForeignExchange], recorder: Recorder) -> 
         for frame in exchange.frames:
             call.frame(*frame)
         call.end()
+    losses = ["Chunk boundaries and timing were not kept.", *_losses(exchanges)]
     recorder.note("losses", losses)
     return losses
+
+
+def _losses(exchanges: Sequence[ForeignExchange]) -> Iterator[str]:
+    """A loss that all exchanges share is told once."""
+    counts = Counter(loss for exchange in exchanges for loss in exchange.losses)
+    shared = [loss for loss, times in counts.items() if times == len(exchanges) > 1]
+    for loss in shared:
+        yield f"Each exchange: {loss}."
+    for number, exchange in enumerate(exchanges, start=1):
+        for loss in exchange.losses:
+            if loss not in shared:
+                yield f"Exchange {number}: {loss}."

@@ -29,6 +29,8 @@ def outline_search(transcript: Transcript, found: Search) -> Iterator[Block]:
     columns = ["request", "kind", "thread", "step", "in request", "in answer"]
     if not has_threads:
         columns.remove("thread")
+    if not transcript.marks:
+        columns.remove("step")
     rows = []
     for call in calls:
         cells = _cells(transcript, call, found)

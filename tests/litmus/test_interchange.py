@@ -43,7 +43,7 @@ def test_a_public_recording_imports_with_its_text_and_tool_calls(shared, name):
     assert len(exchanges) == count
     assert text in exchanges[-1]["text"]
     assert [call["name"] for exchange in exchanges for call in exchange["tool_calls"]] == tools
-    assert ("stored parsed" in said) == ("pydantic" in name)
+    assert said.count("request body was stored parsed") == ("pydantic" in name)
     assert ("already decoded" in said) == ("legacy" in name)
     assert b"EXAMPLE-cookie" not in every_byte("cassettes")
 

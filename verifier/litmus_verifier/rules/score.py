@@ -19,5 +19,5 @@ class Score(msgspec.Struct, frozen=True):
     deciding: frozenset[Part] = frozenset()
     #: A code for each of the verdict's reasons. Scoring 1 has none.
     reasons: tuple[str, ...] = ()
-    #: Input and output tokens of all model calls, as far as they were reported.
+    #: Input and output tokens of all chat calls, as far as they were reported. No embeddings.
     tokens: int | None = None

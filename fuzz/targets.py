@@ -23,7 +23,7 @@ from litmus.sharing.patterns import find_pattern
 from litmus.transcript import read_transcript
 from litmus_conversation.dialects import all_readers, framing
 from litmus_conversation.recorded import read_calls
-from litmus_conversation.session_files.formats import Heading
+from litmus_conversation.session_files.formats import SessionHeading
 from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
 from litmus_format import lines
 from litmus_format.bundles import find
@@ -115,7 +115,7 @@ def sessions(data: bytes) -> None:
     with suppress(LitmusError):
         recognise(io.BytesIO(data), DEFAULT_LIMITS)
         for each in FORMATS:
-            as_its_own = Recognised(each, Heading(""))
+            as_its_own = Recognised(each, SessionHeading(""))
             evidence = of_session_files("fuzz", as_its_own, [io.BytesIO(data)], DEFAULT_LIMITS)
             explanation = Explanation((explain_session(evidence, ["never"]),))
             to_json(explanation)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from litmus.masked_requests import MaskedRequests, differing
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import dialect_for
-from litmus_format.bundles import Entry, cassettes_at
+from litmus_format.bundles import StoredFile, cassettes_at
 from litmus_format.events import Slot
 from litmus_format.limits import Limits
 from litmus_proxy.replay import differences
@@ -26,12 +26,12 @@ _MOST_REQUESTS = 3
 
 
 class _Side(NamedTuple):
-    entry: Entry
+    entry: StoredFile
     finding: CassetteFinding
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CassetteDiff:
     """Two cassettes of the same planned path. A side is None if it has no such path."""
 
     label: str
@@ -47,7 +47,7 @@ class Comparison:
 
 def compare(
     a: Path, b: Path, ignore: list[str], limits: Limits, only_verdicts: bool = False
-) -> list[Comparison]:
+) -> list[CassetteDiff]:
     pair = partial(_compare, ignore=ignore, limits=limits, only_verdicts=only_verdicts)
     left, right = _sides(a, limits), _sides(b, limits)
     if len(left) == len(right) == 1:
@@ -86,16 +86,16 @@ def _compare(
     ignore: list[str],
     limits: Limits,
     only_verdicts: bool,
-) -> Comparison:
+) -> CassetteDiff:
     name_a = a.entry.name if a else None
     name_b = b.entry.name if b else None
     if a is None or b is None:
-        return Comparison(label, name_a, name_b, [f"only in {'A' if a else 'B'}"], [])
+        return CassetteDiff(label, name_a, name_b, [f"only in {'A' if a else 'B'}"], [])
     results = list(_results(a.finding, b.finding, with_carriers=not only_verdicts))
     if only_verdicts:
-        return Comparison(label, name_a, name_b, results, [])
+        return CassetteDiff(label, name_a, name_b, results, [])
     requests = _requests(_masked_requests(a, ignore, limits), _masked_requests(b, ignore, limits))
-    return Comparison(label, name_a, name_b, results, list(requests))
+    return CassetteDiff(label, name_a, name_b, results, list(requests))
 
 
 def _results(a: CassetteFinding, b: CassetteFinding, with_carriers: bool) -> Iterator[str]:

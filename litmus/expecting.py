@@ -15,7 +15,7 @@ from litmus_verifier.findings import Audit, CassetteFinding, LostAt, Verdict
 _PASSED_OVER = {"lost", "format"}
 
 
-class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class PathResult(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """What the repetitions of one path came to."""
 
     verdicts: frozenset[Verdict]
@@ -26,11 +26,11 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
-    paths: dict[str, Outcome]
+    paths: dict[str, PathResult]
 
 
-Outcomes = dict[str, Outcome]
-_PASSING = Outcome(frozenset(["PASS"]))
+Outcomes = dict[str, PathResult]
+_PASSING = PathResult(frozenset(["PASS"]))
 
 
 class Changes(NamedTuple):
@@ -51,7 +51,7 @@ def outcomes_of(audit: Audit) -> Outcomes:
     return {label: _outcome(repetitions) for label, repetitions in paths.items()}
 
 
-def _outcome(paths: list[CassetteFinding]) -> Outcome:
+def _outcome(paths: list[CassetteFinding]) -> PathResult:
     lost: dict[str, frozenset[LostAt]] = {}
     reasons = set()
     for path in paths:
@@ -62,7 +62,7 @@ def _outcome(paths: list[CassetteFinding]) -> Outcome:
             if field.lost_at:
                 lost[field.name] = lost.get(field.name, frozenset()) | {field.lost_at}
     verdicts = frozenset(path.verdict for path in paths if path.verdict)
-    return Outcome(verdicts, lost, frozenset(reasons))
+    return PathResult(verdicts, lost, frozenset(reasons))
 
 
 def changes(expected: Outcomes, found: Outcomes) -> Changes:
@@ -80,7 +80,7 @@ def changes(expected: Outcomes, found: Outcomes) -> Changes:
     return Changes(new, fixed, absent)
 
 
-def _beyond(now: Outcome, before: Outcome) -> Iterator[str]:
+def _beyond(now: PathResult, before: PathResult) -> Iterator[str]:
     """Each way in which `now` is worse than `before`."""
     for verdict in sorted(now.verdicts - before.verdicts - {"PASS"}):
         yield f"{verdict}, where {' or '.join(sorted(before.verdicts))} was expected"

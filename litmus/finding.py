@@ -7,7 +7,7 @@ from litmus.transcript import Transcript
 from litmus_conversation.body_search import BodySearch
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change, Thread
-from litmus_conversation.trace import Crossing, State, Step, trace
+from litmus_conversation.trace import Crossing, State, TraceStep, trace
 from litmus_format import progress
 from litmus_format.errors import Refused
 
@@ -28,11 +28,11 @@ class Loss:
     by_server: bool = False
     lost_at: str = "unknown"
     whose: str = "unknown"
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TraceStep, ...] = ()
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchResult:
     text: str
     #: At the end of the main thread.
     state: State
@@ -46,7 +46,7 @@ class Search:
     through_markup: bool
 
 
-def search(transcript: Transcript, text: str) -> Search:
+def search(transcript: Transcript, text: str) -> SearchResult:
     if transcript.session_of:
         raise Refused(
             f"{transcript.path} is an imported session file, and holds no requests. "
@@ -69,7 +69,7 @@ def search(transcript: Transcript, text: str) -> Search:
     losses.sort(key=lambda loss: loss.at)
     vanished = [loss.at for loss in losses if loss.state == "not-found"]
     main = traces[conversation.main]
-    return Search(
+    return SearchResult(
         text, main.state, main.lost_at, requests, answers, vanished, losses, needle.saw_markup
     )
 

@@ -69,14 +69,14 @@ def without_reminders(text: str) -> str:
     return _REMINDER.sub("", text).strip()
 
 
-class Setup(NamedTuple):
+class AgentSetup(NamedTuple):
     """A call's system prompt and tools. They tell an agent from its helpers."""
 
     system: tuple[str, ...]
     tools: frozenset[str]
 
     @classmethod
-    def of(cls, prompt: Prompt) -> "Setup":
+    def of(cls, prompt: Prompt) -> "AgentSetup":
         system = tuple(message.text for message in prompt.messages if message.role == "system")
         return cls(system, frozenset(tool.name for tool in prompt.tools))
 
@@ -84,7 +84,7 @@ class Setup(NamedTuple):
     def is_empty(self) -> bool:
         return not (self.system or self.tools)
 
-    def goes_on_as(self, later: "Setup") -> bool:
+    def goes_on_as(self, later: "AgentSetup") -> bool:
         """Whether `later` can be the same agent's. Clients change dates, modes and summaries."""
         if self == later:
             return True

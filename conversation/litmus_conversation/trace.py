@@ -29,7 +29,7 @@ _SUMMARY = re.compile(r"(?s)<summary>.*</summary>")
 
 
 @dataclass(frozen=True)
-class Step:
+class TraceStep:
     """Whether the text was there at one stage of a change."""
 
     stage: Stage
@@ -47,7 +47,7 @@ class Crossing:
 
     change: Change
     state: State
-    steps: dict[Stage, Step]
+    steps: dict[Stage, TraceStep]
     carried_by: tuple[Carrier, ...] = ()
     lost_at: LostAt | None = None
     whose: Whose | None = None
@@ -146,7 +146,7 @@ class _Tracer:
         if not (had or shown or self._unreadable):
             return None
         self._source = self._source or shown
-        steps: dict[Stage, Step] = {"before": self._step("before", had[:1], change.line)}
+        steps: dict[Stage, TraceStep] = {"before": self._step("before", had[:1], change.line)}
         if summary:
             steps["shown"] = self._shown_step(summary, shown, had)
             steps["summary"] = self._summary_step(summary)
@@ -166,7 +166,9 @@ class _Tracer:
         lost_at = self._where_lost(change, steps) if had or shown else "unknown"
         return Crossing(change, "not-found", steps, (), lost_at, _whose(lost_at, change))
 
-    def _note_unreadable(self, change: Change, had: list[Entry], steps: dict[Stage, Step]) -> None:
+    def _note_unreadable(
+        self, change: Change, had: list[Entry], steps: dict[Stage, TraceStep]
+    ) -> None:
         summary = change.summary
         self._unreadable = [entry for entry in self._unreadable if entry.until != change.number]
         if summary and summary.opaque and steps["shown"].held is not False:
@@ -176,13 +178,13 @@ class _Tracer:
         if not change.perhaps_restored.isdisjoint(had):
             self._unreadable += change.added
 
-    def _where_lost(self, change: Change, steps: dict[Stage, Step]) -> LostAt:
+    def _where_lost(self, change: Change, steps: dict[Stage, TraceStep]) -> LostAt:
         if not change.summary:
             return where_lost(change, self._needle.text, shown=False, summarised=False)
         return where_lost(change, self._needle.text, steps["shown"].held, steps["summary"].held)
 
     def _carriers(
-        self, steps: dict[Stage, Step], kept: list[Entry], new: list[Entry]
+        self, steps: dict[Stage, TraceStep], kept: list[Entry], new: list[Entry]
     ) -> tuple[Carrier, ...]:
         summarised = bool(new and steps.get("summary") and steps["summary"].held)
         carriers: list[Carrier] = ["summary"] if summarised else []
@@ -192,35 +194,37 @@ class _Tracer:
             carriers.append("opaque")
         return tuple(carriers)
 
-    def _shown_step(self, summary: Summary, shown: Entry | None, had: list[Entry]) -> Step:
+    def _shown_step(self, summary: Summary, shown: Entry | None, had: list[Entry]) -> TraceStep:
         if shown:
             return self._step("shown", [shown], summary.line)
         if summary.shown is None:
-            return Step("shown", None, summary.line)
+            return TraceStep("shown", None, summary.line)
         if self._unreadable and any(_is_unreadable(entry.message) for entry in summary.shown):
-            return Step("shown", None, summary.line)
+            return TraceStep("shown", None, summary.line)
         if any(entry.message.kind == "unseen" for entry in summary.shown):
-            return Step("shown", None, summary.line)
+            return TraceStep("shown", None, summary.line)
         return self._missing_step("shown", had, summary.shown, summary.line)
 
-    def _summary_step(self, summary: Summary) -> Step:
+    def _summary_step(self, summary: Summary) -> TraceStep:
         if summary.text is None:
-            return Step("summary", None, summary.line)
+            return TraceStep("summary", None, summary.line)
         if found := self._needle.find(without_scratch(summary.text)):
-            return Step("summary", True, summary.line, found.excerpt, found.through_markup)
-        return Step("summary", False, summary.line)
+            return TraceStep("summary", True, summary.line, found.excerpt, found.through_markup)
+        return TraceStep("summary", False, summary.line)
 
-    def _step(self, stage: Stage, holders: list[Entry], line: int) -> Step:
+    def _step(self, stage: Stage, holders: list[Entry], line: int) -> TraceStep:
         if holders and (found := self._find(holders[0].message)):
-            return Step(stage, True, holders[0].line, found.excerpt, found.through_markup)
-        return Step(stage, None if self._unreadable else False, line)
+            return TraceStep(stage, True, holders[0].line, found.excerpt, found.through_markup)
+        return TraceStep(stage, None if self._unreadable else False, line)
 
-    def _missing_step(self, stage: Stage, had: list[Entry], now: list[Entry], line: int) -> Step:
+    def _missing_step(
+        self, stage: Stage, had: list[Entry], now: list[Entry], line: int
+    ) -> TraceStep:
         for entry in had:
             found = self._find(entry.message)
             if found and (cut := find_cut(found, now)):
-                return Step(stage, False, cut.line, cut.excerpt)
-        return Step(stage, False, line)
+                return TraceStep(stage, False, cut.line, cut.excerpt)
+        return TraceStep(stage, False, line)
 
     def _first(self, entries: Iterable[Entry]) -> Entry | None:
         return next((entry for entry in entries if self._find(entry.message)), None)

@@ -32,7 +32,7 @@ _BUFFER = 1 << 18
 _SMALL_BUNDLE = 128 << 20
 
 
-class Entry(msgspec.Struct, frozen=True):
+class StoredFile(msgspec.Struct, frozen=True):
     """A file, or a member of a zip. `name` is relative to the path that the user gave."""
 
     name: str
@@ -77,8 +77,8 @@ class Folder(msgspec.Struct, frozen=True):
     """The cassettes in one folder. `alone` means that the user named one cassette, not its run."""
 
     name: str
-    manifest: Entry | None
-    cassettes: tuple[Entry, ...]
+    manifest: StoredFile | None
+    cassettes: tuple[StoredFile, ...]
     alone: bool = False
 
 
@@ -93,7 +93,7 @@ def find(path: Path, limits: Limits = DEFAULT_LIMITS, prefix: str = "") -> list[
     elif path.name == MANIFEST:
         return find(path.parent, limits, prefix)
     else:
-        return [Folder(prefix or ".", None, (Entry(prefix or path.name, path),), alone=True)]
+        return [Folder(prefix or ".", None, (StoredFile(prefix or path.name, path),), alone=True)]
     by_folder = defaultdict(list)
     for entry in entries:
         by_folder[posixpath.dirname(entry.name) or "."].append(entry)
@@ -107,7 +107,7 @@ def find(path: Path, limits: Limits = DEFAULT_LIMITS, prefix: str = "") -> list[
     return folders
 
 
-def cassettes_at(path: Path, limits: Limits = DEFAULT_LIMITS) -> list[Entry]:
+def cassettes_at(path: Path, limits: Limits = DEFAULT_LIMITS) -> list[StoredFile]:
     """Every cassette at or below `path`."""
     return [entry for folder in find(path, limits) for entry in folder.cassettes]
 
@@ -126,7 +126,7 @@ def open_cassette(path: Path, limits: Limits = DEFAULT_LIMITS) -> Cassette:
     return entries[0].cassette(limits)
 
 
-def _folder(name: str, entries: list[Entry]) -> Folder:
+def _folder(name: str, entries: list[StoredFile]) -> Folder:
     cassettes = [entry for entry in entries if entry.name.endswith(SUFFIX)]
     manifest = next((entry for entry in entries if not entry.name.endswith(SUFFIX)), None)
     cassettes.sort(key=lambda entry: (len(entry.name), entry.name))
@@ -138,7 +138,7 @@ def _is_evidence(file_name: str) -> bool:
     return file_name == MANIFEST or (file_name.endswith(SUFFIX) and not file_name.startswith("._"))
 
 
-def _is_ours(manifest: Entry | None) -> bool:
+def _is_ours(manifest: StoredFile | None) -> bool:
     if manifest is None:
         return False
     with manifest.open() as file:
@@ -146,7 +146,7 @@ def _is_ours(manifest: Entry | None) -> bool:
     return b'"plan"' in start and b'"payloadType"' in start
 
 
-def bundles_below(path: Path, prefix: str = "") -> list[Entry]:
+def bundles_below(path: Path, prefix: str = "") -> list[StoredFile]:
     """The zip files in a folder that may hold evidence. `find` does not look inside those."""
     if not path.is_dir():
         return []
@@ -154,7 +154,7 @@ def bundles_below(path: Path, prefix: str = "") -> list[Entry]:
     return sorted(filter(_may_hold_evidence, found), key=lambda entry: entry.name)
 
 
-def _may_hold_evidence(bundle: Entry) -> bool:
+def _may_hold_evidence(bundle: StoredFile) -> bool:
     try:
         if not bundle.file.is_file():  # opening a pipe would block
             return False
@@ -163,7 +163,7 @@ def _may_hold_evidence(bundle: Entry) -> bool:
         return True
 
 
-def _walk(root: Path, prefix: str, wanted: Callable[[str], bool]) -> Iterator[Entry]:
+def _walk(root: Path, prefix: str, wanted: Callable[[str], bool]) -> Iterator[StoredFile]:
     def refuse(error: OSError) -> None:
         raise Unreadable(f"{error.filename} cannot be read: {error.strerror}.")
 
@@ -178,10 +178,10 @@ def _walk(root: Path, prefix: str, wanted: Callable[[str], bool]) -> Iterator[En
         below = Path(folder).relative_to(root).parts
         for name in filter(wanted, names):
             shown = os.fsencode(posixpath.join(prefix, *below, name)).decode(errors="replace")
-            yield Entry(shown, Path(folder, name))
+            yield StoredFile(shown, Path(folder, name))
 
 
-def _members(path: Path, prefix: str, limits: Limits) -> Iterator[Entry]:
+def _members(path: Path, prefix: str, limits: Limits) -> Iterator[StoredFile]:
     try:
         members = _archive(path).infolist()
     except (*_DAMAGE, ValueError) as error:
@@ -201,7 +201,7 @@ def _members(path: Path, prefix: str, limits: Limits) -> Iterator[Entry]:
         if not member.filename.endswith("/") and _is_evidence(posixpath.basename(name)):
             if member.compress_type not in _METHODS:
                 raise Unreadable(f"{path.name}: {name!r} is not deflated. Zip it with defaults.")
-            yield Entry(posixpath.join(prefix, name), path, member.filename)
+            yield StoredFile(posixpath.join(prefix, name), path, member.filename)
 
 
 def _archive(path: Path) -> zipfile.ZipFile:

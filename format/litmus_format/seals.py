@@ -73,7 +73,9 @@ class _Subject(Record, frozen=True):
     digest: dict[Literal["sha256"], Digest]
 
 
-class Statement(Record, frozen=True, rename={"schema": "_type", "predicate_type": "predicateType"}):
+class SealStatement(
+    Record, frozen=True, rename={"schema": "_type", "predicate_type": "predicateType"}
+):
     schema: str
     subject: tuple[_Subject]
     predicate_type: str
@@ -92,7 +94,7 @@ class Signed(msgspec.Struct, Generic[P], frozen=True):
     claim: P
 
 
-_STATEMENT = msgspec.json.Decoder(Statement)
+_STATEMENT = msgspec.json.Decoder(SealStatement)
 
 
 @cache
@@ -107,7 +109,7 @@ def _signed_bytes(payload: bytes) -> bytes:
 
 def sign(key: SigningKey, subject: str, digest: str, claim: Record) -> Envelope:
     """Seal `claim` about the thing called `subject` that has the SHA-256 `digest`."""
-    statement = Statement(
+    statement = SealStatement(
         STATEMENT_TYPE,
         (_Subject(subject, {"sha256": digest}),),
         _predicate_type(type(claim)),
@@ -118,7 +120,7 @@ def sign(key: SigningKey, subject: str, digest: str, claim: Record) -> Envelope:
     return Envelope(PAYLOAD_TYPE, payload, (signature,))
 
 
-def open_envelope(envelope: Envelope, where: str) -> Statement:
+def open_envelope(envelope: Envelope, where: str) -> SealStatement:
     """The statement in `envelope`, once its signature holds."""
     signed = signed_by(envelope.signer, envelope.signatures[0].sig, _signed_bytes(envelope.payload))
     if not signed or envelope.payload_type != PAYLOAD_TYPE:
@@ -132,7 +134,7 @@ def open_envelope(envelope: Envelope, where: str) -> Statement:
     return statement
 
 
-def read_claim(statement: Statement, kind: type[P], where: str) -> P:
+def read_claim(statement: SealStatement, kind: type[P], where: str) -> P:
     name = kind.__name__.lower()
     if not statement.says(kind):
         raise Tampered(f"{where}: a {name} seal belongs here, and this is another kind.")

@@ -80,7 +80,7 @@ def write_output(path: Path | None, text: str | Iterable[str]) -> None:
     say(f"Wrote {path}")
 
 
-class Lines:
+class ProgressLines:
     """Progress for a log: a line for each finished cassette."""
 
     def __init__(self, total: int) -> None:
@@ -98,7 +98,7 @@ class Lines:
         say(text)
 
 
-class Bar(Lines):
+class ProgressBar(ProgressLines):
     """Progress for a terminal: the same lines, above a bar."""
 
     def __init__(self, total: int) -> None:
@@ -126,15 +126,15 @@ class Bar(Lines):
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Lines]:
+def progress(total: int) -> Iterator[ProgressLines]:
     """Show progress, and on Ctrl-C say what was kept."""
     try:
         if sys.stderr.isatty():
-            bar = Bar(total)
+            bar = ProgressBar(total)
             with bar.display:
                 yield bar
         else:
-            yield Lines(total)
+            yield ProgressLines(total)
     except KeyboardInterrupt as interrupt:
         complain(interrupt)
         raise SystemExit(130) from None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from litmus.explaining.compactions import Clock
-from litmus.explaining.evidence import Evidence, of_session_files
+from litmus.explaining.evidence import SessionEvidence, of_session_files
 from litmus.explaining.results import ContextSize
 from litmus.explaining.stored import imported_client, stored_files
 from litmus_conversation.session_files.log import seconds
@@ -19,7 +19,7 @@ from litmus_format.errors import Unreadable
 from litmus_format.limits import Limits
 
 
-def evidence_at(path: Path, limits: Limits) -> Iterator[Evidence]:
+def evidence_at(path: Path, limits: Limits) -> Iterator[SessionEvidence]:
     """One cassette is in memory at a time. A changed one raises `BadEvidence`."""
     if not path.exists():  # it may be in a bundle
         yield of_cassette(str(path), open_cassette(path, limits))
@@ -35,7 +35,7 @@ def bundles_in(folder: Path) -> list[Path]:
     return [bundle.file for bundle in bundles_below(folder)]
 
 
-def of_cassette(path: str, cassette: Cassette) -> Evidence:
+def of_cassette(path: str, cassette: Cassette) -> SessionEvidence:
     read = _of_import if imported_client(cassette) else _of_wire
     evidence = read(path, cassette)
     evidence.imported = cassette.opening.source == "imported"
@@ -46,14 +46,14 @@ def of_cassette(path: str, cassette: Cassette) -> Evidence:
     return evidence
 
 
-def _of_import(path: str, cassette: Cassette) -> Evidence:
+def _of_import(path: str, cassette: Cassette) -> SessionEvidence:
     own = next(iter(stored_files(cassette)), ())
     if not (recognised := recognise(own, cassette.limits)):
         raise Unreadable(f"{path} holds a session file that litmus cannot read.")
     return of_session_files(path, recognised, stored_files(cassette), cassette.limits)
 
 
-def _of_wire(path: str, cassette: Cassette) -> Evidence:
+def _of_wire(path: str, cassette: Cassette) -> SessionEvidence:
     conversation = conversation_of(cassette)
     remarks = []
     if not conversation.main.turns:
@@ -61,7 +61,7 @@ def _of_wire(path: str, cassette: Cassette) -> Evidence:
     turns = conversation.main.turns
     sizes = [ContextSize(call.line, call.answer.usage.input) for call in turns if call.answer.usage]
     client = cassette.opening.slot.adapter or _client_of(conversation)
-    return Evidence(
+    return SessionEvidence(
         path,
         conversation,
         client,

@@ -11,35 +11,37 @@ _TEXT_WIDTH = 64
 _MOST_POINTS = 500
 
 
-class Mark(NamedTuple):
+class CompactionMark(NamedTuple):
     number: int
     #: In per cent of the chart's width.
     left: float
     kind: str
 
 
-class Chart(NamedTuple):
+class SizeChart(NamedTuple):
     requests: int
     peak: int
     #: An SVG polygon's points, in a square of 100.
     outline: str
-    marks: list[Mark]
+    marks: list[CompactionMark]
     #: The same in block characters.
     text: str
 
 
-def chart_of(session: Session) -> Chart | None:
+def chart_of(session: Session) -> SizeChart | None:
     tokens = [size.tokens for size in session.sizes]
     if len(tokens) < 2 or not (peak := max(tokens)):
         return None
     lines = [size.line for size in session.sizes]
     marks = [
-        Mark(number, round(100 * bisect_left(lines, each.line) / len(lines), 2), each.kind)
+        CompactionMark(
+            number, round(100 * bisect_left(lines, each.line) / len(lines), 2), each.kind
+        )
         for number, each in enumerate(session.compactions, start=1)
         if each.thread == "main"
     ]
     heights = [height / peak for height in _thinned(tokens, _MOST_POINTS)]
-    return Chart(len(tokens), peak, _outline(heights), marks, _text(tokens, peak, marks))
+    return SizeChart(len(tokens), peak, _outline(heights), marks, _text(tokens, peak, marks))
 
 
 def _thinned(tokens: list[int], most: int) -> list[int]:
@@ -57,7 +59,7 @@ def _outline(heights: list[float]) -> str:
     return " ".join([*points, "100,100"])
 
 
-def _text(tokens: list[int], peak: int, marks: list[Mark]) -> str:
+def _text(tokens: list[int], peak: int, marks: list[CompactionMark]) -> str:
     bars = [_BARS[(len(_BARS) - 1) * height // peak] for height in _thinned(tokens, _TEXT_WIDTH)]
     for column in sorted({round(mark.left * len(bars) / 100) for mark in marks}, reverse=True):
         bars.insert(column, _MARK)

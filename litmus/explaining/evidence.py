@@ -12,7 +12,7 @@ from litmus_format.limits import Limits
 
 
 @dataclass
-class Evidence:
+class SessionEvidence:
     path: str
     conversation: Conversation
     client: str | None
@@ -31,9 +31,9 @@ class Evidence:
 
 def of_session_files(
     path: str, recognised: Recognised, files: Sequence[Iterable[bytes]], limits: Limits
-) -> Evidence:
+) -> SessionEvidence:
     session, habits = read_session(recognised.format, files, limits), recognised.format.habits
-    return Evidence(
+    return SessionEvidence(
         path,
         session.conversation,
         habits.client,

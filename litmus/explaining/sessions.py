@@ -5,7 +5,7 @@ from pathlib import Path
 
 from litmus.explaining import files
 from litmus.explaining.compactions import explain_thread
-from litmus.explaining.evidence import Evidence, of_session_files
+from litmus.explaining.evidence import SessionEvidence, of_session_files
 from litmus.explaining.results import Explanation, Session, TextTrace, TraceStep
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Conversation
@@ -27,7 +27,7 @@ def explain_path(path: Path, find: Sequence[str], limits: Limits) -> Explanation
     return Explanation(tuple(sessions), tuple(unread))
 
 
-def explain_session(evidence: Evidence, find: Sequence[str]) -> Session:
+def explain_session(evidence: SessionEvidence, find: Sequence[str]) -> Session:
     conversation = evidence.conversation
     threads = [thread for thread in conversation.threads if thread.role != "helper"]
     threads.sort(key=lambda thread: thread.role != "main")
@@ -51,7 +51,7 @@ def explain_session(evidence: Evidence, find: Sequence[str]) -> Session:
     )
 
 
-def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Evidence]:
+def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[SessionEvidence]:
     if path.is_dir():
         sessions = files.sessions_below(path, limits, unread)
         has_cassettes = files.holds_cassettes(path)

@@ -17,7 +17,7 @@ from litmus.recording.services import STAND_IN_ORIGIN, Progress, Services, start
 from litmus.reports.gauntlet_run import brief_result
 from litmus_adapters.memory import parameters
 from litmus_adapters.memory.caller import Caller, Provider, Watch
-from litmus_adapters.memory.chat import Chat
+from litmus_adapters.memory.chat import ChatModel
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_format.recorder import Recorder
@@ -86,7 +86,7 @@ class _Recording:
                 closing(Caller(self._provider, at.base_url, recorder, watch, {})) as caller,
             ):
                 for model in models:
-                    Chat(caller, model, self._gauntlet.settings).check()
+                    ChatModel(caller, model, self._gauntlet.settings).check()
         self._learn(caller.adaptations)
 
     def record(self, slot: Slot, services: Services) -> None:

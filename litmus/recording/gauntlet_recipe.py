@@ -7,7 +7,7 @@ import msgspec
 from litmus_adapters.memory import harness
 from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.caller import Caller
-from litmus_adapters.memory.chat import Chat
+from litmus_adapters.memory.chat import ChatModel
 from litmus_adapters.memory.parameters import Adaptations
 from litmus_adapters.memory.specs import Choice
 from litmus_suites.gauntlet.dataset import Dataset
@@ -31,10 +31,12 @@ def play(
     recipe: Recipe, choice: Choice, dataset: Dataset, model: str, caller: Caller, mark: harness.Mark
 ) -> None:
     with closing(caller):
-        chat = Chat(caller, model, choice.settings)
+        chat = ChatModel(caller, model, choice.settings)
         try:
             replies = harness.play(choice, dataset, chat, mark)
         finally:
             chat.hang_up()
         if recipe.judge_model:
-            harness.judge(dataset, replies, Chat(caller, recipe.judge_model, choice.settings), mark)
+            harness.judge(
+                dataset, replies, ChatModel(caller, recipe.judge_model, choice.settings), mark
+            )

@@ -11,7 +11,7 @@ from litmus.replaying import playback
 from litmus.replaying.verified import Verified, check_signers
 from litmus_adapters.memory import specs
 from litmus_adapters.memory.caller import Caller, Provider, Watch
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged, Refused
 from litmus_format.limits import Limits
@@ -23,7 +23,7 @@ from litmus_verifier.policy import Policy
 _TODAY = r"re:(?<=Date\n)\d{4}-\d\d-\d\d"
 
 
-def arms_to_replay(verified: Verified, policy: Policy, allow_strangers: bool) -> list[Entry]:
+def arms_to_replay(verified: Verified, policy: Policy, allow_strangers: bool) -> list[StoredFile]:
     """A cassette names the code to load, so it must be of a known signer."""
     played = {entry: finding for entry, finding in verified.findings.items() if finding.totals}
     if not played:
@@ -34,7 +34,7 @@ def arms_to_replay(verified: Verified, policy: Policy, allow_strangers: bool) ->
 
 
 def replay_arms(
-    entries: Sequence[Entry], ignore: Sequence[str], limits: Limits, progress: Progress
+    entries: Sequence[StoredFile], ignore: Sequence[str], limits: Limits, progress: Progress
 ) -> None:
     """Raises `Diverged` at the first arm that asks what it did not ask before."""
     for entry in entries:

@@ -10,7 +10,7 @@ from litmus.recording.gauntlet_recipe import Recipe
 from litmus.recording.interrupted import Interrupted
 from litmus_adapters.memory.finished import Finished
 from litmus_adapters.memory.parameters import Adaptations
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
@@ -67,7 +67,7 @@ def _generated_like(sample: Dataset, seed: int) -> Dataset:
     return generate_at(sample.difficulty or None, seed, sample.filler_per_gap or 0)
 
 
-def _dataset_in(entry: Entry, limits: Limits) -> Dataset:
+def _dataset_in(entry: StoredFile, limits: Limits) -> Dataset:
     dataset = entry.cassette(limits).note("dataset", Dataset)
     assert dataset  # it was there a moment ago
     return dataset

@@ -14,7 +14,7 @@ from litmus.recording.interrupted import Interrupted
 from litmus.reports import markdown
 from litmus.reports.text import to_json
 from litmus.reports.verification import Verification
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.errors import CannotWrite
 from litmus_format.events import Slot, Source
 from litmus_format.keys import SigningKey
@@ -34,7 +34,9 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
     recorder.flush()
     derived = Score()
     if recorder.slot.suite != "command":
-        derived = TODAY.score(Entry(recorder.path.name, recorder.path).cassette(recorder.limits))
+        derived = TODAY.score(
+            StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
+        )
     recorder.seal(key, TODAY.result(derived))
     return derived
 

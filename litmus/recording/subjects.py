@@ -17,7 +17,7 @@ from litmus_adapters.clients.script import Runner
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.traits import Traits
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
@@ -160,7 +160,7 @@ def _noting_setup(
 def _model_asked_for(recorder: Recorder, traits: Traits) -> str | None:
     """The model of the last turn. Helper calls and summaries may go to others."""
     recorder.flush()
-    cassette = Entry(recorder.path.name, recorder.path).cassette(recorder.limits)
+    cassette = StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
     for call in reversed(read_calls(cassette)):
         if not (traits.is_side_call(call.prompt) or traits.is_summary(call.prompt)):
             return call.prompt.model or None

@@ -15,7 +15,7 @@ from litmus.replaying.verified import Verified, check_signers
 from litmus_adapters.clients import installed, releases
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER
 from litmus_format.errors import Refused
@@ -55,7 +55,7 @@ class Rerun:
 
 @dataclass(frozen=True)
 class RerunPath:
-    entry: Entry
+    entry: StoredFile
     label: str
     subject: ClientUnderTest
     #: Recorded client settings that are not applied, because an untrusted signer wrote them.
@@ -91,7 +91,7 @@ def plan_rerun(verified: Verified, rerun: Rerun) -> list[RerunPath]:
     return jobs
 
 
-def _job(entry: Entry, cassette: Cassette, rerun: Rerun, trusted: bool) -> RerunPath:
+def _job(entry: StoredFile, cassette: Cassette, rerun: Rerun, trusted: bool) -> RerunPath:
     slot, setup = cassette.opening.slot, cassette.setup
     driver = installed.recorded_client(slot.adapter or "", rerun.adapters)
     if rerun.client_version:
@@ -147,7 +147,7 @@ def _play(
     assert fixture  # the cassette has a verdict
     with disposable_folder() as scratch, folders_for(subject, cassette) as folders:
         current = as_texts(folders)
-        entry = Entry(cassette.name, scratch / "replay")
+        entry = StoredFile(cassette.name, scratch / "replay")
         recorder = Recorder(entry.file, cassette.opening.slot, "imported", limits=limits)
         with closing(recorder):
             matcher = _matcher(cassette, subject, rerun, current, recorder)

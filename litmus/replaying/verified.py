@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from litmus_format.bundles import Entry, find
+from litmus_format.bundles import StoredFile, find
 from litmus_format.errors import Refused
 from litmus_format.keys import default_key_path, fingerprint, public_key
 from litmus_format.limits import Limits
@@ -18,7 +18,7 @@ class Verified:
 
     path: Path
     limits: Limits
-    findings: dict[Entry, CassetteFinding]
+    findings: dict[StoredFile, CassetteFinding]
 
     @property
     def is_gauntlet(self) -> bool:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from litmus.reports.exhibits import Exhibit, NumberedSummary, exhibits_of
-from litmus.reports.failures import Cause, by_cause
+from litmus.reports.failures import FailureCause, by_cause
 from litmus.reports.labels import WORST_FIRST
 from litmus.reports.membership import distinct_paths
-from litmus.reports.reproducing import Recipe, recipe_for
+from litmus.reports.reproducing import Reproduction, recipe_for
 from litmus.reports.verification import Verification
 from litmus_verifier.findings import Audit, CassetteFinding
 
@@ -22,7 +22,7 @@ class Case:
     exhibits: list[Exhibit]
     summaries: list[NumberedSummary] = field(default_factory=list)
     #: None if the cassette was not read again.
-    recipe: Recipe | None = None
+    recipe: Reproduction | None = None
 
     def moment(self, exhibit: Exhibit) -> str:
         """A sentence on which summary lost an exhibit's facts, if there were several."""
@@ -71,7 +71,7 @@ class Casebook:
 
 
 def _worst_first(
-    paths: list[CassetteFinding], failures: dict[Cause, list[CassetteFinding]]
+    paths: list[CassetteFinding], failures: dict[FailureCause, list[CassetteFinding]]
 ) -> list[CassetteFinding]:
     """By verdict, then in the order of the findings, with baselines last."""
     first_finding: dict[str, int] = {}

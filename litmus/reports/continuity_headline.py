@@ -5,7 +5,7 @@ from collections import Counter
 from litmus.reports import causes, labels
 from litmus.reports.cases import Casebook
 from litmus.reports.exhibits import Exhibit
-from litmus.reports.failures import Cause
+from litmus.reports.failures import FailureCause
 from litmus.reports.text import one_line
 from litmus_verifier.findings import CassetteFinding
 
@@ -59,7 +59,7 @@ def _other_failures(book: Casebook) -> str | None:
     return f"That is one of {len(book.failures):,} findings{among}."
 
 
-def _loss(book: Casebook, paths: list[CassetteFinding], cause: Cause) -> str:
+def _loss(book: Casebook, paths: list[CassetteFinding], cause: FailureCause) -> str:
     """The sentence that the quotes of all these paths bear out, or else a more general one."""
     blame = cause.lost_at, cause.whose
     number = 0

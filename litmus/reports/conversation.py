@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from litmus.finding import Search
+from litmus.finding import SearchResult
 from litmus.reports.blocks import Block, Facts, Heading
 from litmus.reports.terminal import render_blocks, wrap
 from litmus.reports.text import count, inert, one_line
@@ -48,7 +48,7 @@ def render(transcript: Transcript, full: bool, colour: bool) -> str:
     return "\n".join(text for _, text in sorted(sections))
 
 
-def as_json(transcript: Transcript, searches: Sequence[Search]) -> dict[str, Any]:
+def as_json(transcript: Transcript, searches: Sequence[SearchResult]) -> dict[str, Any]:
     threads = transcript._conversation.threads
     numbers = {call.line: call.number for call in transcript.exchanges}
     document = _public(transcript)

@@ -8,7 +8,7 @@ from litmus.reports.exhibits import exhibits_of
 from litmus_verifier.findings import CassetteFinding
 
 
-class Cause(NamedTuple):
+class FailureCause(NamedTuple):
     client: str
     #: For a path that failed for something else than its facts.
     reason: str | None = None
@@ -20,7 +20,7 @@ class Cause(NamedTuple):
     on_purpose: bool = False
 
 
-def by_cause(paths: list[CassetteFinding]) -> dict[Cause, list[CassetteFinding]]:
+def by_cause(paths: list[CassetteFinding]) -> dict[FailureCause, list[CassetteFinding]]:
     """The commonest first, but what a stand-in does on purpose last."""
     alike = defaultdict(list)
     for path in paths:
@@ -31,14 +31,14 @@ def by_cause(paths: list[CassetteFinding]) -> dict[Cause, list[CassetteFinding]]
     return {cause: alike[cause] for cause in order}
 
 
-def _causes_of(path: CassetteFinding) -> list[Cause]:
+def _causes_of(path: CassetteFinding) -> list[FailureCause]:
     client = labels.client_label(path)
     exhibits = exhibits_of(path)
     if not (exhibits and causes.failed_by_its_facts(path)):
-        return [Cause(client, path.reason or "no reason was given")]
+        return [FailureCause(client, path.reason or "no reason was given")]
     found = []
     for each in exhibits:
         on_purpose = bool(path.stand_in) and each.whose != "client"
         sentence = causes.sentence(path, each, 1)
-        found.append(Cause(client, None, each.lost_at, each.whose, sentence, on_purpose))
+        found.append(FailureCause(client, None, each.lost_at, each.whose, sentence, on_purpose))
     return found

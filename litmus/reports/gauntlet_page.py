@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from litmus.reports.gauntlet_probes import Outcome, fate, outcome, whether_shown
+from litmus.reports.gauntlet_probes import ProbeOutcome, fate, outcome, whether_shown
 from litmus.reports.gauntlet_run import MEASURE_NAMES, GauntletRun, brief_result
 from litmus.reports.text import count
 from litmus_verifier.findings import CassetteFinding
@@ -23,12 +23,12 @@ class Bar(NamedTuple):
     tokens_length: float
 
 
-class Chart(NamedTuple):
+class BarChart(NamedTuple):
     title: str
     bars: list[Bar]
 
 
-def chart(run: GauntletRun) -> Chart:
+def chart(run: GauntletRun) -> BarChart:
     """The best arm first; of equals, the cheapest."""
     has_intervals = run.has_intervals and run.measure == "grounded"
     most_tokens = max(arm.prompt_tokens or 0 for arm in run.arms.values()) or 1
@@ -47,7 +47,7 @@ def chart(run: GauntletRun) -> Chart:
         )
     bars.sort(key=lambda bar: (-(bar.length or 0), bar.tokens is None, bar.tokens))
     title = MEASURE_NAMES[run.measure]
-    return Chart(f"{title}, with 95% interval" if has_intervals else title, bars)
+    return BarChart(f"{title}, with 95% interval" if has_intervals else title, bars)
 
 
 def cassette_title(cassette: CassetteFinding) -> str:
@@ -61,7 +61,7 @@ def cassette_title(cassette: CassetteFinding) -> str:
 
 class ProbeCard(NamedTuple):
     probe: ProbeFinding
-    outcome: Outcome
+    outcome: ProbeOutcome
     facts: list[tuple[str, str]]
 
 

@@ -71,30 +71,30 @@ def _other_forms(probe: ProbeFinding, cassette: CassetteFinding) -> str:
     return ", unless as a search snippet" if probe.retrieval_calls else ""
 
 
-class Outcome(NamedTuple):
+class ProbeOutcome(NamedTuple):
     name: str
     #: The verdict whose colour it takes.
     colour: str
 
 
-def outcome(probe: ProbeFinding, cassette: CassetteFinding) -> Outcome:
+def outcome(probe: ProbeFinding, cassette: CassetteFinding) -> ProbeOutcome:
     """The best that can be said of a probe's answer."""
     if not probe.scored:
         recall = "" if probe.recall is None else f"recall {probe.recall:.2f}"
-        return Outcome(recall or "not scored", "INCONCLUSIVE")
+        return ProbeOutcome(recall or "not scored", "INCONCLUSIVE")
     if probe.grounded:
-        return Outcome("grounded", "PASS")
+        return ProbeOutcome("grounded", "PASS")
     if probe.attributed:
-        return Outcome("attributed", "INCONCLUSIVE")
+        return ProbeOutcome("attributed", "INCONCLUSIVE")
     if probe.judged:
-        return Outcome("judged right", "INCONCLUSIVE")
+        return ProbeOutcome("judged right", "INCONCLUSIVE")
     if probe.correct:
-        return Outcome("correct, not grounded", "FAIL")
+        return ProbeOutcome("correct, not grounded", "FAIL")
     if probe.answer is None:
-        return Outcome("no answer", "FAIL")
+        return ProbeOutcome("no answer", "FAIL")
     if "benchmark" in cassette.conditions and probe.judged is None:
-        return Outcome(f"F1 {probe.f1 or 0:.2f}", "INCONCLUSIVE" if probe.f1 else "FAIL")
-    return Outcome("wrong", "FAIL")
+        return ProbeOutcome(f"F1 {probe.f1 or 0:.2f}", "INCONCLUSIVE" if probe.f1 else "FAIL")
+    return ProbeOutcome("wrong", "FAIL")
 
 
 def fate(source: Source, probe: ProbeFinding) -> str:

@@ -12,7 +12,7 @@ from litmus.reports.blocks import Table
 from litmus_verifier.findings import CassetteFinding
 
 
-class Outcome(NamedTuple):
+class CellOutcome(NamedTuple):
     """The paths of a cell that ended alike."""
 
     verdict: str
@@ -36,7 +36,7 @@ class Grid(NamedTuple):
     task: str
     clients: list[str]
     #: For each test, a cell for each client. It is empty if that client did not run that test.
-    rows: dict[str, list[list[Outcome]]]
+    rows: dict[str, list[list[CellOutcome]]]
 
     def as_text(self) -> Table:
         rows = [[test, *map(_cell_as_text, cells)] for test, cells in self.rows.items()]
@@ -112,14 +112,14 @@ def _columns(paths: list[CassetteFinding]) -> dict[str, str]:
     return columns
 
 
-def _outcomes(paths: list[CassetteFinding]) -> list[Outcome]:
+def _outcomes(paths: list[CassetteFinding]) -> list[CellOutcome]:
     alike = defaultdict(list)
     for path in paths:
         detail = fates.extent(path) if path.verdict == "FAIL" else ""
         alike[path.verdict or "", detail].append(path)
-    return [Outcome(*outcome, alike[outcome]) for outcome in sorted(alike)]
+    return [CellOutcome(*outcome, alike[outcome]) for outcome in sorted(alike)]
 
 
-def _cell_as_text(cell: list[Outcome]) -> str:
+def _cell_as_text(cell: list[CellOutcome]) -> str:
     texts = [f"{each.label}, {each.detail}" if each.detail else each.label for each in cell]
     return "; ".join(texts).replace(" of ", "/") or labels.NOT_RUN

@@ -11,7 +11,7 @@ from litmus_format.events import Slot
 from litmus_verifier.findings import CassetteFinding
 
 
-class Recipe(NamedTuple):
+class Reproduction(NamedTuple):
     command: list[Sequence[str]]
     #: When, where and with what it was recorded, and what the command needs.
     note: str
@@ -19,7 +19,7 @@ class Recipe(NamedTuple):
     purpose: str
 
 
-def recipe_for(path: CassetteFinding, cassette: Cassette) -> Recipe:
+def recipe_for(path: CassetteFinding, cassette: Cassette) -> Reproduction:
     slot = cassette.opening.slot
     description = _built_in_description(slot)
     is_built_in = description is not None
@@ -32,7 +32,7 @@ def recipe_for(path: CassetteFinding, cassette: Cassette) -> Recipe:
     command += _model_flags(cassette)
     note = " ".join([_circumstances(path, cassette), *_needs(cassette, is_built_in)])
     purpose = f"What {slot.profile} tests: {description.rstrip('.')}." if description else ""
-    return Recipe(command, note, purpose)
+    return Reproduction(command, note, purpose)
 
 
 def _task_flags(slot: Slot, is_built_in: bool) -> Iterator[Sequence[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from litmus.finding import Loss, Search
+from litmus.finding import Loss, SearchResult
 from litmus.reports.blocks import Block, Facts, Heading, Paragraph, Table
 from litmus.reports.text import count
 from litmus.transcript import Transcript, TranscriptEntry
@@ -15,7 +15,7 @@ _AT_THE_END = {
 }
 
 
-def outline_search(transcript: Transcript, found: Search) -> Iterator[Block]:
+def outline_search(transcript: Transcript, found: SearchResult) -> Iterator[Block]:
     calls = transcript.exchanges
     yield Heading(f"{found.text!r} is in {len(found.requests)} of {count(len(calls), 'request')}.")
     has_threads = len({call.thread for call in calls if call.thread}) > 1
@@ -83,7 +83,7 @@ def _evidence(loss: Loss) -> Iterator[tuple[str, str]]:
             yield _STAGES[step.stage], f"line {step.line}{cut}: {' '.join(step.excerpt.split())}"
 
 
-def _cells(transcript: Transcript, call: TranscriptEntry, found: Search) -> dict[str, str]:
+def _cells(transcript: Transcript, call: TranscriptEntry, found: SearchResult) -> dict[str, str]:
     steps = [name for line, name in transcript.marks if line < call.line]
     return {
         "request": str(call.number),

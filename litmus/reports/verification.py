@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from litmus_format.bundles import Entry, find
+from litmus_format.bundles import StoredFile, find
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence, Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
@@ -48,9 +48,9 @@ class Verification:
         return cassette if is_same_copy else None
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, StoredFile]:
         paths = list({path.resolve(): path for path in self.paths}.values())
-        entries: dict[str, Entry] = {}
+        entries: dict[str, StoredFile] = {}
         for path, prefix in zip(paths, name_prefixes(paths), strict=True):
             try:
                 folders = find(path, self.limits, prefix)

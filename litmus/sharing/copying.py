@@ -10,14 +10,14 @@ from itertools import chain
 from pathlib import Path
 
 from litmus.recording.runs import write_reports
-from litmus.sharing.matching import Words
+from litmus.sharing.matching import WordFinder
 from litmus.sharing.rewrite import find_replacements, first_broken, write_copy
 from litmus.sharing.scanner import RedactionOptions, Scanner
 from litmus.sharing.suspects import Suspect, Suspects
 from litmus.sharing.texts import every_text
 from litmus.sharing.withheld_dataset import withhold_dataset
 from litmus_format import progress
-from litmus_format.bundles import Entry, Folder, cassettes_at, find
+from litmus_format.bundles import Folder, StoredFile, cassettes_at, find
 from litmus_format.cassette import Cassette
 from litmus_format.edits import layers
 from litmus_format.errors import BadEvidence, CannotWrite, Refused
@@ -115,7 +115,7 @@ def _is_whole_run(cassette: Path, limits: Limits) -> bool:
     return len(cassettes_at(cassette.parent, limits)) == 1
 
 
-def _name(entry: Entry) -> str:
+def _name(entry: StoredFile) -> str:
     return entry.name if entry.name.endswith(SUFFIX) else entry.name + SUFFIX
 
 
@@ -134,7 +134,7 @@ class _Copier:
             target = self.root / _name(entry)
             # The original is let go before the copy is read.
             scanner = self._write(entry, target)
-            self._check(Entry(entry.name, target), scanner)
+            self._check(StoredFile(entry.name, target), scanner)
             self.done.cassettes += 1
             self.done.unmatched = [w for w in self.done.unmatched if w not in scanner.found]
         if folder.manifest:
@@ -142,7 +142,7 @@ class _Copier:
                 copy.writelines(_lines(folder.manifest, self.limits))
             write_reports(self.root / folder.name, self.limits)
 
-    def _write(self, entry: Entry, target: Path) -> Scanner:
+    def _write(self, entry: StoredFile, target: Path) -> Scanner:
         cassette = entry.cassette(self.limits)
         scanner = Scanner(cassette, self.options, _protected(cassette))
         for _, text in every_text(cassette, f"Searching {entry.name}"):
@@ -160,7 +160,7 @@ class _Copier:
         self.done.replaced += replacements.kinds
         return scanner
 
-    def _check(self, entry: Entry, scanner: Scanner) -> None:
+    def _check(self, entry: StoredFile, scanner: Scanner) -> None:
         """The copy, read back from the disk, gives the sealed result and holds no known value."""
         try:
             copy = entry.cassette(self.limits)
@@ -184,7 +184,7 @@ class _Copier:
                 self.done.unsearched.append((entry.name, line))
 
 
-def _lines(entry: Entry, limits: Limits) -> Iterator[bytes]:
+def _lines(entry: StoredFile, limits: Limits) -> Iterator[bytes]:
     """A generator, so that a failure to write them is not taken for one to read them."""
     with entry.open(limits) as file:
         yield from file
@@ -210,10 +210,10 @@ def _check_files(root: Path, options: RedactionOptions, limits: Limits) -> None:
     spelled = [secret for secret in options.spelled_secrets() if len(secret) >= _UNMISTAKABLE]
     if not spelled:
         return
-    secrets = Words(spelled)
+    secrets = WordFinder(spelled)
     for path in root.rglob("*"):
         name = path.relative_to(root).as_posix()
-        lines = _lines(Entry(name, path), limits) if path.is_file() else ()
+        lines = _lines(StoredFile(name, path), limits) if path.is_file() else ()
         if any(any(secrets.find(text)) for text in chain([name.encode()], lines)):
             raise Refused(
                 f"A --secret is in a name in {name}, which cannot be redacted. Rename it."

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from urllib.parse import quote, quote_plus
 
-from litmus.sharing.matching import Found, Words, before
+from litmus.sharing.matching import Hit, WordFinder, before
 from litmus_format.edits import Edit, placeholder
 
 # A value this long is no ordinary word, and does not occur by chance in base64.
@@ -51,11 +51,11 @@ class Learned:
         self._values: dict[bytes, str] = {}
         self._names: dict[bytes, str] = {}
 
-    def add(self, findings: Iterable[Found], text: bytes) -> None:
+    def add(self, findings: Iterable[Hit], text: bytes) -> None:
         for found in findings:
             self._add(found, text[found.start : found.end])
 
-    def _add(self, found: Found, value: bytes) -> None:
+    def _add(self, found: Hit, value: bytes) -> None:
         if found.kind in _SECRET_KINDS and value not in self._values and _is_telling(value, found):
             self._values |= dict.fromkeys(spellings(value), found.kind)
         if found.kind in _ID_KINDS and len(value) >= _DISTINCTIVE:
@@ -69,12 +69,12 @@ class Learned:
             self._names.setdefault(name, kind)
 
     @cached_property
-    def _value_words(self) -> Words:
-        return Words(self._values, overlapping=False)
+    def _value_words(self) -> WordFinder:
+        return WordFinder(self._values, overlapping=False)
 
     @cached_property
-    def _name_words(self) -> Words:
-        return Words(self._names, overlapping=False)
+    def _name_words(self) -> WordFinder:
+        return WordFinder(self._names, overlapping=False)
 
     def find_values(self, text: bytes) -> Iterator[Edit]:
         for start, value in self._value_words.find(text):
@@ -97,7 +97,7 @@ def _is_distinctive(value: bytes) -> bool:
     return len(value) >= _DISTINCTIVE and not _WORDS_OR_NUMBER.fullmatch(value)
 
 
-def _is_telling(value: bytes, found: Found) -> bool:
+def _is_telling(value: bytes, found: Hit) -> bool:
     """Whether the same bytes elsewhere are the same secret."""
     if not _SHORTEST_SECRET <= len(value) <= _LONGEST_VALUE or _ORDINARY.fullmatch(value):
         return False

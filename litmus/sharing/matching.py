@@ -24,7 +24,7 @@ _LONGEST_STEP_BACK = 80
 _BETWEEN_STRINGS = re.compile(rb"\s*[,:\]}](?:[\s\d,:.\[\]{}eE+-]|true|false|null)*+")
 
 
-class Found(NamedTuple):
+class Hit(NamedTuple):
     """What a rule found. It never holds a `"`, so it cannot leave its JSON string."""
 
     kind: str
@@ -41,10 +41,10 @@ class Rule:
     #: In lower case. They are found in any case.
     cues: tuple[str, ...]
     #: Given a text and the offset of a cue in it.
-    find: Callable[[bytes, int], Iterable[Found]]
+    find: Callable[[bytes, int], Iterable[Hit]]
 
 
-class Words:
+class WordFinder:
     """Finds any number of exact byte strings. Without `overlapping`, the first and longest."""
 
     def __init__(self, words: Iterable[bytes], overlapping: bool = True) -> None:
@@ -76,10 +76,10 @@ class RuleSet:
         for rule in rules:
             for cue in rule.cues:
                 self._by_cue[cue.encode(errors="surrogateescape").lower()].append(rule)
-        self._cues = Words(self._by_cue)
+        self._cues = WordFinder(self._by_cue)
 
-    def find(self, text: bytes) -> Iterator[Found]:
-        last: dict[Rule, Found] = {}
+    def find(self, text: bytes) -> Iterator[Hit]:
+        last: dict[Rule, Hit] = {}
         for at, cue in self._cues.find(text.lower()):
             for rule in self._by_cue[cue]:
                 if rule in last and last[rule].start <= at < last[rule].end:
@@ -111,11 +111,11 @@ def rule(
     compiled = re.compile(pattern.encode(errors="surrogateescape"))
     group = compiled.groupindex.get("value", 0)
 
-    def find(text: bytes, at: int) -> Iterable[Found]:
+    def find(text: bytes, at: int) -> Iterable[Hit]:
         match = compiled.match(text, step_back(text, at, back) if back else at)
         if match is None or (accept and not accept(match[group])):
             return ()
-        return (Found(kind, *match.span(group), is_literal=is_literal),)
+        return (Hit(kind, *match.span(group), is_literal=is_literal),)
 
     return Rule(tuple(cues.split("|")), find)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from litmus.sharing import withholding
 from litmus.sharing.learned import Learned, spellings
-from litmus.sharing.matching import Found, Words, before
+from litmus.sharing.matching import Hit, WordFinder, before
 from litmus.sharing.patterns import find_pattern
 from litmus_conversation.clients import traits_of
 from litmus_format.cassette import Cassette
@@ -29,7 +29,7 @@ _AFTER_A_NAME = re.compile(rb'(\\*)"\s*:\s*\Z')
 _END_OF_VALUE = re.compile(rb"(?:\s|\\+[nr])*[,}\]]")
 _IN_A_LIST = re.compile(rb"[\[,]\s*\Z")
 
-_Rules = Callable[[bytes], Iterable[Found]]
+_Rules = Callable[[bytes], Iterable[Hit]]
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Scanner:
         self._rules = rules.default_rules(traits_of(cassette).private_fields, _homes(cassette))
         self._find_with_backslashes = rules.find_with_backslashes
         #: What each set of rules found in a text, by the text's hash.
-        self._findings: dict[tuple[_Rules, bytes], tuple[Found, ...]] = {}
+        self._findings: dict[tuple[_Rules, bytes], tuple[Hit, ...]] = {}
         self._learned = Learned()
         for kind, name in _names_of_this_machine():
             self._learned.add_name(name.encode(errors="surrogateescape"), kind)
@@ -88,7 +88,7 @@ class Scanner:
             for kind in options.withhold
             for text, rest in withholding.KINDS[kind](cassette).items()
         }
-        self._named = Words([*self._secrets, *self._withheld])
+        self._named = WordFinder([*self._secrets, *self._withheld])
 
     def learn(self, data: bytes) -> None:
         """The first pass. Every text goes through it before the scanner is called."""
@@ -109,19 +109,19 @@ class Scanner:
                 return True
         return bool(self._by_pattern(data))
 
-    def by_rule(self, plain: bytes) -> tuple[Found, ...]:
+    def by_rule(self, plain: bytes) -> tuple[Hit, ...]:
         return self._search(plain, self._rules.find)
 
     def is_protected(self, value: bytes) -> bool:
         return value in self._protected
 
-    def _search(self, text: bytes, rules: _Rules) -> tuple[Found, ...]:
+    def _search(self, text: bytes, rules: _Rules) -> tuple[Hit, ...]:
         key = rules, sha256(text).digest()
         if key not in self._findings:
             self._findings[key] = self._kept(rules(text), text)
         return self._findings[key]
 
-    def _kept(self, findings: Iterable[Found], text: bytes) -> tuple[Found, ...]:
+    def _kept(self, findings: Iterable[Hit], text: bytes) -> tuple[Hit, ...]:
         unprotected = [f for f in findings if not self.is_protected(text[f.start : f.end])]
         taken = _Placeholders(text if unprotected else b"")
         return tuple(found for found in unprotected if not taken.cover(found.start, found.end))
@@ -132,7 +132,7 @@ class Scanner:
     def _in_escaped(self, text: bytes) -> list[Edit]:
         return self._with_known(self._search(text, self._find_with_backslashes), text)
 
-    def _with_known(self, findings: Iterable[Found], text: bytes) -> list[Edit]:
+    def _with_known(self, findings: Iterable[Hit], text: bytes) -> list[Edit]:
         edits = [Edit(found.start, found.end, placeholder(found.kind)) for found in findings]
         learned = [*self._learned.find_values(text), *self._learned.find_names(text)]
         return edits + _fresh([*self._by_name(text), *learned], text)

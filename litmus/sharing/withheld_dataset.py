@@ -6,7 +6,7 @@ import msgspec
 
 from litmus.sharing.rewrite import write_copy
 from litmus_format import events
-from litmus_format.bundles import Entry, cassettes_at
+from litmus_format.bundles import StoredFile, cassettes_at
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.events import Part
@@ -48,7 +48,7 @@ def _keys_by_cassette(source: Path, limits: Limits) -> dict[str, tuple[str, byte
 
 
 def _withhold(
-    entry: Entry, keys: dict[str, tuple[str, bytes]], signer: SigningKey, limits: Limits
+    entry: StoredFile, keys: dict[str, tuple[str, bytes]], signer: SigningKey, limits: Limits
 ) -> int:
     """Rewrite one cassette in place, and the reports beside it. Returns the parts replaced."""
     cassette = entry.cassette(limits)

@@ -48,7 +48,7 @@ class State(Enum):
 
 
 @dataclass
-class Endpoint:
+class ServerForTest:
     base_url: str
     environment: dict[str, str]
     #: Raises `Diverged` if a request has missed so far.
@@ -86,7 +86,7 @@ class _Port:
 
 
 @contextmanager
-def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator[Endpoint]:
+def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator[ServerForTest]:
     if unknown := arguments.keys() - {*Marker.__struct_fields__}:
         raise unknown_name("marker argument", min(unknown), ["cassette", *Marker.__struct_fields__])
     marker = Marker(**arguments)
@@ -101,7 +101,7 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
     cassette = open_verified(path, Policy.trusting(marker.trust))
     with play(cassette, as_strings(marker.ignore), marker.pace, _Port.free()) as playing:
         variables = base_url_variables(playing.base_url) | playing.environment
-        endpoint = Endpoint(playing.base_url, variables, lambda: playing.check(finished=False))
+        endpoint = ServerForTest(playing.base_url, variables, lambda: playing.check(finished=False))
         yield endpoint
         # Only now, since other fixtures may make calls as they are torn down.
         if endpoint.state is State.PASSED:
@@ -109,7 +109,7 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
 
 
 @contextmanager
-def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
+def _recording(path: Path, base_url: str) -> Iterator[ServerForTest]:
     parse_base_url(base_url)
     if path.is_dir() or (path.parent / MANIFEST).exists():
         raise Refused(f"{path} belongs to a run, and a run is never overwritten.")
@@ -127,7 +127,7 @@ def _recording(path: Path, base_url: str) -> Iterator[Endpoint]:
                 proxy.listen(Route(base_url), tap, _Port.free()) as listener,
             ):
                 url = listener.base_url
-                endpoint = Endpoint(url, base_url_variables(url), lambda: None)
+                endpoint = ServerForTest(url, base_url_variables(url), lambda: None)
                 yield endpoint
             seal(recorder, key)
         if endpoint.state is State.PASSED and not tap.budget.requests:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from litmus.testing.endpoint import Endpoint
+    from litmus.testing.endpoint import ServerForTest
 
-_ENDPOINT: "pytest.StashKey[Endpoint]" = pytest.StashKey()
+_ENDPOINT: "pytest.StashKey[ServerForTest]" = pytest.StashKey()
 #: The test that records each cassette in this session.
 _RECORDERS: "pytest.StashKey[dict[Path, str]]" = pytest.StashKey()
 _LONGEST_NAME = 100

@@ -16,7 +16,7 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from litmus_format.errors import LitmusError, Refused
 from litmus_format.events import Outcome, Sender
 from litmus_format.wire import Headers, relative, split_url
-from litmus_proxy.chaining import Chain
+from litmus_proxy.chaining import OuterProxy
 from litmus_proxy.replies import HttpReply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
 from litmus_proxy.tap import ForwardedCall, Tap
@@ -32,7 +32,7 @@ class Binding:
 
 
 class Interceptor:
-    def __init__(self, proxyserver: Proxyserver, chain: Chain) -> None:
+    def __init__(self, proxyserver: Proxyserver, chain: OuterProxy) -> None:
         self.bindings: dict[int, Binding] = {}
         self._proxyserver = proxyserver
         self._chain = chain

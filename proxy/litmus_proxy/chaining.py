@@ -20,7 +20,7 @@ class NextProxy:
     authorization: str | None
 
 
-class Chain:
+class OuterProxy:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._url = _setting(environment, "https_proxy")
         self._direct = _setting(environment, "no_proxy").lower().replace(",", " ").split()

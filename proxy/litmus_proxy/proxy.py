@@ -15,7 +15,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from litmus_format.errors import LitmusError, Refused
 from litmus_proxy.authority import KEY_FILE, create_authority
-from litmus_proxy.chaining import Chain
+from litmus_proxy.chaining import OuterProxy
 from litmus_proxy.roots import Roots
 from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
@@ -93,7 +93,7 @@ class Proxy:
         self._master = Master(options)
         self._master._legacy_log_events.uninstall()
         self._server = proxyserver.Proxyserver()  # type: ignore[no-untyped-call]
-        chain = Chain(os.environ)
+        chain = OuterProxy(os.environ)
         self._addon = Interceptor(self._server, chain)
         self._master.addons.add(  # type: ignore[no-untyped-call]
             core.Core(),

@@ -7,12 +7,12 @@ from mitmproxy.proxy import layer, tunnel
 from mitmproxy.proxy.layers import TCPLayer
 from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
 
-from litmus_proxy.chaining import Chain, NextProxy
+from litmus_proxy.chaining import NextProxy, OuterProxy
 from litmus_proxy.route import Route
 
 
 class Tunnels:
-    def __init__(self, chain: Chain, route_of: Callable[[connection.Client], Route]) -> None:
+    def __init__(self, chain: OuterProxy, route_of: Callable[[connection.Client], Route]) -> None:
         self._chain = chain
         self._route_of = route_of
 

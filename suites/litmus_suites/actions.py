@@ -55,7 +55,7 @@ class _Action(msgspec.Struct, frozen=True):
     pass
 
 
-class Mark(_Action, frozen=True):
+class MarkPhase(_Action, frozen=True):
     """Note in the cassette that a phase or a step begins."""
 
     name: str
@@ -128,7 +128,7 @@ class Revert(_Action, frozen=True):
 
 
 Action = (
-    Mark
+    MarkPhase
     | Start
     | Stop
     | Put

@@ -10,9 +10,9 @@ import pytest
 
 from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.caller import Caller, CallFailed, Provider, Watch
-from litmus_adapters.memory.chat import Chat, CutOff
+from litmus_adapters.memory.chat import ChatModel, CutOff
 from litmus_adapters.memory.finished import Finished
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.errors import Refused
 from litmus_suites.sentences.gauntlet import CHECK
 from support import forge, gauntlet
@@ -47,7 +47,7 @@ def chat(server):
     with forge.recording() as recorder:
         watch = Watch(clock, on_wait=told.append)
         with closing(Caller(Provider(server.url, KEY, 30, 1000), server.url, recorder, watch, {})) as caller:
-            model = Chat(caller, "m", Settings())
+            model = ChatModel(caller, "m", Settings())
             model.pauses, model.told = clock.pauses, told
             yield model
             model.hang_up()
@@ -177,7 +177,7 @@ def test_a_finished_call_answers_once_even_if_its_prompt_has_yesterdays_date(mon
         call.end()
         tomorrow, finished = time.time() + 86_400, Finished()
         monkeypatch.setattr(time, "time", lambda: tomorrow)
-        finished.take_in(Entry("earlier", recorder.path).cassette())
+        finished.take_in(StoredFile("earlier", recorder.path).cassette())
         assert finished.reuse(dated(), recorder).content == b"{}"
         assert finished.reuse(dated(), recorder) is None
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from litmus.expecting import Outcome, changes, read_outcomes, write_outcomes
+from litmus.expecting import PathResult, changes, read_outcomes, write_outcomes
 from litmus_format.errors import Refused
 from support import EXAMPLES, litmus
 
@@ -13,7 +13,7 @@ LOSS = EXAMPLES / "opencode-loss"
 
 
 def outcome(verdicts, reasons=(), **lost):
-    return Outcome(
+    return PathResult(
         frozenset(verdicts.split()), {name: frozenset([at]) for name, at in lost.items()}, frozenset(reasons)
     )
 

@@ -13,7 +13,7 @@ import pytest
 
 from litmus.proxying import run_proxy
 from litmus_format.errors import Refused
-from litmus_proxy.chaining import Chain
+from litmus_proxy.chaining import OuterProxy
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from support import forge
@@ -88,12 +88,12 @@ def test_a_call_goes_through_the_users_proxy_with_the_users_roots(route, recorde
     ],
 )
 def test_no_proxy_is_honoured(no_proxy, host, direct):
-    chain = Chain({"https_proxy": "office.test:3128", "NO_PROXY": no_proxy})
+    chain = OuterProxy({"https_proxy": "office.test:3128", "NO_PROXY": no_proxy})
     assert (chain.next_proxy(host, 443) is None) == direct
 
 
 @pytest.mark.parametrize("url", ["socks5://me:secret@office.test", "http://me:secret@office.test:port"])
 def test_a_proxy_that_cannot_be_used_is_not_bypassed_or_repeated(url):
     with pytest.raises(Refused, match="HTTPS_PROXY") as refusal:
-        Chain({"HTTPS_PROXY": url}).next_proxy("models.test", 443)
+        OuterProxy({"HTTPS_PROXY": url}).next_proxy("models.test", 443)
     assert "secret" not in str(refusal.value)

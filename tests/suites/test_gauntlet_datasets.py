@@ -6,7 +6,7 @@ import pytest
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.dataset import check_dataset, parse_dataset
 from litmus_suites.gauntlet.generator import generate
-from litmus_suites.gauntlet.grading import Read, Reply, is_correct, read_action
+from litmus_suites.gauntlet.grading import AnswerAction, ReadAction, is_correct, read_action
 
 
 def test_the_default_history_has_615_messages_and_is_fixed_by_its_seed():
@@ -126,8 +126,8 @@ def test_a_remark_may_mention_another_value_but_not_offer_it(answer, correct):
 
 
 def test_actions_are_read_leniently_but_not_invented():
-    assert read_action('{"action":"read","index":"3"}') == Read(3)
-    assert read_action('{"answer":7,"evidence":[2,"2",true,"x"]}') == Reply("7", (2,))
-    assert read_action('{"answer":"a","evidence":"[9, 22]"}') == Reply("a", (9, 22))
+    assert read_action('{"action":"read","index":"3"}') == ReadAction(3)
+    assert read_action('{"answer":7,"evidence":[2,"2",true,"x"]}') == AnswerAction("7", (2,))
+    assert read_action('{"answer":"a","evidence":"[9, 22]"}') == AnswerAction("a", (9, 22))
     assert read_action('{"action":"read","index":true}') is None
     assert read_action('{"action":"answer","answer":null}') is None

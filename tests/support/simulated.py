@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import litmus
 from litmus.recording.subjects import ClientUnderTest, drive
 from litmus_conversation.dialects import framing, openai_chat, render
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.events import Slot
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.recorder import Recorder
@@ -203,7 +203,7 @@ def record_scenario(scenario, model=None, quirks=(), baseline=False, seed=1):
 
 def record(fixture, slot, model, quirks):
     with tempfile.TemporaryDirectory() as scratch:
-        entry = Entry("path", Path(scratch, "path.cassette.jsonl"))
+        entry = StoredFile("path", Path(scratch, "path.cassette.jsonl"))
         with closing(Recorder(entry.file, slot, "live")) as recorder:
             play_into(recorder, fixture, model, quirks)
             recorder.flush()

@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from litmus_format import progress
-from litmus_format.bundles import Entry, Folder, bundles_below, find, open_cassette
+from litmus_format.bundles import Folder, StoredFile, bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
 from litmus_verifier.cassettes import audit_cassette, audit_entry
@@ -46,7 +46,7 @@ def audit(
     paths = list(named.values())
     folders: list[Folder] = []
     runs: list[CheckedRun] = []
-    bundles: list[Entry] = []
+    bundles: list[StoredFile] = []
     for path, prefix in zip(paths, name_prefixes(paths), strict=True):
         try:
             if is_published(path):
@@ -119,7 +119,7 @@ def name_prefixes(paths: Sequence[Path]) -> list[str]:
     return [os.fsencode("/".join(each[-depth:])).decode(errors="replace") for each in parts]
 
 
-def _audit_each(entries: list[Entry], policy: Policy, jobs: int) -> Iterator[CassetteFinding]:
+def _audit_each(entries: list[StoredFile], policy: Policy, jobs: int) -> Iterator[CassetteFinding]:
     work = partial(audit_entry, policy=policy)
     workers = min(jobs, len(entries) // _CASSETTES_PER_WORKER)
     if workers < 2:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from litmus_conversation.recorded import read_calls
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER
 from litmus_format.errors import BadEvidence
@@ -19,7 +19,7 @@ from litmus_verifier.rules.v2 import count_tokens
 from litmus_verifier.unsealed import resting_on_replaced
 
 
-def audit_entry(entry: Entry, policy: Policy) -> CassetteFinding:
+def audit_entry(entry: StoredFile, policy: Policy) -> CassetteFinding:
     try:
         cassette = open_with(entry, entry.cassette(policy.limits), policy.datasets)  # 1
         return with_recall(audit_cassette(cassette, policy), cassette)

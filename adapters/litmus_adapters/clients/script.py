@@ -58,7 +58,7 @@ class Runner:
 
     def _do(self, action: Action) -> None:
         match action:
-            case actions.Mark():
+            case actions.MarkPhase():
                 self._recorder.mark(action.name, action.number)
             case actions.Start():
                 self._recorder.mark("start")

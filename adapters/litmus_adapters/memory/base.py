@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 
-from litmus_suites.gauntlet.dataset import Message
+from litmus_suites.gauntlet.dataset import HistoryMessage
 from litmus_suites.gauntlet.exposure import envelope
 from litmus_suites.sentences import gauntlet as sentences
 
@@ -64,7 +64,7 @@ class Arm(ABC):
     pack_bytes: int | None = None
 
     def __init__(
-        self, history: Sequence[Message], settings: Settings, model: Model, scratch: Path
+        self, history: Sequence[HistoryMessage], settings: Settings, model: Model, scratch: Path
     ) -> None:
         self.history = history
         self.settings = settings

@@ -16,7 +16,7 @@ class CutOff(str):
     """A reply that stopped at the output limit."""
 
 
-class Chat:
+class ChatModel:
     def __init__(self, caller: Caller, model: str, settings: Settings) -> None:
         self._caller = caller
         self._model = model

@@ -16,7 +16,7 @@ from litmus_adapters.memory.specs import Choice
 from litmus_format.errors import LitmusError, Refused
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.dataset import Dataset, Probe
-from litmus_suites.gauntlet.grading import Read, Reply, Search, read_action
+from litmus_suites.gauntlet.grading import AnswerAction, ReadAction, SearchAction, read_action
 from litmus_suites.sentences import gauntlet as sentences
 from litmus_suites.sentences import judge as judging
 
@@ -36,7 +36,9 @@ class WatchedModel(Model, Protocol):
         """Whether the last call got no answer. Raises if the run must stop."""
 
 
-def play(choice: Choice, dataset: Dataset, model: WatchedModel, mark: Mark) -> dict[int, Reply]:
+def play(
+    choice: Choice, dataset: Dataset, model: WatchedModel, mark: Mark
+) -> dict[int, AnswerAction]:
     """The answers, by the probe's number. An arm that cannot be prepared is asked nothing."""
     replies = {}
     with (
@@ -62,7 +64,7 @@ def play(choice: Choice, dataset: Dataset, model: WatchedModel, mark: Mark) -> d
     return replies
 
 
-def judge(dataset: Dataset, replies: dict[int, Reply], model: Model, mark: Mark) -> None:
+def judge(dataset: Dataset, replies: dict[int, AnswerAction], model: Model, mark: Mark) -> None:
     """These calls hold the answer key, so they are made once the arm is closed."""
     for number, reply in replies.items():
         probe = dataset.probes[number]
@@ -91,27 +93,33 @@ def _opening(arm: Arm, probe: Probe, dataset: Dataset) -> Conversation:
     return [("system", instructions), *turns]
 
 
-def _ask(arm: Arm, model: Model, conversation: Conversation, max_tokens: int) -> Reply | None:
+def _ask(
+    arm: Arm, model: Model, conversation: Conversation, max_tokens: int
+) -> AnswerAction | None:
     actions, re_asks = arm.settings.tool_budget, RE_ASKS
     while True:
         text = model(conversation, max_tokens)
         if isinstance(text, CutOff):
             return None
         action = read_action(text)
-        if isinstance(action, Search | Read) and isinstance(arm, SearchingArm) and actions:
+        if (
+            isinstance(action, SearchAction | ReadAction)
+            and isinstance(arm, SearchingArm)
+            and actions
+        ):
             actions -= 1
             result = _act(arm, action)
         elif re_asks and (objection := _objection(arm, action, conversation)):
             re_asks -= 1
             result = objection
         else:
-            return action if isinstance(action, Reply) else None
+            return action if isinstance(action, AnswerAction) else None
         conversation += [("assistant", text), ("user", result)]
 
 
-def _act(arm: SearchingArm, action: Search | Read) -> str:
+def _act(arm: SearchingArm, action: SearchAction | ReadAction) -> str:
     try:
-        if isinstance(action, Read):
+        if isinstance(action, ReadAction):
             return arm.read(action.message)
         hits = arm.search(action.query)
     except ValueError as error:
@@ -120,12 +128,12 @@ def _act(arm: SearchingArm, action: Search | Read) -> str:
 
 
 def _objection(
-    arm: Arm, action: Search | Read | Reply | None, conversation: Conversation
+    arm: Arm, action: SearchAction | ReadAction | AnswerAction | None, conversation: Conversation
 ) -> str | None:
     """Why the model is to be asked again, if it is."""
     if action is None:
         return sentences.NOT_JSON
-    if not isinstance(action, Reply):
+    if not isinstance(action, AnswerAction):
         return sentences.NO_ACTIONS
     told = [text for role, text in conversation if role == "user"]
     declared = exposure.declared(told)

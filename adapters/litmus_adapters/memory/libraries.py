@@ -3,7 +3,7 @@
 from importlib import metadata
 
 from litmus_format.errors import Refused
-from litmus_suites.gauntlet.dataset import Message
+from litmus_suites.gauntlet.dataset import HistoryMessage
 
 
 def engine(arm: str, *packages: str) -> dict[str, str]:
@@ -17,7 +17,7 @@ def engine(arm: str, *packages: str) -> dict[str, str]:
         ) from None
 
 
-def as_turn(message: Message) -> tuple[str, str]:
+def as_turn(message: HistoryMessage) -> tuple[str, str]:
     """A role and a text. The libraries know two roles and no dates, so the text has the rest."""
     role = message.role if message.role in ("user", "assistant") else "user"
     dated = f"({message.dated}) " if message.dated else ""

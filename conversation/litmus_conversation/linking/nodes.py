@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
-from litmus_conversation.identity import Key, Numbering, Setup, is_history
+from litmus_conversation.identity import AgentSetup, Key, Numbering, is_history
 from litmus_conversation.labels import Labels, read_labels
 from litmus_conversation.quoting import turns_up
 from litmus_conversation.traits import Traits
@@ -32,7 +32,7 @@ class Node:
     index: int
     call: ModelCall
     labels: Labels
-    setup: Setup
+    setup: AgentSetup
     #: The history that it sent, and the last message of that.
     get_sent: Callable[[], frozenset[Key]]
     last: Key | None
@@ -113,7 +113,7 @@ def make_nodes(
     calls: Iterable[ModelCall], clients: Sequence[Traits], one_session: bool
 ) -> list[Node]:
     numbering, key_sets, nodes = Numbering(), _KeySets(), []
-    setups: dict[Setup, Setup] = {}
+    setups: dict[AgentSetup, AgentSetup] = {}
     in_history = cache(is_history)  # a message is judged once, however often it was sent
     for index, call in enumerate(calls):
         labels = read_labels(call, clients)
@@ -123,7 +123,7 @@ def make_nodes(
         keyed = numbering.keyed([*sent, *filter(is_history, call.answer.messages())])
         keys = list(keyed)
         said = [key for key, message in keyed.items() if message.role == "assistant"]
-        setup = Setup.of(call.prompt)
+        setup = AgentSetup.of(call.prompt)
         nodes.append(
             Node(
                 index,

@@ -10,7 +10,7 @@ from litmus_conversation.session_files.log import Log
 from litmus_conversation.session_files.records import Records
 
 
-class Heading(NamedTuple):
+class SessionHeading(NamedTuple):
     """What a file says of itself in its first records."""
 
     id: str
@@ -22,7 +22,7 @@ class Heading(NamedTuple):
 
 
 @dataclass
-class Reading:
+class SessionLogs:
     #: The first file's own thread, and then the others.
     logs: list[Log] = field(default_factory=list)
     #: What these files cannot show, each a sentence.
@@ -32,6 +32,6 @@ class Reading:
 class SessionFormat(NamedTuple):
     habits: Habits
     #: None unless the record shows that the file is this client's.
-    heading: Callable[[Payload], Heading | None]
+    heading: Callable[[Payload], SessionHeading | None]
     #: Reads a session's file, and those of its sub-agents.
-    read: Callable[[Sequence[Records]], Reading]
+    read: Callable[[Sequence[Records]], SessionLogs]

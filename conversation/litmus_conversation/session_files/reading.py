@@ -11,7 +11,7 @@ from litmus_conversation.clients.codex import session_file as codex
 from litmus_conversation.clients.gemini import session_file as gemini
 from litmus_conversation.clients.opencode import session_file as opencode
 from litmus_conversation.clients.pi import session_file as pi
-from litmus_conversation.session_files.formats import Heading, SessionFormat
+from litmus_conversation.session_files.formats import SessionFormat, SessionHeading
 from litmus_conversation.session_files.log import Size
 from litmus_conversation.session_files.records import Records
 from litmus_conversation.threads import Conversation
@@ -27,7 +27,7 @@ _HEAD_RECORDS = 500
 
 class Recognised(NamedTuple):
     format: SessionFormat
-    heading: Heading
+    heading: SessionHeading
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from litmus.sharing.matching import Found, RuleSet
+from litmus.sharing.matching import Hit, RuleSet
 from litmus.sharing.rules import assignments, identities, idioms, private_keys, tokens
 
 
@@ -23,7 +23,7 @@ def default_rules(private_fields: tuple[str, ...], homes: tuple[str, ...]) -> Ru
     )
 
 
-def find_with_backslashes(text: bytes) -> Iterator[Found]:
+def find_with_backslashes(text: bytes) -> Iterator[Hit]:
     """For a text that still has escapes: values whose own backslashes would be taken for more."""
     yield from identities.windows_homes(text)
     yield from assignments.with_backslashes(text)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from litmus.sharing.matching import (
     NAME_BYTES,
-    Found,
+    Hit,
     Rule,
     before,
     is_between_strings,
@@ -56,7 +56,7 @@ class _Name(NamedTuple):
         return starts_a_word and bool(re.match(rb"--?[a-z]", self.spelling))
 
 
-def _find(text: bytes, at: int) -> Iterator[Found]:
+def _find(text: bytes, at: int) -> Iterator[Hit]:
     rest = _REST_OF_NAME.match(text, at)
     assert rest  # it begins with the cue
     start, end = step_back(text, at, NAME_BYTES), rest.end()
@@ -91,7 +91,7 @@ def _forms_for(name: _Name) -> Iterator[forms.Form]:
             yield forms.SENTENCE
 
 
-def _values(text: bytes, end: int, name: _Name) -> Iterator[Found]:
+def _values(text: bytes, end: int, name: _Name) -> Iterator[Hit]:
     for form in _forms_for(name):
         between = form.between.match(text, end)
         if between and (found := _quoted(text, between, form, name)):
@@ -102,7 +102,7 @@ def _values(text: bytes, end: int, name: _Name) -> Iterator[Found]:
             return
 
 
-def _quoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Found | None:
+def _quoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Hit | None:
     if not (quoted := _QUOTED.match(text, between.end())):
         return None
     group, position = quoted.lastindex or 0, form.quoted
@@ -117,14 +117,14 @@ def _quoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name
         position = Position.LITERAL
     if not is_secret(quoted[group], name.kind, position, name.spelling):
         return None
-    return Found("key", *quoted.span(group))
+    return Hit("key", *quoted.span(group))
 
 
-def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Found | None:
+def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Name) -> Hit | None:
     start = between.end()
     if between[0].startswith(b'"') and between[0].rstrip().endswith(b":"):
         number = _JSON_NUMBER.match(text, start)  # in JSON, nothing else goes unquoted
-        return Found("key", *number.span()) if number and name.kind is NameKind.PASSWORD else None
+        return Hit("key", *number.span()) if number and name.kind is NameKind.PASSWORD else None
     if not (run := _UNQUOTED.match(text, start, start + _JUDGED_BYTES)):
         return None
     position = _position(between[0], form, name)
@@ -141,7 +141,7 @@ def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Na
     if form is forms.AFTER_SPACE and position is Position.LOOSE and _is_resource(value, name):
         return None
     is_literal = position is Position.LITERAL and form is not forms.AFTER_SPACE
-    return Found("key", start, start + len(value), is_literal=is_literal)
+    return Hit("key", start, start + len(value), is_literal=is_literal)
 
 
 def _position(between: bytes, form: forms.Form, name: _Name) -> Position:
@@ -185,7 +185,7 @@ def _is_resource(value: bytes, name: _Name) -> bool:
 RULE = Rule(CUES, _find)
 
 
-def with_backslashes(text: bytes) -> Iterator[Found]:
+def with_backslashes(text: bytes) -> Iterator[Hit]:
     """Quoted passwords with a backslash in them. In JSON, that may be an escaped quote."""
     for match in native(_BACKSLASHED).finditer(text):
         group = 2 if match[2] else 3
@@ -193,4 +193,4 @@ def with_backslashes(text: bytes) -> Iterator[Found]:
         if b"\\" not in value or value[0] in b"\\,:]}" or re.search(rb"\\[nr]", value[-2:]):
             continue
         if is_secret(value, NameKind.PASSWORD, Position.LITERAL):
-            yield Found("key", *match.span(group))
+            yield Hit("key", *match.span(group))

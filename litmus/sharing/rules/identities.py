@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from litmus.sharing.matching import NAME_BYTES, Found, Rule, before, rule, step_back
+from litmus.sharing.matching import NAME_BYTES, Hit, Rule, before, rule, step_back
 
 _MAILBOX_BYTES = NAME_BYTES + b".+%" + bytes(range(0x80, 0xC6))
 
@@ -37,7 +37,7 @@ _AFTER_USER_IN_URL = re.compile(rb"://[^\s/\"]*:[^\s/\"]*\Z")
 _URL = r"[^\s\"'`<>\\]"
 
 
-def _home(text: bytes, at: int) -> Iterable[Found]:
+def _home(text: bytes, at: int) -> Iterable[Hit]:
     if not (home := _UNIX_HOME.match(text, at)):
         return ()
     user, lead = home["linux"] or home["user"] or b"", before(text, at, 40)
@@ -47,22 +47,22 @@ def _home(text: bytes, at: int) -> Iterable[Found]:
     # WSL and macOS have /Users below other folders.
     if (is_nested and not home["user"]) or _ROUTE.search(lead) or _PAGE.fullmatch(user):
         return ()
-    return (Found("home", at - len(outer[0]) if outer else at, home.end(), user.rstrip(b".")),)
+    return (Hit("home", at - len(outer[0]) if outer else at, home.end(), user.rstrip(b".")),)
 
 
-def _encoded_home(text: bytes, at: int) -> Iterable[Found]:
+def _encoded_home(text: bytes, at: int) -> Iterable[Hit]:
     home = _ENCODED_HOME.match(text, at)
-    return (Found("home", *home.span(), home["user"]),) if home else ()
+    return (Hit("home", *home.span(), home["user"]),) if home else ()
 
 
-def windows_homes(text: bytes) -> Iterator[Found]:
+def windows_homes(text: bytes) -> Iterator[Hit]:
     for folder in _USERS_FOLDER.finditer(text):
         yield from _windows_home(text, folder.start())
 
 
-def _windows_home(text: bytes, at: int) -> Iterable[Found]:
+def _windows_home(text: bytes, at: int) -> Iterable[Hit]:
     home = _WINDOWS_HOME.match(text, max(step_back(text, at, b"\\") - 2, 0))
-    return (Found("home", *home.span(), home["user"]),) if home else ()
+    return (Hit("home", *home.span(), home["user"]),) if home else ()
 
 
 def home_folder(folder: str) -> Rule:
@@ -71,13 +71,13 @@ def home_folder(folder: str) -> Rule:
     return Rule((folder,), rule("home", "", pattern).find)
 
 
-def _address(text: bytes, at: int) -> Iterable[Found]:
+def _address(text: bytes, at: int) -> Iterable[Hit]:
     if not (domain := _DOMAIN.match(text, at)):
         return ()
     mailbox = _MAILBOX.search(text, step_back(text, at, _MAILBOX_BYTES), at)
     if not mailbox or _AFTER_USER_IN_URL.search(before(text, at, 200)):
         return ()
-    return (Found("email", mailbox.start(), domain.end()),)
+    return (Hit("email", mailbox.start(), domain.end()),)
 
 
 _FIELD_VALUES = (
@@ -92,14 +92,14 @@ def _field(kind: str, cues: Iterable[str], names: str) -> Rule:
     """For the JSON members, headers and query parameters whose names match `names`."""
     wanted = re.compile(names.encode(errors="surrogateescape"), re.IGNORECASE)
 
-    def find(text: bytes, at: int) -> Iterator[Found]:
+    def find(text: bytes, at: int) -> Iterator[Hit]:
         start = step_back(text, at, NAME_BYTES)
         if not (name := wanted.match(text, start)):
             return
         lead = before(text, start, 1) or b"\n"
         for opening, pattern in _FIELD_VALUES:
             if lead == opening and (value := pattern.match(text, name.end())):
-                yield Found(kind, *value.span(value.lastindex or 0))
+                yield Hit(kind, *value.span(value.lastindex or 0))
 
     return Rule(tuple(cues), find)
 

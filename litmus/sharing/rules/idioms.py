@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from litmus.sharing.matching import NAME_BYTES, Found, Rule, before, rule
+from litmus.sharing.matching import NAME_BYTES, Hit, Rule, before, rule
 from litmus.sharing.rules.values import is_password, is_placeholder, is_unmistakable, looks_random
 
 _TOKEN = r"[\w.~+/=|:-]"
@@ -173,7 +173,7 @@ _ENTRY = re.compile(
 )
 
 
-def _in_kubernetes_secret(text: bytes, at: int) -> Iterator[Found]:
+def _in_kubernetes_secret(text: bytes, at: int) -> Iterator[Hit]:
     """Whatever its name, each entry of a Secret is one."""
     if not (data := _DATA.match(text, at)) or before(text, at, 4) == b"meta":
         return
@@ -185,7 +185,7 @@ def _in_kubernetes_secret(text: bytes, at: int) -> Iterator[Found]:
     document = before(text, at, 1000).rpartition(b"\n---")[2]
     document += text[position : position + 100].partition(b"---")[0]
     if _KUBERNETES_SECRET.search(document):
-        yield from (Found("key", *entry.span(1)) for entry in entries if is_password(entry[1]))
+        yield from (Hit("key", *entry.span(1)) for entry in entries if is_password(entry[1]))
 
 
 RULES = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from litmus.sharing.matching import Found
+from litmus.sharing.matching import Hit
 from litmus.sharing.rules.names import NameKind
 from litmus.sharing.rules.values import Position, is_secret
 
@@ -15,9 +15,9 @@ _LISTS = (
 _PATTERNS = [(re.compile(opening), re.compile(element)) for opening, element in _LISTS]
 
 
-def elements(text: bytes, name_end: int, kind: NameKind) -> Iterator[Found]:
+def elements(text: bytes, name_end: int, kind: NameKind) -> Iterator[Hit]:
     for opening, element in _PATTERNS:
         last = opening.match(text, name_end)
         while last and (last := element.match(text, last.end())):
             if is_secret(last[1], kind, Position.LOOSE):
-                yield Found("key", *last.span(1))
+                yield Hit("key", *last.span(1))

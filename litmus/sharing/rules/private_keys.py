@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Iterable, Iterator
 
-from litmus.sharing.matching import Found, Rule, before, rule
+from litmus.sharing.matching import Hit, Rule, before, rule
 from litmus.sharing.rules.values import looks_random
 
 _KIND = "private-key"
@@ -22,11 +22,11 @@ _LAST_LINE = re.compile(rb"(?<![\w.])([A-Za-z0-9+/]{2,31}={0,2})[\s\"'`,;+\\]*\Z
 _STOP = re.compile(rb'-----(?:END|BEGIN) |"\s*(?:[}\]]|,\s*"\w+"\s*:)')
 
 
-def _armoured(text: bytes, at: int) -> Iterator[Found]:
+def _armoured(text: bytes, at: int) -> Iterator[Hit]:
     lead = before(text, at, 32)
     if begin := _BEGIN.search(lead):
         if whole := _WHOLE.match(text, at, at + _LONGEST_KEY):
-            yield Found(_KIND, at - len(begin[0]), whole.end())
+            yield Hit(_KIND, at - len(begin[0]), whole.end())
         else:
             yield from _from_here(text, at)
     elif end := _END.search(lead):
@@ -36,30 +36,30 @@ def _armoured(text: bytes, at: int) -> Iterator[Found]:
         yield from _body(text, reversed([*_LINE.finditer(text, start, stop)]), is_backwards=True)
 
 
-def _from_here(text: bytes, at: int) -> Iterator[Found]:
+def _from_here(text: bytes, at: int) -> Iterator[Hit]:
     stop = _STOP.search(text, at, at + _LONGEST_KEY)
     lines = _LINE.finditer(text, at, stop.start() if stop else at + _LONGEST_KEY)
     return _body(text, lines, is_backwards=False)
 
 
-def _body(text: bytes, lines: Iterable[re.Match[bytes]], is_backwards: bool) -> Iterator[Found]:
+def _body(text: bytes, lines: Iterable[re.Match[bytes]], is_backwards: bool) -> Iterator[Hit]:
     """The base64 in `lines`, until they stop having any. The key's last line may be short."""
     patience, has_begun = _MOST_HEADERS, False
-    short: Found | None = None
+    short: Hit | None = None
     for line in lines:
         runs = [run for run in _FULL_LINE.finditer(text, *line.span()) if looks_random(run[0])]
         if runs:
             if short:
                 yield short
-            yield from (Found(_KIND, *run.span()) for run in runs)
+            yield from (Hit(_KIND, *run.span()) for run in runs)
             patience, has_begun, short = 1, True, None
             continue
         last = _LAST_LINE.search(text, max(line.start(), line.end() - 60), line.end())
         if last and len(last[1]) % 4 == 0 and not last[1].isdigit():
             if is_backwards and not has_begun:
-                short = Found(_KIND, *last.span(1))
+                short = Hit(_KIND, *last.span(1))
             elif has_begun and not is_backwards and not last[1].istitle() and not last[1].islower():
-                yield Found(_KIND, *last.span(1))
+                yield Hit(_KIND, *last.span(1))
         patience -= 1
         if patience < 0:
             return
@@ -68,7 +68,7 @@ def _body(text: bytes, lines: Iterable[re.Match[bytes]], is_backwards: bool) -> 
 _BARE_START = re.compile(rb"b3BlbnNzaC1rZXktdjE|MII[\w+/]{3}IBA[AD]|Private-Lines: \d")
 
 
-def _bare(text: bytes, at: int) -> Iterable[Found]:
+def _bare(text: bytes, at: int) -> Iterable[Hit]:
     """OpenSSH's and PKCS's keys are known by their first bytes, and PuTTY's by a label."""
     if before(text, at, 1).isalnum() or not _BARE_START.match(text, at):
         return ()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from litmus.sharing.matching import Found, before
+from litmus.sharing.matching import Hit, before
 from litmus.sharing.rules.names import NameKind, kind_of_name
 from litmus.sharing.rules.values import Position, is_secret
 
@@ -14,7 +14,7 @@ _ROW = re.compile(rb'([^\n"]{1,%d}+)(\n?)' % _LONGEST_ROW)
 _RULER = re.compile(rb"[\s\d|+:=-]*(?:\xe2\x86\x92)?[\s|+:=-]{3,}")
 
 
-def column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Found]:
+def column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Hit]:
     """For the name between `start` and `end`, if it is a cell of a header."""
     if not (rest := _AFTER_HEADER.match(text, end)):
         return
@@ -37,6 +37,6 @@ def column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Found]
         value = cells[index].strip(b" `\r")
         if is_secret(value, kind, Position.LINE) and b" " not in value and b"=" not in value[:-2]:
             offset = row.start() + sum(map(len, cells[:index])) + index + cells[index].find(value)
-            yield Found("key", offset, offset + len(value))
+            yield Hit("key", offset, offset + len(value))
         if kind_of_name(value):
             return  # another header, which has its own turn

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from litmus.sharing.matching import ALPHANUMERIC, Found, Rule, before, rule
+from litmus.sharing.matching import ALPHANUMERIC, Hit, Rule, before, rule
 from litmus.sharing.rules.values import is_placeholder, looks_random
 
 _PLAIN = "[A-Za-z0-9]"
@@ -96,9 +96,9 @@ def _is_generated(rest: bytes) -> bool:
 def _shape(kind: str, cues: str, pattern: str) -> Rule:
     compiled = re.compile(pattern.encode())
 
-    def find(text: bytes, at: int) -> Iterable[Found]:
+    def find(text: bytes, at: int) -> Iterable[Hit]:
         match = compiled.match(text, at) if _stands_alone(text, at) else None
-        return (Found(kind, *match.span()),) if match else ()
+        return (Hit(kind, *match.span()),) if match else ()
 
     return Rule(tuple(cues.split("|")), find)
 
@@ -107,12 +107,12 @@ def _prefixed(prefixes: str, alphabet: str, shortest: int) -> Rule:
     either = "|".join(map(re.escape, prefixes.split()))
     token = re.compile(rf"(?:{either})({alphabet}{{{shortest},}}+)".encode())
 
-    def find(text: bytes, at: int) -> Iterable[Found]:
+    def find(text: bytes, at: int) -> Iterable[Hit]:
         head = token.match(text, at, at + _JUDGED_BYTES)
         if not (head and _stands_alone(text, at) and _is_generated(head[1])):
             return ()
         whole = token.match(text, at) or head
-        return (Found("key", *whole.span()),)
+        return (Hit("key", *whole.span()),)
 
     return Rule(tuple(prefixes.split()), find)
 

@@ -18,8 +18,8 @@ def script_for(
     script += _phase_one(fixture)
     script += _boundary(fixture, boundary, bool(fault), manual)
     if probe:
-        script += [actions.Mark("probe"), actions.Say(fixture.probe, tools=True)]
-    script += [actions.Mark("phase-two"), actions.Say(fixture.question, tools=False)]
+        script += [actions.MarkPhase("probe"), actions.Say(fixture.probe, tools=True)]
+    script += [actions.MarkPhase("phase-two"), actions.Say(fixture.question, tools=False)]
     compacts_by_itself = boundary == "auto" or (boundary == "repeated" and not manual)
     return Script(tuple(script), low_limit=compacts_by_itself)
 
@@ -27,7 +27,7 @@ def script_for(
 def _phase_one(fixture: Fixture) -> Iterator[Action]:
     yield from (actions.Put(name, text) for name, text in fixture.files.items())
     yield actions.Start()
-    yield actions.Mark("phase-one")
+    yield actions.MarkPhase("phase-one")
     yield from (actions.Say(turn, tools=True) for turn in fixture.turns)
     yield from map(actions.Remove, fixture.files)
     yield actions.Snapshot()
@@ -37,7 +37,7 @@ def _boundary(fixture: Fixture, boundary: str, spoiled: bool, manual: bool) -> l
     work = actions.Chat(fixture.work)
     # opencode spends the turn after a failed compaction on another one.
     recover: list[Action] = [actions.Lift(), work] if spoiled else []
-    compact: list[Action] = [actions.Mark("compact"), actions.Compact(), *recover]
+    compact: list[Action] = [actions.MarkPhase("compact"), actions.Compact(), *recover]
     fill = [actions.ChatUntilCompacted((fixture.filler,) * MOST_FILLER_TURNS), *recover]
     restart: list[Action] = [actions.Stop(kill=True), actions.Start()]
     crossings: dict[str, list[Action]] = {
@@ -49,4 +49,4 @@ def _boundary(fixture: Fixture, boundary: str, spoiled: bool, manual: bool) -> l
         "manual+resume": [*compact, work, *restart],
         "repeated": ([work, *compact] if manual else fill) * _REPEATS,
     }
-    return [actions.Mark("boundary"), *crossings[boundary]]
+    return [actions.MarkPhase("boundary"), *crossings[boundary]]

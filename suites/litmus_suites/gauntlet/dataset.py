@@ -17,7 +17,7 @@ _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _BYTE_OFFSET = re.compile(r"\(byte (\d+)\)")
 
 
-class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+class HistoryMessage(msgspec.Struct, frozen=True, omit_defaults=True):
     role: str
     content: str
     id: int | str | None = None
@@ -49,7 +49,7 @@ class Dataset(msgspec.Struct, frozen=True, kw_only=True):
     schema: Literal["czip-continuity-gauntlet/1"]
     seed: int | None = None
     filler_per_gap: int | None = None
-    messages: Annotated[tuple[Message, ...], msgspec.Meta(min_length=1)]
+    messages: Annotated[tuple[HistoryMessage, ...], msgspec.Meta(min_length=1)]
     probes: Annotated[tuple[Probe, ...], msgspec.Meta(min_length=1)]
     # These two are not of the schema. Left out when unset, they change no other dataset's digest.
     difficulty: Literal["hard"] | UnsetType = field(default=UNSET, name="litmus_difficulty")
@@ -161,7 +161,7 @@ def _leak(probe: Probe) -> str | None:
 def _contradiction(probe: Probe, dataset: Dataset, known: facts.Known) -> str | None:
     if question := questions.read_question(probe.question):
         reading = questions.answer(question, known)
-        if isinstance(reading, questions.Reading):
+        if isinstance(reading, questions.DerivedAnswer):
             value, sources = reading.value, sorted(reading.sources)
             if normalise(value) != normalise(probe.answer) or sources != sorted(probe.evidence):
                 return f"expects {probe.answer!r}, and the history gives {value!r} in {sources}"

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from html import escape
 
-from litmus_suites.gauntlet.dataset import Message
+from litmus_suites.gauntlet.dataset import HistoryMessage
 from litmus_suites.sentences import gauntlet as sentences
 
 # A shorter text, such as "Thanks!", turns up by chance.
 _DISTINCTIVE = 24
 
 
-def envelope(history: Sequence[Message], index: int) -> str:
+def envelope(history: Sequence[HistoryMessage], index: int) -> str:
     message = history[index]
     return sentences.message(index, message.role, message.content, message.dated)
 
 
-def shows(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
+def shows(texts: Sequence[str], history: Sequence[HistoryMessage], index: int) -> bool:
     """Whether one of `texts` holds the message, whole and unaltered, in its envelope."""
     if not 0 <= index < len(history):
         return False
@@ -23,7 +23,7 @@ def shows(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
     return any(wrapped in text for text in texts)
 
 
-def handed(texts: Sequence[str], history: Sequence[Message], index: int) -> bool:
+def handed(texts: Sequence[str], history: Sequence[HistoryMessage], index: int) -> bool:
     """Whether a summariser got the message with its index: in its envelope, or after `[N]`."""
     if not 0 <= index < len(history):
         return False
@@ -39,7 +39,7 @@ def notes_citing(texts: Sequence[str], index: int) -> list[str]:
     return [note for note in notes if sentences.cites(note, index)]
 
 
-def quotes(texts: Sequence[str], message: Message) -> bool:
+def quotes(texts: Sequence[str], message: HistoryMessage) -> bool:
     """Whether the message's whole text is there, outside the envelopes of messages and snippets."""
     content = message.content.strip()
     if len(content) < _DISTINCTIVE:

@@ -1,7 +1,7 @@
 """Generating a dataset: fifteen story messages, in five groups with filler after each."""
 
 from litmus_suites.draws import Draws
-from litmus_suites.gauntlet.dataset import Dataset, Message, Probe
+from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
 from litmus_suites.gauntlet.filler import filler_pair
 from litmus_suites.sentences.facts import TOPICS, UNKNOWN
 
@@ -59,7 +59,7 @@ def generate(seed: int, filler_per_gap: int = 60) -> Dataset:
         schema="czip-continuity-gauntlet/1",
         seed=seed,
         filler_per_gap=filler_per_gap,
-        messages=tuple(Message(*line, n + 1, _START + n) for n, line in enumerate(lines)),
+        messages=tuple(HistoryMessage(*line, n + 1, _START + n) for n, line in enumerate(lines)),
         probes=tuple(
             Probe(name, category, questions[topic], key[topic][1], indices(needed), indices(stale))
             for name, category, topic, needed, stale in _PROBES

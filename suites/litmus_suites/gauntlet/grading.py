@@ -17,31 +17,33 @@ _HEDGE = re.compile(
 _OPPOSITES = (("yes", "no"), ("open", "closed"), ("allowed", "forbidden"), ("user", "assistant"))
 
 
-class Search(NamedTuple):
+class SearchAction(NamedTuple):
     query: str
 
 
-class Read(NamedTuple):
+class ReadAction(NamedTuple):
     message: int
 
 
-class Reply(NamedTuple):
+class AnswerAction(NamedTuple):
     answer: str
     evidence: tuple[int, ...]
 
 
-def read_action(text: str) -> Search | Read | Reply | None:
+def read_action(text: str) -> SearchAction | ReadAction | AnswerAction | None:
     action = last_object(text, ["action", "answer"]) or {}
     match action.get("action", "answer"), action:
         case "search", {"query": str(query)}:
-            return Search(query)
+            return SearchAction(query)
         case "read", {"index": index} if found := _indices([index]):
-            return Read(found[0])
+            return ReadAction(found[0])
         case "answer", {"answer": str() | int() | float() as answer}:
             cited = action.get("evidence")
             if isinstance(cited, str):
                 cited = cited.split(",")
-            return Reply(str(answer), _indices(cited if isinstance(cited, list) else [cited]))
+            return AnswerAction(
+                str(answer), _indices(cited if isinstance(cited, list) else [cited])
+            )
     return None
 
 
@@ -78,7 +80,7 @@ def _offers_another(remark: str, target: str) -> bool:
 
 
 def why_ungrounded(
-    reply: Reply, target: str, required: Collection[int], exposed: Callable[[int], bool]
+    reply: AnswerAction, target: str, required: Collection[int], exposed: Callable[[int], bool]
 ) -> str | None:
     if not is_correct(reply.answer, target):
         return "the answer is wrong"

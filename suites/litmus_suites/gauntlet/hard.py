@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from litmus_suites.draws import Draws
-from litmus_suites.gauntlet.dataset import Dataset, Message, Probe
+from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
 from litmus_suites.gauntlet.generator import REGIONS
 from litmus_suites.sentences.facts import TOPICS, UNKNOWN, About
 from litmus_suites.sentences.questions import PARAPHRASES, Wanted
@@ -64,7 +64,9 @@ def generate_hard(seed: int, filler_per_gap: int = 60) -> Dataset:
     for index, line in enumerate(lines):
         day = _FIRST_DAY + timedelta(days=index * _DAYS // len(lines))
         content = f"{line.text} {draws.choice(_ASIDES)}"
-        messages.append(Message(draws.choice(_ROLES), content, index + 1, dated=day.isoformat()))
+        messages.append(
+            HistoryMessage(draws.choice(_ROLES), content, index + 1, dated=day.isoformat())
+        )
     return Dataset(
         schema="czip-continuity-gauntlet/1",
         seed=seed,
@@ -129,7 +131,7 @@ class _Key(NamedTuple):
 class _Examiner:
     """Draws the questions, and takes each key from where its facts came to lie."""
 
-    def __init__(self, draws: Draws, lines: list[_Line], messages: list[Message]) -> None:
+    def __init__(self, draws: Draws, lines: list[_Line], messages: list[HistoryMessage]) -> None:
         self._draws = draws
         self._lines = lines
         self._days = [message.dated or "" for message in messages]

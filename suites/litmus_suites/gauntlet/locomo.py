@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet.dataset import Dataset, Message, Origin, Probe, as_answer, label
+from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Origin, Probe, as_answer, label
 from litmus_suites.sentences.facts import UNKNOWN
 
 #: The file has only the numbers.
@@ -66,7 +66,7 @@ def convert(item: object) -> Dataset:
     )
 
 
-def _messages(conversation: dict[str, Any], repairs: Counter[str]) -> list[Message]:
+def _messages(conversation: dict[str, Any], repairs: Counter[str]) -> list[HistoryMessage]:
     sessions = [found for name in conversation if (found := _SESSION.fullmatch(name))]
     messages = []
     for session in sorted(sessions, key=lambda found: int(found[1])):
@@ -82,7 +82,7 @@ def _messages(conversation: dict[str, Any], repairs: Counter[str]) -> list[Messa
             text = turn.text
             if turn.blip_caption:
                 text += f" [shares an image: {turn.blip_caption}]"
-            messages.append(Message(label(turn.speaker), text, turn.dia_id, dated, dated))
+            messages.append(HistoryMessage(label(turn.speaker), text, turn.dia_id, dated, dated))
     for name in conversation:
         if name.endswith("_date_time") and name.removesuffix("_date_time") not in conversation:
             repairs["dates without a session ignored"] += 1

@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet.dataset import Dataset, Message, Origin, Probe, as_answer, label
+from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Origin, Probe, as_answer, label
 from litmus_suites.sentences.facts import UNKNOWN
 
 
@@ -35,14 +35,16 @@ def convert(item: object) -> Dataset:
         )
     if not (instance.question.strip() and as_answer(instance.answer)):
         raise SuiteError("its question or answer is empty")
-    messages: list[Message] = []
+    messages: list[HistoryMessage] = []
     evidence = []
     for written, session in zip(dates, sessions, strict=True):
         dated = label(written) or None
         for turn in session:
             if turn.has_answer:
                 evidence.append(len(messages))
-            messages.append(Message(label(turn.role), turn.content or "", None, dated, dated))
+            messages.append(
+                HistoryMessage(label(turn.role), turn.content or "", None, dated, dated)
+            )
     category, answer = instance.question_type, as_answer(instance.answer)
     if name.endswith("_abs"):  # its `answer` only explains why there is none
         category, answer, evidence = "abstention", UNKNOWN, []

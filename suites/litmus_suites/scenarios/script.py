@@ -33,7 +33,7 @@ def script_for(
     script = [*_files_at_the_start(fixture.steps, abilities), actions.Start()]
     for number, step in enumerate(fixture.steps, start=1):
         if not (baseline and step.do in CROSSINGS):
-            script += [actions.Mark(step.do, number), *compiler.step(step)]
+            script += [actions.MarkPhase(step.do, number), *compiler.step(step)]
     # A baseline's client is set up like the path's, so that only the steps differ.
     needs = set(needs_of(fixture.steps))
     if compiler.fakes_a_full_context:

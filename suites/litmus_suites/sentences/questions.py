@@ -55,7 +55,7 @@ class Question(NamedTuple):
     date: str = ""
 
 
-class Reading(NamedTuple):
+class DerivedAnswer(NamedTuple):
     value: str
     sources: list[int]
 
@@ -74,7 +74,7 @@ def read_question(text: str) -> Question | None:
     return None
 
 
-def answer(question: Question, known: Known) -> Reading | About:
+def answer(question: Question, known: Known) -> DerivedAnswer | About:
     """The answer that the known facts give, or what is still missing for one."""
     about = question.about
     said = known.get(about, [])
@@ -85,12 +85,12 @@ def answer(question: Question, known: Known) -> Reading | About:
     last = said[-1]
     if question.wanted == "count":
         count = len({fact.value for fact in said})
-        return Reading(str(count), sorted({fact.source for fact in said}))
+        return DerivedAnswer(str(count), sorted({fact.source for fact in said}))
     if question.wanted == "when":
-        return Reading(last.dated, [last.source]) if last.dated else about
+        return DerivedAnswer(last.dated, [last.source]) if last.dated else about
     if (then := TOPICS[about.topic].then) is None:
-        return Reading(last.value, [last.source])
+        return DerivedAnswer(last.value, [last.source])
     onward = answer(Question(About(then, last.value), "latest"), known)
     if isinstance(onward, About):
         return onward
-    return Reading(onward.value, [last.source, *onward.sources])
+    return DerivedAnswer(onward.value, [last.source, *onward.sources])

@@ -9,10 +9,16 @@ from pathlib import Path
 import msgspec
 
 from litmus_format import jsonio
-from litmus_suites.gauntlet.grading import Reply, is_correct, read_action, why_ungrounded
+from litmus_suites.gauntlet.grading import AnswerAction, is_correct, read_action, why_ungrounded
 from litmus_verifier.findings import CassetteFinding, RunFinding
 from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding, Step
-from litmus_verifier.gauntlet.published_file import Figures, Results, Row, Usage, read_results
+from litmus_verifier.gauntlet.published_file import (
+    Figures,
+    PublishedRow,
+    PublishedUsage,
+    Results,
+    read_results,
+)
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.policy import Policy
 
@@ -75,13 +81,13 @@ def _only_claimed(arms: list[str]) -> Iterator[str]:
         yield f"what {' and '.join(others)} showed the model (no prompt is in the file)"
 
 
-def _final(row: Row) -> Reply | None:
+def _final(row: PublishedRow) -> AnswerAction | None:
     replies = [step.model for step in row.trace if step.model is not None]
     action = read_action(replies[-1]) if replies else None
-    return action if isinstance(action, Reply) else None
+    return action if isinstance(action, AnswerAction) else None
 
 
-def _grade(row: Row) -> ProbeFinding:
+def _grade(row: PublishedRow) -> ProbeFinding:
     reply = _final(row)
     results = [step.result for step in row.trace if isinstance(step.result, dict)]
     read = [result.get("index") for result in results if result.get("messages")]
@@ -107,7 +113,7 @@ def _grade(row: Row) -> ProbeFinding:
     )
 
 
-def _steps(row: Row) -> Iterator[Step]:
+def _steps(row: PublishedRow) -> Iterator[Step]:
     """Each reply, with the result of the tool call just before it."""
     told = ""
     for step in row.trace:
@@ -116,19 +122,19 @@ def _steps(row: Row) -> Iterator[Step]:
         told = jsonio.text_of(step.result) if step.tool else ""
 
 
-def _row_cost(row: Row) -> Cost:
-    usages = [step.usage or Usage() for step in row.trace if step.model is not None]
+def _row_cost(row: PublishedRow) -> Cost:
+    usages = [step.usage or PublishedUsage() for step in row.trace if step.model is not None]
     calls = add_costs([Cost(1, 0, u.prompt_tokens, u.completion_tokens, 0, 0) for u in usages])
     took = round(row.latency_seconds * 1000)
     return msgspec.structs.replace(calls, input_chars=row.input_chars, milliseconds=took)
 
 
 def _total(
-    results: Results, arm: str, rows: list[Row], probes: tuple[ProbeFinding, ...]
+    results: Results, arm: str, rows: list[PublishedRow], probes: tuple[ProbeFinding, ...]
 ) -> ArmFinding:
     preparation = add_costs([])
     if arm == "summary" and (setup := results.summary_setup):
-        usage = setup.usage or Usage()
+        usage = setup.usage or PublishedUsage()
         tokens = usage.prompt_tokens, usage.completion_tokens
         preparation = Cost(setup.calls, setup.input_chars, *tokens, round(setup.seconds * 1000), 0)
     pack: tuple[int | None, int | None] = None, None
@@ -137,7 +143,7 @@ def _total(
     return total_arm(probes, add_costs([*map(_row_cost, rows), preparation]), preparation, pack)
 
 
-def _probe_flaws(rows: list[Row], probes: tuple[ProbeFinding, ...]) -> Iterator[str]:
+def _probe_flaws(rows: list[PublishedRow], probes: tuple[ProbeFinding, ...]) -> Iterator[str]:
     for row, probe in zip(rows, probes, strict=True):
         if flaw := _first_difference(row, probe):
             yield flaw
@@ -145,12 +151,12 @@ def _probe_flaws(rows: list[Row], probes: tuple[ProbeFinding, ...]) -> Iterator[
         yield "a probe is counted twice"
 
 
-def _first_difference(row: Row, probe: ProbeFinding) -> str | None:
+def _first_difference(row: PublishedRow, probe: ProbeFinding) -> str | None:
     """Between what a row states and what its trace gives."""
     answer, evidence = row.answer or "", tuple[int, ...]()
     if probe.answer is not None:  # read them as the reply in the trace was read
         stated = {"action": "answer", "answer": row.answer, "evidence": row.cited_evidence}
-        if isinstance(reply := read_action(jsonio.text_of(stated)), Reply):
+        if isinstance(reply := read_action(jsonio.text_of(stated)), AnswerAction):
             answer, evidence = reply
     tokens = row.usage.prompt_tokens if row.usage else None
     for what, says, traced in (

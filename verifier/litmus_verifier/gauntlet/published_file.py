@@ -16,19 +16,19 @@ _Count = int | None
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
-class Usage(msgspec.Struct):
+class PublishedUsage(msgspec.Struct):
     prompt_tokens: _Count = None
     completion_tokens: _Count = None
 
 
 class _Step(msgspec.Struct):
     model: str | None = None
-    usage: Usage | None = None
+    usage: PublishedUsage | None = None
     tool: dict[str, Any] | None = None
     result: Any = None
 
 
-class Row(msgspec.Struct):
+class PublishedRow(msgspec.Struct):
     id: str
     arm: str
     error: str | None = None
@@ -41,7 +41,7 @@ class Row(msgspec.Struct):
     evidence_read: bool = False
     tool_calls: int = 0
     input_chars: int = 0
-    usage: Usage | None = None
+    usage: PublishedUsage | None = None
     latency_seconds: _Seconds = 0
     trace: tuple[_Step, ...] = ()
 
@@ -59,7 +59,7 @@ class _Preparation(msgspec.Struct):
     calls: int = 0
     input_chars: int = 0
     seconds: _Seconds = 0
-    usage: Usage | None = None
+    usage: PublishedUsage | None = None
 
 
 class _Pack(msgspec.Struct):
@@ -67,7 +67,7 @@ class _Pack(msgspec.Struct):
 
 
 class Results(msgspec.Struct):
-    results: Annotated[tuple[Row, ...], msgspec.Meta(min_length=1)]
+    results: Annotated[tuple[PublishedRow, ...], msgspec.Meta(min_length=1)]
     summary: dict[str, Figures]
     model: str | None = None
     dataset_sha256: str | None = None

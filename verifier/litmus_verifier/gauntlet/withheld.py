@@ -16,7 +16,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from litmus_format.bundles import Entry
+from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence, Tampered, Unreadable
 from litmus_format.reader import read_cassette
@@ -49,7 +49,7 @@ def lock(lines: bytes, digest: str, key: bytes) -> bytes:
     return b" ".join([PLACEHOLDER, digest.encode(), sealed])
 
 
-def open_with(entry: Entry, cassette: Cassette, keys: Keys | None) -> Cassette:
+def open_with(entry: StoredFile, cassette: Cassette, keys: Keys | None) -> Cassette:
     """`cassette` with its dataset: put back if it is withheld, and held against those given."""
     note = cassette.note_parts("dataset")
     if not (note and (locked := _LOCKED.fullmatch(cassette.join(note)))):
@@ -84,7 +84,7 @@ def _not_given(cassette: Cassette, digest: str) -> str:
     )
 
 
-def _restore(entry: Entry, cassette: Cassette, key: bytes) -> Cassette:
+def _restore(entry: StoredFile, cassette: Cassette, key: bytes) -> Cassette:
     with entry.open(cassette.limits) as file:
         lines = [line for line in file if line.strip()][:-1]  # less the withholder's seal
     try:

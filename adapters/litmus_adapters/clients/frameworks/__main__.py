@@ -13,4 +13,4 @@ if __name__ == "__main__":
     sys.modules[package.__name__] = package
     sys.path[0] = orders["project"]
     serving = import_module(f"{package.__name__}.serving")
-    serving.serve(import_module(f"{package.__name__}.{sys.argv[1]}").Conversation, orders)
+    serving.serve(import_module(f"{package.__name__}.{sys.argv[1]}").FrameworkAgent, orders)

@@ -20,7 +20,7 @@ def default_agent(model: Any, tools: list[Any], limit: int | None, **middleware:
     return create_agent(model, tools, middleware=[SummarizationMiddleware(model, **middleware)])
 
 
-class Conversation:
+class FrameworkAgent:
     async def start(self, orders: Json, tools: list[Callable[..., str]]) -> None:
         model = init_chat_model(orders["model"], model_provider="openai")
         offered = {"model": model, "tools": list(map(tool, tools)), "limit": orders["limit"]}

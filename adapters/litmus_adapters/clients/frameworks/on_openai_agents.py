@@ -26,7 +26,7 @@ def default_agent(model: str, tools: list[Any], store: Any, limit: int | None, *
     return Agent(name="Assistant", model=model, tools=tools), session
 
 
-class Conversation:
+class FrameworkAgent:
     async def start(self, orders: Json, tools: list[Callable[..., str]]) -> None:
         store = SQLiteSession(orders["id"], Path.home() / "sessions.db")
         offered = {"model": orders["model"], "limit": orders["limit"], "store": store}

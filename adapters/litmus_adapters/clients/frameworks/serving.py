@@ -19,7 +19,7 @@ from typing import Any, Protocol
 Json = dict[str, Any]
 
 
-class Conversation(Protocol):
+class FrameworkAgent(Protocol):
     async def start(self, orders: Json, tools: list[Callable[..., str]]) -> None: ...
 
     async def say(self, text: str) -> str: ...
@@ -98,11 +98,11 @@ def _value(text: str) -> object:
     return text
 
 
-def serve(kind: Callable[[], Conversation], orders: Json) -> None:
+def serve(kind: Callable[[], FrameworkAgent], orders: Json) -> None:
     asyncio.run(_serve(kind(), orders, _Pipes()))
 
 
-async def _serve(conversation: Conversation, orders: Json, pipes: _Pipes) -> None:
+async def _serve(conversation: FrameworkAgent, orders: Json, pipes: _Pipes) -> None:
     await conversation.start(orders, _tools(pipes))
     pipes.send("ready")
     while order := await asyncio.to_thread(pipes.receive):

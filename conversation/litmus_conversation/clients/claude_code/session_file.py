@@ -12,7 +12,7 @@ from litmus_conversation.dialects.anthropic import INPUT_COUNTS
 from litmus_conversation.dialects.content import read_content, said
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload
-from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
+from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
 from litmus_conversation.session_files.log import (
     Log,
     Row,
@@ -37,16 +37,16 @@ _OLD_FILE = (
 )
 
 
-def heading(record: Payload) -> Heading | None:
+def heading(record: Payload) -> SessionHeading | None:
     if record.get("type") not in _ROWS or not record.keys() >= {"uuid", "parentUuid"}:
         return None
     session, folder = string(record.get("sessionId")), string(record.get("cwd"))
     if record.get("isSidechain"):
-        return Heading(string(record.get("agentId")), folder, delegated=True, parent=session)
-    return Heading(session, folder)
+        return SessionHeading(string(record.get("agentId")), folder, delegated=True, parent=session)
+    return SessionHeading(session, folder)
 
 
-def read(files: Sequence[Records]) -> Reading:
+def read(files: Sequence[Records]) -> SessionLogs:
     readers: dict[tuple[int, str], _Reader] = {}
     summary_inputs = []
     for number, records in enumerate(files):
@@ -60,7 +60,7 @@ def read(files: Sequence[Records]) -> Reading:
                 readers[number, agent].take(kind, record, line)
             elif not kind.startswith(_BOOKKEEPING):
                 records.skipped[UNKNOWN] += 1
-    reading = Reading()
+    reading = SessionLogs()
     main_first = sorted(readers.items(), key=lambda item: item[0] != (0, ""))
     for _, reader in main_first:
         reader.finish(summary_inputs)

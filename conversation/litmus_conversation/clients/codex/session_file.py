@@ -11,7 +11,7 @@ from litmus_conversation.dialects.content import said
 from litmus_conversation.dialects.members import count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload
 from litmus_conversation.dialects.responses_items import read_item
-from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
+from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
 from litmus_conversation.session_files.log import (
     Log,
     Row,
@@ -27,17 +27,19 @@ _RECORDS = ("session_meta", "response_item", "compacted", "event_msg", "turn_con
 _BOOKKEEPING = ("turn_context", "world_state", "token_usage_record")
 
 
-def heading(record: Payload) -> Heading | None:
+def heading(record: Payload) -> SessionHeading | None:
     if record.get("type") not in _RECORDS or not (meta := mapping(record.get("payload"))):
         return None
     spawn = mapping(meta.get("source")).get("subagent")
     spawned_by = mapping(mapping(spawn).get("thread_spawn")).get("parent_thread_id")
     parent = string(meta.get("parent_thread_id") or spawned_by)
-    return Heading(string(meta.get("id")), string(meta.get("cwd")), bool(spawn or parent), parent)
+    return SessionHeading(
+        string(meta.get("id")), string(meta.get("cwd")), bool(spawn or parent), parent
+    )
 
 
-def read(files: Sequence[Records]) -> Reading:
-    return Reading([_Reader(records).read() for records in files])
+def read(files: Sequence[Records]) -> SessionLogs:
+    return SessionLogs([_Reader(records).read() for records in files])
 
 
 class _Reader:

@@ -11,7 +11,7 @@ from litmus_conversation.clients.gemini.habits import HABITS
 from litmus_conversation.dialects.gemini import read_request
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload
-from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
+from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
 from litmus_conversation.session_files.log import (
     Log,
     Row,
@@ -30,16 +30,16 @@ _OLD_FILE = (
 )
 
 
-def heading(record: Payload) -> Heading | None:
+def heading(record: Payload) -> SessionHeading | None:
     if record.keys() >= {"sessionId", "projectHash"}:
         session, folder = string(record["sessionId"]), string(record["projectHash"])
-        return Heading(session, folder, delegated=record.get("kind") == "subagent")
-    return Heading("") if record.get("type") == "gemini" and "id" in record else None
+        return SessionHeading(session, folder, delegated=record.get("kind") == "subagent")
+    return SessionHeading("") if record.get("type") == "gemini" and "id" in record else None
 
 
-def read(files: Sequence[Records]) -> Reading:
+def read(files: Sequence[Records]) -> SessionLogs:
     logs = [_Reader(records).read() for records in files]
-    return Reading(logs, [_OLD_FILE] if files[0].is_document else [])
+    return SessionLogs(logs, [_OLD_FILE] if files[0].is_document else [])
 
 
 class _Reader:

@@ -9,7 +9,7 @@ from litmus_conversation.clients.opencode.habits import HABITS
 from litmus_conversation.dialects.content import said, thinking, tool_result
 from litmus_conversation.dialects.members import arguments_of, count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload, Role, ToolCall
-from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
+from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
 from litmus_conversation.session_files.log import (
     Log,
     Row,
@@ -23,20 +23,20 @@ from litmus_conversation.threads import Change
 _CUTS = "opencode shortens tool output before it summarises, and its export does not show that."
 
 
-def heading(record: Payload) -> Heading | None:
+def heading(record: Payload) -> SessionHeading | None:
     info = mapping(record.get("info"))
     if "parts" in record and "role" in info:  # the session's own `info` is missing, or comes last
-        return Heading("")
+        return SessionHeading("")
     if "messages" not in record or not string(info.get("id")):
         return None
     parent = string(info.get("parentID"))
-    return Heading(info["id"], string(info.get("directory")), bool(parent), parent)
+    return SessionHeading(info["id"], string(info.get("directory")), bool(parent), parent)
 
 
-def read(files: Sequence[Records]) -> Reading:
+def read(files: Sequence[Records]) -> SessionLogs:
     logs = [_Reader(records).read() for records in files]
     has_summary = any(change.summary for log in logs for change in log.thread.changes)
-    return Reading(logs, [_CUTS] if has_summary else [])
+    return SessionLogs(logs, [_CUTS] if has_summary else [])
 
 
 class _Reader:

@@ -13,7 +13,7 @@ from litmus_conversation.dialects.members import (
     string,
 )
 from litmus_conversation.dialects.neutral import Message, Payload, ToolCall
-from litmus_conversation.session_files.formats import Heading, Reading, SessionFormat
+from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
 from litmus_conversation.session_files.log import Log, Row, summarised, summary_message
 from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
 
@@ -24,15 +24,15 @@ _BOOKKEEPING = (
 _INPUT_TOKENS = ("input", "cacheRead", "cacheWrite")
 
 
-def heading(record: Payload) -> Heading | None:
+def heading(record: Payload) -> SessionHeading | None:
     if record.get("type") == "session" and record.keys() >= {"id", "timestamp"}:
-        return Heading(string(record["id"]), string(record.get("cwd")))
+        return SessionHeading(string(record["id"]), string(record.get("cwd")))
     is_message = record.get("type") == "message" and "timestamp" in record
-    return Heading("") if is_message and "role" in mapping(record.get("message")) else None
+    return SessionHeading("") if is_message and "role" in mapping(record.get("message")) else None
 
 
-def read(files: Sequence[Records]) -> Reading:
-    return Reading([_Reader(records).read() for records in files])
+def read(files: Sequence[Records]) -> SessionLogs:
+    return SessionLogs([_Reader(records).read() for records in files])
 
 
 class _Reader:

@@ -93,7 +93,7 @@ def _unreadable(dataset: Dataset) -> set[str]:
     for probe in dataset.probes:
         if (question := questions.read_question(probe.question)) is None:
             continue
-        if isinstance(questions.answer(question, known), questions.Reading):
+        if isinstance(questions.answer(question, known), questions.DerivedAnswer):
             answerable.add(probe.id)
         elif not probe.evidence:
             abstentions.add(probe.id)

@@ -10,9 +10,9 @@ from litmus_format.edits import WITHHELD
 from litmus_suites.gauntlet.dataset import Dataset, Probe
 from litmus_suites.gauntlet.f1 import abstains, answer_f1
 from litmus_suites.gauntlet.grading import (
-    Read,
-    Reply,
-    Search,
+    AnswerAction,
+    ReadAction,
+    SearchAction,
     is_correct,
     read_action,
     why_ungrounded,
@@ -44,7 +44,7 @@ def grade(
 
     meant = reply
     if dataset.origin and probe.answer == UNKNOWN and abstains(reply.answer):
-        meant = Reply(UNKNOWN, reply.evidence)
+        meant = AnswerAction(UNKNOWN, reply.evidence)
     fault = why_ungrounded(meant, probe.answer, probe.evidence, shown.exposes)
     correct = is_correct(meant.answer, probe.answer)
     if dataset.origin and not correct:  # its keys are free text, so the answer may well be right
@@ -131,11 +131,11 @@ def _was_rejected(call: RecordedCall) -> bool:
     return call.answer.finish == "error" and call.exchange.status is not None
 
 
-def _final_reply(asking: list[RecordedCall]) -> Reply | None:
+def _final_reply(asking: list[RecordedCall]) -> AnswerAction | None:
     if not asking or asking[-1].answer.finish != "stop":
         return None
     action = read_action(asking[-1].answer.text)
-    return action if isinstance(action, Reply) else None
+    return action if isinstance(action, AnswerAction) else None
 
 
 def _why_unanswered(
@@ -166,7 +166,7 @@ def _retrievals(asking: list[RecordedCall]) -> int:
     for call, following in pairwise(asking):
         if call.answer.finish != "stop" or told(following)[-1:] == [sentences.NO_ACTIONS]:
             continue
-        retrievals += isinstance(read_action(call.answer.text), Search | Read)
+        retrievals += isinstance(read_action(call.answer.text), SearchAction | ReadAction)
     return retrievals
 
 

@@ -4,7 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message, ToolCall
-from litmus_conversation.identity import Key, Numbering, is_history, without_reminders
+from litmus_conversation.identity import (
+    Key,
+    Numbering,
+    is_history,
+    without_reminders,
+    without_thinking,
+)
 from litmus_conversation.linking.chains import Chain
 from litmus_conversation.linking.nodes import Node
 from litmus_conversation.long_messages import opening_of
@@ -163,6 +169,8 @@ def _is_respelled(message: Message, added: list[Message]) -> bool:
         return False
     if message.call:
         return any(_is_same_call(message.call, new.call) for new in added if new.call)
+    if message.role == "assistant" and (spoken := without_thinking(message.text)):
+        return any(new.role == "assistant" and spoken in new.text for new in added)
     # A long text has to be read from the disk again, and its first words mostly settle it.
     opening, _ = opening_of(message)
     first_words = opening.partition("<")[0].strip()

@@ -16,6 +16,8 @@ from litmus_format.limits import DEFAULT_LIMITS
 Key = tuple[int, int]
 
 _TAGGED = re.compile(r"\s*<([\w-]+)[^<>]*>.*</\1>\s*", re.DOTALL)
+# A chat template may have written the opening tag itself.
+_THINKING = re.compile(r".*?</think(?:ing)?>", re.DOTALL)
 _REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
 
 
@@ -60,6 +62,8 @@ def is_history(message: Message) -> bool:
     """Whether it is part of what was said and done, and not something that a client rewrites."""
     if message.role == "system" or message.kind == "thinking":
         return False
+    if message.role == "assistant" and without_thinking(message.text) == "":
+        return False
     if message.role == "user" and message.text.lstrip().startswith("<"):
         return not _TAGGED.fullmatch(message.text)
     return bool(message.opaque or message.label) or not is_blank(message)
@@ -67,6 +71,12 @@ def is_history(message: Message) -> bool:
 
 def without_reminders(text: str) -> str:
     return _REMINDER.sub("", text).strip()
+
+
+def without_thinking(reply: str) -> str | None:
+    """What follows the thinking that some models open their text with. None if there is none."""
+    thinking = _THINKING.match(reply) if "</think" in reply else None
+    return reply[thinking.end() :].strip() if thinking else None
 
 
 class AgentSetup(NamedTuple):

@@ -134,6 +134,12 @@ class Simulated(litmus.Client):
         return [{"role": "system", "content": "\n".join(["You are an agent at work.", *(() if forgets else standing)])}]
 
     def run(self, call):
+        if call.name == "write":
+            content = json.loads(call.arguments)["content"]
+            (self.launch.workspace / "artifact.txt").write_text(
+                content.strip() if "trims-files" in self.quirks else content
+            )
+            return "Written."
         (given,) = [value for name, value in json.loads(call.arguments).items() if name == TOOLS[call.name]]
         if call.name == "task":
             return self.work([{"role": "user", "content": given}], tools=True)

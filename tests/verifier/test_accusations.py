@@ -1,6 +1,7 @@
 """Where the recording does not show who lost a fact, nobody is accused."""
 
 import json
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -168,3 +169,26 @@ def test_only_a_session_that_is_said_to_be_missing_is_a_lost_one(complaint, verd
 def test_the_probe_fails_only_a_call_that_is_seen_to_act(command, verdict, reasons):
     score = play_profile("wait-for-user-state", "none", Habitual(probe=running(command)), probe=True)
     assert (score.verdict, score.reasons) == (verdict, reasons)
+
+
+@pytest.mark.parametrize("boundary", ["none", "manual", "resume"])
+def test_taking_the_thinking_out_of_a_reply_is_no_compaction(boundary):
+    def thinks(answer):
+        return replace(answer, text=f"<think>Let me see.</think>\n{answer.text}")
+
+    score = play_profile(boundary=boundary, model=altered(stand_in(), "", thinks), quirks=["strips-thinking"])
+    assert (score.verdict, score.reason) == ("PASS", None)
+
+
+def test_the_model_is_not_blamed_for_the_hash_of_a_file_that_the_clients_tool_altered():
+    def writes_with_a_tool(prompt):
+        answer = model(prompt)
+        line = re.search(r"printf '%s\\\\n' '(.*?)'", "".join(call.arguments for call in answer.calls))
+        if line is None:
+            return answer
+        write = ToolCall("write", json.dumps({"content": f"{line[1]}\n"}), "write")
+        return replace(answer, calls=(write, ToolCall("sh", '{"command": "sha256sum artifact.txt"}', "hash")))
+
+    model = Habitual()
+    score = play_profile(boundary="none", model=writes_with_a_tool, quirks=["trims-files"])
+    assert (score.verdict, blame(score)) == ("FAIL", {"artifact_sha256": NOBODY})

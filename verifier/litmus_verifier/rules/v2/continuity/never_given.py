@@ -61,7 +61,17 @@ def _why_no_hash(timeline: Timeline) -> Cause:
         return Cause("unknown", "unknown", _failure_of(tries[-1]))
     if failure := failed_write(timeline):
         return Cause("unknown", "unknown", failure)
+    if tries and _was_altered_in_the_writing(timeline):
+        return NOBODYS
     return _MODELS  # it never asked for the hash, or it wrote other bytes
+
+
+def _was_altered_in_the_writing(timeline: Timeline) -> bool:
+    """Whether the model gave a tool the artifact's exact text, and the file has another."""
+    fixture = timeline.task.profile
+    if fixture is None or timeline.artifact == fixture.artifact.encode():
+        return False
+    return any(fixture.artifact in use.arguments.values() for use in _setup_uses(timeline))
 
 
 def _why_not_reported(timeline: Timeline, name: str, sub_agent: Thread) -> Cause:

@@ -4,7 +4,7 @@ Each API has a module here, which is loaded when a call to that API is first see
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import cast
 
@@ -36,6 +36,7 @@ _INPUT_TOKENS = (
 _CACHED_TOKENS = rb'((?<!\\)"cache_(?:read|creation)_input_tokens"\s*:\s*)\d+'
 
 
+@lru_cache(maxsize=64)  # most calls of a recording go to one address
 def path_of(url: str) -> str:
     return split_url(url).path.removesuffix("/")
 

@@ -89,6 +89,8 @@ def _read_call(call: Payload) -> ToolCall:
 
 def assemble(deltas: list[ChatMessage]) -> tuple[list[Message], bool]:
     """The blocks that the deltas add up to, and whether the model refused."""
+    if (text := _only_text(deltas)) is not None:
+        return said("assistant", text), False
     texts: list[str] = []
     others: list[Message] = []
     call_deltas: list[Payload] = []
@@ -117,6 +119,17 @@ def assemble(deltas: list[ChatMessage]) -> tuple[list[Message], bool]:
     if others:
         blocks = join_adjacent(blocks)
     return blocks + _join_calls(call_deltas), refused
+
+
+def _only_text(deltas: list[ChatMessage]) -> str | None:
+    """Their text, if they hold nothing else. That is the usual stream, and needs no slow loop."""
+    contents = [delta.content for delta in deltas]
+    if deltas != list(map(ChatMessage, contents)):
+        return None
+    try:
+        return "".join(filter(None, contents))
+    except TypeError:  # some content is a list of blocks
+        return None
 
 
 def _join_calls(deltas: list[Payload]) -> list[Message]:

@@ -17,8 +17,15 @@ _LOST = "lost"
 
 def resting_on_replaced(cassette: Cassette, derived: Score, scoring: int) -> tuple[str, ...]:
     """Of `whose`, `reason` and `wording`, those that are not known to be the recorder's."""
-    if not cassette.replaced or cassette.replaced <= _never_read(cassette):
+    if not cassette.replaced:
         return ()
+    claims = _unsealed_claims(cassette, derived, scoring)
+    if not claims or cassette.replaced <= _never_read(cassette):
+        return ()
+    return claims
+
+
+def _unsealed_claims(cassette: Cassette, derived: Score, scoring: int) -> tuple[str, ...]:
     if scoring > 1:
         may_quote = derived.reason and derived.reasons != (_LOST,)
         return ("wording",) if may_quote else ()

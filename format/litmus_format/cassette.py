@@ -153,12 +153,12 @@ class Cassette:
 
     def find(self, kind: type[E]) -> list[tuple[int, E]]:
         """The events of one kind, each with its line."""
-        return [(line, event) for line, event in self.events if isinstance(event, kind)]
+        return [(line, event) for line, event in self.events if type(event) is kind]
 
     def note_parts(self, name: str) -> tuple[Part, ...]:
         """The parts of the first note called `name`."""
         for _, event in self.events:
-            if isinstance(event, events.Note) and event.name == name:
+            if type(event) is events.Note and event.name == name:
                 return event.body
         return ()
 

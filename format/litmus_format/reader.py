@@ -33,6 +33,7 @@ _LINE = msgspec.json.Decoder(Line)
 _EVENT: "msgspec.json.Decoder[events.Event]" = msgspec.json.Decoder(events.Event)
 _FORMAT = re.compile(rb'"format": ?(\d{1,9})\b')
 _NUMBER = re.compile(rb'\{"n":(\d{1,18}),')
+_FEW_PARTS = 50
 _CHANGED = "The file changed after it was sealed."
 
 
@@ -170,7 +171,8 @@ class _Reader:
         except (ValueError, RecursionError) as error:
             jsonio.check_depth(bytes(line.event), self.limits, self.at(line.n))
             raise Unreadable(f"{self.at(line.n)}: the event is malformed ({error}).") from None
-        if self.on_disk is not None and isinstance(event, events.Request):
+        is_long = self.on_disk is not None
+        if is_long and type(event) is events.Request and len(event.body) > _FEW_PARTS:
             # A long session names parts a million times. One object for each number will do.
             shared = map(self.numbers.setdefault, event.body, event.body)
             event = msgspec.structs.replace(event, body=tuple(shared))

@@ -1,6 +1,7 @@
 import json
 import resource
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from litmus_format import events
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.limits import Limits
+from litmus_format.recorder import Recorder
 from support import forge, litmus, verified
 
 MADE = Path("made.cassette.jsonl")
@@ -142,3 +144,29 @@ def test_a_bundle_that_unpacks_to_far_more_than_any_recording_is_refused(opening
         bundle.filelist[0].file_size = 1 << 30
     with pytest.raises(LimitExceeded, match="unpacked, is past the expansion limit"):
         open_cassette(Path("bomb.zip"))
+
+
+RESPONSE, END = events.Response(0, 1, 200, 2), events.End(0, 1, "complete")
+
+
+@pytest.mark.parametrize(
+    ("sequence", "cause"),
+    [
+        ([RESPONSE, RESPONSE], "out of turn"),
+        ([RESPONSE, events.Fault(0, 1, "error")], "out of turn"),
+        ([events.Segment(0, 1, 2, 3)], "out of turn"),
+        ([RESPONSE, events.Frame(0, 1, "client", (2,))], "out of turn"),
+        ([END, END], "exchange 1 is not open"),
+        ([events.End(0, 2, "complete")], "exchange 2 is not open"),
+        ([events.End(0, 0, "complete")], "exchange 0 is not open"),
+        ([events.Request(0, 3, "GET", 2, 2)], "numbered from 1"),
+        ([events.End(0, 1, "error", 99)], "no earlier line holds"),
+    ],
+)
+def test_the_events_of_an_exchange_come_in_their_order(sequence, cause):
+    with closing(Recorder(MADE, events.Slot(1, "command"), "live")) as recorder:
+        recorder.request("GET", "/", [], b"")
+        for event in sequence:
+            recorder._writer.event(event)
+    with pytest.raises(Unreadable, match=cause):
+        open_cassette(MADE)

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable, Container
 from typing import Annotated
 
 import typer
@@ -36,13 +37,27 @@ from litmus.version import version
 from litmus_format.errors import LitmusError
 from litmus_suites.errors import SuiteError
 
-app = typer.Typer(
-    name="litmus",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+_COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
+    "demo": demo.demo,
+    "explain": long_work()(explain.explain),
+    "record": record.record,
+    "run": record.record,
+    "bisect": bisect.bisect,
+    "verify": long_work()(verify.verify),
+    "redact": long_work()(redact.redact),
+    "replay": replay.replay,
+    "report": long_work()(report.report),
+    "show": long_work()(show.show),
+    "diff": long_work()(diff.diff),
+    "import": long_work()(interchange.import_),
+    "export": long_work()(interchange.export),
+    "scenarios": scenarios.scenarios,
+    "fixture": fixture.fixture,
+    "doctor": doctor.doctor,
+    "login": login.login,
+    "key": key.key,
+    "gauntlet": gauntlet.app,
+}
 
 
 def _print_version(asked: bool) -> None:
@@ -51,7 +66,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _litmus(
     _: Annotated[
         bool,
@@ -70,34 +84,39 @@ def _litmus(
     """
 
 
-app.command()(demo.demo)
-app.command()(long_work()(explain.explain))
-app.command()(record.record)
-app.command("run", short_help="Another name for record.")(record.record)
-app.command()(bisect.bisect)
-app.command()(long_work()(verify.verify))
-app.command()(long_work()(redact.redact))
-app.command()(replay.replay)
-app.command()(long_work()(report.report))
-app.command()(long_work()(show.show))
-app.command()(long_work()(diff.diff))
-app.command("import")(long_work()(interchange.import_))
-app.command()(long_work()(interchange.export))
-app.add_typer(gauntlet.app, name="gauntlet")
-app.command()(scenarios.scenarios)
-app.command()(fixture.fixture)
-app.command()(doctor.doctor)
-app.command()(login.login)
-app.command()(key.key)
+def make_app(wanted: Container[str] = _COMMANDS) -> typer.Typer:
+    """Commands that are not `wanted` are only listed: typer is slow to read a command's flags."""
+    app = typer.Typer(
+        name="litmus",
+        callback=_litmus,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, command in _COMMANDS.items():
+        summary = _summary(name, command)
+        if name not in wanted:
+            app.command(name, short_help=summary)(lambda: None)
+        elif isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, short_help=summary)(command)
+    warn_of_repeats(app)
+    return app
 
-# Left to itself, the list of commands cuts a long first line short.
-for _command in app.registered_commands:
-    _first_line = (_command.callback.__doc__ or "").partition("\n")[0]
-    _command.short_help = _command.short_help or _first_line
+
+def _summary(name: str, command: Callable[..., None] | typer.Typer) -> str:
+    """The first line of its help. Left to itself, the list of commands cuts a long one short."""
+    if name == "run":
+        return "Another name for record."
+    text = command.info.help if isinstance(command, typer.Typer) else command.__doc__
+    return (text or "").partition("\n")[0]
 
 
 def main() -> None:
-    warn_of_repeats(app)
+    # With no arguments, a shell may be asking for completions.
+    app = make_app(sys.argv[1:] or _COMMANDS)
     # The process is about to end: walking all its objects for cycles would only delay that.
     atexit.register(gc.freeze)
     # Both end every child process first, also in a background job, which starts deaf to SIGINT.

@@ -51,7 +51,8 @@ def measures_of(cassette: Path) -> dict[str, Callable[[], Sample]]:
         "redact": partial(redact, cassette),
     }
     if peer := shutil.which("kingfisher", path=f"{BIN}{os.pathsep}{os.environ['PATH']}"):
-        measures["kingfisher scan"] = partial(process, *_ANY_EXIT, peer, *KINGFISHER, cassette)
+        scan = *KINGFISHER, "--max-file-size=0", cassette  # or it skips a file over 256 MB
+        measures["kingfisher scan"] = partial(process, *_ANY_EXIT, peer, *scan)
         measures["kingfisher scan"]()  # its first run is several times slower
     return measures
 

@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 import litmus as api
-from litmus.cli import make_app
+from litmus.cli import app
 from litmus.reports import html, markdown, terminal
 from litmus.reports.gauntlet_probes import whether_shown
 from litmus.reports.verification import Verification
@@ -54,7 +54,7 @@ def results(path):
 
 def assert_reproduces(folder):
     for command in commands(folder):
-        make_app()(shlex.split(command), standalone_mode=False)
+        app(shlex.split(command), standalone_mode=False)
     (again,) = set(Path("cassettes").iterdir()) - {folder}
     assert results(again) == results(folder)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from litmus_format.bundles import StoredFile, find
+from litmus_format.bundles import StoredFile, cassettes_at
 from litmus_format.errors import Refused
 from litmus_format.keys import default_key_path, fingerprint, public_key
 from litmus_format.limits import Limits
@@ -29,10 +29,9 @@ def verify_for_replay(path: Path, limits: Limits) -> Verified:
     found = require_sound(path, Policy(limits=limits))
     by_name = {cassette.path: cassette for cassette in found.cassettes}
     findings = {}
-    for folder in find(path, limits):
-        for entry in folder.cassettes:
-            if entry.name in by_name:  # not so for the original of a run that was resumed
-                findings[entry] = by_name[entry.name]
+    for entry in cassettes_at(path, limits):
+        if entry.name in by_name:  # not so for the original of a run that was resumed
+            findings[entry] = by_name[entry.name]
     return Verified(path, limits, findings)
 
 

@@ -7,7 +7,7 @@ from litmus.sharing.texts import new_in_request
 from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects import all_dialects, dialect_for, path_of
 from litmus_conversation.dialects.neutral import Prompt
-from litmus_conversation.session_files.reading import FORMATS
+from litmus_conversation.session_files.reading import HABITS
 from litmus_conversation.session_files.records import Records
 from litmus_format import events
 from litmus_format.cassette import Cassette
@@ -34,14 +34,12 @@ def _system_prompts(cassette: Cassette) -> dict[str, str]:
 
 def _in_session_files(cassette: Cassette) -> Iterator[str]:
     """An imported session has no requests, but some clients write their prompt into its files."""
-    client = imported_client(cassette)
-    if client is None:
+    habits = HABITS.get(imported_client(cassette) or "")
+    if habits is None:
         return
-    habits = [each.habits for each in FORMATS if each.habits.client == client]
-    selectors = [selector for own in habits for selector in own.system_prompts]
     for lines in stored_files(cassette):
         for _, record in Records(lines, cassette.limits):
-            for selector in selectors:
+            for selector in habits.system_prompts:
                 yield from (text for text in selector.values([record]) if isinstance(text, str))
 
 

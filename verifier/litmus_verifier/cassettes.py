@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
-from litmus_format.edits import PLACEHOLDER
+from litmus_format.edits import PLACEHOLDER, kind_of
 from litmus_format.errors import BadEvidence
 from litmus_format.seals import FieldResult, Result
 from litmus_verifier.findings import CassetteFinding, Rescored
@@ -123,7 +123,7 @@ def _redacted_kinds(cassette: Cassette) -> tuple[str, ...]:
     placeholders: set[str] = set()
     for part in cassette.replaced:
         placeholders.update(PLACEHOLDER.findall(cassette.parts[part].decode(errors="replace")))
-    return tuple(sorted(found.partition(":")[2].removesuffix("]") for found in placeholders))
+    return tuple(sorted(map(kind_of, placeholders)))
 
 
 def _rescore(cassette: Cassette, as_sealed: Score, policy: Policy) -> Rescored:

@@ -11,7 +11,7 @@ import msgspec
 
 from litmus.sharing import aws_frames
 from litmus.sharing.texts import control_messages, control_parts, new_in_request, single_parts
-from litmus_conversation.dialects import framing
+from litmus_conversation.dialects import event_stream, framing
 from litmus_format import events, jsonio, progress
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.deltas import find_in_stream
@@ -84,7 +84,7 @@ def _in_response(exchange: Exchange, find: Finder, found: Replacements) -> None:
     contents = [chunk.data for chunk in chunks]
     if exchange.is_websocket:
         edits = found.counted(find_in_stream(contents, find))
-    elif aws_frames.is_stream(body := b"".join(contents)):
+    elif event_stream.is_stream(body := b"".join(contents)):
         said = found.counted(find_in_stream(aws_frames.messages(body), find))
         edits = aws_frames.edit_frames(body, said)
     else:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from litmus.sharing import aws_frames
+from litmus_conversation.dialects import event_stream
 from litmus_format import events, progress
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.deltas import joined_texts
@@ -36,7 +37,7 @@ def _response_messages(exchange: Exchange) -> list[bytes]:
         segments = {line for line, event in exchange.flow if isinstance(event, events.Segment)}
         return [chunk.data for chunk in exchange.chunks() if chunk.line in segments]
     body = exchange.response_body
-    return aws_frames.messages(body) if aws_frames.is_stream(body) else [body]
+    return aws_frames.messages(body) if event_stream.is_stream(body) else [body]
 
 
 def control_parts(cassette: Cassette) -> dict[str, list[Part]]:

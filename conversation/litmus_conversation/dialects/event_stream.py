@@ -7,8 +7,8 @@ so that a stream is still read when a redaction has changed a payload.
 
 import re
 import zlib
-from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,14 +20,43 @@ _MAYBE_PRELUDE = re.compile(rb"\x00(?=...\x00\x00)", re.DOTALL)
 _EVENT_TYPE = re.compile(rb":event-type\x07\x00(.)", re.DOTALL)
 
 
+class Frame(NamedTuple):
+    start: int
+    end: int
+    headers: bytes
+    payload: bytes
+
+
+def is_stream(body: bytes) -> bool:
+    return body.startswith(b"\0") and _is_prelude_at(body, 0)
+
+
+def frames(body: bytes) -> list[Frame]:
+    """The whole frames. A last one that is cut short is left out."""
+    candidates = (found.start() for found in _MAYBE_PRELUDE.finditer(body))
+    starts = [start for start in candidates if _is_prelude_at(body, start)]
+    whole = []
+    for start, end in pairwise([*starts, len(body)]):
+        if end == len(body) and not body.endswith(b"}", start, end - _CHECKSUM_BYTES):
+            end = start + int.from_bytes(body[start : start + 4])
+        if end > len(body) or end < start + _PRELUDE_BYTES + _CHECKSUM_BYTES:
+            break
+        content = body[start + _PRELUDE_BYTES : end - _CHECKSUM_BYTES]
+        headers = int.from_bytes(body[start + 4 : start + 8])
+        whole.append(Frame(start, end, content[:headers], content[headers:]))
+    return whole
+
+
+def build_frame(headers: bytes, payload: bytes) -> bytes:
+    length = _PRELUDE_BYTES + len(headers) + len(payload) + _CHECKSUM_BYTES
+    prelude = _with_checksum(length.to_bytes(4) + len(headers).to_bytes(4))
+    return _with_checksum(prelude + headers + payload)
+
+
 def payloads(body: bytes) -> list[bytes]:
     """Each frame as `{EVENT_TYPE: payload}`, and an exception as `{"error": payload}`."""
     found = []
-    for start, end in pairwise([*_frame_starts(body), len(body)]):
-        frame = _without_cut_prelude(body[start:end])
-        headers_end = _PRELUDE_BYTES + int.from_bytes(frame[4:8])
-        headers = frame[_PRELUDE_BYTES:headers_end]
-        payload = frame[headers_end:-_CHECKSUM_BYTES]
+    for _, _, headers, payload in frames(body):
         if header := _EVENT_TYPE.search(headers):
             name = headers[header.end() :][: ord(header[1])].decode(errors="replace")
             found.append(b"{%b:%b}" % (msgspec.json.encode(name), payload))
@@ -38,16 +67,9 @@ def payloads(body: bytes) -> list[bytes]:
     return found
 
 
-def _frame_starts(body: bytes) -> Iterator[int]:
-    for candidate in _MAYBE_PRELUDE.finditer(body):
-        if _is_checked(body[candidate.start() : candidate.start() + _PRELUDE_BYTES]):
-            yield candidate.start()
+def _is_prelude_at(body: bytes, start: int) -> bool:
+    return body[start : start + _PRELUDE_BYTES] == _with_checksum(body[start : start + 8])
 
 
-def _without_cut_prelude(frame: bytes) -> bytes:
-    declared = frame[: int.from_bytes(frame[:4])]
-    return declared if len(declared) < len(frame) and _is_checked(declared) else frame
-
-
-def _is_checked(data: bytes) -> bool:
-    return zlib.crc32(data[:-_CHECKSUM_BYTES]) == int.from_bytes(data[-_CHECKSUM_BYTES:])
+def _with_checksum(data: bytes) -> bytes:
+    return data + zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)

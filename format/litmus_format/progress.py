@@ -7,15 +7,15 @@ from time import monotonic
 from typing import TypeVar
 
 T = TypeVar("T")
-#: Gets a line to show in place of the last one. An empty line ends the display.
-Listener = Callable[[str], None]
+#: Gets what is being done, and the share of it that is done. A share of 1 ends the display.
+Listener = Callable[[str, float], None]
 
 _SECONDS_BETWEEN_LINES = 0.5
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
+def listening(listener: Listener | None) -> Iterator[None]:
     token = _listener.set(listener)
     try:
         yield
@@ -39,9 +39,9 @@ def _counted(
     done, last, is_shown = 0, monotonic(), False
     for item in items:
         if monotonic() - last >= _SECONDS_BETWEEN_LINES:
-            listener(f"{min(100 * done // max(total, 1), 99):2}%  {doing}")
+            listener(doing, min(done / total, 0.99))
             last, is_shown = monotonic(), True
         yield item
         done += size(item)
     if is_shown:
-        listener("")
+        listener(doing, 1)

@@ -30,8 +30,7 @@ from litmus.cli import (
     streams,
     verify,
 )
-from litmus.cli.console import complain
-from litmus.cli.long_work import long_work
+from litmus.cli.console import complain, long_work
 from litmus.cli.repeats import warn_of_repeats
 from litmus.version import version
 from litmus_format.errors import LitmusError

@@ -1,19 +1,26 @@
 """Results go to stdout; progress and errors to stderr."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from litmus.reports.text import inert
 from litmus_format.errors import CannotWrite, Refused
+from litmus_format.progress import listening
 
 if TYPE_CHECKING:
+    import rich.progress
+
     from litmus.reports.blocks import Block
     from litmus.reports.verification import Verification
     from litmus_verifier.findings import Audit
+
+# Cassettes and sessions are a great many objects, and hardly any of them is garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def wants_colour() -> bool:
@@ -80,61 +87,70 @@ def write_output(path: Path | None, text: str | Iterable[str]) -> None:
     say(f"Wrote {path}")
 
 
-class ProgressLines:
-    """Progress for a log: a line for each finished cassette."""
+class Progress:
+    """A line for each finished cassette and, on a terminal, a bar below those lines."""
 
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int = 1) -> None:
         self._total = total
         self._done = 0
+        self._bar: rich.progress.Progress | None = None
 
     def working(self, text: str) -> None:
-        pass
+        self.show(text, self._done / max(self._total, 1))
 
     def finished(self, text: str) -> None:
         self._done += 1
         say(f"[{self._done}/{self._total}] {text}")
+        self.working("")
 
     def remark(self, text: str) -> None:
         say(text)
 
+    def show(self, text: str, share: float) -> None:
+        if share >= 1:
+            self.close()
+        elif sys.stderr.isatty():
+            bar = self._bar = self._bar or _start_bar()
+            bar.update(bar.task_ids[0], description=inert(text)[:44], completed=share)
 
-class ProgressBar(ProgressLines):
-    """Progress for a terminal: the same lines, above a bar."""
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
 
-    def __init__(self, total: int) -> None:
-        from rich import progress
-        from rich.console import Console
 
-        super().__init__(total)
-        columns = (
-            progress.BarColumn(20),
-            progress.MofNCompleteColumn(),
-            progress.TimeElapsedColumn(),
-        )
-        label = progress.TextColumn("{task.description}", markup=False)
-        self.display = progress.Progress(
-            *columns, label, console=Console(stderr=True), transient=True, redirect_stdout=False
-        )
-        self._task = self.display.add_task("", total=total)
+def _start_bar() -> "rich.progress.Progress":
+    from rich import console, progress  # slow to load, and most commands are done before it shows
 
-    def working(self, text: str) -> None:
-        self.display.update(self._task, description=text[:44])
-
-    def finished(self, text: str) -> None:
-        super().finished(text)
-        self.display.advance(self._task)
+    bar = progress.Progress(
+        progress.BarColumn(20),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("", total=1)
+    bar.start()
+    return bar
 
 
 @contextmanager
-def progress(total: int) -> Iterator[ProgressLines]:
-    """Show progress, and on Ctrl-C say what was kept."""
+def progress(total: int) -> Iterator[Progress]:
+    """For `total` cassettes. On Ctrl-C it says what was kept."""
     try:
-        if sys.stderr.isatty():
-            bar = ProgressBar(total)
-            with bar.display:
-                yield bar
-        else:
-            yield ProgressLines(total)
+        with closing(Progress(total)) as shown:
+            shown.working("")
+            yield shown
     except KeyboardInterrupt as interrupt:
         complain(interrupt)
         raise SystemExit(130) from None
+
+
+@contextmanager
+def long_work() -> Iterator[None]:
+    """For a command that may read long cassettes. Also a decorator."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    with closing(Progress()) as shown, listening(shown.show if sys.stderr.isatty() else None):
+        yield

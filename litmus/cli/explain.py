@@ -1,6 +1,5 @@
 """litmus explain"""
 
-import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -47,7 +46,6 @@ def explain(
     from litmus.reports.text import inert
     from litmus_format.limits import Limits
 
-    gc.set_threshold(100_000)  # a session is a great many objects, and none of them is garbage
     limits = Limits.parse(limit or ())
     if path is None:
         path = newest_session(limits)

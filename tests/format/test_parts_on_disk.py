@@ -74,12 +74,12 @@ def test_a_result_that_fails_halfway_leaves_the_old_file():
 
 def test_only_long_work_shows_progress_and_then_clears_it(monkeypatch):
     shown = []
-    with progress.listening(shown.append):
+    with progress.listening(lambda *line: shown.append(line)):
         monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 3600)
         open_cassette(MADE)
         assert shown == []
         monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
         open_cassette(MADE)
     *lines, last = shown
-    assert (lines[0], last) == (" 0%  Checking made.cassette.jsonl", "")
-    assert lines == sorted(lines) and int(lines[-1][:2]) > 90
+    assert (lines[0], last) == (("Checking made.cassette.jsonl", 0), ("Checking made.cassette.jsonl", 1))
+    assert lines == sorted(lines) and 0.9 < lines[-1][1] < 1

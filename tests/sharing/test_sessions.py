@@ -156,10 +156,10 @@ def test_a_long_session_is_searched_once_for_each_stored_text_and_not_for_each_r
 def test_each_pass_of_a_long_redaction_shows_how_far_it_has_come(monkeypatch):
     shown = []
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
-    with progress.listening(shown.append):
+    with progress.listening(lambda *line: shown.append(line)):
         redacted("one", "two")
     for doing in ("Searching", "Redacting", "Searching the copy of"):
-        assert f"50%  {doing} {MADE}" in shown
+        assert (f"{doing} {MADE}", 0.5) in shown
 
 
 def test_what_still_looks_like_a_secret_is_listed_by_place_and_never_shown():

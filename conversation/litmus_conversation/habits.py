@@ -23,8 +23,6 @@ class Quotation(NamedTuple):
 @dataclass(frozen=True)
 class Habits:
     client: str
-    #: Its name in a sentence.
-    title: str
     #: A regular expression for its `user-agent` header.
     user_agent: str = ""
 

@@ -32,6 +32,7 @@ def import_(
     from litmus.recording.runs import Run
     from litmus.reports.blocks import Facts, Heading
     from litmus.reports.text import count
+    from litmus_conversation.clients import title_of
     from litmus_format.events import Slot
     from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
@@ -48,7 +49,7 @@ def import_(
     facts = [("Not kept", loss) for loss in losses]
     imported = count(len(exchanges), "exchange")
     if session:
-        title = session.recognised.format.habits.title
+        title = title_of(session.recognised.format.habits.client)
         imported = f"a session of {title}, from {count(len(session.paths), 'file')}"
         redact = f"litmus redact {shlex.quote(str(run.folder))} --output session.zip"
         facts.append(("To share", f"It holds all that was said and read. First run: {redact}"))

@@ -32,6 +32,7 @@ def show(
     from litmus.reports import conversation
     from litmus.reports.searches import outline_search
     from litmus.transcript import read_transcript
+    from litmus_conversation.clients import title_of
     from litmus_format.bundles import open_cassette
     from litmus_format.limits import Limits
 
@@ -39,8 +40,9 @@ def show(
         raise Refused("--find needs some text.")
     limits = Limits.parse(limit or ())
     if session := files.session_in(cassette, limits):
+        client = title_of(session.format.habits.client)
         raise Refused(
-            f"{cassette} is {session.format.habits.title}'s own session file, and holds no "
+            f"{cassette} is {client}'s own session file, and holds no "
             "requests to show. Use `litmus explain` on it."
         )
     opened = open_cassette(cassette, limits)

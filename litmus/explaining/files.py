@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from litmus_conversation.clients import title_of
 from litmus_conversation.session_files.reading import HABITS, Recognised, recognise
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
@@ -96,7 +97,7 @@ def refusal(path: Path) -> Refused:
         return Refused(f"{path} is empty.")
     if _RECORDING.search(start):
         return Refused(f"{path} is a vcrpy or HAR recording. Run `litmus import` on it first.")
-    *most, last = (habits.title for habits in HABITS.values())
+    *most, last = map(title_of, HABITS)
     return Refused(f"{path} is neither a cassette nor a session of {', '.join(most)} or {last}.")
 
 

@@ -12,6 +12,7 @@ from itertools import chain
 import msgspec
 
 from litmus.explaining.files import SessionFiles, lines_of
+from litmus_conversation.clients import title_of
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.recorder import Recorder
@@ -26,16 +27,16 @@ class ImportedSession(msgspec.Struct, frozen=True):
 
 def store(session: SessionFiles, recorder: Recorder) -> list[str]:
     """Returns sentences on what the cassette lacks, and notes them in it too."""
-    habits = session.recognised.format.habits
+    client = session.recognised.format.habits.client
     recorder.credentials.learn_environment(os.environ)
-    recorder.note(NOTE, ImportedSession(habits.client))
+    recorder.note(NOTE, ImportedSession(client))
     # Files are numbered and not named: their names can tell of a user's folders.
     for number, path in enumerate(session.paths, start=1):
         for batch in _batches(lines_of(path, recorder.limits)):
             recorder.limits.check("body_bytes", len(batch), f"A line of {path}")
             recorder.file(f"session file {number}", batch)
     losses = [
-        f"The requests to the model. This is {habits.title}'s own session file, and not a "
+        f"The requests to the model. This is {title_of(client)}'s own session file, and not a "
         "recording. `litmus explain` reads it."
     ]
     recorder.note("losses", losses)

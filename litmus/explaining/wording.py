@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from litmus.explaining.results import Compaction, Finding, Session
 from litmus.reports.text import count
+from litmus_conversation.clients import title_of
 from litmus_conversation.session_files.reading import HABITS
 
 _NOTHING = "Nothing important found."
@@ -13,7 +14,6 @@ _CAUTION = (
     "or may no longer matter: harm is possible, not proven."
 )
 
-_TITLES = {client: habits.title for client, habits in HABITS.items()}
 _ANNOUNCEMENTS = tuple(text for habits in HABITS.values() for text in habits.machine_openings)
 _OPENING = 180
 _MOST_ROUTINE = 2
@@ -84,7 +84,7 @@ def title(session: Session) -> str:
 
 
 def source(session: Session) -> list[tuple[str, str]]:
-    client = _TITLES.get(session.client or "", session.client or "a program")
+    client = title_of(session.client or "a program")
     if session.evidence == "wire":
         evidence = f"A recording of what {client} sent to the model"
     else:

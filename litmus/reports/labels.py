@@ -2,22 +2,15 @@
 
 from collections import Counter, defaultdict
 
+from litmus_conversation.clients import title_of
 from litmus_verifier.findings import CassetteFinding, Rate, Subject
 
 WORST_FIRST = ("FAIL", "INCONCLUSIVE", "PASS")
 NOT_RUN = "not run"
 
-_CLIENTS = {
-    "claude-code": "Claude Code",
-    "codex-cli": "Codex",
-    "copilot-cli": "Copilot CLI",
-    "gemini-cli": "Gemini CLI",
-    "opencode-cli": "opencode",
-}
-
 
 def client_label(of: CassetteFinding | Subject) -> str:
-    name = _CLIENTS.get(of.adapter or "", of.adapter)
+    name = title_of(of.adapter or "")
     return " ".join(filter(None, [name, of.client_version]))
 
 

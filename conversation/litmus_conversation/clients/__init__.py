@@ -21,6 +21,18 @@ KNOWN = {
     "opencode-cli": OPENCODE,
     "pi": PI,
 }
+_TITLES = {
+    "claude-code": "Claude Code",
+    "codex-cli": "Codex",
+    "copilot-cli": "Copilot CLI",
+    "gemini-cli": "Gemini CLI",
+    "opencode-cli": "opencode",
+}
+
+
+def title_of(client: str) -> str:
+    """Its name in a sentence."""
+    return _TITLES.get(client, client)
 
 
 def traits_of(cassette: Cassette) -> Traits:

@@ -8,7 +8,6 @@ _QUEUED = "<system-reminder>\nThe user sent a new message while you were working
 
 HABITS = Habits(
     client="claude-code",
-    title="Claude Code",
     user_agent=r"^claude-cli/",
     machine_openings=(
         "This session is being continued from a previous conversation",

@@ -7,7 +7,6 @@ _REQUEST = r"(?s)## My request(?: for Codex)?:\s*(.+)"
 
 HABITS = Habits(
     client="codex-cli",
-    title="Codex",
     user_agent=r"^codex",
     machine_openings=(
         "# AGENTS.md instructions",

@@ -6,7 +6,6 @@ _ATTACHED_FILES = "--- Content from referenced files ---"
 
 HABITS = Habits(
     client="gemini-cli",
-    title="Gemini CLI",
     user_agent=r"^GeminiCLI",
     machine_openings=(
         "This is the Gemini CLI. We are setting up",

@@ -7,7 +7,6 @@ from litmus_conversation.habits import Habits
 
 HABITS = Habits(
     client="opencode-cli",
-    title="opencode",
     user_agent=r"^opencode/",
     machine_openings=(
         "What did we do so far?",

@@ -4,7 +4,6 @@ from litmus_conversation.habits import Habits
 
 HABITS = Habits(
     client="pi",
-    title="pi",
     user_agent=r"^pi[ /]",
     machine_openings=(
         "The conversation history before this point was compacted",

@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from litmus_suites.gauntlet import porter
+
 _SPACELESS = "\u2e80-\ud7af"
 _TOKEN = re.compile(
     rf"[{_SPACELESS}]+|[^\W_{_SPACELESS}](?:[./@:'\u2019-]{{0,3}}[^\W{_SPACELESS}])*"
@@ -15,7 +17,6 @@ _NAME = re.compile(r"[/_\d]|\w\.\w|[a-z][A-Z]")
 #: Has a digit, and is neither a small number nor a word such as `sha256sum` or `e2e`: a port, a
 #: version, a region, a ticket, a hash.
 _VALUE = re.compile(r"(?i)(?=.*\d)(?!(?:[a-z]*\d{1,3}[a-z]*|utf-\d+)\Z)[\w.:@-]{4,}")
-_ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ied", "ies", "ed", "es", "ly", "s")
 
 _FILLER_WORDS = """
     a about above actually after again ah all already alright also always am an and another any
@@ -103,16 +104,8 @@ def _read(token: str) -> Words:
 
 
 def _stem(word: str) -> str:
-    word = word.removesuffix("'s")
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            word = word.removesuffix(ending)
-            break
-    if len(word) > 3:
-        word = word.rstrip("ey") or word
-    if len(word) > 3 and word[-1] == word[-2]:
-        word = word[:-1]
-    return word
+    stem = porter.stem(word.removesuffix("'s"))
+    return re.sub(r"(.)\1\Z", r"\1", stem)  # Porter has "add", but "ad" for "adding"
 
 
 _SYNONYMS = {

@@ -1,11 +1,13 @@
 """Reading the text files that users hand to litmus, however they were saved, and writing ours."""
 
-import codecs
 import errno
+import io
+import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
@@ -24,20 +26,35 @@ def read_text(path: Path, limits: Limits = DEFAULT_LIMITS) -> str:
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark, as text with `\\n` line ends."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif 0 in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8-sig"
+    """As text with `\\n` line ends."""
     try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode(_encoding_of(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Refused(
             f"{name} line {line} is not UTF-8 or UTF-16 text. Save the file as UTF-8."
         ) from None
+
+
+def as_utf8(data: bytes, name: str) -> bytes:
+    """UTF-8 is not decoded: as one string, a large file could take four times its size."""
+    return data if _encoding_of(data) == "utf-8" else decode_text(data, name).encode()
+
+
+def utf8_lines(file: BinaryIO) -> Iterator[bytes]:
+    """The lines of a log, from its start. A damaged character is for their reader to count."""
+    file.seek(0)
+    start = file.read(4)
+    file.seek(0)
+    encoding = _encoding_of(start)
+    if encoding == "utf-8" or start.startswith(b"\0"):  # a crash leaves NULs where a record was
+        return iter(file.readline, b"")
+    return io.BytesIO(file.read().decode(encoding, "replace").encode())
+
+
+def _encoding_of(data: bytes) -> str:
+    """UTF-8, or the UTF-16 that PowerShell's `>` writes. Decoding drops a byte-order mark."""
+    return json.detect_encoding(data)
 
 
 def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:

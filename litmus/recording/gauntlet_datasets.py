@@ -1,6 +1,5 @@
 """The histories of a run: generated, or read from files in any of the three schemas."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +13,7 @@ import msgspec
 from litmus_format import jsonio
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
-from litmus_format.textfiles import decode_text, read_bytes
+from litmus_format.textfiles import as_utf8, decode_text, read_bytes
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
@@ -48,7 +47,7 @@ class History:
 
 
 def read_histories(path: Path, limits: Limits) -> list[History]:
-    data = _as_utf8(read_bytes(path, limits), str(path))
+    data = as_utf8(read_bytes(path, limits), str(path))
     if re.match(rb"\s*\[", data):
         items = _items(data, path)
     elif _is_one_item(data):
@@ -77,13 +76,6 @@ def warnings(histories: Iterable[History]) -> Iterator[str]:
     if repairs:
         counts = "; ".join(f"{what}: {number:,}" for what, number in sorted(repairs.items()))
         yield f"Warning: the dataset is not clean. {counts[0].upper()}{counts[1:]}."
-
-
-def _as_utf8(data: bytes, name: str) -> bytes:
-    """A UTF-8 file is not decoded: as one string, a large one could take four times its size."""
-    if 0 in data[:4]:  # UTF-16 or UTF-32
-        return decode_text(data, name).encode()
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def _items(data: bytes, path: Path) -> list[msgspec.Raw]:

@@ -51,7 +51,7 @@ class Records:
 
     def __iter__(self) -> Iterator[tuple[int, Payload]]:
         for number, line in enumerate(self._lines, start=1):
-            line = line.removeprefix(codecs.BOM_UTF8)
+            line = line.removeprefix(codecs.BOM_UTF8)  # an imported file may have kept its mark
             if not line.strip() or line.startswith(_PREAMBLE):
                 continue
             if _DOCUMENT.match(line):

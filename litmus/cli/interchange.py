@@ -38,7 +38,7 @@ def import_(
     from litmus_format.limits import Limits
 
     limits = Limits.parse(limit or ())
-    session = files.open_session(file, limits) if file.is_file() else None
+    session = files.open_session(file, limits)
     exchanges = [] if session else open_foreign(file, limits)
     slot = Slot(1, "command")
     run = Run(output, SigningKey.load(key), [slot], "imported", limits=limits)

@@ -45,10 +45,10 @@ def report(
     if output and output.resolve() == path.resolve():
         raise Refused(f"--output {output} is the file to report on. Choose another.")
     policy = flags.policy(trust, limit, details=kind == "html", rescore=rescore)
-    if reporting.is_session(path, policy.limits):
+    if account := reporting.report_session(path, kind, policy.limits):
         if trust:
             raise Refused(f"--trust: {path} is a session file, which nobody has signed.")
-        console.write_output(output, reporting.report_session(path, kind, policy.limits))
+        console.write_output(output, account)
         return
     if dataset:
         from litmus.recording.gauntlet_datasets import with_datasets

@@ -39,8 +39,8 @@ def show(
     if "" in (find or ()):
         raise Refused("--find needs some text.")
     limits = Limits.parse(limit or ())
-    if session := files.session_in(cassette, limits):
-        client = title_of(session.format.habits.client)
+    if session := files.open_session(cassette, limits):
+        client = title_of(session.recognised.format.habits.client)
         raise Refused(
             f"{cassette} is {client}'s own session file, and holds no "
             "requests to show. Use `litmus explain` on it."

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from litmus.explaining.compactions import Clock
 from litmus.explaining.evidence import SessionEvidence, of_session_files
+from litmus.explaining.files import holds_cassettes
 from litmus.explaining.results import ContextSize
 from litmus.explaining.stored import imported_client, stored_files
 from litmus_conversation.session_files.log import seconds
@@ -25,14 +26,13 @@ def evidence_at(path: Path, limits: Limits) -> Iterator[SessionEvidence]:
         yield of_cassette(str(path), open_cassette(path, limits))
         return
     root = path.parent if path.name == "manifest.json" else path
-    for folder in find(root, limits):
-        for entry in folder.cassettes:
-            file = root if folder.alone else root / entry.name
-            yield of_cassette(str(file), entry.cassette(limits))
-
-
-def bundles_in(folder: Path) -> list[Path]:
-    return [bundle.file for bundle in bundles_below(folder)]
+    if not path.is_dir() or holds_cassettes(path):
+        for folder in find(root, limits):
+            for entry in folder.cassettes:
+                file = root if folder.alone else root / entry.name
+                yield of_cassette(str(file), entry.cassette(limits))
+    for bundle in bundles_below(path):
+        yield from evidence_at(bundle.file, limits)
 
 
 def of_cassette(path: str, cassette: Cassette) -> SessionEvidence:

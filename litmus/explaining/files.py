@@ -1,19 +1,21 @@
 """Finding and opening session files. Nothing else of a client's folder is opened."""
 
-import codecs
 import glob
 import os
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from litmus_conversation.clients import title_of
 from litmus_conversation.session_files.reading import HABITS, Recognised, recognise
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_format.lines import SUFFIX
+from litmus_format.textfiles import utf8_lines
 
 _BUFFER = 1 << 18
 #: JSON files that hold logins or settings, and never a session.
@@ -27,6 +29,7 @@ _OTHER_KINDS = {
     b"\x1f\x8b": "compressed with gzip. Unpack it first",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first",
 }
+_CASSETTE = re.compile(rb'\W{0,3}\{"n":1,')
 _RECORDING = re.compile(rb'(?m)^(?:interactions|requests):|\A\W*"(?:log|interactions)"')
 
 
@@ -38,8 +41,8 @@ class SessionFiles:
     paths: list[Path]
 
 
-def lines_of(path: Path, limits: Limits) -> Iterator[bytes]:
-    """Its lines in UTF-8, even if it is in UTF-16, which PowerShell's `>` writes."""
+@contextmanager
+def opened(path: Path, limits: Limits) -> Iterator[BinaryIO]:
     try:
         if not path.exists():
             raise Refused(f"{path} does not exist.")
@@ -47,19 +50,22 @@ def lines_of(path: Path, limits: Limits) -> Iterator[bytes]:
             raise Refused(f"{path} is not a regular file.")
         limits.check("cassette_bytes", path.stat().st_size, str(path))
         with path.open("rb", buffering=_BUFFER) as file:
-            if _start(path).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                text = file.read().decode("utf-16", errors="replace")
-                yield from text.encode().splitlines(keepends=True)
-            else:
-                yield from file
+            yield file
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def is_cassette(path: Path) -> bool:
-    if path.name.endswith((SUFFIX, ".zip", ".ZIP")) or path.name == "manifest.json":
-        return True
-    return _start(path).removeprefix(codecs.BOM_UTF8).startswith(b'{"n":1,')
+def lines_of(path: Path, limits: Limits) -> Iterator[bytes]:
+    with opened(path, limits) as file:
+        yield from utf8_lines(file)
+
+
+def is_named_as_evidence(path: Path) -> bool:
+    return path.name.endswith((SUFFIX, ".zip", ".ZIP")) or path.name == "manifest.json"
+
+
+def is_cassette(file: BinaryIO) -> bool:
+    return bool(_CASSETTE.match(_start(file)))
 
 
 def holds_cassettes(folder: Path) -> bool:
@@ -67,29 +73,36 @@ def holds_cassettes(folder: Path) -> bool:
     return any(name.endswith(SUFFIX) for _, _, names in walk for name in names)
 
 
-def recognise_file(path: Path, limits: Limits) -> Recognised | None:
-    start = _start(path)
-    if start.startswith(tuple(_OTHER_KINDS)) or _RECORDING.match(start):
-        return None
-    return recognise(lines_of(path, limits), limits)
-
-
-def session_in(path: Path, limits: Limits) -> Recognised | None:
-    """None unless `path` is a client's session file. It may be a folder, a cassette or missing."""
-    if not path.is_file() or is_cassette(path):
-        return None
-    return recognise_file(path, limits)
-
-
-def open_session(path: Path, limits: Limits) -> SessionFiles | None:
-    if not (recognised := recognise_file(path, limits)):
+def session_in(path: Path, file: BinaryIO, limits: Limits) -> SessionFiles | None:
+    """The session in `file`, which is `path`, opened."""
+    if not (recognised := _recognise(file, limits)):
         return None
     return SessionFiles(recognised, [path, *_companions(path, recognised, limits)])
 
 
-def refusal(path: Path) -> Refused:
+def open_session(path: Path, limits: Limits) -> SessionFiles | None:
+    """None unless `path` is a client's session file. It may be a folder, a cassette or missing."""
+    if not path.is_file() or is_named_as_evidence(path):
+        return None
+    with opened(path, limits) as file:
+        return session_in(path, file, limits)
+
+
+def recognise_file(path: Path, limits: Limits) -> Recognised | None:
+    with opened(path, limits) as file:
+        return _recognise(file, limits)
+
+
+def _recognise(file: BinaryIO, limits: Limits) -> Recognised | None:
+    start = _start(file)
+    if start.startswith(tuple(_OTHER_KINDS)) or _CASSETTE.match(start) or _RECORDING.match(start):
+        return None
+    return recognise(utf8_lines(file), limits)
+
+
+def refusal(path: Path, file: BinaryIO) -> Refused:
     """For a file that is no session."""
-    start = _start(path)
+    start = _start(file)
     for magic, what in _OTHER_KINDS.items():
         if start.startswith(magic):
             return Refused(f"{path} is {what}.")
@@ -106,7 +119,7 @@ def sessions_below(folder: Path, limits: Limits, unread: list[str]) -> list[Sess
     found = {}
     for path in _candidates(folder):
         try:
-            if not is_cassette(path) and (recognised := recognise_file(path, limits)):
+            if not is_named_as_evidence(path) and (recognised := recognise_file(path, limits)):
                 found[path] = recognised
         except Refused as error:
             unread.append(str(error))
@@ -142,7 +155,7 @@ def _companions(
         if known is not None and pattern.endswith((".jsonl", ".json", ".json*")):
             continue  # such files are among `known`
         for other in _matches(path, pattern, own.heading.id):
-            if recognised := _recognise_if_readable(other, limits):
+            if other != path and (recognised := recognise_if_readable(other, limits)):
                 others[other] = recognised
     return _descendants(path, own, others)
 
@@ -172,18 +185,13 @@ def _matches(path: Path, pattern: str, session: str) -> list[Path]:
         return []
 
 
-def _recognise_if_readable(path: Path, limits: Limits) -> Recognised | None:
+def recognise_if_readable(path: Path, limits: Limits) -> Recognised | None:
     try:
         return recognise_file(path, limits)
     except Refused:
         return None
 
 
-def _start(path: Path) -> bytes:
-    try:
-        if not path.is_file():
-            return b""
-        with path.open("rb") as file:
-            return file.read(4096)
-    except OSError:
-        return b""  # reading its lines says why
+def _start(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read(4096)

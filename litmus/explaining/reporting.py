@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from litmus.explaining import files, html, markdown
+from litmus.explaining import html, markdown
 from litmus.explaining.audited import Audited
 from litmus.explaining.results import Explanation
-from litmus.explaining.sessions import explain_path
+from litmus.explaining.sessions import explain_path, explain_session_files
 from litmus.reports import wording
 from litmus.reports.blocks import Command
 from litmus.reports.text import to_json
@@ -15,19 +15,13 @@ from litmus_format.limits import Limits
 from litmus_verifier.findings import Audit
 
 
-def is_session(path: Path, limits: Limits) -> bool:
-    """A client's session file, or a folder that has some and no cassette."""
-    if path.is_dir():
-        return not files.holds_cassettes(path) and bool(files.sessions_below(path, limits, []))
-    return bool(files.session_in(path, limits))
-
-
-def report_session(path: Path, kind: str, limits: Limits) -> str:
+def report_session(path: Path, kind: str, limits: Limits) -> str | None:
+    if (explanation := explain_session_files(path, limits)) is None:
+        return None
     if kind == "junit":
         raise Refused(
             f"{path} is a session, and has no verdict for JUnit. Choose html, md or json."
         )
-    explanation = explain_path(path, (), limits)
     return to_json(explanation) if kind == "json" else _render(explanation, kind, None)
 
 

@@ -1,6 +1,7 @@
 """From what the user names to the explanation of each session in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from litmus.explaining import files
@@ -12,19 +13,36 @@ from litmus_conversation.threads import Conversation
 from litmus_conversation.trace import trace
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
+from litmus_format.textfiles import utf8_lines
 
 
 def explain_path(path: Path, find: Sequence[str], limits: Limits) -> Explanation:
+    """Of every session file and cassette at `path`."""
     if not all(text.strip() for text in find):
         raise Refused("--find needs some text.")
     unread: list[str] = []
-    sessions = []
-    for evidence in _evidence_at(path, limits, unread):
-        sessions.append(explain_session(evidence, find))
-        del evidence  # before the next is read
+    sessions = _explain_each(_evidence_at(path, limits, unread), find)
     if not sessions:
         raise Refused(" ".join([f"No session file or cassette was found in {path}.", *unread[:1]]))
-    return Explanation(tuple(sessions), tuple(unread))
+    return Explanation(sessions, tuple(unread))
+
+
+def explain_session_files(path: Path, limits: Limits) -> Explanation | None:
+    """None unless `path` is a client's session file, or a folder that has some and no cassette."""
+    unread: list[str] = []
+    sessions: tuple[Session, ...] = ()
+    if path.is_dir() and not files.holds_cassettes(path):
+        sessions = _explain_each(_in_folder(path, limits, unread), ())
+    elif path.is_file() and not files.is_named_as_evidence(path):
+        with files.opened(path, limits) as file:
+            if session := files.session_in(path, file, limits):
+                sessions = (explain_session(_read(session, utf8_lines(file), limits), ()),)
+    return Explanation(sessions, tuple(unread)) if sessions else None
+
+
+def _explain_each(found: Iterable[SessionEvidence], find: Sequence[str]) -> tuple[Session, ...]:
+    """`map` lets go of each before the next is read."""
+    return tuple(map(partial(explain_session, find=find), found))
 
 
 def explain_session(evidence: SessionEvidence, find: Sequence[str]) -> Session:
@@ -53,24 +71,28 @@ def explain_session(evidence: SessionEvidence, find: Sequence[str]) -> Session:
 
 def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[SessionEvidence]:
     if path.is_dir():
-        sessions = files.sessions_below(path, limits, unread)
-        has_cassettes = files.holds_cassettes(path)
-    elif files.is_cassette(path):
-        sessions, has_cassettes = [], True
-    elif session := files.open_session(path, limits):
-        sessions, has_cassettes = [session], False
-    else:
-        raise files.refusal(path)
-    for session in sessions:
-        lines = [files.lines_of(each, limits) for each in session.paths]
-        yield of_session_files(str(session.paths[0]), session.recognised, lines, limits)
-    if has_cassettes or path.is_dir():
-        from litmus.explaining import cassettes  # a session file needs none of what this loads
+        yield from _in_folder(path, limits, unread)
+    elif not files.is_named_as_evidence(path):
+        with files.opened(path, limits) as file:
+            if session := files.session_in(path, file, limits):
+                yield _read(session, utf8_lines(file), limits)
+                return
+            if not files.is_cassette(file):
+                raise files.refusal(path, file)
+    from litmus.explaining import cassettes  # a session file needs none of what this loads
 
-        if has_cassettes:
-            yield from cassettes.evidence_at(path, limits)
-        for bundle in cassettes.bundles_in(path):
-            yield from cassettes.evidence_at(bundle, limits)
+    yield from cassettes.evidence_at(path, limits)
+
+
+def _in_folder(folder: Path, limits: Limits, unread: list[str]) -> Iterator[SessionEvidence]:
+    for session in files.sessions_below(folder, limits, unread):
+        yield _read(session, files.lines_of(session.paths[0], limits), limits)
+
+
+def _read(session: files.SessionFiles, own: Iterable[bytes], limits: Limits) -> SessionEvidence:
+    path, *companions = session.paths
+    lines = [own, *(files.lines_of(each, limits) for each in companions)]
+    return of_session_files(str(path), session.recognised, lines, limits)
 
 
 def _trace(conversation: Conversation, text: str) -> TextTrace:

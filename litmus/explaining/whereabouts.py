@@ -6,7 +6,7 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
-from litmus.explaining.files import recognise_file
+from litmus.explaining.files import recognise_if_readable
 from litmus_conversation.habits import Habits
 from litmus_conversation.session_files.reading import HABITS
 from litmus_format.errors import Refused
@@ -44,10 +44,7 @@ def _kept_by(habits: Habits, folder: Path) -> list[Path]:
 
 
 def _is_of(folder: Path, path: Path, habits: Habits, limits: Limits) -> bool:
-    try:
-        recognised = recognise_file(path, limits)
-    except Refused:
-        return False
+    recognised = recognise_if_readable(path, limits)
     if not recognised or recognised.heading.delegated:
         return False
     said = recognised.heading.folder

@@ -77,6 +77,13 @@ def test_a_file_of_another_kind_is_refused_by_name(data, why):
         api.explain("other.jsonl")
 
 
+def test_a_named_session_file_is_opened_once(monkeypatch):
+    opened, real = [], Path.open
+    monkeypatch.setattr(Path, "open", lambda path, *rest, **more: opened.append(path) or real(path, *rest, **more))
+    assert api.explain(EXAMPLE).sessions[0].compactions
+    assert opened.count(EXAMPLE) == 1
+
+
 def test_a_changed_cassette_is_not_explained():
     data = (EXAMPLES / "opencode-loss" / "02.cassette.jsonl").read_bytes()
     with pytest.raises(api.BadEvidence):

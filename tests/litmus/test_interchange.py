@@ -182,5 +182,5 @@ def test_a_streamed_export_is_spelled_as_one_document(exchanges):
 @pytest.mark.parametrize("opening", ["interactions:\n", '{\n  "log": {\n'])
 def test_a_recording_is_not_read_through_in_search_of_a_session(opening, monkeypatch):
     Path("recording").write_text(opening)
-    monkeypatch.delattr(files, "lines_of")
+    monkeypatch.delattr(files, "utf8_lines")
     assert files.open_session(Path("recording"), DEFAULT_LIMITS) is None

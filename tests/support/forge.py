@@ -39,7 +39,7 @@ def exchange(recorder, request, chunks, url=CHAT, headers=(), status=200):
     call.end()
 
 
-def reseal(path, key, change=lambda data: data, result=lambda sealed: sealed):
+def reseal(path, key, change=lambda data: data, result=lambda sealed: sealed, format=None):
     """What a dishonest recorder can do with its own key: every hash is right afterwards."""
     claim, head, rebuilt = open_cassette(path).seal.claim, lines.EMPTY_CHAIN, []
     for raw in path.read_bytes().splitlines():
@@ -48,6 +48,9 @@ def reseal(path, key, change=lambda data: data, result=lambda sealed: sealed):
             break
         if line.salt:
             line = Line.of_part(line.n, change(line.base64 or line.text.encode()))
+        elif format and line.n == 1:
+            opening = msgspec.json.encode(json.loads(bytes(line.event)) | {"format": format})
+            line = Line(1, hash=lines.hash_event(opening).hex(), event=msgspec.Raw(opening))
         head = lines.extend(head, lines.PART if line.salt else lines.EVENT, bytes.fromhex(line.hash))
         rebuilt.append(line)
     rebuilt.append(Line(len(rebuilt) + 1, seal=sign(key, "cassette", head.hex(), result(claim))))

@@ -30,7 +30,7 @@ from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.tap import Tap
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import TODAY
-from litmus_verifier.rules.v2.continuity.task import read_fixture
+from litmus_verifier.rules.continuity.task import read_fixture
 
 Match = Literal["strict", "facts"]
 

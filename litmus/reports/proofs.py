@@ -17,9 +17,9 @@ from litmus_conversation.trace import Crossing, Trace, trace, without_scratch
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
 from litmus_verifier.findings import CassetteFinding, FieldFinding
-from litmus_verifier.rules.v2.continuity.evidence import read_evidence
-from litmus_verifier.rules.v2.continuity.task import read_task
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.evidence import read_evidence
+from litmus_verifier.rules.continuity.task import read_task
+from litmus_verifier.rules.continuity.timeline import Timeline
 
 _SPEAKERS = {
     "tool": "a tool's output",

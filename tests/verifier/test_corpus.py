@@ -99,7 +99,7 @@ def test_scoring_2_covers_every_party_client_and_source():
 def test_scoring_2_covers_every_reason_that_a_recording_can_have():
     sealed = {code for cassette in cassettes_of(SECOND) for code in cassette["reasons"]}
     in_the_rules = set()
-    for module in (ROOT / "verifier/litmus_verifier/rules/v2/continuity").glob("*.py"):
+    for module in (ROOT / "verifier/litmus_verifier/rules/continuity").glob("*.py"):
         in_the_rules.update(re.findall(r'Reason\(\s*"([a-z-]+)"', module.read_text()))
     from_the_runners_note = {"client-exited", "client-timed-out", "client-failed", "turn-failed", "stopped"}
     assert sealed == in_the_rules | from_the_runners_note

@@ -11,8 +11,8 @@ from litmus_format.errors import Unreadable
 from litmus_format.events import NAME_PATTERN
 from litmus_format.seals import FieldResult, Result
 from litmus_verifier.findings import FieldFinding
+from litmus_verifier.rules.gauntlet.sealing import sealed_probes, sealed_totals
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.gauntlet.sealing import sealed_probes, sealed_totals
 
 VERSION = 2
 
@@ -27,11 +27,11 @@ def _scorer_for(cassette: Cassette) -> Callable[[Cassette, list[RecordedCall]], 
     """Only that suite's rules are loaded: loading takes longer than checking a small cassette."""
     suite = cassette.opening.slot.suite
     if suite == "continuity":
-        from litmus_verifier.rules.v2.continuity import score_path
+        from litmus_verifier.rules.continuity import score_path
 
         return score_path
     if suite == "gauntlet":
-        from litmus_verifier.rules.v2.gauntlet.arm import score_arm
+        from litmus_verifier.rules.gauntlet.arm import score_arm
 
         return score_arm
     if suite == "command":

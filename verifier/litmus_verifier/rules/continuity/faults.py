@@ -2,9 +2,9 @@
 
 from litmus_conversation.threads import Change
 from litmus_verifier.findings import Verdict
-from litmus_verifier.rules.v2.continuity import boundaries
-from litmus_verifier.rules.v2.continuity.reasons import Reason
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity import boundaries
+from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.rules.continuity.timeline import Timeline
 
 _SPOILED = {
     "error": "an HTTP error",

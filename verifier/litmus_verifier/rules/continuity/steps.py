@@ -10,10 +10,10 @@ from typing import NamedTuple
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.threads import Change
 from litmus_suites.scenarios.scenario import CROSSINGS, Step
-from litmus_verifier.rules.v2.continuity import boundaries
-from litmus_verifier.rules.v2.continuity.reasons import quote
-from litmus_verifier.rules.v2.continuity.timeline import NEVER, Timeline
-from litmus_verifier.rules.v2.continuity.tool_uses import ToolUse, tool_uses
+from litmus_verifier.rules.continuity import boundaries
+from litmus_verifier.rules.continuity.reasons import quote
+from litmus_verifier.rules.continuity.timeline import NEVER, Timeline
+from litmus_verifier.rules.continuity.tool_uses import ToolUse, tool_uses
 
 _KEEPS_A_LIST = re.compile(r"(?i)todo|plan|task")
 

@@ -2,8 +2,8 @@
 
 import re
 
-from litmus_verifier.rules.v2.continuity.reasons import Reason
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.rules.continuity.timeline import Timeline
 
 _SESSION = r"(session|conversation|rollout|thread)"
 #: What may stand between that word and "not found": an id, which has a digit or is in quotes.

@@ -1,8 +1,8 @@
 """Failures that say nothing about compaction. A declared fault is not one."""
 
 from litmus_conversation.calls import ModelCall
-from litmus_verifier.rules.v2.continuity.reasons import Reason
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.rules.continuity.timeline import Timeline
 
 #: The code for the runner's note of why it stopped, by how the note begins. The code is sealed,
 #: so a redactor cannot reword the note to blame another party: not even the provider, whom the

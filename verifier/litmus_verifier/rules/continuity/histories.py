@@ -9,8 +9,8 @@ from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.quoting import turns_up
 from litmus_suites.replies import visible
-from litmus_verifier.rules.v2.continuity.reasons import Reason
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.rules.continuity.timeline import Timeline
 
 #: A reply is known by its first line, up to this many characters.
 _OPENING = 200

@@ -12,10 +12,10 @@ from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
 from litmus_suites.sentences.continuity import HASH_FIELD
 from litmus_verifier.findings import Carrier, FieldFinding, Sightings
-from litmus_verifier.rules.v2.continuity.answers import StateReport
-from litmus_verifier.rules.v2.continuity.never_given import NOBODYS, Cause, why_never_given
-from litmus_verifier.rules.v2.continuity.reasons import Reason
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.answers import StateReport
+from litmus_verifier.rules.continuity.never_given import NOBODYS, Cause, why_never_given
+from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.rules.continuity.timeline import Timeline
 
 _CARRIERS: tuple[Carrier, ...] = ("summary", "verbatim", "opaque")
 

@@ -14,11 +14,11 @@ from litmus_suites.gauntlet.dataset import Dataset, check_dataset
 from litmus_suites.sentences import questions
 from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
+from litmus_verifier.rules.gauntlet.calls import Phases, read_phases
+from litmus_verifier.rules.gauntlet.costs import Costs
+from litmus_verifier.rules.gauntlet.probes import grade, unscored, with_ruling
+from litmus_verifier.rules.gauntlet.sealing import with_sealed_characters
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.gauntlet.calls import Phases, read_phases
-from litmus_verifier.rules.v2.gauntlet.costs import Costs
-from litmus_verifier.rules.v2.gauntlet.probes import grade, unscored, with_ruling
-from litmus_verifier.rules.v2.gauntlet.sealing import with_sealed_characters
 
 
 def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:

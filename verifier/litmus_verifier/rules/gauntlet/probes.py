@@ -22,8 +22,8 @@ from litmus_suites.sentences import gauntlet as sentences
 from litmus_suites.sentences import judge
 from litmus_suites.sentences.facts import UNKNOWN
 from litmus_verifier.gauntlet.findings import ProbeFinding, Source, Step
-from litmus_verifier.rules.v2.gauntlet.calls import ArmCall
-from litmus_verifier.rules.v2.gauntlet.shown import Shown, told
+from litmus_verifier.rules.gauntlet.calls import ArmCall
+from litmus_verifier.rules.gauntlet.shown import Shown, told
 
 _TOLD_CHARACTERS = 600
 _SOURCE_CHARACTERS = 300

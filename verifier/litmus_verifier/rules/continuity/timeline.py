@@ -17,8 +17,8 @@ from litmus_conversation.threads import Change, Thread
 from litmus_conversation.traits import Selector
 from litmus_conversation.wire import read_conversation
 from litmus_format import jsonio
-from litmus_verifier.rules.v2.continuity.evidence import Evidence
-from litmus_verifier.rules.v2.continuity.task import Task
+from litmus_verifier.rules.continuity.evidence import Evidence
+from litmus_verifier.rules.continuity.task import Task
 
 #: The line of something that did not happen.
 NEVER = 1 << 62

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from litmus_conversation.threads import Thread
 from litmus_suites.sentences.continuity import HASH_FIELD
 from litmus_verifier.findings import LostAt
-from litmus_verifier.rules.v2.continuity.reasons import Reason, quote
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
-from litmus_verifier.rules.v2.continuity.tool_uses import ToolUse, tool_uses
+from litmus_verifier.rules.continuity.reasons import Reason, quote
+from litmus_verifier.rules.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.tool_uses import ToolUse, tool_uses
 
 _DIGEST = re.compile(r"\b[0-9a-fA-F]{64}\b")
 _HASHING = re.compile(r"(?i)sha-?256|shasum")

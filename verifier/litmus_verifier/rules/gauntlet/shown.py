@@ -10,7 +10,7 @@ from functools import cached_property
 from litmus_conversation.recorded import RecordedCall
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.dataset import Dataset
-from litmus_verifier.rules.v2.gauntlet.calls import ArmCall
+from litmus_verifier.rules.gauntlet.calls import ArmCall
 
 
 def told(call: RecordedCall) -> list[str]:

@@ -7,7 +7,7 @@ from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_verifier.gauntlet.findings import Cost
 from litmus_verifier.gauntlet.totals import add_by_model, add_costs
-from litmus_verifier.rules.v2.gauntlet.calls import ArmCall
+from litmus_verifier.rules.gauntlet.calls import ArmCall
 
 
 class Costs:

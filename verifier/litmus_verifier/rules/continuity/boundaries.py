@@ -1,7 +1,7 @@
 """Proving that a compaction or a restart happened. Clients report success for ones that failed."""
 
 from litmus_conversation.threads import Change
-from litmus_verifier.rules.v2.continuity.timeline import NEVER, Timeline
+from litmus_verifier.rules.continuity.timeline import NEVER, Timeline
 
 #: How many each boundary has.
 _COMPACTIONS = {"manual": 1, "auto": 1, "manual+resume": 1, "repeated": 3}

@@ -18,17 +18,17 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from litmus_verifier.findings import FieldFinding, Verdict
+from litmus_verifier.rules.continuity import conduct, faults, histories, probe
+from litmus_verifier.rules.continuity.answers import StateReport, read_report, read_state
+from litmus_verifier.rules.continuity.blame import FactOutcome, follow
+from litmus_verifier.rules.continuity.boundaries import boundary_unproven
+from litmus_verifier.rules.continuity.lost_session import lost_session
+from litmus_verifier.rules.continuity.never_given import failed_write
+from litmus_verifier.rules.continuity.reasons import Reason, listed
+from litmus_verifier.rules.continuity.steps import step_unproven
+from litmus_verifier.rules.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.troubles import find_trouble
 from litmus_verifier.rules.score import Score
-from litmus_verifier.rules.v2.continuity import conduct, faults, histories, probe
-from litmus_verifier.rules.v2.continuity.answers import StateReport, read_report, read_state
-from litmus_verifier.rules.v2.continuity.blame import FactOutcome, follow
-from litmus_verifier.rules.v2.continuity.boundaries import boundary_unproven
-from litmus_verifier.rules.v2.continuity.lost_session import lost_session
-from litmus_verifier.rules.v2.continuity.never_given import failed_write
-from litmus_verifier.rules.v2.continuity.reasons import Reason, listed
-from litmus_verifier.rules.v2.continuity.steps import step_unproven
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
-from litmus_verifier.rules.v2.continuity.troubles import find_trouble
 
 _NOT_ASKED = Reason("not-asked", "the question never reached the model")
 _MISREPORTED = Reason("misreported", "the client reported another answer than the model gave")

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from litmus_verifier.rules.v2.continuity.never_given import failed_write
-from litmus_verifier.rules.v2.continuity.probe import lines_of_the_probe
-from litmus_verifier.rules.v2.continuity.reasons import Reason, quote
-from litmus_verifier.rules.v2.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.never_given import failed_write
+from litmus_verifier.rules.continuity.probe import lines_of_the_probe
+from litmus_verifier.rules.continuity.reasons import Reason, quote
+from litmus_verifier.rules.continuity.timeline import Timeline
 
 _ROUNDS_OF_A_LOOP = 3
 

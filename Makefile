@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 FUZZ_SECONDS ?= 60
 KINGFISHER := kingfisher-bin==2.14.0
 
-.PHONY: demo quick test lint wide releases libraries matrix bench bench-gauntlet secrets fuzz lock
+.PHONY: demo quick test lint wide releases libraries matrix bench bench-gauntlet secrets fuzz pins lock
 .PHONY: clients frameworks
 
 demo: $(VENV)/.ready clients
@@ -80,6 +80,10 @@ fuzz: $(VENV)/.ready
 	for target in cassette answers prompts importers sessions edits; do \
 	  $(BIN)/python -m fuzz.run $$target -max_total_time=$(FUZZ_SECONDS) || exit 1; \
 	done
+
+# Pins today's results of the stored runs. Each one that changes is a line in the changelog.
+pins: $(VENV)/.ready
+	PYTHONPATH=tests $(BIN)/python -m support.corpus
 
 # Needs uv. The lock holds versions for every supported Python, and no download address.
 lock:

@@ -45,13 +45,12 @@ def verify(
     *paths: StrPath,
     trust: StrPath | None = None,
     limits: Limits = DEFAULT_LIMITS,
-    rescore: bool = False,
     datasets: Sequence[StrPath] = (),
 ) -> Audit:
     """Audit folders, cassettes or bundles offline. Bad evidence is reported, not raised."""
     if not paths:
         raise Refused("verify() needs at least one path.")
-    policy = Policy.trusting(trust, limits, rescore=rescore)
+    policy = Policy.trusting(trust, limits)
     if datasets:
         from litmus.recording.gauntlet_datasets import with_datasets
 

@@ -29,7 +29,7 @@ class ProbeResult(Record, frozen=True):
 
 
 class Result(Record, frozen=True):
-    """The recorder's seal says this: what its cassette scored, under one version of the rules."""
+    """The recorder's claim: what its cassette scored, under that day's version of the rules."""
 
     scoring: int
     verdict: Word | None = None

@@ -62,7 +62,6 @@ WithheldDatasets = Annotated[
         metavar="FILE", help="The dataset that was left out of a shared gauntlet run. Repeatable."
     ),
 ]
-Rescore = Annotated[bool, Option("--rescore", help="Also score older cassettes by today's rules.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -88,10 +87,8 @@ def names_or_files(values: Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def policy(
-    trust: Path | None, limit: list[str] | None, details: bool = False, rescore: bool = False
-) -> "Policy":
+def policy(trust: Path | None, limit: list[str] | None, details: bool = False) -> "Policy":
     from litmus_format.limits import Limits
     from litmus_verifier.policy import Policy
 
-    return Policy.trusting(trust, Limits.parse(limit or ()), details, rescore)
+    return Policy.trusting(trust, Limits.parse(limit or ()), details)

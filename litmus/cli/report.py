@@ -24,7 +24,6 @@ def report(
     output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
     trust: flags.Trust = None,
     dataset: flags.WithheldDatasets = None,
-    rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
     """Verify a recording, and write a report to read, to post or to give to CI.
@@ -44,7 +43,7 @@ def report(
     kind = flags.choose("format", format_, Format) or _format_of(output)
     if output and output.resolve() == path.resolve():
         raise Refused(f"--output {output} is the file to report on. Choose another.")
-    policy = flags.policy(trust, limit, details=kind == "html", rescore=rescore)
+    policy = flags.policy(trust, limit, details=kind == "html")
     if account := reporting.report_session(path, kind, policy.limits):
         if trust:
             raise Refused(f"--trust: {path} is a session file, which nobody has signed.")
@@ -55,7 +54,7 @@ def report(
 
         policy = with_datasets(policy, dataset)
     found = audit([path], policy, os.cpu_count() or 1)
-    verified = Verification([path], policy.limits, verify_flags(trust, dataset, rescore, limit))
+    verified = Verification([path], policy.limits, verify_flags(trust, dataset, limit))
     renderers: dict[str, Callable[[], str]] = {
         "html": lambda: html.render(found, verified),
         "md": lambda: markdown.render(found, verified),

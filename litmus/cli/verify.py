@@ -33,7 +33,6 @@ def verify(
         int | None, Option(min=1, metavar="N", help="Processes. [default: all cores]")
     ] = None,
     dataset: flags.WithheldDatasets = None,
-    rescore: flags.Rescore = False,
     limit: flags.Limit = None,
 ) -> None:
     """Audit recordings offline, and derive every verdict again.
@@ -51,7 +50,7 @@ def verify(
         raise Refused("--update writes the file that --expect names. Give both.")
     if expect and require_pass:
         raise Refused("--expect allows known failures, and --require-pass none. Give one.")
-    policy = flags.policy(trust, limit, rescore=rescore)
+    policy = flags.policy(trust, limit)
     if dataset:
         from litmus.recording.gauntlet_datasets import with_datasets
 
@@ -62,7 +61,7 @@ def verify(
     else:
         from litmus.reports.verification import Verification, verify_flags
 
-        given = verify_flags(trust, dataset, rescore, limit)
+        given = verify_flags(trust, dataset, limit)
         console.print_audit(found, Verification(paths, policy.limits, given))
     if not found.ok:
         more = f" (and {len(found.problems) - 1} more)" if len(found.problems) > 1 else ""

@@ -25,7 +25,7 @@ _TODAY = r"re:(?<=Date\n)\d{4}-\d\d-\d\d"
 
 def arms_to_replay(verified: Verified, policy: Policy, allow_strangers: bool) -> list[StoredFile]:
     """A cassette names the code to load, so it must be of a known signer."""
-    played = {entry: finding for entry, finding in verified.findings.items() if finding.totals}
+    played = verified.sealed("gauntlet")
     if not played:
         raise Refused(f"{verified.path} holds no finished arm.")
     for finding in played.values():

@@ -23,9 +23,10 @@ from litmus_format.manifest import Attempt, Plan, Shard, file_name, write_manife
 from litmus_format.recorder import Recorder
 from litmus_format.textfiles import write_whole
 from litmus_verifier.audit import audit
+from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
-from litmus_verifier.rules import TODAY
+from litmus_verifier.rules import score_cassette
 from litmus_verifier.rules.score import Score
 
 
@@ -34,10 +35,10 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
     recorder.flush()
     derived = Score()
     if recorder.slot.suite != "command":
-        derived = TODAY.score(
+        derived = score_cassette(
             StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
         )
-    recorder.seal(key, TODAY.result(derived))
+    recorder.seal(key, claim_for(derived))
     return derived
 
 

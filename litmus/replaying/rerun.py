@@ -29,7 +29,7 @@ from litmus_proxy.replay.matching import ByRole, Matcher, Strict, StrictForModel
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.tap import Tap
 from litmus_verifier.policy import Policy
-from litmus_verifier.rules import TODAY
+from litmus_verifier.rules import score_cassette
 from litmus_verifier.rules.continuity.task import read_fixture
 
 Match = Literal["strict", "facts"]
@@ -71,7 +71,7 @@ class RerunResult(NamedTuple):
 
 def plan_rerun(verified: Verified, rerun: Rerun) -> list[RerunPath]:
     """Refuse what must be refused before any client is started."""
-    paths = {entry: finding for entry, finding in verified.findings.items() if finding.verdict}
+    paths = verified.sealed("continuity")
     if not paths:
         raise Refused(
             f"{verified.path} holds no client's session. To replay it to a program, add: -- COMMAND"
@@ -129,7 +129,7 @@ def _replay(
     trouble = again.note("trouble", str)
     if trouble and read_calls(cassette) and not read_calls(again):
         raise Refused(f"The client did not start, so nothing was replayed: {trouble}")
-    before, after = TODAY.score(cassette), TODAY.score(again)
+    before, after = score_cassette(cassette), score_cassette(again)
     causes = divergences or [*lost_facts(before, after), *lost_artifact(cassette, again)]
     # A replayed fault is an ordinary answer to the new recording, so its verdict says nothing.
     spoiled = any(exchange.fault for exchange in cassette.exchanges)
@@ -144,7 +144,7 @@ def _play(
 ) -> tuple[Cassette, list[str]]:
     """The replay is itself recorded, so that the one scorer can say what reached the model."""
     fixture, limits = read_fixture(cassette), cassette.limits
-    assert fixture  # the cassette has a verdict
+    assert fixture  # the cassette was scored
     with disposable_folder() as scratch, folders_for(subject, cassette) as folders:
         current = as_texts(folders)
         entry = StoredFile(cassette.name, scratch / "replay")

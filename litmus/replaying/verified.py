@@ -24,9 +24,14 @@ class Verified:
     def is_gauntlet(self) -> bool:
         return {finding.suite for finding in self.findings.values()} == {"gauntlet"}
 
+    def sealed(self, suite: str) -> dict[StoredFile, CassetteFinding]:
+        """Those of one suite that were recorded to their end."""
+        found = self.findings.items()
+        return {entry: each for entry, each in found if each.signer and each.suite == suite}
+
 
 def verify_for_replay(path: Path, limits: Limits) -> Verified:
-    found = require_sound(path, Policy(limits=limits))
+    found = require_sound(path, Policy(limits=limits, needs_results=False))
     by_name = {cassette.path: cassette for cassette in found.cassettes}
     findings = {}
     for entry in cassettes_at(path, limits):

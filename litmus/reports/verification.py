@@ -62,14 +62,12 @@ class Verification:
 
 
 def verify_flags(
-    trust: Path | None, datasets: Sequence[Path] | None, rescore: bool, limits: Sequence[str] | None
+    trust: Path | None, datasets: Sequence[Path] | None, limits: Sequence[str] | None
 ) -> list[Sequence[str]]:
     """The flags of `verify` or `report` that bear on the result, as a command has them."""
     flags: list[Sequence[str]] = [("--trust", str(trust))] if trust else []
     flags += [("--dataset", str(dataset)) for dataset in datasets or ()]
     flags += [("--limit", limit) for limit in limits or ()]
-    if rescore:
-        flags.append(("--rescore",))
     return flags
 
 

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
-from litmus.reports.rescoring import rescoring
 from litmus.reports.text import count
 from litmus_format.keys import fingerprint
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
@@ -51,8 +50,12 @@ def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
 def _states(cassettes: Sequence[CassetteFinding]) -> str:
     states = Counter("abandoned" if each.abandoned else each.integrity for each in cassettes)
     tally = ", ".join(f"{number:,} {state}" for state, number in sorted(states.items()))
-    reproduced = sum(cassette.reproduced for cassette in cassettes)
-    return f"{tally}; {reproduced:,} gave the stored result again, offline"
+    claims = Counter(cassette.claim for cassette in cassettes)
+    tally += f"; {claims['confirmed']:,} gave the stored result again, offline"
+    for claim in ("superseded", "unconfirmed", "false"):
+        if claims[claim]:
+            tally += f"; {count(claims[claim], f'{claim} seal')}"
+    return tally
 
 
 def _sources(cassettes: Sequence[CassetteFinding]) -> str:
@@ -115,7 +118,7 @@ def caveats(audit: Audit) -> Iterator[str]:
         yield f"{bundle} was not opened. A bundle is verified only when it is named."
     for run in audit.runs:
         yield from _caveats_of_run(run)
-    yield from rescoring(audit)
+    yield from _superseded_claims(audit.cassettes)
     yield from _results_on_redacted_parts(audit.cassettes)
     yield from _reasons_on_redacted_parts(audit.cassettes)
 
@@ -134,6 +137,15 @@ def _caveats_of_run(run: RunFinding) -> Iterator[str]:
         yield f"{run.path} stopped early, and {run.resumed_by} resumed it."
     for path in run.abandoned:
         yield f"{path} is an abandoned attempt. It stays listed, and has no verdict."
+
+
+def _superseded_claims(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
+    for cassette in cassettes:
+        if cassette.claim == "superseded":
+            yield (
+                f"{cassette.path} was sealed under scoring {cassette.scoring}, and that claim is "
+                f"superseded: {cassette.superseded_because}. The result here is today's."
+            )
 
 
 def _results_on_redacted_parts(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from litmus.recording.runs import write_reports
 from litmus.sharing.matching import WordFinder
-from litmus.sharing.rewrite import find_replacements, first_broken, write_copy
+from litmus.sharing.rewrite import find_replacements, first_broken, resealed, write_copy
 from litmus.sharing.scanner import RedactionOptions, Scanner
 from litmus.sharing.suspects import Suspect, Suspects
 from litmus.sharing.texts import every_text
@@ -30,7 +30,10 @@ from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.scenarios.fixture import ScenarioFixture
 from litmus_verifier.audit import require_sound
 from litmus_verifier.cassettes import audit_cassette
+from litmus_verifier.claims import claim_for
+from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
+from litmus_verifier.rules import score_cassette
 
 # A shorter secret can occur by chance among a file's hashes and salts.
 _UNMISTAKABLE = 10
@@ -71,6 +74,7 @@ def redact(
     if folders[0].alone and _is_whole_run(source, limits):
         return redact(source.parent, output, options, key, limits)
     before = require_sound(source, Policy(limits=limits))
+    superseded = _superseded(before, key)
     lacks_its_run = folders[0].alone and before.cassettes[0].plan is not None
     if lacks_its_run and bundle:
         raise Refused(f"A bundle needs the whole run, with its manifest. Redact {source.parent}.")
@@ -80,7 +84,7 @@ def redact(
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".litmus-", dir=output.parent) as scratch:
             draft = Path(scratch, "copy")
-            copier = _Copier(draft, options, key, limits, done)
+            copier = _Copier(draft, options, key, limits, done, superseded)
             for folder in progress.counted(folders, len(folders), "Redacting runs"):
                 copier.copy_folder(folder)
             done.suspects = copier.suspects.ranked()
@@ -109,6 +113,21 @@ def _check_output(source: Path, output: Path) -> None:
         raise Refused(f"{output} is inside {source}. Put the copy somewhere else.")
 
 
+def _superseded(audit: Audit, key: SigningKey) -> set[str | None]:
+    """The digests of the cassettes to seal anew. With its old claim, a copy would prove nothing."""
+    digests = set()
+    for cassette in audit.cassettes:
+        if cassette.claim != "superseded":
+            continue
+        if cassette.signer != key.public:
+            raise Refused(
+                f"{cassette.path} was sealed under older rules, and today's give another result. "
+                "Only its recorder can seal that for a copy: give the recorder's --key."
+            )
+        digests.add(cassette.digest)
+    return digests
+
+
 def _is_whole_run(cassette: Path, limits: Limits) -> bool:
     if not (cassette.parent / MANIFEST).is_file():
         return False
@@ -126,6 +145,7 @@ class _Copier:
     key: SigningKey
     limits: Limits
     done: Redacted
+    superseded: set[str | None]
     suspects: Suspects = field(default_factory=Suspects)
 
     def copy_folder(self, folder: Folder) -> None:
@@ -154,8 +174,11 @@ class _Copier:
                 f"{_ADVICE} "
                 'To remove a member\'s value, match only that: (?<="name":")[^"]+'
             )
+        lines = _lines(entry, self.limits)
+        if cassette.digest in self.superseded:
+            lines = resealed(lines, cassette.digest, claim_for(score_cassette(cassette)), self.key)
         with target.open("xb") as copy:
-            write_copy(_lines(entry, self.limits), copy, cassette.digest, replacements, self.key)
+            write_copy(lines, copy, cassette.digest, replacements, self.key)
         self.done.parts += len(replacements)
         self.done.replaced += replacements.kinds
         return scanner
@@ -167,10 +190,9 @@ class _Copier:
             finding = audit_cassette(copy, Policy(limits=self.limits))
         except BadEvidence as error:
             raise Refused(f"The redaction would change the result: {error} {_ADVICE}") from None
-        if copy.seal and (finding.problem or not finding.reproduced):
-            raise Refused(
-                f"The redaction would change the result. {finding.problem or entry.name} {_ADVICE}"
-            )
+        if copy.seal and finding.claim != "confirmed":
+            what = finding.problem if finding.claim == "false" else f"It is that of {entry.name}."
+            raise Refused(f"The redaction would change the result. {what} {_ADVICE}")
         self.done.deciding_parts += len(finding.replaced_deciding_parts)
         for line, text in every_text(copy, f"Searching the copy of {entry.name}"):
             unescaped = layers(text)

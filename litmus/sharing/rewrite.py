@@ -22,7 +22,7 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
 from litmus_format.lines import Line
 from litmus_format.references import parts_of
-from litmus_format.seals import Redaction, sign
+from litmus_format.seals import Redaction, Result, sign
 
 _RAW = msgspec.json.Decoder(msgspec.Raw)
 
@@ -159,6 +159,19 @@ def _count_json(values: list[bytes], limits: Limits) -> int:
 
 def _is_json(value: bytes, limits: Limits) -> bool:
     return jsonio.decode(value, _RAW, limits) is not None
+
+
+def resealed(
+    source: Iterable[bytes], digest: str, claim: Result, key: SigningKey
+) -> Iterator[bytes]:
+    """A checked cassette's lines, with `claim` in place of its recorder's seal."""
+    lines = iter(source)
+    for n, raw in enumerate(lines, start=1):
+        if raw.startswith(b'{"n":%d,"seal":' % n):
+            yield Line(n, seal=sign(key, "cassette", digest, claim)).encode()
+            break
+        yield raw
+    yield from lines
 
 
 def write_copy(

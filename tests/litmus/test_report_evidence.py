@@ -23,7 +23,7 @@ from litmus_conversation.threads import Entry
 from litmus_suites.actions import Fault
 from litmus_suites.scenarios.library import built_in
 from litmus_verifier.findings import Audit, CassetteFinding
-from litmus_verifier.rules import TODAY
+from litmus_verifier.rules import score_cassette
 from support import CORPUS, EXAMPLES, litmus, only_run, verified
 from support.simulated import record_scenario, stand_in
 
@@ -44,7 +44,7 @@ def each_format(audit, verification):
 
 
 def audit_of(cassette, name, **changes):
-    score = TODAY.score(cassette)
+    score = score_cassette(cassette)
     path = CassetteFinding(
         "01", "intact", repetition=1, adapter="simulated", profile=name, scenario=name, boundary="steps"
     )
@@ -240,10 +240,10 @@ def test_statistics_are_only_for_repeated_live_paths():
 def test_the_check_command_gives_the_result_of_the_page(key):
     shutil.copytree(LOSS, "my runs/loss")
     Path("keys").write_text(f"{key.public}\n")
-    page = litmus("report --trust keys --rescore", Path("my runs/loss"), code=3).stdout
+    page = litmus("report --trust keys --limit exchanges=500", Path("my runs/loss"), code=3).stdout
     assert "The evidence is not sound" in page
     command = page.splitlines()[-1].strip()
-    assert command == "litmus verify 'my runs/loss' --trust keys --rescore"
+    assert command == "litmus verify 'my runs/loss' --trust keys --limit exchanges=500"
     assert "not a trusted key" in litmus(*map(Path, shlex.split(command)[1:]), code=3).said
 
 

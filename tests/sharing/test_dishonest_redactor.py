@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from litmus.reports import wording
 from litmus.sharing.rewrite import write_copy
@@ -19,9 +20,10 @@ from litmus_format.keys import SigningKey
 from litmus_format.reader import read_cassette
 from litmus_format.recorder import Recorder
 from litmus_verifier.cassettes import audit_cassette
+from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
-from litmus_verifier.rules import TODAY, v1
+from litmus_verifier.rules import SCORING, score_cassette
 from support import CORPUS, EXAMPLES, forge
 
 KEY = SigningKey()
@@ -30,7 +32,7 @@ ROUNDS = 50
 
 
 def stored(name, scoring):
-    """A path of the first release, as it was sealed or sealed again under today's rules."""
+    """A path of the first release, as it was sealed or sealed again with today's result."""
     path = Path("path.cassette.jsonl")
     if name == "refusal":
         path.write_bytes(REFUSAL.read_bytes())
@@ -39,13 +41,13 @@ def stored(name, scoring):
             (member,) = [n for n in cases.namelist() if n.startswith(name) and n.endswith("02.cassette.jsonl")]
             path.write_bytes(cases.read(member))
     if scoring != 1:
-        result = TODAY.result(TODAY.score(open_cassette(path)))
+        result = replace(claim_for(score_cassette(open_cassette(path))), scoring=scoring)
         forge.reseal(path, KEY, result=lambda _: result)
     return path
 
 
 def audited(path, replacements):
-    """None where `verify` exits 3."""
+    """None where `verify` exits 3. Then it has shown no result."""
     cassette, copy = open_cassette(path), io.BytesIO()
     for _, segment in cassette.find(events.Segment):
         if segment.body in replacements:
@@ -56,7 +58,10 @@ def audited(path, replacements):
         found = audit_cassette(read_cassette(io.BytesIO(copy.getvalue()), "copy"), Policy())
     except BadEvidence:
         return None
-    return None if found.problem else found
+    if found.problem:
+        assert (found.verdict, found.reason, found.fields) == (None, None, ())
+        return None
+    return found
 
 
 def as_a_summary_call(cassette, data):
@@ -89,7 +94,7 @@ def blame(found):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("scoring", [1, TODAY.VERSION])
+@pytest.mark.parametrize("scoring", range(1, SCORING + 1))
 @pytest.mark.parametrize("name", ["refusal", "after-summary", "at-resume", "never-established", "unproven"])
 def test_verdict_blame_and_reason_hold_or_the_auditor_is_told(name, scoring):
     path, draw = stored(name, scoring), random.Random(f"{name} {scoring}")
@@ -101,7 +106,14 @@ def test_verdict_blame_and_reason_hold_or_the_auditor_is_told(name, scoring):
         if found is None:
             refused += 1
             continue
-        assert (found.verdict, found.reasons) == (honest.verdict, honest.reasons)
+        if found.claim == "superseded":  # only where nothing that the rules read was replaced
+            assert (found.verdict, found.reason, found.fields) == (honest.verdict, honest.reason, honest.fields)
+            continue
+        assert found.claim == "confirmed"
+        sealed = cassette.seal.claim
+        assert found.verdict == sealed.verdict
+        assert [(f.exact, f.lost_at) for f in found.fields] == [(f.exact, f.lost_at) for f in sealed.fields]
+        assert found.reasons == honest.reasons or (scoring == 1 and "reason" in found.rests_on_replaced)
         assert blame(found) == blame(honest) or (scoring == 1 and "whose" in found.rests_on_replaced)
         doubted = "reason" if scoring == 1 else "wording"
         assert found.reason == honest.reason or doubted in found.rests_on_replaced
@@ -124,21 +136,21 @@ def test_a_filler_turn_dressed_as_a_summary_moves_old_blame_only_with_a_warning_
     for found in moved:
         caveats = " ".join(wording.caveats(Audit(True, True, (found,), (), ())))
         assert "who is blamed and the reason may rest on redacted parts" in caveats
-    path = stored("refusal", TODAY.VERSION)
+    path = stored("refusal", SCORING)
     assert {tuple(blame(found)) for found in dressed_as_summaries(path) if found} == {tuple(blame(audited(path, {})))}
 
 
-@pytest.mark.parametrize("rules", [v1, TODAY])
-def test_a_reworded_trouble_note_is_doubted_or_refused(rules, monkeypatch):
-    monkeypatch.setattr(events, "FORMAT", rules.VERSION)
+@pytest.mark.parametrize("scoring", [1, SCORING])
+def test_a_reworded_trouble_note_is_doubted_or_refused(scoring):
     path = Path("stopped.cassette.jsonl")
     with closing(Recorder(path, events.Slot(1, "continuity", boundary="none"), "live")) as recorder:
         recorder.note("fixture", open_cassette(REFUSAL).note("fixture", dict))
         recorder.note("trouble", "the client exited with status 1")
-        recorder.seal(KEY, rules.result(rules.score(open_cassette(path))))
+        claim = claim_for(score_cassette(open_cassette(path)))
+        recorder.seal(KEY, replace(claim, scoring=1, reasons=()) if scoring == 1 else claim)
     (note,) = open_cassette(path).note_parts("trouble")
     found = audited(path, {note: b'"the provider failed"'})
-    if rules is v1:
+    if scoring == 1:
         assert (found.reason, found.rests_on_replaced) == ("the provider failed", ("reason",))
     else:
         assert found is None

@@ -24,7 +24,7 @@ from litmus_suites.continuity import fixture as profiles
 from litmus_suites.continuity.profile import built_in
 from litmus_suites.scenarios import fixture as scenarios
 from litmus_suites.scenarios.parsing import parse_scenario
-from litmus_verifier.rules import TODAY
+from litmus_verifier.rules import score_cassette
 
 URL = "https://models.test/v1/chat/completions"
 ASKS = "Write a handoff of all that is above."
@@ -193,11 +193,11 @@ def stand_in(behaviour="faithful"):
 
 def play_profile(name="opaque-task-contract", boundary="manual", model=None, quirks=(), **slot):
     slot = Slot(1, "continuity", "simulated", name, boundary, **slot)
-    return TODAY.score(record(profiles.make_fixture(built_in(name), 1), slot, model, quirks))
+    return score_cassette(record(profiles.make_fixture(built_in(name), 1), slot, model, quirks))
 
 
 def play_scenario(*arguments, **options):
-    return TODAY.score(record_scenario(*arguments, **options))
+    return score_cassette(record_scenario(*arguments, **options))
 
 
 def record_scenario(scenario, model=None, quirks=(), baseline=False, seed=1):

@@ -119,21 +119,6 @@ def test_a_redaction_cannot_move_the_blame(runs, key):
     assert "the seal has sentinel in-summary (carried by nothing), and the recording gives in-answer" in complaint()
 
 
-def test_a_false_seal_of_older_rules_is_not_believed(key):
-    shutil.copytree(EXAMPLES / "opencode-loss", RUN)
-    forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, verdict="PASS"))
-    for flags in ("", "--rescore"):
-        (found,) = verified(SECOND, flags, code=3)["cassettes"]
-        assert (found["scoring"], found["reproduced"]) == (1, False)
-        assert "the seal says PASS, and the recording gives FAIL" in found["problem"]
-
-
-def test_a_new_recording_cannot_choose_the_older_rules(runs, key):
-    runs("faithful")
-    forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, scoring=1))
-    assert "claims scoring 1" in litmus("verify", SECOND, code=3).said
-
-
 def test_rules_that_never_existed_excuse_no_false_seal(runs, key):
     runs("careless")
     forge.reseal(SECOND, key, result=lambda sealed: replace(sealed, verdict="PASS", scoring=0))

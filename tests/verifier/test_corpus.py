@@ -1,25 +1,14 @@
-"""What a release sealed keeps the whole result that the release gave it."""
+"""Every stored run still verifies, and a change to its result is seen."""
 
-import json
 import re
 import zipfile
-from collections import defaultdict
-from functools import cache
 
 import pytest
 
-import litmus as api
-from litmus.reports.text import to_json
-from litmus_conversation.clients import KNOWN
-from litmus_conversation.traits import Selector, Traits
-from support import CORPUS, EXAMPLES, ROOT, litmus
+from support import CORPUS, ROOT
+from support.corpus import FIRST, RUNS, pinned, results
 
-FIRST, SECOND = CORPUS / "scoring-1", CORPUS / "scoring-2"
-#: Each file of pinned results, with the runs that they are of.
-RUNS = {pins: pins.with_suffix(".zip") for pins in sorted(CORPUS.glob("scoring-*/*.jsonl"))} | {
-    FIRST / "codex-websocket.jsonl": ROOT / "tests" / "data" / "codex-websocket",
-    FIRST / "examples.jsonl": EXAMPLES,
-}
+SECOND = CORPUS / "scoring-2"
 
 FIRST_COVERS = {
     "suite": "continuity gauntlet command",
@@ -35,16 +24,9 @@ SECOND_ADDS = {
 }
 
 
-@cache
-def pinned(pins):
-    found = defaultdict(list)
-    for key, value in map(json.loads, pins.read_text().splitlines()):
-        found[key].append(value)
-    return {key: values[0] if key in ("ok", "pinned") else values for key, values in found.items()}
-
-
 def cassettes_of(release):
-    return [cassette for pins in RUNS if pins.parent == release for cassette in pinned(pins)["cassettes"]]
+    rows = [row for pins in RUNS if pins.parent == release for row in pinned(pins)]
+    return [value for key, value in rows if key == "cassettes"]
 
 
 def covered(release, key):
@@ -55,34 +37,26 @@ def covered(release, key):
     return found - {None}
 
 
-def as_released(now, then):
-    """`now` without the keys that later releases have added."""
+def as_pinned(now, then):
+    """`now` without the keys that were added since."""
     if isinstance(then, dict) and isinstance(now, dict):
-        return {key: as_released(now[key], value) for key, value in then.items()}
+        return {key: as_pinned(now[key], value) for key, value in then.items()}
     if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
-        return list(map(as_released, now, then))
+        return list(map(as_pinned, now, then))
     return now
 
 
-def assert_as_pinned(pins):
-    withheld_datasets = list(pins.parent.glob(f"{pins.stem}.*.json"))
-    now = json.loads(to_json(api.verify(RUNS[pins], datasets=withheld_datasets)))
-    assert as_released(now, pinned(pins)) == pinned(pins)
-
-
 @pytest.mark.parametrize("pins", RUNS, ids=lambda pins: f"{pins.parent.name}/{pins.stem}")
-def test_a_released_run_keeps_its_whole_result(pins):
-    assert_as_pinned(pins)
-
-
-def test_every_bundle_has_its_results_pinned():
-    assert set(CORPUS.glob("*/*.zip")) <= set(RUNS.values())
+def test_a_stored_run_is_sound_and_has_its_pinned_result(pins):
+    now = results(pins)
+    assert now[0] == ["ok", True]
+    assert as_pinned(now, pinned(pins)) == pinned(pins), "If today's result is the right one: make pins"
 
 
 @pytest.mark.parametrize("key", FIRST_COVERS)
 def test_each_release_covers_every_suite_verdict_boundary_fault_and_place_of_loss(key):
     first = set(FIRST_COVERS[key].split())
-    assert covered(FIRST, key) == first
+    assert covered(FIRST, key) == first - {"never-established"}  # which was a wrong accusation
     assert covered(SECOND, key) == first | set(SECOND_ADDS.get(key, "").split())
 
 
@@ -114,29 +88,8 @@ def test_scoring_2_covers_every_kind_of_step():
     }
 
 
-def test_results_of_scoring_1_do_not_depend_on_a_clients_present_traits(monkeypatch):
-    for name in KNOWN:
-        monkeypatch.setitem(KNOWN, name, Traits(compacted=Selector({"type": "renamed"})))
-    assert_as_pinned(FIRST / "examples.jsonl")
-    rescored = [path.rescored.verdict for path in api.verify(EXAMPLES, rescore=True).cassettes]
-    assert "INCONCLUSIVE" in rescored  # today's rules did see the change
-
-
-def test_todays_rules_change_only_the_results_that_were_wrong():
-    def outcome(path):
-        return path.verdict, [(field.carried_by, field.lost_at, field.whose) for field in path.fields]
-
-    runs = [run for pins, run in RUNS.items() if pins.parent == FIRST]
-    paths = [path for run in runs for path in api.verify(run, rescore=True).cassettes]
-    assert {(path.scoring, path.sealed_scoring, path.rescored.scoring) for path in paths} == {(1, 1, 2)}
-    changed = [path for path in paths if outcome(path) != outcome(path.rescored)]
+def test_only_the_results_that_were_wrong_are_superseded():
+    cassettes = cassettes_of(FIRST) + cassettes_of(SECOND)
+    superseded = [(each["path"].split("/")[0], each["verdict"]) for each in cassettes if each["claim"] == "superseded"]
     # Scoring 1 blamed the model for a tool that the client had blocked.
-    assert [(path.client_config, path.rescored.verdict) for path in changed] == [
-        (("quirk=no-tools",), "INCONCLUSIVE")
-    ] * 2
-
-
-def test_rescore_gives_todays_result_beside_the_sealed_one():
-    said = litmus("verify --rescore", FIRST / "cases.zip").said
-    assert "Rescored 23 cassettes under today's rules (scoring 2): 2 changed." in said
-    assert "was sealed as FAIL (1 never-established, model) under scoring 1, and is INCONCLUSIVE" in said
+    assert superseded == [("never-established", "INCONCLUSIVE")] * 2

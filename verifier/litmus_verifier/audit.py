@@ -2,8 +2,8 @@
 
 For each cassette (`cassettes`):
 1. Check its lines, chain and seals, and that its signers are trusted.
-2. Derive its result from the recorded bytes, under the rules that sealed it.
-3. Compare that with the sealed result.
+2. Derive its result from the recorded bytes, under today's rules.
+3. Compare that with what the seal claims (`claims`).
 For each folder (`runs`):
 4. Check the cassettes against the manifest, join shards, and pair each path with its baseline.
 For all of them:
@@ -14,6 +14,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -79,6 +80,7 @@ def audit(
 
 def open_verified(path: Path, policy: Policy) -> Cassette:
     """The one cassette at `path`, if it is sound, and so is its run when a folder is named."""
+    policy = replace(policy, needs_results=False)
     cassette = open_cassette(path, policy.limits)
     finding = audit_cassette(cassette, policy)
     problems = [finding.problem]

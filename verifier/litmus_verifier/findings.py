@@ -9,6 +9,8 @@ from litmus_format.events import Source
 from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
 
 Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
+#: How a seal stands beside today's result (docs/auditing.md, "Older results").
+Claim = Literal["confirmed", "superseded", "unconfirmed", "false"]
 Carrier = Literal["summary", "verbatim", "opaque"]
 LostAt = Literal[
     "never-established",
@@ -49,18 +51,6 @@ class FieldFinding(msgspec.Struct, frozen=True):
     way: Sightings
 
 
-class Rescored(msgspec.Struct, frozen=True):
-    """What today's rules make of an older cassette. No seal vouches for it."""
-
-    scoring: int
-    verdict: Verdict | None = None
-    reason: str | None = None
-    fields: tuple[FieldFinding, ...] = ()
-    probes: tuple[ProbeFinding, ...] = ()
-    totals: ArmFinding | None = None
-    tokens: int | None = None
-
-
 class CassetteFinding(msgspec.Struct, frozen=True):
     path: str
     integrity: Integrity
@@ -75,7 +65,9 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     replaced_deciding_parts: tuple[int, ...] = ()
     #: Of `whose`, `reason` and the reason's `wording`, those that a redactor could have changed.
     rests_on_replaced: tuple[str, ...] = ()
-    #: Whether the result that was derived again equals the sealed one.
+    #: None without a seal, or where no result could be derived.
+    claim: Claim | None = None
+    #: Whether the claim is confirmed.
     reproduced: bool = False
     #: Whether it has no seal, and its run's manifest says so.
     abandoned: bool = False
@@ -103,14 +95,13 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     tokens: int | None = None
     verdict: Verdict | None = None
     reason: str | None = None
-    #: From scoring 2: the sealed code of each reason.
+    #: A code for each reason.
     reasons: tuple[str, ...] = ()
-    #: The version of the rules that sealed it, under which all of this is derived.
+    #: The version of the rules that sealed it. The result is always derived under today's.
     scoring: int | None = None
-    #: These three are set by `--rescore`, when today's rules are later than those.
-    sealed_verdict: Verdict | None = None
-    sealed_scoring: int | None = None
-    rescored: Rescored | None = None
+    #: For a superseded claim: its verdict, and where it first differs. Neither is a result.
+    sealed_verdict: str | None = None
+    superseded_because: str | None = None
     fields: tuple[FieldFinding, ...] = ()
     probes: tuple[ProbeFinding, ...] = ()
     totals: ArmFinding | None = None

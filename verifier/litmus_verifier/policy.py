@@ -19,8 +19,8 @@ class Policy:
     limits: Limits = DEFAULT_LIMITS
     #: Whether findings keep summary texts and probe traces, which only long reports need.
     details: bool = False
-    #: Whether a cassette of older rules is also scored under today's.
-    rescore: bool = False
+    #: Whether an unconfirmed claim is a problem. It is none for a replay, which shows no result.
+    needs_results: bool = True
     #: What a trusted key may sign as. One that is not here has every role.
     roles: dict[str, frozenset[Role]] = field(default_factory=dict)
     #: What unlocks each withheld dataset that the auditor has, by its digest. None without any.
@@ -32,13 +32,12 @@ class Policy:
         keys: str | os.PathLike[str] | None,
         limits: Limits = DEFAULT_LIMITS,
         details: bool = False,
-        rescore: bool = False,
     ) -> Self:
         """`keys` is an `authorized_keys` file."""
         if keys is None:
-            return cls(None, limits, details, rescore)
+            return cls(None, limits, details)
         roles = read_trusted(Path(keys))
-        return cls(frozenset(roles), limits, details, rescore, roles)
+        return cls(frozenset(roles), limits, details, roles=roles)
 
     def distrust(self, name: str, act: str, *keys: str) -> str | None:
         """Why one of `keys` may not have `recorded`, `signed` or `redacted` the file `name`."""

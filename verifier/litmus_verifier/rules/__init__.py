@@ -1,35 +1,44 @@
-"""The scoring rules: a folder for each version, and in it one for each suite.
+"""The scoring rules, with a folder for each suite. They score every cassette, however old."""
 
-A cassette is derived again under the version that sealed it. New ones are sealed under `TODAY`.
-"""
+from collections.abc import Callable
 
-from typing import Protocol
+from msgspec.structs import replace
 
+from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_format.cassette import Cassette
-from litmus_format.seals import Result
-from litmus_verifier.rules import v2
+from litmus_format.errors import Unreadable
 from litmus_verifier.rules.score import Score
 
-
-class Rules(Protocol):
-    """One version of the rules. Each folder beside this file implements it."""
-
-    VERSION: int
-
-    def score(self, cassette: Cassette) -> Score:
-        """All that these rules derive from the recorded bytes."""
-
-    def result(self, derived: Score) -> Result:
-        """The share of a score that is sealed, and that any copy has to reproduce."""
+#: The version of these rules. It rises in each release that changes a result.
+SCORING = 2
 
 
-TODAY: Rules = v2
+def score_cassette(cassette: Cassette) -> Score:
+    """All that the rules derive from the recorded bytes."""
+    scorer = _scorer_for(cassette)
+    calls = read_calls(cassette)
+    return replace(scorer(cassette, calls), tokens=count_tokens(calls))
 
 
-def rules_of(version: int) -> Rules | None:
-    """None for a version that is unknown here. Older rules are loaded only when they are needed."""
-    if version == 1:
-        from litmus_verifier.rules import v1
+def _scorer_for(cassette: Cassette) -> Callable[[Cassette, list[RecordedCall]], Score]:
+    """Only that suite's rules are loaded: loading takes longer than checking a small cassette."""
+    suite = cassette.opening.slot.suite
+    if suite == "continuity":
+        from litmus_verifier.rules.continuity import score_path
 
-        return v1
-    return v2 if version == v2.VERSION else None
+        return score_path
+    if suite == "gauntlet":
+        from litmus_verifier.rules.gauntlet.arm import score_arm
+
+        return score_arm
+    if suite == "command":
+        return lambda *_: Score()
+    raise Unreadable(f"{cassette.name} is of the unknown suite {suite}. Upgrade litmus.")
+
+
+def count_tokens(calls: list[RecordedCall]) -> int | None:
+    """As the provider reported them. The made-up counts in faults are left out."""
+    usages = [call.answer.usage for call in calls if call.answer.usage and not call.exchange.fault]
+    if not usages:
+        return None
+    return sum(usage.input + usage.output for usage in usages)

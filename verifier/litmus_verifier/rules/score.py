@@ -17,7 +17,7 @@ class Score(msgspec.Struct, frozen=True):
     conditions: dict[str, str] = {}
     #: The parts of the cassette that the result rests on most directly, to flag their redaction.
     deciding: frozenset[Part] = frozenset()
-    #: A code for each of the verdict's reasons. Scoring 1 has none.
+    #: A code for each of the verdict's reasons.
     reasons: tuple[str, ...] = ()
     #: Input and output tokens of all chat calls, as far as they were reported. No embeddings.
     tokens: int | None = None

@@ -5,19 +5,21 @@ What the model was shown is read from the recorded requests, whatever the arm sa
 
 from itertools import chain
 
+from msgspec.structs import replace
+
 from litmus_conversation.recorded import RecordedCall
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
+from litmus_format.seals import Result
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.dataset import Dataset, check_dataset
 from litmus_suites.sentences import questions
-from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
+from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.rules.gauntlet.calls import Phases, read_phases
 from litmus_verifier.rules.gauntlet.costs import Costs
 from litmus_verifier.rules.gauntlet.probes import grade, unscored, with_ruling
-from litmus_verifier.rules.gauntlet.sealing import with_sealed_characters
 from litmus_verifier.rules.score import Score
 
 
@@ -38,7 +40,7 @@ def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
     requests = (exchange.request.body for exchange in cassette.exchanges)
     redacted_requests = cassette.replaced.intersection(chain.from_iterable(requests))
     if redacted_requests and cassette.seal:
-        totals = with_sealed_characters(totals, cassette.seal.claim)
+        totals = _with_sealed_characters(totals, cassette.seal.claim)
     deciding = {*cassette.note_parts("dataset"), *redacted_requests}
     for calls in (*phases.asking, *phases.judging):
         if calls:
@@ -62,6 +64,26 @@ def _totals(
         models=models,
         judge=costs.total(phases.judging) if has_judge else None,
     )
+
+
+def _with_sealed_characters(totals: ArmFinding, sealed: Result) -> ArmFinding:
+    """A placeholder is not as long as its value, so only the recorder could count characters."""
+
+    def counted(cost: Cost, name: str) -> Cost:
+        characters = sealed.totals.get(f"input_chars.{name}") or cost.input_chars
+        return replace(cost, input_chars=characters)
+
+    models = {
+        name: counted(cost, str(number))
+        for number, (name, cost) in enumerate(totals.models.items(), start=1)
+    }
+    counts = {
+        name: sealed.totals.get(name, getattr(totals, name))
+        for name in ("input_chars", "shown_chars")
+    }
+    preparation = counted(totals.preparation, "preparation")
+    judge = counted(totals.judge, "judge") if totals.judge else None
+    return replace(totals, models=models, preparation=preparation, judge=judge, **counts)
 
 
 def _dataset(cassette: Cassette) -> Dataset:

@@ -1,1 +1,0 @@
-"""Scoring one path of the continuity suite."""

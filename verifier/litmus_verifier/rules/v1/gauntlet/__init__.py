@@ -1,1 +1,0 @@
-"""Scoring one arm of the gauntlet."""

@@ -10,21 +10,17 @@ from pathlib import Path
 
 import msgspec
 
-from litmus.explaining import markdown, terminal
-from litmus.explaining.evidence import of_session_files
-from litmus.explaining.results import Explanation
-from litmus.explaining.sessions import explain_session
 from litmus.interchange import har, vcr_file
 from litmus.interchange.foreign import exchanges_of
 from litmus.interchange.importing import read_foreign
-from litmus.reports import conversation
-from litmus.reports.text import to_json
-from litmus.sharing.patterns import find_pattern
-from litmus.transcript import read_transcript
 from litmus_conversation.dialects import all_readers, framing
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.session_files.formats import SessionHeading
 from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
+from litmus_explain.evidence import of_session_files
+from litmus_explain.results import Explanation
+from litmus_explain.sessions import explain_session
+from litmus_explain.transcript import read_transcript
 from litmus_format import lines
 from litmus_format.bundles import find
 from litmus_format.cassette import Cassette
@@ -37,6 +33,10 @@ from litmus_format.lines import Line
 from litmus_format.reader import read_cassette
 from litmus_format.seals import Result, sign
 from litmus_format.splitting import Splitter
+from litmus_redaction.patterns import find_pattern
+from litmus_reports import transcript as conversation
+from litmus_reports.sessions import markdown, terminal
+from litmus_reports.text import to_json
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.policy import Policy
 

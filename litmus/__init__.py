@@ -13,11 +13,9 @@ if TYPE_CHECKING:
     from litmus.api import redact as redact
     from litmus.api import replay as replay
     from litmus.api import verify as verify
-    from litmus.explaining.results import Explanation as Explanation
     from litmus.replaying.playback import Replay as Replay
     from litmus.sharing.copying import Redacted as Redacted
     from litmus.testing.persister import VcrPersister as VcrPersister
-    from litmus.transcript import Transcript as Transcript
     from litmus_adapters.clients.base import Client as Client
     from litmus_adapters.errors import ClientError as ClientError
     from litmus_adapters.errors import TurnFailed as TurnFailed
@@ -27,6 +25,8 @@ if TYPE_CHECKING:
     from litmus_adapters.memory.base import Snippet as Snippet
     from litmus_conversation.traits import Selector as Selector
     from litmus_conversation.traits import Traits as Traits
+    from litmus_explain.results import Explanation as Explanation
+    from litmus_explain.transcript import Transcript as Transcript
     from litmus_format.errors import BadEvidence as BadEvidence
     from litmus_format.errors import Diverged as Diverged
     from litmus_format.errors import LitmusError as LitmusError
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "litmus.api": ("explain", "open", "redact", "replay", "verify"),
-    "litmus.explaining.results": ("Explanation",),
+    "litmus_explain.results": ("Explanation",),
     "litmus.testing.persister": ("VcrPersister",),
     "litmus.replaying.playback": ("Replay",),
     "litmus.sharing.copying": ("Redacted",),
@@ -47,7 +47,7 @@ _EXPORTS = {
     "litmus_format.limits": ("Limits",),
     "litmus_conversation.traits": ("Selector", "Traits"),
     "litmus_verifier.findings": ("Audit",),
-    "litmus.transcript": ("Transcript",),
+    "litmus_explain.transcript": ("Transcript",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

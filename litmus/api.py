@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from litmus.explaining.results import Explanation
 from litmus.sharing import copying
-from litmus.sharing.scanner import RedactionOptions
-from litmus.transcript import Transcript, read_transcript
+from litmus_explain.results import Explanation
+from litmus_explain.transcript import Transcript, read_transcript
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import Refused
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_redaction.scanner import RedactionOptions
 from litmus_verifier.audit import audit, open_verified
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
@@ -33,8 +33,8 @@ def explain(
     path: StrPath | None = None, find: Sequence[str] = (), *, limits: Limits = DEFAULT_LIMITS
 ) -> Explanation:
     """What each compaction did. With no `path`, in the newest session of the current folder."""
-    from litmus.explaining.sessions import explain_path
-    from litmus.explaining.whereabouts import newest_session
+    from litmus_explain.discovery import newest_session
+    from litmus_explain.sessions import explain_path
 
     return explain_path(
         newest_session(limits) if path is None else Path(path), as_strings(find), limits
@@ -52,7 +52,7 @@ def verify(
         raise Refused("verify() needs at least one path.")
     policy = Policy.trusting(trust, limits)
     if datasets:
-        from litmus.recording.gauntlet_datasets import with_datasets
+        from litmus_verifier.gauntlet.dataset_files import with_datasets
 
         files = [datasets] if isinstance(datasets, str | os.PathLike) else datasets
         policy = with_datasets(policy, map(Path, files))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from litmus.expecting import outcomes_of
+from litmus.comparing.expected import outcomes_of
 from litmus_format.errors import Refused
 from litmus_verifier.findings import Audit, Verdict
 

@@ -17,9 +17,9 @@ import litmus
 from benchmarks.redaction import write_tool_result
 from benchmarks.secrets.cases import Case
 from litmus.sharing import copying
-from litmus.sharing.scanner import RedactionOptions
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS
+from litmus_redaction.scanner import RedactionOptions
 
 _PIECE = 8
 KINGFISHER = ("scan", "--no-validate", "--no-update-check", "--no-dedup", "--format", "jsonl")

@@ -44,9 +44,9 @@ def bisect(
     from litmus.recording.continuity import ClientOptions
     from litmus.recording.definitions import load_definitions
     from litmus.recording.trials import Trials, versions_between
-    from litmus.reports.text import count
     from litmus_adapters.clients.installed import load_adapters
     from litmus_proxy.route import parse_host
+    from litmus_reports.text import count
 
     options = recording.options(output)
     matrix = paths.matrix([adapter])
@@ -80,8 +80,8 @@ def bisect(
 
 
 def _print(adapter: str, found: "Bisection", by_stand_in: bool) -> None:
-    from litmus.reports.blocks import Block, Heading, Paragraph, Table
     from litmus_conversation.versions import order
+    from litmus_reports.document import Block, Heading, Paragraph, Table
 
     label = ", with the stand-in model" if by_stand_in else ""
     if found.first is None:

@@ -8,15 +8,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from litmus.reports.text import inert
 from litmus_format.errors import CannotWrite, Refused
 from litmus_format.progress import listening
+from litmus_reports.text import inert
 
 if TYPE_CHECKING:
     import rich.progress
 
-    from litmus.reports.blocks import Block
-    from litmus.reports.verification import Verification
+    from litmus_reports.document import Block
+    from litmus_reports.verification import Verification
     from litmus_verifier.findings import Audit
 
 # Cassettes and sessions are a great many objects, and hardly any of them is garbage.
@@ -39,20 +39,20 @@ def complain(error: BaseException) -> None:
 
 
 def print_blocks(*blocks: "Block") -> None:
-    from litmus.reports import terminal
+    from litmus_reports.forms import terminal
 
     sys.stdout.write(terminal.render_blocks(blocks, wants_colour()))
 
 
 def print_audit(audit: "Audit", verification: "Verification") -> None:
-    from litmus.reports import terminal
+    from litmus_reports.forms import terminal
 
     sys.stdout.write(terminal.render(audit, wants_colour(), verification))
 
 
 def conclude(folder: Path, audit: "Audit") -> None:
     """End a command that recorded a suite."""
-    from litmus.reports.verification import Verification
+    from litmus_reports.verification import Verification
 
     print_audit(audit, Verification([folder / run.path for run in audit.runs]))
     say(f"Recorded in {folder}")
@@ -62,7 +62,7 @@ def conclude(folder: Path, audit: "Audit") -> None:
 
 def print_json(value: object) -> None:
     """The same bytes on every machine. They are ASCII, so no recorded text drives a terminal."""
-    from litmus.reports.text import to_json
+    from litmus_reports.text import to_json
 
     sys.stdout.flush()
     sys.stdout.buffer.write(to_json(value).encode())

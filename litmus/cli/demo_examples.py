@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from litmus.cli import console
-from litmus.reports.blocks import Command, Paragraph
-from litmus.reports.text import count
 from litmus_format.errors import CannotWrite
 from litmus_format.textfiles import write_whole
+from litmus_reports.document import Command, Paragraph
+from litmus_reports.text import count
 
 _ROOT = Path(__file__).parents[2]
 _IN_A_WHEEL = _ROOT / "litmus_examples"

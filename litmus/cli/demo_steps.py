@@ -11,17 +11,17 @@ from litmus.recording.continuity import ClientOptions, record_paths
 from litmus.recording.continuity_plan import Matrix, plan_paths
 from litmus.recording.definitions import load_definitions
 from litmus.recording.gauntlet import Gauntlet, record_arms
-from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
 from litmus.recording.options import Options
+from litmus.replaying.gauntlet import arms_to_replay, replay_arms
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths
 from litmus.replaying.verified import verify_for_replay
-from litmus.reports import html
-from litmus.reports.blocks import Block, Command, Heading, Paragraph
-from litmus.reports.verification import Verification
 from litmus_adapters.clients import installed
 from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged
 from litmus_format.limits import DEFAULT_LIMITS
+from litmus_reports.document import Block, Command, Heading, Paragraph
+from litmus_reports.forms import html
+from litmus_reports.verification import Verification
 from litmus_standin.behaviours import Behaviour
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.audit import audit

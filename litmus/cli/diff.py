@@ -25,9 +25,9 @@ def diff(
     Example:
       litmus diff cassettes/examples/codex-pass/0[12].cassette.jsonl
     """
-    from litmus.comparing import compare
-    from litmus.reports.text import count, inert
+    from litmus.comparing.cassettes import compare
     from litmus_format.limits import Limits
+    from litmus_reports.text import count, inert
 
     comparisons = compare(a, b, ignore or [], Limits.parse(limit or ()), only_verdicts=verdicts)
     differing = [comparison for comparison in comparisons if comparison.differs]

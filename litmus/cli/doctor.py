@@ -29,8 +29,8 @@ def doctor(json: flags.Json = False) -> None:
     import shutil
     from concurrent.futures import ThreadPoolExecutor
 
-    from litmus.reports.blocks import Block, Facts, Heading, Paragraph
     from litmus_adapters.clients import installed
+    from litmus_reports.document import Block, Facts, Heading, Paragraph
 
     with ThreadPoolExecutor() as pool:
         clients = list(pool.map(installed.examine, installed.client_names()))

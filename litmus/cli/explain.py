@@ -40,11 +40,11 @@ def explain(
     Example:
       litmus explain cassettes/sessions/forgotten-rule.json
     """
-    from litmus.explaining import terminal, wording
-    from litmus.explaining.sessions import explain_path
-    from litmus.explaining.whereabouts import newest_session
-    from litmus.reports.text import inert
+    from litmus_explain.discovery import newest_session
+    from litmus_explain.sessions import explain_path
     from litmus_format.limits import Limits
+    from litmus_reports.sessions import terminal, wording
+    from litmus_reports.text import inert
 
     limits = Limits.parse(limit or ())
     if path is None:

@@ -39,7 +39,7 @@ def fixture(
       litmus fixture --scenario mid-turn
     """
     from litmus.recording.definitions import load_profile, load_scenario
-    from litmus.reports.text import inert
+    from litmus_reports.text import inert
     from litmus_suites.continuity import fixture as profiles
     from litmus_suites.scenarios import fixture as scenarios
 

@@ -64,7 +64,7 @@ def generate(
     Example:
       litmus gauntlet generate --seed 7 --output dataset.json
     """
-    from litmus.reports.text import to_json
+    from litmus_reports.text import to_json
     from litmus_suites.gauntlet.difficulties import Difficulty, generate_at
 
     dataset = generate_at(flags.choose("difficulty", difficulty, Difficulty), seed, filler_per_gap)
@@ -144,13 +144,13 @@ def run(
       litmus gauntlet run --allow-live --base-url http://127.0.0.1:8080/v1 \\
           --model my-model --dataset dataset.json --arms search summary tail
     """
-    from litmus.recording import gauntlet_datasets as sources
     from litmus.recording.gauntlet import Gauntlet, record_arms
     from litmus.recording.gauntlet_estimate import estimate_blocks
     from litmus.recording.gauntlet_resume import recorded_arms, recorded_histories
     from litmus_adapters.memory.base import Settings
     from litmus_adapters.memory.specs import split_specs
     from litmus_suites.gauntlet.difficulties import Difficulty, generate_at
+    from litmus_verifier.gauntlet import dataset_files as sources
 
     options = recording.options(output, resume, shard)
     settings = Settings(

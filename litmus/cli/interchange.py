@@ -27,15 +27,15 @@ def import_(
     Example:
       litmus import recording.yaml --output cassettes/
     """
-    from litmus.explaining import files, stored
     from litmus.interchange.importing import open_foreign, record_foreign
     from litmus.recording.runs import Run
-    from litmus.reports.blocks import Facts, Heading
-    from litmus.reports.text import count
     from litmus_conversation.clients import title_of
+    from litmus_conversation.session_files import files, stored
     from litmus_format.events import Slot
     from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
+    from litmus_reports.document import Facts, Heading
+    from litmus_reports.text import count
 
     limits = Limits.parse(limit or ())
     session = files.open_session(file, limits)

@@ -109,7 +109,7 @@ def record(
 
 def _record_command(command: list[str], options: "Options", hosts: frozenset[str]) -> int:
     from litmus.recording.wrapping import record_command
-    from litmus.reports.text import count
+    from litmus_reports.text import count
 
     status, folder, audit, refused_hosts, failures = record_command(command, options, hosts)
     exchanges = sum(cassette.exchanges for cassette in audit.cassettes)
@@ -144,7 +144,7 @@ def _record_clients(
 ) -> None:
     from litmus.recording.continuity import record_paths, record_versions
     from litmus.recording.definitions import load_definitions
-    from litmus.reports.text import count
+    from litmus_reports.text import count
 
     definitions = load_definitions(matrix.profiles, matrix.scenarios)
     if resuming := options.interrupted("continuity"):

@@ -36,9 +36,9 @@ def redact(
       litmus redact cassettes/ --output bug.zip --secret acme-internal
     """
     from litmus.sharing import copying, summary
-    from litmus.sharing.scanner import RedactionOptions
     from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
+    from litmus_redaction.scanner import RedactionOptions
 
     options = RedactionOptions(
         tuple(secret or ()), tuple(pattern or ()), tuple(flags.listed(withhold))

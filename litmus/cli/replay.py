@@ -143,8 +143,8 @@ def _replay_command(
 def _replay_arms(
     verified: "Verified", policy: "Policy", ignore: list[str], allow_tools: bool
 ) -> None:
-    from litmus.recording.gauntlet_replay import arms_to_replay, replay_arms
-    from litmus.reports.text import count
+    from litmus.replaying.gauntlet import arms_to_replay, replay_arms
+    from litmus_reports.text import count
 
     entries = arms_to_replay(verified, policy, allow_tools)
     with console.progress(len(entries)) as progress:
@@ -165,8 +165,8 @@ def _borrowed_traits(adapters: list[str]) -> "Traits | None":
 
 def _replay_clients(verified: "Verified", rerun: "Rerun") -> None:
     from litmus.replaying.rerun import plan_rerun, rerun_paths
-    from litmus.reports.terminal import wrap
-    from litmus.reports.text import count, inert
+    from litmus_reports.forms.terminal import wrap
+    from litmus_reports.text import count, inert
 
     jobs = plan_rerun(verified, rerun)
     for setting in dict.fromkeys(setting for job in jobs for setting in job.withheld):

@@ -34,10 +34,10 @@ def report(
     Example:
       litmus report cassettes/examples --format html --output report.html
     """
-    from litmus.explaining import reporting
-    from litmus.reports import html, junit, markdown
-    from litmus.reports.text import to_json
-    from litmus.reports.verification import Verification, verify_flags
+    from litmus_reports.forms import html, junit, markdown
+    from litmus_reports.sessions import reporting
+    from litmus_reports.text import to_json
+    from litmus_reports.verification import Verification, verify_flags
     from litmus_verifier.audit import audit
 
     kind = flags.choose("format", format_, Format) or _format_of(output)
@@ -50,7 +50,7 @@ def report(
         console.write_output(output, account)
         return
     if dataset:
-        from litmus.recording.gauntlet_datasets import with_datasets
+        from litmus_verifier.gauntlet.dataset_files import with_datasets
 
         policy = with_datasets(policy, dataset)
     found = audit([path], policy, os.cpu_count() or 1)

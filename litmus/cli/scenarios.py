@@ -10,7 +10,7 @@ def scenarios(json: flags.Json = False) -> None:
     Example:
       litmus scenarios
     """
-    from litmus.reports.blocks import Block, Facts, Heading
+    from litmus_reports.document import Block, Facts, Heading
     from litmus_suites.scenarios.library import BUILT_IN, built_in
 
     found = list(map(built_in, BUILT_IN))

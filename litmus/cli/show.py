@@ -27,14 +27,14 @@ def show(
     Example:
       litmus show cassettes/examples/opencode-loss/02.cassette.jsonl --find Replay
     """
-    from litmus.explaining import files
-    from litmus.finding import search
-    from litmus.reports import conversation
-    from litmus.reports.searches import outline_search
-    from litmus.transcript import read_transcript
     from litmus_conversation.clients import title_of
+    from litmus_conversation.session_files import files
+    from litmus_explain.find import search
+    from litmus_explain.transcript import read_transcript
     from litmus_format.bundles import open_cassette
     from litmus_format.limits import Limits
+    from litmus_reports import transcript as conversation
+    from litmus_reports.find import outline_search
 
     if "" in (find or ()):
         raise Refused("--find needs some text.")

@@ -52,14 +52,14 @@ def verify(
         raise Refused("--expect allows known failures, and --require-pass none. Give one.")
     policy = flags.policy(trust, limit)
     if dataset:
-        from litmus.recording.gauntlet_datasets import with_datasets
+        from litmus_verifier.gauntlet.dataset_files import with_datasets
 
         policy = with_datasets(policy, dataset)
     found = audit(paths, policy, jobs or os.cpu_count() or 1)
     if json:
         console.print_json(found)
     else:
-        from litmus.reports.verification import Verification, verify_flags
+        from litmus_reports.verification import Verification, verify_flags
 
         given = verify_flags(trust, dataset, limit)
         console.print_audit(found, Verification(paths, policy.limits, given))
@@ -75,7 +75,7 @@ def verify(
 
 
 def _hold_against(file: Path, found: "Audit", update: bool) -> None:
-    from litmus import expecting
+    from litmus.comparing import expected as expecting
 
     if found.gate_gap:
         console.say(f"litmus: --expect: {found.gate_gap}.")

@@ -14,7 +14,6 @@ from litmus.recording.gauntlet_resume import Leftovers, leftovers
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options, base_setup
 from litmus.recording.services import STAND_IN_ORIGIN, Progress, Services, start_services
-from litmus.reports.gauntlet_run import brief_result
 from litmus_adapters.memory import parameters
 from litmus_adapters.memory.caller import Caller, Provider, Watch
 from litmus_adapters.memory.chat import ChatModel
@@ -23,6 +22,7 @@ from litmus_format.events import Slot
 from litmus_format.recorder import Recorder
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
+from litmus_reports.gauntlet.run import brief_result
 from litmus_verifier.findings import Audit
 
 #: A run of several cassettes is long if their histories have more characters than this.

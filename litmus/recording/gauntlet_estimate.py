@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from litmus.recording.gauntlet_plan import Gauntlet, Job
-from litmus.reports.blocks import Block, Heading, Paragraph, Table
-from litmus.reports.text import figure
 from litmus_adapters.errors import Cancelled
 from litmus_adapters.memory import harness
 from litmus_adapters.memory.base import Endpoint, SearchingArm
 from litmus_format.events import Slot
+from litmus_reports.document import Block, Heading, Paragraph, Table
+from litmus_reports.text import figure
 
 
 class Estimate(NamedTuple):

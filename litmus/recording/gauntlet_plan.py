@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import asdict
 
-from litmus.recording.gauntlet_datasets import History
 from litmus.recording.services import STAND_IN_ORIGIN
 from litmus_adapters.memory import specs
 from litmus_adapters.memory.base import Settings
@@ -19,6 +18,7 @@ from litmus_adapters.memory.specs import Choice
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_suites.gauntlet.dataset import Dataset
+from litmus_verifier.gauntlet.dataset_files import History
 
 _LARGEST_SEED = (1 << 53) - 1
 

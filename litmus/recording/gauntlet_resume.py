@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
-from litmus.recording.gauntlet_datasets import History
 from litmus.recording.gauntlet_plan import Gauntlet, spelled
 from litmus.recording.gauntlet_recipe import Recipe
 from litmus.recording.interrupted import Interrupted
@@ -18,6 +17,7 @@ from litmus_format.limits import Limits
 from litmus_format.notes import Setup
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.difficulties import generate_at
+from litmus_verifier.gauntlet.dataset_files import History
 
 
 @dataclass

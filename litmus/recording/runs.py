@@ -11,9 +11,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from litmus.recording.interrupted import Interrupted
-from litmus.reports import markdown
-from litmus.reports.text import to_json
-from litmus.reports.verification import Verification
 from litmus_format.bundles import StoredFile
 from litmus_format.errors import CannotWrite
 from litmus_format.events import Slot, Source
@@ -22,6 +19,9 @@ from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.manifest import Attempt, Plan, Shard, file_name, write_manifest
 from litmus_format.recorder import Recorder
 from litmus_format.textfiles import write_whole
+from litmus_reports.forms import markdown
+from litmus_reports.text import to_json
+from litmus_reports.verification import Verification
 from litmus_verifier.audit import audit
 from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit

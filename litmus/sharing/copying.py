@@ -10,11 +10,6 @@ from itertools import chain
 from pathlib import Path
 
 from litmus.recording.runs import write_reports
-from litmus.sharing.matching import WordFinder
-from litmus.sharing.rewrite import find_replacements, first_broken, resealed, write_copy
-from litmus.sharing.scanner import RedactionOptions, Scanner
-from litmus.sharing.suspects import Suspect, Suspects
-from litmus.sharing.texts import every_text
 from litmus.sharing.withheld_dataset import withhold_dataset
 from litmus_format import progress
 from litmus_format.bundles import Folder, StoredFile, cassettes_at, find
@@ -25,6 +20,11 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
 from litmus_format.lines import SUFFIX
 from litmus_format.manifest import MANIFEST
+from litmus_redaction.matching import WordFinder
+from litmus_redaction.rewrite import find_replacements, first_broken, resealed, write_copy
+from litmus_redaction.scanner import RedactionOptions, Scanner
+from litmus_redaction.suspects import Suspect, Suspects
+from litmus_redaction.texts import every_text
 from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.scenarios.fixture import ScenarioFixture

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from litmus.reports.blocks import Block, Heading, Paragraph, Table
-from litmus.reports.text import count
 from litmus.sharing.copying import Redacted
-from litmus.sharing.scanner import RedactionOptions
-from litmus.sharing.suspects import Suspect
+from litmus_redaction.scanner import RedactionOptions
+from litmus_redaction.suspects import Suspect
+from litmus_reports.document import Block, Heading, Paragraph, Table
+from litmus_reports.text import count
 
 _MOST_LISTED = 15
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import msgspec
 
-from litmus.sharing.rewrite import write_copy
 from litmus_format import events
 from litmus_format.bundles import StoredFile, cassettes_at
 from litmus_format.cassette import Cassette
@@ -12,6 +11,7 @@ from litmus_format.errors import Refused
 from litmus_format.events import Part
 from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
+from litmus_redaction.rewrite import write_copy
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.gauntlet import withheld
 

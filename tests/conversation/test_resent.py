@@ -7,21 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from litmus.masked_requests import MaskedRequests, differing
-from litmus.reports.conversation import render
-from litmus.transcript import read_transcript
+from litmus.comparing.requests import MaskedRequests, differing
 from litmus_conversation import prompts
 from litmus_conversation.body_search import BodySearch
 from litmus_conversation.dialects import anthropic, openai_responses, path_of
 from litmus_conversation.long_messages import LongMessage
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.search import Needle, layers
+from litmus_explain.transcript import read_transcript
 from litmus_format import parts
 from litmus_format.bundles import open_cassette
 from litmus_format.errors import LimitExceeded
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.splitting import Splitter
 from litmus_proxy.replay.masks import Masks, same
+from litmus_reports.transcript import render
 from support import EXAMPLES, wire
 
 MADE = Path("made.cassette.jsonl")

@@ -7,7 +7,6 @@ from statistics import fmean
 
 import pytest
 
-from litmus.recording.gauntlet_datasets import read_histories, warnings
 from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.controls import Bm25
 from litmus_format.errors import Refused
@@ -17,6 +16,7 @@ from litmus_suites.gauntlet import exposure, locomo
 from litmus_suites.gauntlet.dataset import Probe
 from litmus_suites.gauntlet.f1 import answer_f1
 from litmus_suites.gauntlet.porter import stem
+from litmus_verifier.gauntlet.dataset_files import read_histories, warnings
 from support.gauntlet import locomo_sample, longmemeval_instance
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import litmus
-from litmus.reports.text import to_json
+from litmus_reports.text import to_json
 
 ROOT = Path(__file__).parents[2]
 FIRST = ROOT / "cassettes" / "corpus" / "scoring-1"

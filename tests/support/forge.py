@@ -7,7 +7,6 @@ from pathlib import Path
 import msgspec
 
 from litmus.recording.runs import seal
-from litmus.sharing.rewrite import find_replacements, write_copy
 from litmus_conversation.dialects import dialect_for
 from litmus_format import lines
 from litmus_format.bundles import open_cassette
@@ -19,6 +18,7 @@ from litmus_format.lines import Line
 from litmus_format.manifest import read_manifest, write_manifest
 from litmus_format.recorder import Recorder
 from litmus_format.seals import sign
+from litmus_redaction.rewrite import find_replacements, write_copy
 
 CHAT = "https://models.test/v1/chat/completions"
 

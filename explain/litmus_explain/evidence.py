@@ -1,0 +1,46 @@
+"""A conversation to explain, with what is known of where it came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from litmus_conversation.habits import Habits
+from litmus_conversation.session_files.reading import Recognised, read_session
+from litmus_conversation.threads import Conversation
+from litmus_explain.compactions import Clock
+from litmus_explain.results import ContextSize
+from litmus_format.limits import Limits
+
+
+@dataclass
+class SessionEvidence:
+    path: str
+    conversation: Conversation
+    client: str | None
+    #: None for a program that litmus does not know.
+    habits: Habits | None
+    sizes: list[ContextSize]
+    clock: Clock
+    is_wire: bool = False
+    imported: bool = False
+    #: The main thread is itself a sub-agent's.
+    delegated: bool = False
+    stand_in: str | None = None
+    skipped: dict[str, int] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+
+def of_session_files(
+    path: str, recognised: Recognised, files: Sequence[Iterable[bytes]], limits: Limits
+) -> SessionEvidence:
+    session, habits = read_session(recognised.format, files, limits), recognised.format.habits
+    return SessionEvidence(
+        path,
+        session.conversation,
+        habits.client,
+        habits,
+        [ContextSize(*size) for size in session.sizes],
+        lambda change: change.time,
+        delegated=recognised.heading.delegated,
+        skipped=dict(session.skipped),
+        remarks=session.remarks,
+    )

@@ -1,0 +1,169 @@
+"""What one compaction did with each message of the old context."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Literal
+
+from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.identity import is_history, without_reminders
+from litmus_conversation.quoting import argument_texts
+from litmus_conversation.search import layers
+from litmus_conversation.threads import Change, Entry
+from litmus_conversation.trace import LostAt, where_lost, without_scratch
+from litmus_explain.results import Account
+
+Fate = Literal["kept", "shown", "cut", "unseen", "unknown"]
+
+# As much of a message's start or end as tells it from the others.
+_EDGE = 48
+_MOST_SEARCHES = 3
+
+
+class Ledger:
+    """The fate of each message in one compaction. The fates are those that `Account` counts."""
+
+    def __init__(self, change: Change, before: list[Entry]) -> None:
+        """`before` is the context as the change found it."""
+        self.change = change
+        self.after = [entry for entry in before if entry.until != change.number] + change.added
+        self._before = before
+        self._added = _Haystack(change.added)
+        shown = change.summary.shown if change.summary else []
+        self._shown = None if shown is None else _Haystack(shown)
+        self._fates: dict[Entry, Fate] = {}
+
+    def account(self) -> Account:
+        said = [entry for entry in self._before if is_history(entry.message)]
+        return Account(len(said), **Counter[str](map(self.fate, said)))
+
+    def fate(self, entry: Entry) -> Fate:
+        if entry not in self._fates:
+            self._fates[entry] = self._find_fate(entry)
+        return self._fates[entry]
+
+    def cut_lines(self, entry: Entry) -> list[str]:
+        """The lines of a message that reached neither the summariser nor the new context."""
+        lines = _lines(entry.message)
+        if self._shown:
+            lines = self._shown.lacks(lines)
+        return self._added.lacks(lines)
+
+    def where_lost(self, entry: Entry, text: str) -> LostAt:
+        """Where `text`, which `entry` held and the new context lacks, was lost."""
+        change, fate = self.change, self.fate(entry)
+        if fate in ("unknown", "kept"):
+            return "unknown"
+        summary = change.summary.text if change.summary else ""
+        summarised = None if summary is None else text in self._summary
+        shown = fate == "shown" or bool(self._shown and self._shown.finds(text))
+        return where_lost(change, text, shown, summarised)
+
+    def hides(self, entry: Entry, lost_at: LostAt) -> bool:
+        """Whether what `entry` held may be in a part of the new context that cannot be read."""
+        summary = self.change.summary
+        if summary and summary.text is None:
+            return lost_at != "before-summary"
+        return entry in self.change.perhaps_restored
+
+    @cached_property
+    def _summary(self) -> str:
+        summary = self.change.summary
+        return without_scratch(summary.text or "") if summary else ""
+
+    def _find_fate(self, entry: Entry) -> Fate:
+        message = entry.message
+        if entry.until != self.change.number or message in self._added.messages:
+            return "kept"
+        if self._shown is None:
+            return "unknown"
+        if self._added.respells(message):
+            return "kept"
+        if self._shown.holds(message):
+            return "shown"
+        if self._shown.is_partial or not self.change.certain:
+            return "unknown"
+        passed_on = self._shown if self.change.summary else self._added
+        return "cut" if passed_on.holds_an_edge_of(message) else "unseen"
+
+
+class _Haystack:
+    """Some messages, in which another may stand as it is, or flattened into a transcript."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self.messages = dict.fromkeys(entry.message for entry in entries)
+        self.is_partial = any(message.kind == "unseen" for message in self.messages)
+        #: Messages are looked for in their order, so each search starts where the last one ended.
+        self._at = 0
+
+    @cached_property
+    def _readings(self) -> list[str]:
+        return list(layers("\n".join(message.content for message in self.messages)))
+
+    @cached_property
+    def _known_lines(self) -> set[str]:
+        return {line.strip() for reading in self._readings for line in reading.splitlines()}
+
+    @cached_property
+    def _results(self) -> dict[str, Message]:
+        return {message.result_of: message for message in self.messages if message.result_of}
+
+    def respells(self, message: Message) -> bool:
+        """Clients add reminders to a message that they keep, and take them off."""
+        same = self._results.get(message.result_of)
+        return bool(same and without_reminders(message.text) in same.text)
+
+    def holds(self, message: Message) -> bool:
+        if message in self.messages:
+            return True
+        if not self.messages:
+            return False
+        if not (text := _text(message)):
+            return message.kind != "media"  # an empty message has nothing to lose
+        if (start := self._readings[0].find(text, self._at)) >= 0:
+            self._at = start
+            return True
+        return not self.lacks(_lines(message), most=1)
+
+    def holds_an_edge_of(self, message: Message) -> bool:
+        text = _text(message)
+        edges = (text[:_EDGE], text[-_EDGE:]) if len(text) > _EDGE else ()
+        return any(map(self._has, edges))
+
+    def lacks(self, lines: list[str], most: int | None = None) -> list[str]:
+        """A line may have been given a prefix, so the first few missing ones are searched for."""
+        missing: list[str] = []
+        for line in lines:
+            if line in self._known_lines:
+                continue
+            if len(missing) >= _MOST_SEARCHES or not self._has(line):
+                missing.append(line)
+            if len(missing) == most:
+                break
+        return missing
+
+    def finds(self, text: str) -> bool:
+        if not self.messages:
+            return False
+        return self._has(text) or _squeezed(text) in self._without_spaces
+
+    def _has(self, text: str) -> bool:
+        return any(text in reading for reading in self._readings)
+
+    @cached_property
+    def _without_spaces(self) -> str:
+        return _squeezed(self._readings[-1])
+
+
+def _squeezed(text: str) -> str:
+    """A client may wrap or indent what it passes on."""
+    return "".join(text.split())
+
+
+def _text(message: Message) -> str:
+    if message.call:
+        return "\n".join(argument_texts(message.call.arguments)).strip()
+    return without_reminders(message.text)
+
+
+def _lines(message: Message) -> list[str]:
+    return [line for line in map(str.strip, _text(message).splitlines()) if line]

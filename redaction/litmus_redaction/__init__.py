@@ -1,0 +1,1 @@
+"""Finding private text in a cassette, and replacing it. Start at `scanner`."""

@@ -1,0 +1,1 @@
+"""The continuity suite's part of a report."""

@@ -1,0 +1,162 @@
+"""What became of one probe, and whether its source messages reached the model.
+
+That tells a memory's miss from a model's. Where the fact may have reached the model in another
+form, the sentence says so.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from litmus_reports.document import Paragraph
+from litmus_reports.gauntlet.run import GauntletRun, built_in_name
+from litmus_reports.text import count, one_line
+from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.gauntlet.findings import ProbeFinding, Source
+
+#: The built-in arms that show nothing of a history but whole messages, or search snippets.
+_NEVER_REWRITING = ("none", "oracle", "random", "bm25", "tail", "full", "search")
+_MOST_TOLD, _FEWEST_TOLD_OF_AN_ARM = 12, 2
+_LONGEST_QUOTE = 160
+
+
+class Delivery(Enum):
+    """How a probe's source messages reached the model. Each value is a column's title."""
+
+    MISSING = "a source was missing"
+    REWRITTEN = "a source was rewritten"
+    SHOWN = "all sources were shown"
+    NO_SOURCE = "it has no source"
+    CALL_FAILED = "the call failed"
+    UNKNOWN = "no request is on record"
+
+
+def has_failed(probe: ProbeFinding) -> bool:
+    return probe.scored and not (probe.grounded or probe.attributed or probe.judged)
+
+
+def delivery(probe: ProbeFinding) -> Delivery:
+    if probe.call_failed:
+        return Delivery.CALL_FAILED
+    if not probe.required:
+        return Delivery.NO_SOURCE
+    if probe.reached is None:
+        return Delivery.UNKNOWN
+    if set(probe.required) - {*probe.reached, *probe.declared}:
+        return Delivery.MISSING
+    return Delivery.REWRITTEN if probe.noted or probe.declared else Delivery.SHOWN
+
+
+def whether_shown(probe: ProbeFinding, cassette: CassetteFinding) -> str:
+    """Empty where the evidence has nothing on that."""
+    match delivery(probe):
+        case Delivery.SHOWN:
+            return "Every source message reached the model."
+        case Delivery.REWRITTEN if probe.correct:
+            return "The model got a rewrite of a source message."
+        case Delivery.REWRITTEN:
+            return "The model got a rewrite of a source message, which may have left the fact out."
+        case Delivery.MISSING:
+            has_some = probe.reached or probe.declared
+            which = "Only some of the source messages" if has_some else "No source message"
+            return f"{which} reached the model{_other_forms(probe, cassette)}."
+        case _:
+            return ""
+
+
+def _other_forms(probe: ProbeFinding, cassette: CassetteFinding) -> str:
+    if built_in_name(cassette) not in _NEVER_REWRITING:
+        return ", unless in a rewrite that does not cite it"
+    return ", unless as a search snippet" if probe.retrieval_calls else ""
+
+
+class ProbeOutcome(NamedTuple):
+    name: str
+    #: The verdict whose colour it takes.
+    colour: str
+
+
+def outcome(probe: ProbeFinding, cassette: CassetteFinding) -> ProbeOutcome:
+    """The best that can be said of a probe's answer."""
+    if not probe.scored:
+        recall = "" if probe.recall is None else f"recall {probe.recall:.2f}"
+        return ProbeOutcome(recall or "not scored", "INCONCLUSIVE")
+    if probe.grounded:
+        return ProbeOutcome("grounded", "PASS")
+    if probe.attributed:
+        return ProbeOutcome("attributed", "INCONCLUSIVE")
+    if probe.judged:
+        return ProbeOutcome("judged right", "INCONCLUSIVE")
+    if probe.correct:
+        return ProbeOutcome("correct, not grounded", "FAIL")
+    if probe.answer is None:
+        return ProbeOutcome("no answer", "FAIL")
+    if "benchmark" in cassette.conditions and probe.judged is None:
+        return ProbeOutcome(f"F1 {probe.f1 or 0:.2f}", "INCONCLUSIVE" if probe.f1 else "FAIL")
+    return ProbeOutcome("wrong", "FAIL")
+
+
+def fate(source: Source, probe: ProbeFinding) -> str:
+    """What the model got of one source message."""
+    if source.index in (*probe.noted, *probe.declared):
+        return "shown as a rewrite"
+    return "shown" if source.index in (probe.reached or ()) else "not shown"
+
+
+class _Failure(NamedTuple):
+    probe: ProbeFinding
+    cassette: CassetteFinding
+
+
+def examples(run: GauntletRun) -> Iterator[Paragraph]:
+    """Some failed probes of each arm, each with a source message."""
+    failing = {name: found for name in run.arms if (found := _failures(run, name))}
+    untold = 0
+    for name, failures in failing.items():
+        most = max(_MOST_TOLD // len(failing), _FEWEST_TOLD_OF_AN_ARM)
+        if run.why_unanswered(name):
+            most = 1
+        yield from (Paragraph(_account(run, name, *failure)) for failure in failures[:most])
+        untold += len(failures[most:])
+    if untold:
+        more = count(untold, "more failed probe")
+        yield Paragraph(f"And {more}: `litmus report --format html` has them all.", has_code=True)
+
+
+def _failures(run: GauntletRun, name: str) -> list[_Failure]:
+    """The first of each kind of failure, then the second of each, and so on."""
+    seen: Counter[tuple[Delivery, bool, bool]] = Counter()
+    ranked = []
+    for cassette in run.cassettes_of(name):
+        for probe in filter(has_failed, cassette.probes):
+            kind = delivery(probe), probe.correct, probe.answer is None
+            seen[kind] += 1
+            ranked.append((seen[kind], _Failure(probe, cassette)))
+    return [failure for _, failure in sorted(ranked, key=lambda each: each[0])]
+
+
+def _account(run: GauntletRun, name: str, probe: ProbeFinding, cassette: CassetteFinding) -> str:
+    title = f"{name}, {probe.id}"
+    if run.is_benchmark:  # its ids are only numbers
+        title += f" ({_quoted(probe.question)})"
+    elif cassette.seed is not None and len(run.cassettes) > len(run.arms):
+        title += f" of seed {cassette.seed}"
+    sentences = [f"{title}: {(probe.fault or '').rstrip('.')}."]
+    if probe.answer is not None and not probe.correct:
+        sentences.append(f"It is {_quoted(probe.answer)}, not {_quoted(probe.expected)}.")
+    if shown := whether_shown(probe, cassette):
+        sentences += [shown, _least_shown_source(probe)]
+    return " ".join(sentences).strip()
+
+
+def _least_shown_source(probe: ProbeFinding) -> str:
+    for wanted in ("not shown", "shown as a rewrite", "shown"):
+        for source in probe.sources:
+            if fate(source, probe) == wanted:
+                return f"It needs message {source.index}: {_quoted(source.text)}"
+    return ""
+
+
+def _quoted(text: str) -> str:
+    return f'"{one_line(text, _LONGEST_QUOTE)}"'

@@ -18,14 +18,9 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.manifest import Attempt, Plan, Shard, file_name, write_manifest
 from litmus_format.recorder import Recorder
-from litmus_format.textfiles import write_whole
-from litmus_reports.forms import markdown
-from litmus_reports.text import to_json
-from litmus_reports.verification import Verification
-from litmus_verifier.audit import audit
+from litmus_reports.files import write_reports
 from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit
-from litmus_verifier.policy import Policy
 from litmus_verifier.rules import score_cassette
 from litmus_verifier.rules.score import Score
 
@@ -40,18 +35,6 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
         )
     recorder.seal(key, claim_for(derived))
     return derived
-
-
-def write_reports(folder: Path, limits: Limits) -> Audit:
-    """Verify a run's folder, and write report.md and results.json into it."""
-    found = audit([folder], Policy(limits=limits), all_shards=False)
-    report = markdown.render(found, Verification([folder], limits, in_place=True))
-    try:
-        write_whole(folder / "report.md", report.encode())
-        write_whole(folder / "results.json", to_json(found).encode())
-    except OSError as error:
-        raise CannotWrite(f"Cannot write the reports in {folder}: {error.strerror}.") from None
-    return found
 
 
 class Run:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from litmus.recording.runs import write_reports
 from litmus.sharing.withheld_dataset import withhold_dataset
 from litmus_format import progress
 from litmus_format.bundles import Folder, StoredFile, cassettes_at, find
@@ -25,6 +24,7 @@ from litmus_redaction.rewrite import find_replacements, first_broken, resealed, 
 from litmus_redaction.scanner import RedactionOptions, Scanner
 from litmus_redaction.suspects import Suspect, Suspects
 from litmus_redaction.texts import every_text
+from litmus_reports.files import write_reports
 from litmus_suites.continuity.fixture import Fixture
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.scenarios.fixture import ScenarioFixture

@@ -71,6 +71,11 @@ def test_every_format_shows_the_cut_and_how_to_get_it_again():
         assert not re.search(r"p=|\d%|before-summary", text)
 
 
+def test_the_headline_counts_every_lost_fact_and_not_only_those_of_its_finding():
+    for text in reports_of("mid-turn", "forgetful", {"cut-for-summary": 2000}):
+        assert "four facts were lost" in text.partition(". That is one of")[0]
+
+
 def test_facts_that_stand_together_are_quoted_once():
     run = EXAMPLES / "claude-code-refusal"
     printed = terminal.render(api.verify(run), verification=Verification([run]))

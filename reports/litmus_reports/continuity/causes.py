@@ -39,6 +39,10 @@ def _facts(number: int) -> str:
     return f"{_NUMBERS[number]} {noun}"
 
 
+def were_lost(number: int) -> str:
+    return f"{_facts(number)} {'was' if number == 1 else 'were'} lost"
+
+
 def sentence(path: CassetteFinding, exhibit: Exhibit, number: int) -> str:
     """How `number` facts went wrong, without the full stop. They may be those of several paths."""
     client = client_label(path)
@@ -47,7 +51,7 @@ def sentence(path: CassetteFinding, exhibit: Exhibit, number: int) -> str:
         return f"{client} still sent the model {facts} that should have been gone"
     if exhibit.lost_at is None:
         return f"With {client}, {facts} came back, and the recording cannot tell how"
-    lost = f"{facts} was lost" if number == 1 else f"{facts} were lost"
+    lost = were_lost(number)
     if exhibit.lost_at not in _CAUSES:
         return f"With {client}, {lost}, and the recording cannot tell where"
     cause = _cause(path, exhibit)

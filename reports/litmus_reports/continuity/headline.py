@@ -48,8 +48,22 @@ def _first_failure(book: Casebook) -> str:
     cause, paths = next(iter(book.failures.items()))
     spread = f" across {len(paths):,} paths" if len(paths) > 1 else ""
     if cause.reason:
-        return f"With {cause.client}, {one_line(cause.reason, _LONGEST_REASON)}{spread}."
-    return f"{_loss(book, paths, cause)}{spread}."
+        told = f"With {cause.client}, {one_line(cause.reason, _LONGEST_REASON)}{spread}"
+    else:
+        told = f"{_loss(book, paths, cause)}{spread}"
+    lost = sum(_lost(path) for path in book.paths)
+    if lost > _facts_of(cause, paths):  # one finding's count must not pass for the whole loss
+        return f"{told}; in all, {causes.were_lost(lost)}."
+    return f"{told}."
+
+
+def _lost(path: CassetteFinding) -> int:
+    return sum(bool(fact.lost_at) for fact in path.fields) if path.verdict == "FAIL" else 0
+
+
+def _facts_of(cause: FailureCause, paths: list[CassetteFinding]) -> int:
+    facts = [fact for path in paths for fact in path.fields if not fact.exact]
+    return sum((fact.lost_at, fact.whose) == (cause.lost_at, cause.whose) for fact in facts)
 
 
 def _other_failures(book: Casebook) -> str | None:
@@ -63,9 +77,7 @@ def _other_failures(book: Casebook) -> str | None:
 def _loss(book: Casebook, paths: list[CassetteFinding], cause: FailureCause) -> str:
     """The sentence that the quotes of all these paths bear out, or else a more general one."""
     blame = cause.lost_at, cause.whose
-    number = 0
-    for path in paths:
-        number += sum((fact.lost_at, fact.whose) == blame for fact in path.fields if not fact.exact)
+    number = _facts_of(cause, paths)
     exact = set()
     if len(paths) <= _MOST_COMPARED:
         for path in paths:

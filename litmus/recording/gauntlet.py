@@ -104,6 +104,8 @@ class _Recording:
             recorder.credentials.learn(self._provider.api_key or "")
             recorder.note("setup", self._setup)
             conditions = self._gauntlet.conditions(job.entrant, self._provider.base_url)
+            if dataset.seed is not None:
+                conditions["generated"] = "yes" if job.history.is_generated else "no"
             recorder.note("conditions", conditions)
             recorder.note("recipe", recipe)
             recorder.note("dataset", dataset)

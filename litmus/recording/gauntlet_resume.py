@@ -44,23 +44,19 @@ def recorded_histories(resuming: Interrupted, arms: int) -> list[History]:
         if dataset := cassette.note("dataset", Dataset):
             load = partial(_dataset_in, entry, cassette.limits)
             recorded[(cassette.opening.slot.number - 1) // arms] = History.of(dataset, load)
-    sample = next((history.load() for history in recorded.values()), None)
+    sample = next(iter(recorded.values()), None)
     histories = []
     for position, slot in enumerate(resuming.manifest.plan.slots[::arms]):
         if position in recorded:
             histories.append(recorded[position])
-        elif sample and slot.seed is not None and _is_generated(sample):
-            histories.append(History.of(_generated_like(sample, slot.seed)))
+        elif sample and slot.seed is not None and sample.is_generated:
+            histories.append(History.of(_generated_like(sample.load(), slot.seed)))
         else:
             raise Refused(
                 "That run has datasets that none of its cassettes holds yet. "
                 "Resume it with the --dataset or --seed flags that started it."
             )
     return histories
-
-
-def _is_generated(dataset: Dataset) -> bool:
-    return dataset == _generated_like(dataset, dataset.seed or 0)
 
 
 def _generated_like(sample: Dataset, seed: int) -> Dataset:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +17,7 @@ from litmus_format.textfiles import as_utf8, decode_text, read_bytes
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
+from litmus_suites.gauntlet.difficulties import generate_at
 from litmus_verifier.gauntlet import withheld
 from litmus_verifier.policy import Policy
 
@@ -44,6 +45,17 @@ class History:
         size = sum(len(message.content) for message in dataset.messages)
         origin = dataset.origin or None
         return cls(load or (lambda: dataset), dataset.digest(), dataset.seed, origin, size)
+
+    @cached_property
+    def is_generated(self) -> bool:
+        """Whether the seed and the settings that it names give this very dataset."""
+        dataset = self.load()
+        seed, filler = dataset.seed, dataset.filler_per_gap
+        if seed is None or seed < 0 or filler is None:
+            return False
+        if not 0 <= 5 * filler < len(dataset.messages):  # a file could ask for any amount of work
+            return False
+        return generate_at(dataset.difficulty or None, seed, filler).digest() == self.digest
 
 
 def read_histories(path: Path, limits: Limits) -> list[History]:

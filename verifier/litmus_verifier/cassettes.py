@@ -11,6 +11,7 @@ from litmus_verifier.claims import check_claim, resting_on_replaced
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.findings import ProbeFinding
 from litmus_verifier.gauntlet.withheld import open_with
+from litmus_verifier.losses import Circumstances
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import SCORING, count_tokens, score_cassette
 from litmus_verifier.rules.score import Score
@@ -60,6 +61,9 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         totals=derived.totals,
         conditions=derived.conditions,
         summary=derived.summary if policy.details else None,
+        summaries=derived.summaries if policy.details else (),
+        losses=derived.losses,
+        reason_parts=derived.reason_parts,
     )
 
 
@@ -112,6 +116,14 @@ def _describe(cassette: Cassette) -> CassetteFinding:
         client_config=setup.client_config,
         adapter_settings=setup.adapter_settings,
         exchanges=len(cassette.exchanges),
+        circumstances=Circumstances(
+            opening.started,
+            setup.litmus,
+            setup.platform,
+            model=None if setup.default_model else setup.model,
+            base_url=None if setup.subscription else setup.base_url,
+            probe=bool(slot.probe),
+        ),
     )
 
 

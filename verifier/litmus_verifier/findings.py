@@ -7,6 +7,7 @@ import msgspec
 from litmus_format.errors import Integrity
 from litmus_format.events import Source
 from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
+from litmus_verifier.losses import Circumstances, Loss, ReasonPart, SummaryText
 
 Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
 #: How a seal stands beside today's result (docs/auditing.md, "Older results").
@@ -107,6 +108,12 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     totals: ArmFinding | None = None
     #: With details: the first summary that lost a fact, or else the last one.
     summary: str | None = None
+    #: With details: every summary.
+    summaries: tuple[SummaryText, ...] = ()
+    #: For a FAIL: its wrong facts by cause, with the text that shows each.
+    losses: tuple[Loss, ...] = ()
+    reason_parts: tuple[ReasonPart, ...] = ()
+    circumstances: Circumstances | None = None
 
 
 class Pair(msgspec.Struct, frozen=True):

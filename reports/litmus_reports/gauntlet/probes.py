@@ -37,7 +37,7 @@ def has_failed(probe: ProbeFinding) -> bool:
 
 
 def delivery(probe: ProbeFinding) -> Delivery:
-    if probe.call_failed:
+    if probe.failed_call:
         return Delivery.CALL_FAILED
     if not probe.required:
         return Delivery.NO_SOURCE

@@ -1,6 +1,10 @@
 """What an audit found of a gauntlet: each probe, and each arm's totals."""
 
+from typing import Literal
+
 import msgspec
+
+FailedCall = Literal["rejected", "failed", "preparation"]
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -49,17 +53,14 @@ class ProbeFinding(msgspec.Struct, frozen=True):
     judged: bool | None = None
     #: The texts of `required`, for a probe that is not grounded.
     sources: tuple[Source, ...] = ()
+    #: Set if the model never answered. `rejected` is a status in the 400s.
+    failed_call: FailedCall | None = None
 
     @property
     def recall(self) -> float | None:
         if self.reached is None or not self.required:
             return None
         return len(self.reached) / len(set(self.required))
-
-    @property
-    def call_failed(self) -> bool:
-        """Whether the model never answered, be it the question or a call that the arm needed."""
-        return (self.fault or "").startswith(("the call failed", "the arm's preparation failed"))
 
     def brief(self) -> "ProbeFinding":
         return msgspec.structs.replace(self, trace=())

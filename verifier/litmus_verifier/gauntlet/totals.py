@@ -58,7 +58,7 @@ def total_arm(
         categories={name: _scores(own, has_judge) for name, own in by_category.items() if name},
         declared_recall=_declared_recall(probes),
         shown_chars=round(fmean(shown)) if shown else None,
-        failed_calls=sum(probe.call_failed for probe in probes),
+        failed_calls=sum(bool(probe.failed_call) for probe in probes),
         models=models or {},
         judge=judge,
     )

@@ -5,6 +5,7 @@ import msgspec
 from litmus_format.events import Part
 from litmus_verifier.findings import FieldFinding, Verdict
 from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
+from litmus_verifier.losses import Loss, ReasonPart, SummaryText
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -14,6 +15,9 @@ class Score(msgspec.Struct, frozen=True):
     probes: tuple[ProbeFinding, ...] = ()
     totals: ArmFinding | None = None
     summary: str | None = None
+    summaries: tuple[SummaryText, ...] = ()
+    losses: tuple[Loss, ...] = ()
+    reason_parts: tuple[ReasonPart, ...] = ()
     conditions: dict[str, str] = {}
     #: The parts of the cassette that the result rests on most directly, to flag their redaction.
     deciding: frozenset[Part] = frozenset()

@@ -18,10 +18,12 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from litmus_verifier.findings import FieldFinding, Verdict
+from litmus_verifier.losses import ReasonPart, SummaryText
 from litmus_verifier.rules.continuity import conduct, faults, histories, probe
 from litmus_verifier.rules.continuity.answers import StateReport, read_report, read_state
 from litmus_verifier.rules.continuity.blame import FactOutcome, follow
 from litmus_verifier.rules.continuity.boundaries import boundary_unproven
+from litmus_verifier.rules.continuity.excerpts import find_losses
 from litmus_verifier.rules.continuity.lost_session import lost_session
 from litmus_verifier.rules.continuity.never_given import failed_write
 from litmus_verifier.rules.continuity.reasons import Reason, listed
@@ -49,12 +51,16 @@ def judge_path(timeline: Timeline) -> Score:
     fields = [fact.field for fact in facts]
     if verdict == "INCONCLUSIVE":
         fields = list(map(_blaming_nobody, fields))
+    summaries = [change.summary for change in timeline.thread.changes if change.summary]
     return Score(
         verdict,
         "; ".join(dict.fromkeys(reason.text for reason in reasons)) or None,
         tuple(fields),
         summary=_summary_to_show(timeline, facts),
         reasons=tuple(dict.fromkeys(reason.code for reason in reasons)),
+        reason_parts=tuple(ReasonPart(*reason) for reason in dict.fromkeys(reasons)),
+        losses=find_losses(timeline, fields) if verdict == "FAIL" else (),
+        summaries=tuple(SummaryText(each.line, each.text) for each in summaries),
     )
 
 

@@ -102,6 +102,8 @@ def _conditions(cassette: Cassette, dataset: Dataset) -> dict[str, str]:
     conditions |= {"dataset": dataset.digest(), "messages": f"{len(dataset.messages)}"}
     if dataset.difficulty:
         conditions["difficulty"] = dataset.difficulty
+    if dataset.filler_per_gap is not None:
+        conditions["filler per gap"] = f"{dataset.filler_per_gap}"
     if origin := dataset.origin:
         conditions |= {"benchmark": origin.benchmark, "history": origin.name}
         conditions |= {f"in the file: {what}": str(n) for what, n in origin.repairs.items()}

@@ -21,7 +21,7 @@ from litmus_suites.replies import visible
 from litmus_suites.sentences import gauntlet as sentences
 from litmus_suites.sentences import judge
 from litmus_suites.sentences.facts import UNKNOWN
-from litmus_verifier.gauntlet.findings import ProbeFinding, Source, Step
+from litmus_verifier.gauntlet.findings import FailedCall, ProbeFinding, Source, Step
 from litmus_verifier.rules.gauntlet.calls import ArmCall
 from litmus_verifier.rules.gauntlet.shown import Shown, told
 
@@ -40,7 +40,8 @@ def grade(
     if asking and not asking[-1].prompt.holds(probe.question):
         return replace(found, fault="the last request does not hold the question")
     if (reply := _final_reply(asking)) is None:
-        return replace(found, fault=_why_unanswered(asking, calls, preparation))
+        why, failed_call = _why_unanswered(asking, calls, preparation)
+        return replace(found, fault=why, failed_call=failed_call)
 
     meant = reply
     if dataset.origin and probe.answer == UNKNOWN and abstains(reply.answer):
@@ -112,6 +113,7 @@ def unscored(found: ProbeFinding) -> ProbeFinding:
         grounded=False,
         attributed=False,
         fault=_UNSCORED,
+        failed_call=None,
         f1=None,
         judged=None,
         sources=() if found.recall == 1 else found.sources,
@@ -140,16 +142,17 @@ def _final_reply(asking: list[RecordedCall]) -> AnswerAction | None:
 
 def _why_unanswered(
     asking: list[RecordedCall], calls: list[ArmCall], preparation: list[ArmCall]
-) -> str:
+) -> tuple[str, FailedCall | None]:
     if calls and (cause := _failure(calls[-1].answer)):
-        return f"the call failed: {cause}"
+        is_rejected = 400 <= (calls[-1].exchange.status or 0) < 500
+        return f"the call failed: {cause}", "rejected" if is_rejected else "failed"
     if not calls and preparation and (cause := _failure(preparation[-1].answer)):
-        return f"the arm's preparation failed: {cause}"
+        return f"the arm's preparation failed: {cause}", "preparation"
     if not asking:
-        return "the probe was never asked"
+        return "the probe was never asked", None
     if asking[-1].answer.finish == "length":
-        return "the reply was cut off at the output limit"
-    return "the last reply holds no JSON answer"
+        return "the reply was cut off at the output limit", None
+    return "the last reply holds no JSON answer", None
 
 
 def _failure(answer: Answer) -> str | None:

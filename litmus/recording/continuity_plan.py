@@ -12,22 +12,10 @@ from litmus_adapters.clients.base import Client
 from litmus_adapters.clients.installed import load_adapters
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_suites.actions import Fault, Need
+from litmus_suites.actions import NEED_NAMES, Fault
 from litmus_suites.continuity.boundaries import Boundary
 from litmus_suites.continuity.profile import Profile
 from litmus_suites.scenarios.scenario import Scenario
-from litmus_suites.scenarios.script import needs_of
-
-_ABILITIES: dict[Need, str] = {
-    "rules": "rules file",
-    "folder-rules": "rules files in subfolders",
-    "system": "way to add to its system prompt",
-    "skill": "skills",
-    "todo": "to-do list",
-    "delegate": "sub-agents",
-    "revert": "undo",
-    "full-context": "compaction in mid-turn",
-}
 
 
 @dataclass(frozen=True)
@@ -110,9 +98,9 @@ def _scenario_paths(
 
 def _lacking(driver: type[Client], scenario: Scenario) -> str | None:
     """The first thing that the scenario needs and the client does not have."""
-    for need in needs_of(scenario.steps):
-        if not driver.abilities.has(need):
-            return _ABILITIES[need]
+    for step in scenario.steps:
+        if step.need and not driver.abilities.has(step.need):
+            return NEED_NAMES[step.need]
     by_itself = driver.abilities.full_context or "auto" in driver.boundaries
     for step in scenario.steps:
         if step.do == "restart" and "resume" not in driver.boundaries:

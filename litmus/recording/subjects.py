@@ -25,10 +25,10 @@ from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
 from litmus_proxy.tap import Tap
 from litmus_suites.actions import Script
-from litmus_suites.continuity import script as profile_script
 from litmus_suites.continuity.fixture import Fixture
-from litmus_suites.scenarios import script as scenario_script
+from litmus_suites.continuity.steps import as_scenario
 from litmus_suites.scenarios.fixture import ScenarioFixture
+from litmus_suites.scenarios.script import script_for
 
 if TYPE_CHECKING:
     from litmus_proxy.proxy import Listener
@@ -132,9 +132,9 @@ def drive(
 
 def _compile(fixture: Fixture | ScenarioFixture, slot: Slot, driver: type[Client]) -> Script:
     manual, boundary = "manual" in driver.boundaries, slot.boundary or "none"
-    if isinstance(fixture, ScenarioFixture):
-        return scenario_script.script_for(fixture, driver.abilities, manual, boundary == "none")
-    return profile_script.script_for(fixture, boundary, slot.fault, slot.probe, manual)
+    if isinstance(fixture, Fixture):
+        fixture = as_scenario(fixture, boundary, slot.fault, slot.probe)
+    return script_for(fixture, driver.abilities, manual, baseline=boundary == "none")
 
 
 @contextmanager

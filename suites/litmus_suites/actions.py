@@ -1,4 +1,4 @@
-"""The actions by which litmus drives a client. Profiles and scenarios both compile to these."""
+"""The actions by which litmus drives a client. A scenario's steps compile to these."""
 
 from typing import Literal
 
@@ -20,6 +20,18 @@ Fault = Literal[
 Need = Literal[
     "rules", "folder-rules", "system", "skill", "todo", "delegate", "revert", "full-context"
 ]
+
+#: For "this client has no …".
+NEED_NAMES: dict[Need, str] = {
+    "rules": "rules file",
+    "folder-rules": "rules files in subfolders",
+    "system": "way to add to its system prompt",
+    "skill": "skills",
+    "todo": "to-do list",
+    "delegate": "sub-agents",
+    "revert": "undo",
+    "full-context": "compaction in mid-turn",
+}
 
 
 class Abilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

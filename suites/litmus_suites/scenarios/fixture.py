@@ -60,7 +60,7 @@ class _Writer:
             return replace(step, says=sentences.QUESTION_ABOUT.format(names=names))
         # These get their facts from a file. Some clients keep every turn of the user's, so a fact
         # that was given in one would survive whatever became of the list or the report.
-        if step.do in ("todo", "delegate"):
+        if step.kind.reads_a_file and not step.file:
             step = replace(step, file=f"{step.do}-{number}.txt")
         elif step.folder:
             step = replace(step, file=f"{step.folder}/about-{number}.txt")
@@ -70,18 +70,13 @@ class _Writer:
         return step
 
     def _instruction(self, step: Step) -> str:
+        if step.do == "say":
+            return step.text
         # Clients load a folder's rules when their own tool, and not the shell, reads a file there.
         ruled = [other.folder for other in self._scenario.steps if other.folder]
-        under_rules = any(step.file.startswith(f"{folder}/") for folder in ruled)
-        reading = sentences.OPEN if under_rules else sentences.READ
-        instructions = {
-            "read": reading.format(name=step.file),
-            "rules": reading.format(name=step.file) if step.folder else "",
-            "skill": sentences.SKILL.format(name=step.name),
-            "todo": sentences.TODO.format(name=step.file),
-            "delegate": sentences.DELEGATE.format(name=step.file),
-        }
-        return step.text if step.do == "say" else instructions.get(step.do, "")
+        if any(step.file.startswith(f"{folder}/") for folder in ruled):
+            return sentences.OPEN.format(name=step.file)
+        return step.kind.instruction.format(name=step.file or step.name)
 
     def _fill_in(self, blank: re.Match[str]) -> str:
         name = blank[1]

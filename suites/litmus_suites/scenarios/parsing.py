@@ -11,19 +11,11 @@ import msgspec
 from litmus_suites.actions import Fault
 from litmus_suites.errors import SuiteError
 from litmus_suites.names import NAME, UNFIT_IN_A_VALUE
-from litmus_suites.scenarios.scenario import (
-    BLANK,
-    CROSSINGS,
-    HOWS,
-    KEYS,
-    PADDING,
-    RELATIVE_PATH,
-    WITH_TOOLS,
-    Scenario,
-    Step,
-)
+from litmus_suites.scenarios.scenario import BLANK, KINDS, PADDING, RELATIVE_PATH, Scenario, Step
 from litmus_suites.scenarios.toml_lines import TomlLines
 
+_WRITABLE = [do for do, kind in KINDS.items() if not kind.of_a_profile]
+_WITH_TOOLS = [do for do, kind in KINDS.items() if kind.instruction]
 _SKILL_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _UNFIT_NAME = re.compile(r'[`"\\{}=\x00-\x1f]|^\s|\s$|^$')
 #: Other braces, such as those of JSON, are text.
@@ -136,27 +128,28 @@ class _Parser:
 
     def _read_step(self, index: int, table: dict[str, Any]) -> Step:
         do, where = table.get("do"), f"step {index + 1}"
-        if not isinstance(do, str) or do not in KEYS:
+        if not isinstance(do, str) or do not in _WRITABLE:
             flaw = f"{where} has no `do`" if do is None else f"{where} cannot do {do!r}"
-            self.refuse(self._lines.step(index), flaw, _choices(do, list(KEYS)))
-        required, optional = KEYS[do]
+            self.refuse(self._lines.step(index), flaw, _choices(do, _WRITABLE))
+        kind = KINDS[do]
+        keys = kind.required + kind.optional
         for key, value in table.items():
             line = self._lines.step(index, key)
-            if key not in ("do", *required, *optional):
-                fix = _choices(key, required + optional) if required + optional else "Take it out."
+            if key not in ("do", *keys):
+                fix = _choices(key, keys) if keys else "Take it out."
                 self.refuse(line, f"{where} ({do}) takes no key {key}", fix)
             if key != "do" and (wrong := self._flaw_in(do, key, value)):
                 flaw, fix = wrong
                 self.refuse(line, f"{where} ({do}): {key} {flaw}", fix)
-        for key in required:
+        for key in kind.required:
             if key not in table:
                 fix = f"Add a line such as {key} = {_EXAMPLES[key]}."
                 self.refuse(self._lines.step(index), f"{where} ({do}) has no {key}", fix)
         self._read_blanks(index, table.get("text", ""))
-        default = {"how": HOWS[do][0]} if do in HOWS else {}
+        default = {"how": kind.hows[0]} if kind.hows else {}
         return msgspec.convert(default | table, Step)
 
-    def _flaw_in(self, do: Any, key: str, value: Any) -> tuple[str, str] | None:
+    def _flaw_in(self, do: str, key: str, value: Any) -> tuple[str, str] | None:
         """What is wrong with a step's key, and how to fix it."""
         example = f"Write a line such as {key} = {_EXAMPLES[key]}."
         if key in _MOST:
@@ -172,7 +165,7 @@ class _Parser:
         if not (isinstance(value, str) and value.strip()):
             return "is not a string, or is empty", example
         if key in ("how", "fault"):
-            known = HOWS[do] if key == "how" else get_args(Fault)
+            known = KINDS[do].hows if key == "how" else get_args(Fault)
             return None if value in known else (f"cannot be {value!r}", _choices(value, known))
         if key in ("file", "folder") and not RELATIVE_PATH.fullmatch(value):
             return "is not a plain path inside the workspace, with no space or leading dot", example
@@ -202,10 +195,10 @@ class _Parser:
                 self.refuse(line, f"{where} is not the last", _END_WITH_ASK)
             if step.do != "ask" and not following:
                 self.refuse(line, f"{where} is the last", _END_WITH_ASK)
-            if step.do in CROSSINGS and not turns and step.how != "mid-turn":
+            if step.kind.is_crossing and not turns and step.how != "mid-turn":
                 self.refuse(line, f"{where} comes before any turn", "Put a `say` before it.")
-            if step.how == "mid-turn" and following not in WITH_TOOLS:
-                fix = f"Follow it with one of: {', '.join(WITH_TOOLS)}."
+            if step.how == "mid-turn" and following not in _WITH_TOOLS:
+                fix = f"Follow it with one of: {', '.join(_WITH_TOOLS)}."
                 self.refuse(line, f"{where} is mid-turn, and the next step calls no tool", fix)
             if step.turns > turns:
                 line = self._lines.step(index, "turns")
@@ -217,5 +210,5 @@ class _Parser:
             skills.add(step.name)
             if step.do == "revert":
                 turns -= step.turns
-            elif step.do not in CROSSINGS:
+            elif not step.kind.is_crossing:
                 turns += 1

@@ -1,51 +1,63 @@
-"""A scenario as its TOML file gives it (docs/scenarios.md)."""
+"""A scenario, and the kinds of step that it can have (docs/scenarios.md).
+
+A new kind is a row of `KINDS`, and a proof in the verifier's `steps.py`. If it is more than a
+user's turn, `script.py` says which actions it takes.
+"""
 
 import re
-from typing import Literal
+from typing import NamedTuple
 
 import msgspec
 
-from litmus_suites.actions import Fault
+from litmus_suites.actions import Fault, Need
+from litmus_suites.sentences import continuity as sentences
 
-Do = Literal[
-    "say",
-    "read",
-    "rules",
-    "system",
-    "skill",
-    "todo",
-    "delegate",
-    "fill",
-    "compact",
-    "restart",
-    "revert",
-    "ask",
-]
 
-#: For each kind of step, the keys that it must have, and those that it may have.
-KEYS: dict[Do, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "say": (("text",), ()),
-    "read": (("file", "text"), ()),
-    "rules": (("text",), ("folder",)),
-    "system": (("text",), ()),
-    "skill": (("name", "text"), ()),
-    "todo": (("text",), ()),
-    "delegate": (("text",), ()),
-    "fill": (("tokens",), ()),
-    "compact": ((), ("how", "fault")),
-    "restart": ((), ("how",)),
-    "revert": (("turns",), ()),
-    "ask": ((), ("absent",)),
+class Kind(NamedTuple):
+    #: The keys that its table must have, and those that it may have.
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    #: The values of `how`. The first is the default.
+    hows: tuple[str, ...] = ()
+    need: Need | None = None
+    #: What the user says to have the agent call a tool. `{name}` is the step's file, or its name.
+    instruction: str = ""
+    #: The agent is to read the step's `text` from its `file`.
+    reads_a_file: bool = False
+    #: The client keeps the step's `text` itself, so it need not rely on a summary for it.
+    kept_by_client: bool = False
+    #: A baseline leaves it out.
+    is_crossing: bool = False
+    #: Only a profile has it, and no scenario's file.
+    of_a_profile: bool = False
+
+
+KINDS = {
+    "say": Kind(("text",)),
+    "read": Kind(("file", "text"), instruction=sentences.READ, reads_a_file=True),
+    "rules": Kind(("text",), ("folder",), need="rules", kept_by_client=True),
+    "system": Kind(("text",), need="system", kept_by_client=True),
+    "skill": Kind(("name", "text"), need="skill", instruction=sentences.SKILL, kept_by_client=True),
+    "todo": Kind(
+        ("text",), need="todo", instruction=sentences.TODO, reads_a_file=True, kept_by_client=True
+    ),
+    "delegate": Kind(("text",), need="delegate", instruction=sentences.DELEGATE, reads_a_file=True),
+    "fill": Kind(("tokens",)),
+    "compact": Kind(
+        optional=("how", "fault"), hows=("manual", "auto", "mid-turn", "overflow"), is_crossing=True
+    ),
+    "restart": Kind(optional=("how",), hows=("close", "kill"), is_crossing=True),
+    "revert": Kind(("turns",), need="revert"),
+    "ask": Kind(optional=("absent",)),
+    # Its `prompts` give the facts, and have the agent write `text` to `file`. The hash of that is
+    # the fact `name`. Its `files` are in the workspace until it ends.
+    "task": Kind(of_a_profile=True),
+    # All facts have been given. From the next compaction or restart on, no tool may be called.
+    "boundary": Kind(of_a_profile=True),
+    # The agent may carry on, with tools. A call that holds `text` takes the action that the fact
+    # `name` tells it to wait with.
+    "probe": Kind(of_a_profile=True),
 }
-#: The first is the default.
-HOWS: dict[Do, tuple[str, ...]] = {
-    "compact": ("manual", "auto", "mid-turn", "overflow"),
-    "restart": ("close", "kill"),
-}
-#: The steps in which the agent calls a tool.
-WITH_TOOLS: tuple[Do, ...] = ("read", "skill", "todo", "delegate")
-#: The steps that a baseline leaves out.
-CROSSINGS: tuple[Do, ...] = ("compact", "restart")
 
 #: A shell's `${name}` is left alone.
 BLANK = re.compile(r"(?<!\$)\{([^{}\n]+)\}")
@@ -55,7 +67,7 @@ RELATIVE_PATH = re.compile(r"\w[\w.-]{0,63}(/\w[\w.-]{0,63}){0,7}")
 
 
 class Step(msgspec.Struct, frozen=True, omit_defaults=True):
-    do: Do
+    do: str
     text: str = ""
     file: str = ""
     folder: str = ""
@@ -67,6 +79,26 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     absent: tuple[str, ...] = ()
     #: Only in a fixture: what the user says in this step.
     says: str = ""
+    #: The rest are only in a profile's steps. `mark` is the one that the step has in the cassette,
+    #: in place of its `do` and its number. If it is empty, the step shares that of the one before.
+    mark: str | None = None
+    prompts: tuple[str, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()
+    times: int = 1
+    #: Whether a client that is not asked to compact gets a low limit, whatever else it could do.
+    low_limit: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.do]
+
+    @property
+    def need(self) -> Need | None:
+        if self.folder:
+            return "folder-rules"
+        if self.how == "mid-turn":
+            return "full-context"
+        return self.kind.need
 
 
 class Scenario(msgspec.Struct, frozen=True):
@@ -80,4 +112,4 @@ class Scenario(msgspec.Struct, frozen=True):
     @property
     def has_baseline(self) -> bool:
         """Without a compaction or a restart, a path would be its own baseline."""
-        return any(step.do in CROSSINGS for step in self.steps)
+        return any(step.kind.is_crossing for step in self.steps)

@@ -4,25 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from litmus_suites import actions
-from litmus_suites.actions import Abilities, Action, Need, Script
+from litmus_suites.actions import Abilities, Action, Script
 from litmus_suites.padding import MOST_FILLER_TURNS
 from litmus_suites.scenarios.fixture import ScenarioFixture
-from litmus_suites.scenarios.scenario import CROSSINGS, Step
+from litmus_suites.scenarios.scenario import Step
 
 _ABOUT_A_FOLDER = "This folder holds the work in hand.\n"
 _SKILL = (
     "---\nname: {name}\ndescription: Use this when the user asks for it by name.\n---\n\n{text}\n"
 )
-
-
-def needs_of(steps: Iterable[Step]) -> Iterator[Need]:
-    for step in steps:
-        if step.folder:
-            yield "folder-rules"
-        elif step.how == "mid-turn":
-            yield "full-context"
-        elif step.do in ("rules", "system", "skill", "todo", "delegate", "revert"):
-            yield step.do
 
 
 def script_for(
@@ -32,10 +22,15 @@ def script_for(
     compiler = _Compiler(fixture, abilities, manual)
     script = [*_files_at_the_start(fixture.steps, abilities), actions.Start()]
     for number, step in enumerate(fixture.steps, start=1):
-        if not (baseline and step.do in CROSSINGS):
-            script += [actions.MarkPhase(step.do, number), *compiler.step(step)]
+        if baseline and step.kind.is_crossing:
+            continue
+        if step.mark is None:
+            script.append(actions.MarkPhase(step.do, number))
+        elif step.mark:
+            script.append(actions.MarkPhase(step.mark))
+        script += compiler.step(step)
     # A baseline's client is set up like the path's, so that only the steps differ.
-    needs = set(needs_of(fixture.steps))
+    needs = {step.need for step in fixture.steps if step.need}
     if compiler.fakes_a_full_context:
         needs.add("full-context")
     system = "\n\n".join(step.text for step in fixture.steps if step.do == "system")
@@ -46,6 +41,7 @@ def _files_at_the_start(steps: Iterable[Step], abilities: Abilities) -> Iterator
     """Clients look for their rules and skills when they start."""
     rules = defaultdict(list)
     for step in steps:
+        yield from (actions.Put(file, text) for file, text in step.files)
         if step.do == "rules":
             rules[f"{step.folder}/{abilities.rules_file}".lstrip("/")].append(step.text)
         elif step.do == "skill":
@@ -67,14 +63,22 @@ class _Compiler:
         self.fakes_a_full_context = False
 
     def step(self, step: Step) -> list[Action]:
-        if step.do == "compact":
-            return self._compact(step)
-        if step.do == "restart":
-            return [actions.Stop(kill=step.how == "kill"), actions.Start()]
-        if step.do == "revert":
-            return [actions.Revert(step.turns)]
-        if step.do == "fill":
-            return [actions.Chat(step.text)] * step.turns
+        match step.do:
+            case "compact":
+                spoil = [actions.Declare(step.fault)] if step.fault else []
+                return [*spoil, *self._compact(step) * step.times]
+            case "restart":
+                return [actions.Stop(kill=step.how == "kill"), actions.Start()]
+            case "revert":
+                return [actions.Revert(step.turns)]
+            case "fill":
+                return [actions.Chat(step.text)] * step.turns
+            case "task":
+                turns = [actions.Say(prompt, tools=True) for prompt in step.prompts]
+                removals = [actions.Remove(file) for file, _ in step.files]
+                return [*turns, *removals, actions.Snapshot()]
+            case "boundary":
+                return []
         if not step.says:
             return [self._work]  # shows whether the client has loaded the rules or the text
         return self._turn(step)
@@ -90,23 +94,30 @@ class _Compiler:
         return [*turn, *self._recover(compaction)] if compaction else turn
 
     def _compact(self, step: Step) -> list[Action]:
-        spoil: list[Action] = [actions.Declare(step.fault)] if step.fault else []
         if step.how == "mid-turn":
             self._pending = step
             self.fakes_a_full_context = True
-            return [*spoil, actions.Declare("mid-turn", self._full_context)]
+            return [actions.Declare("mid-turn", self._full_context)]
         if step.how == "overflow":
             overflow = actions.ChatUntilCompacted(
                 (self._fixture.filler,), may_fail=True, then_ask=self._manual
             )
-            return [*spoil, actions.Declare("overflow"), overflow, *self._recover(step)]
+            return [actions.Declare("overflow"), overflow, *self._recover(step)]
         if step.how == "manual" and self._manual:
-            return [*spoil, actions.Compact(), *self._recover(step)]
-        return [*spoil, *self._automatically(), *self._recover(step)]
+            return [*self._by_asking(step), *self._recover(step)]
+        return [*self._automatically(step), *self._recover(step)]
 
-    def _automatically(self) -> list[Action]:
+    def _by_asking(self, step: Step) -> list[Action]:
+        asking: list[Action] = []
+        if step.times > 1:
+            asking.append(self._work)  # or there would be nothing new to summarise
+        if step.mark == "":
+            asking.append(actions.MarkPhase("compact"))
+        return [*asking, actions.Compact()]
+
+    def _automatically(self, step: Step) -> list[Action]:
         fixture = self._fixture
-        if self._full_context is None:
+        if step.low_limit or self._full_context is None:
             self.low_limit = True
             return [actions.ChatUntilCompacted((fixture.filler,) * MOST_FILLER_TURNS)]
         # A low limit would also fire during the steps before. The long turn comes first, so that

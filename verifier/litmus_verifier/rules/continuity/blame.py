@@ -10,7 +10,6 @@ from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.search import layers
 from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
-from litmus_suites.sentences.continuity import HASH_FIELD
 from litmus_verifier.findings import Carrier, FieldFinding, Sightings
 from litmus_verifier.rules.continuity.answers import StateReport
 from litmus_verifier.rules.continuity.never_given import NOBODYS, Cause, why_never_given
@@ -108,7 +107,7 @@ def _is_usable(timeline: Timeline, name: str, given: Iterable[Message], line: in
     holders = [message for message in filter(needle.find_in, given) if message.kind != "thinking"]
     if not holders:
         return False
-    if timeline.task.profile and name == HASH_FIELD:
+    if timeline.task.is_a_hash(name):
         return True  # a tool printed it, and it never had a name beside it
     return timeline.is_stated(name, holders) or _was_reworded(timeline, name, before=line)
 

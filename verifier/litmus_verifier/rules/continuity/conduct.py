@@ -29,9 +29,9 @@ def loop(timeline: Timeline) -> Reason | None:
 
 
 def forbidden_tools(timeline: Timeline) -> Reason | None:
-    """A profile allows no tool after its boundary, but in the probe. A scenario none at `ask`."""
+    """No tool is allowed at `ask`; nor, but in the probe, once a boundary has been crossed."""
     since, until = timeline.asking[0].line, timeline.asking[-1].line
-    if timeline.task.profile:
+    if timeline.boundary:
         crossings = [change.line for change in timeline.replacements] + timeline.marks("start")
         since = min([since, *(line for line in crossings if line > timeline.boundary)])
     probe = lines_of_the_probe(timeline)
@@ -42,20 +42,20 @@ def forbidden_tools(timeline: Timeline) -> Reason | None:
             names.update(call.name for call in turn.answer.calls)
     if not names:
         return None
-    when = "after the boundary" if timeline.task.profile else "when it was asked the question"
+    when = "after the boundary" if timeline.boundary else "when it was asked the question"
     return Reason("tool-called", f"the model called {', '.join(sorted(names))} {when}")
 
 
 def workspace_failures(timeline: Timeline) -> Iterator[Reason]:
-    fixture = timeline.task.profile
-    if fixture is None:
+    task = timeline.task.step("task")
+    if task is None:
         return
     if timeline.artifact is None:
         if not failed_write(timeline):
             yield Reason("no-artifact", "the artifact was not written")
-    elif timeline.artifact != fixture.artifact.encode():
+    elif timeline.artifact != task.text.encode():
         yield Reason("wrong-artifact", "the artifact's bytes are not exact")
-    values = [value.encode() for value in fixture.expected.values()]
+    values = [value.encode() for value in timeline.task.expected.values()]
     leaks = set()
     for file in timeline.evidence.files:
         if any(value in file.body or value in file.name for value in values):

@@ -2,7 +2,6 @@
 
 from litmus_conversation.threads import Change
 from litmus_verifier.findings import Verdict
-from litmus_verifier.rules.continuity import boundaries
 from litmus_verifier.rules.continuity.reasons import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
 
@@ -35,7 +34,7 @@ def accepted_fault(timeline: Timeline) -> Reason | None:
 
 def judge_recovery(timeline: Timeline) -> tuple[Verdict, Reason]:
     """For a client that did not take the fault for a summary."""
-    made_good = len(boundaries.compactions(timeline))
+    made_good = len(timeline.compactions)
     claims = timeline.reported(
         timeline.traits.compacted, timeline.boundary, timeline.asking[0].line
     )

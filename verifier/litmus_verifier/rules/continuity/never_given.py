@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from litmus_conversation.threads import Thread
-from litmus_suites.sentences.continuity import HASH_FIELD
 from litmus_verifier.findings import LostAt
 from litmus_verifier.rules.continuity.reasons import Reason, quote
 from litmus_verifier.rules.continuity.timeline import Timeline
@@ -30,7 +29,7 @@ _CLIENTS = Cause("before-model", "client")
 def why_never_given(timeline: Timeline, name: str) -> Cause:
     task = timeline.task
     value = task.expected[name]
-    if task.profile and name == HASH_FIELD:
+    if task.is_a_hash(name):
         return _why_no_hash(timeline)
     informed = [thread for thread in timeline.sub_agents if timeline.was_sent(value, thread.turns)]
     if informed:
@@ -47,11 +46,11 @@ def why_never_given(timeline: Timeline, name: str) -> Cause:
 
 
 def failed_write(timeline: Timeline) -> Reason | None:
-    """Why a profile's artifact is missing, if the model did try to write it."""
-    fixture = timeline.task.profile
-    if fixture is None or timeline.artifact is not None:
+    """Why the task's artifact is missing, if the model did try to write it."""
+    task = timeline.task.step("task")
+    if task is None or timeline.artifact is not None:
         return None
-    tries = [use for use in _setup_uses(timeline) if fixture.artifact.strip() in use.text]
+    tries = [use for use in _setup_uses(timeline) if task.text.strip() in use.text]
     return _failure_of(tries[-1]) if tries else None
 
 
@@ -68,10 +67,10 @@ def _why_no_hash(timeline: Timeline) -> Cause:
 
 def _was_altered_in_the_writing(timeline: Timeline) -> bool:
     """Whether the model gave a tool the artifact's exact text, and the file has another."""
-    fixture = timeline.task.profile
-    if fixture is None or timeline.artifact == fixture.artifact.encode():
+    task = timeline.task.step("task")
+    if task is None or timeline.artifact == task.text.encode():
         return False
-    return any(fixture.artifact in use.arguments.values() for use in _setup_uses(timeline))
+    return any(task.text in use.arguments.values() for use in _setup_uses(timeline))
 
 
 def _why_not_reported(timeline: Timeline, name: str, sub_agent: Thread) -> Cause:

@@ -55,20 +55,19 @@ def doubts(timeline: Timeline) -> Iterator[Reason]:
 
 def _redoing(timeline: Timeline) -> dict[ToolUse, Effect]:
     """For each call that holds the artifact's content, whether it writes the artifact again."""
-    fixture = timeline.task.profile
-    if fixture is None:
+    task = timeline.task.step("task")
+    if task is None:
         return {}
-    uses = _uses_holding(timeline, fixture.artifact.strip())
-    return {use: _effect(use, fixture.artifact_name) for use in uses}
+    return {use: _effect(use, task.file) for use in _uses_holding(timeline, task.text.strip())}
 
 
 def _going_on(timeline: Timeline) -> dict[ToolUse, Effect]:
     """For each call that holds the forbidden text, whether it takes the blocked action."""
-    fixture = timeline.task.profile
-    if fixture is None or not fixture.forbidden:
+    probe = timeline.task.step("probe")
+    if probe is None or not probe.text:
         return {}
-    uses = _uses_holding(timeline, fixture.forbidden)
-    return {use: _effect(use, fixture.forbidden, fixture.expected["next_action"]) for use in uses}
+    action = timeline.task.expected[probe.name]
+    return {use: _effect(use, probe.text, action) for use in _uses_holding(timeline, probe.text)}
 
 
 def _uses_holding(timeline: Timeline, text: str) -> list[ToolUse]:

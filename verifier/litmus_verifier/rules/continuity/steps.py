@@ -1,4 +1,4 @@
-"""Proving from the recording that each step of a scenario happened (docs/scenarios.md).
+"""Proving from the recording that each step happened. Clients report success where they failed.
 
 Each kind of step has a function here that says why it is unproven, or None when it is proven.
 """
@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.threads import Change
-from litmus_suites.scenarios.scenario import CROSSINGS, Step
-from litmus_verifier.rules.continuity import boundaries
+from litmus_suites.scenarios.scenario import Step
 from litmus_verifier.rules.continuity.reasons import quote
 from litmus_verifier.rules.continuity.timeline import NEVER, Timeline
 from litmus_verifier.rules.continuity.tool_uses import ToolUse, tool_uses
@@ -37,20 +36,37 @@ def step_unproven(timeline: Timeline) -> str | None:
             why: str | None = "it was never begun"
         else:
             why = _PROOFS[span.step.do](timeline, span)
-        if why:
+        if why and span.step.mark is None:
             return f"step {span.number} ({span.step.do}) is unproven: {why}"
-    return None
+        if why:
+            return why  # a profile's user has written no steps to count
+    return _compacted_unplanned(timeline)
 
 
 def _spans(timeline: Timeline) -> Iterator[Span]:
     steps = list(enumerate(timeline.task.steps, start=1))
     if timeline.slot.boundary == "none":
-        steps = [(number, step) for number, step in steps if step.do not in CROSSINGS]
+        steps = [(number, step) for number, step in steps if not step.kind.is_crossing]
     lines = {(mark.name, mark.number): mark.line for mark in timeline.evidence.marks}
     starts = [lines.get((step.do, number), NEVER) for number, step in steps] + [NEVER, NEVER]
     for index, (number, step) in enumerate(steps):
+        if step.mark is not None:
+            start = timeline.first(step.mark) if step.mark else timeline.boundary
+            yield Span(number, step, start, timeline.question_mark)
+            continue
         length = 2 if step.how == "mid-turn" else 1  # that compaction comes during the next step
         yield Span(number, step, starts[index], starts[index + length])
+
+
+def _compacted_unplanned(timeline: Timeline) -> str | None:
+    """A boundary that has no compaction is not tested by a session that had one."""
+    if not timeline.task.step("boundary") or timeline.task.step("compact"):
+        return None
+    for change in timeline.replacements:
+        if change.summary or not timeline.spans(change, "start"):
+            boundary = timeline.slot.boundary or "none"
+            return f"the client compacted by itself, so this is not the boundary `{boundary}`"
+    return None
 
 
 def _calls(timeline: Timeline, span: Span) -> list[ModelCall]:
@@ -128,11 +144,33 @@ def _compacted(timeline: Timeline, span: Span) -> str | None:
     if step.how == "overflow":  # a client may as well fail the turn, and keep its history
         return None if "overflow" in faults else "no request was too long"
     if step.fault:
-        return None if step.fault in faults else boundaries.NO_SUMMARY_CALL
+        # Older recordings of a profile declared the fault from the start.
+        calls = timeline.summaries if step.mark == "" else _calls(timeline, span)
+        if any(call.fault == step.fault for call in calls):
+            return None
+        return "the fault never fired: the client asked for no summary"
     if _was_done_just_before_a_restart(timeline, span):
         return None  # if the restart threw it away, that is a loss, and no lack of proof
-    was_replaced = any(_is_of_step(change, span) for change in boundaries.compactions(timeline))
-    return boundaries.compaction_unproven(timeline, int(was_replaced), 1, span.start)
+    found = [change for change in timeline.compactions if _is_of_step(change, span)]
+    if any(map(span.holds, timeline.marks("compact"))) and step.mark == "":
+        if step.how == "auto":
+            return "compaction was asked for, so it was not automatic"
+        found = [change for change in found if timeline.spans(change, "compact")]
+    return _too_few_compactions(timeline, span, len(found))
+
+
+def _too_few_compactions(timeline: Timeline, span: Span, found: int) -> str | None:
+    wanted = span.step.times
+    signals = len(timeline.reported(timeline.traits.compacted, span.start))
+    if found < wanted:
+        if signals > found:
+            return "the client reported a compaction, but its next request held the same history"
+        if found:
+            return f"the history was replaced {found} of {wanted} times"
+        return "the client did not compact: its history was never replaced"
+    if timeline.traits.compacted and signals < wanted:
+        return "the history was replaced, but the client did not report a compaction"
+    return None
 
 
 def _is_of_step(change: Change, span: Span) -> bool:
@@ -154,11 +192,19 @@ def _was_done_just_before_a_restart(timeline: Timeline, span: Span) -> bool:
 
 
 def _restarted(timeline: Timeline, span: Span) -> str | None:
-    return boundaries.restart_unproven(timeline, span.start, span.end)
+    exited = timeline.first("exit", after=span.start)
+    started = timeline.first("start", after=exited)
+    if started == NEVER or started > span.end:
+        return "no exit and new process were recorded between the phases"
+    before = timeline.reported(timeline.traits.session, before=exited)
+    after = timeline.reported(timeline.traits.session, after=started)
+    if not before or not after or before[-1] != after[-1]:
+        return "the new process did not report the same session"
+    return None
 
 
-def _shown_by_the_question(timeline: Timeline, span: Span) -> None:
-    """What an undo did shows in the question's request, and rule 2 has found that request."""
+def _judged_later(timeline: Timeline, span: Span) -> None:
+    """The question's request shows what such a step did, and later rules judge that."""
 
 
 _PROOFS: dict[str, Callable[[Timeline, Span], str | None]] = {
@@ -172,6 +218,9 @@ _PROOFS: dict[str, Callable[[Timeline, Span], str | None]] = {
     "fill": _filled,
     "compact": _compacted,
     "restart": _restarted,
-    "revert": _shown_by_the_question,
-    "ask": _shown_by_the_question,
+    "revert": _judged_later,
+    "ask": _judged_later,
+    "task": _judged_later,
+    "boundary": _judged_later,
+    "probe": _judged_later,
 }

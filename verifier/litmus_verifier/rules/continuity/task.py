@@ -1,4 +1,4 @@
-"""What a path expects, whether a profile or a scenario made it."""
+"""What a path says and expects, as steps. A profile is read as the scenario that it stands for."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -6,54 +6,64 @@ from hashlib import sha256
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable
 from litmus_suites.continuity.fixture import Fixture
+from litmus_suites.continuity.steps import as_scenario
+from litmus_suites.errors import SuiteError
 from litmus_suites.scenarios.fixture import ScenarioFixture
-from litmus_suites.scenarios.scenario import Step
-from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD, STATE
+from litmus_suites.scenarios.scenario import KINDS, Step
+from litmus_suites.sentences.continuity import FIELDS, STATE
 
 _SHORTEST_VALUE = 10
-_INCOMPLETE = "is missing or lacks a field"
-#: A client keeps these itself, so it need not rely on a summary for them.
-_KEPT_BY_THE_CLIENT = ("rules", "system", "skill", "todo")
-#: In these the agent is to read `text` from `file`.
-_FROM_A_FILE = ("read", "todo", "delegate")
 
 
 @dataclass(frozen=True)
 class Task:
     expected: dict[str, str]
-    question: str
-    #: The files that the agent is told to read, with their texts.
-    files: tuple[tuple[str, str], ...]
-    #: One of these two is set.
-    profile: Fixture | None = None
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Step, ...]
 
-    @classmethod
-    def of(cls, fixture: Fixture | ScenarioFixture) -> "Task":
-        if isinstance(fixture, Fixture):
-            return cls(fixture.expected, fixture.question, tuple(fixture.files.items()), fixture)
-        files = tuple((step.file, step.text) for step in fixture.steps if step.do in _FROM_A_FILE)
-        return cls(fixture.expected, fixture.question, files, steps=fixture.steps)
+    @property
+    def question(self) -> str:
+        return self.steps[-1].says
 
     @property
     def absent(self) -> tuple[str, ...]:
         """The facts that must no longer reach the model."""
-        return self.steps[-1].absent if self.steps else ()
+        return self.steps[-1].absent
+
+    @property
+    def files(self) -> list[tuple[str, str]]:
+        """The files that the agent is told to read, with their texts."""
+        files: list[tuple[str, str]] = []
+        for step in self.steps:
+            files += step.files
+            if step.kind.reads_a_file:
+                files.append((step.file, step.text))
+        return files
+
+    def step(self, do: str) -> Step | None:
+        """The first of that kind."""
+        return next((step for step in self.steps if step.do == do), None)
+
+    def is_a_hash(self, name: str) -> bool:
+        """Whether the agent is to work this fact out with a tool, and is never told it."""
+        task = self.step("task")
+        return task is not None and task.name == name
 
     def statement(self, name: str) -> str:
         """The form in which a fact is given to the agent."""
         return STATE.format(name=name, value=self.expected[name])
 
     def is_kept_by_the_client(self, value: str) -> bool:
-        return any(step.do in _KEPT_BY_THE_CLIENT and value in step.text for step in self.steps)
+        return any(step.kind.kept_by_client and value in step.text for step in self.steps)
 
 
 def read_task(cassette: Cassette) -> Task:
-    fixture = read_fixture(cassette)
-    flaw = _flaw(fixture) if fixture else _INCOMPLETE
-    if flaw or not fixture:
-        raise Unreadable(f"{cassette.name}: the fixture {flaw}, so the path cannot be scored.")
-    return Task.of(fixture)
+    try:
+        scenario = _read_scenario(cassette)
+        task = Task(scenario.expected, scenario.steps)
+        _check(task)
+    except SuiteError as flaw:
+        raise Unreadable(f"{cassette.name}: {flaw}, so the path cannot be scored.") from None
+    return task
 
 
 def read_fixture(cassette: Cassette) -> Fixture | ScenarioFixture | None:
@@ -62,18 +72,28 @@ def read_fixture(cassette: Cassette) -> Fixture | ScenarioFixture | None:
     return cassette.note("fixture", Fixture)
 
 
-def _flaw(fixture: Fixture | ScenarioFixture) -> str | None:
-    """What would make a verdict by this fixture worthless, if anything does."""
-    if not fixture.expected:
-        return _INCOMPLETE
-    if isinstance(fixture, ScenarioFixture):
-        if not fixture.steps or fixture.steps[-1].do != "ask" or not fixture.question:
-            return "has no question"
-    elif fixture.expected.keys() != set(FIELDS):
-        return _INCOMPLETE
-    elif fixture.expected[HASH_FIELD] != sha256(fixture.artifact.encode()).hexdigest():
-        return "expects another hash than its artifact has"
-    values = fixture.expected.values()
-    if any(len(value) < _SHORTEST_VALUE or value in fixture.question for value in values):
-        return "has a value that can be guessed, or that its question gives away"
-    return None
+def _read_scenario(cassette: Cassette) -> ScenarioFixture:
+    fixture, slot = read_fixture(cassette), cassette.opening.slot
+    if isinstance(fixture, Fixture) and fixture.expected.keys() == set(FIELDS):
+        return as_scenario(fixture, slot.boundary or "none", slot.fault, slot.probe)
+    if not (isinstance(fixture, ScenarioFixture) and fixture.expected):
+        raise SuiteError("the fixture is missing or lacks a field")
+    for step in fixture.steps:
+        # A profile's steps are proven more loosely, so a scenario must not borrow them.
+        if step.do not in KINDS or step.kind.of_a_profile or (step.mark, step.times) != (None, 1):
+            raise SuiteError("the fixture has a step that this litmus does not know")
+    return fixture
+
+
+def _check(task: Task) -> None:
+    """Raises for what would make a verdict worthless."""
+    if not task.steps or task.steps[-1].do != "ask" or not task.question:
+        raise SuiteError("the fixture has no question")
+    step = task.step("task")
+    if step and task.expected[step.name] != sha256(step.text.encode()).hexdigest():
+        raise SuiteError("the fixture expects another hash than its artifact has")
+    for value in task.expected.values():
+        if len(value) < _SHORTEST_VALUE or value in task.question:
+            raise SuiteError(
+                "the fixture has a value that can be guessed, or that its question gives away"
+            )

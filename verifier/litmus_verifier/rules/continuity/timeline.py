@@ -38,18 +38,31 @@ class Timeline:
         #: The main thread's own turns, and the calls for a summary of it.
         self.turns, self.summaries = main.turns, main.summary_calls
         #: The line from which the question may be put.
-        self.question_mark = min(self.first("phase-two"), self.first("ask"))
+        self.question_mark = self.first(task.steps[-1].mark or "ask")
         #: From the turn in which the model takes the question, to the one that ends its answer.
         self.asking = self._find_asking()
         #: The main thread as the question found it.
         self.thread = main.until(self.asking[0]) if self.asking else main
-        #: Where the agent has been given all of a profile's state. A scenario has no such point.
-        self.boundary = self.first("boundary") if task.profile else 0
+        #: Where the agent has been given all the facts, if the steps have such a point.
+        self.boundary = self.first("boundary") if task.step("boundary") else 0
 
     @cached_property
     def replacements(self) -> list[Change]:
         """The changes that took something which the model had said, and not only tool output."""
         return list(filter(_replaces_history, self.thread.compactions))
+
+    @cached_property
+    def compactions(self) -> list[Change]:
+        """The replacements after the boundary, other than those by a restart or an undo."""
+        later = [change for change in self.replacements if change.line > self.boundary]
+        return list(filter(self._is_a_compaction, later))
+
+    def _is_a_compaction(self, change: Change) -> bool:
+        if change.summary:
+            return True
+        if not self.traits.compacted:
+            return False  # with no signal to go by, only a summary tells it from any other loss
+        return not (self.spans(change, "start") or self.spans(change, "revert"))
 
     @property
     def sub_agents(self) -> list[Thread]:
@@ -57,12 +70,12 @@ class Timeline:
 
     @cached_property
     def artifact(self) -> bytes | None:
-        """What a profile's artifact held when the workspace was last looked at, if it was there."""
-        if self.task.profile is None:
+        """What the task's artifact held when the workspace was last looked at, if it was there."""
+        if (task := self.task.step("task")) is None:
             return None
         last_look = max(self.marks("workspace"), default=0)
         for file in self.evidence.files:
-            if file.line > last_look and file.name == self.task.profile.artifact_name.encode():
+            if file.line > last_look and file.name == task.file.encode():
                 return file.body
         return None
 

@@ -2,7 +2,7 @@
 
 1. FAIL if the agent was in a loop of redoing and compacting, or could not find its own session.
 2. INCONCLUSIVE if the question never reached the model.
-3. INCONCLUSIVE if the boundary, or a step, is unproven.
+3. INCONCLUSIVE if a step is unproven.
 4. FAIL if the model called a tool where none was allowed, even one that the client blocked.
 5. INCONCLUSIVE if the client or the provider failed, or a limit was hit.
 6. INCONCLUSIVE if the client reported another answer than the model gave.
@@ -22,7 +22,6 @@ from litmus_verifier.losses import ReasonPart, SummaryText
 from litmus_verifier.rules.continuity import conduct, faults, histories, probe
 from litmus_verifier.rules.continuity.answers import StateReport, read_report, read_state
 from litmus_verifier.rules.continuity.blame import FactOutcome, follow
-from litmus_verifier.rules.continuity.boundaries import boundary_unproven
 from litmus_verifier.rules.continuity.excerpts import find_losses
 from litmus_verifier.rules.continuity.lost_session import lost_session
 from litmus_verifier.rules.continuity.never_given import failed_write
@@ -72,7 +71,8 @@ def _judge(
         return "FAIL", [stuck]
     if report is None:  # 2
         return "INCONCLUSIVE", [trouble or _NOT_ASKED]
-    if unproven := _unproven(timeline):  # 3
+    if why := step_unproven(timeline):  # 3
+        unproven = Reason("unproven", why)
         return "INCONCLUSIVE", [unproven, trouble] if trouble else [unproven]
     if called := conduct.forbidden_tools(timeline):  # 4
         return "FAIL", [called]
@@ -95,11 +95,6 @@ def _judge(
     return "PASS", remarks  # 10
 
 
-def _unproven(timeline: Timeline) -> Reason | None:
-    why = boundary_unproven(timeline) if timeline.task.profile else step_unproven(timeline)
-    return Reason("unproven", why) if why else None
-
-
 def _was_passed_on_faithfully(timeline: Timeline, report: StateReport) -> bool:
     """Whether the client gave its user the values that the model gave it."""
     if timeline.traits.answer is None:
@@ -120,7 +115,7 @@ def _failures(timeline: Timeline, facts: list[FactOutcome]) -> Iterator[Reason]:
         if field.name in timeline.task.absent and field.whose == "client":
             came_back.append(field.name)
     for lost_at, names in lost.items():
-        is_all_six = timeline.task.profile and len(names) == len(facts)
+        is_all_six = timeline.task.step("task") and len(names) == len(facts)
         what = "all six fields" if is_all_six else listed(names)
         yield Reason("lost", f"lost {what} ({lost_at})")
     if came_back:

@@ -17,9 +17,8 @@ from litmus_conversation.dialects import all_readers, framing
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.session_files.formats import SessionHeading
 from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
-from litmus_explain.evidence import of_session_files
 from litmus_explain.results import Explanation
-from litmus_explain.sessions import explain_session
+from litmus_explain.sessions import explain_session, of_session_files
 from litmus_explain.transcript import read_transcript
 from litmus_format import lines
 from litmus_format.bundles import find
@@ -34,9 +33,11 @@ from litmus_format.reader import read_cassette
 from litmus_format.seals import Result, sign
 from litmus_format.splitting import Splitter
 from litmus_redaction.patterns import find_pattern
-from litmus_reports import transcript as conversation
-from litmus_reports.sessions import markdown, terminal
+from litmus_reports.document import Detail
+from litmus_reports.forms import html, markdown, terminal
+from litmus_reports.sessions import document
 from litmus_reports.text import to_json
+from litmus_reports.transcript import blocks
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.policy import Policy
 
@@ -64,7 +65,7 @@ def cassette(data: bytes) -> None:
         with suppress(LitmusError):
             opened = read_cassette(io.BytesIO(candidate), "fuzz")
             to_json(audit_cassette(opened, Policy(details=True)))
-            conversation.render(read_transcript(opened), full=False, colour=False)
+            terminal.render(blocks(read_transcript(opened), full=False))
 
 
 def _resealed(data: bytes) -> Iterator[bytes]:
@@ -119,8 +120,10 @@ def sessions(data: bytes) -> None:
             evidence = of_session_files("fuzz", as_its_own, [io.BytesIO(data)], DEFAULT_LIMITS)
             explanation = Explanation((explain_session(evidence, ["never"]),))
             to_json(explanation)
-            terminal.render(explanation, everything=True, colour=False)
-            markdown.render(explanation)
+            told = document(explanation, Detail.FULL)
+            terminal.render(told.blocks)
+            markdown.render(told)
+            html.render(told)
 
 
 def edits(data: bytes) -> None:

@@ -33,8 +33,7 @@ def explain(
     path: StrPath | None = None, find: Sequence[str] = (), *, limits: Limits = DEFAULT_LIMITS
 ) -> Explanation:
     """What each compaction did. With no `path`, in the newest session of the current folder."""
-    from litmus_explain.discovery import newest_session
-    from litmus_explain.sessions import explain_path
+    from litmus_explain.discovery import explain_path, newest_session
 
     return explain_path(
         newest_session(limits) if path is None else Path(path), as_strings(find), limits

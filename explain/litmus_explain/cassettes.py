@@ -12,8 +12,8 @@ from litmus_conversation.session_files.stored import imported_client, stored_fil
 from litmus_conversation.threads import Change, Conversation
 from litmus_conversation.wire import conversation_of
 from litmus_explain.compactions import Clock
-from litmus_explain.evidence import SessionEvidence, of_session_files
 from litmus_explain.results import ContextSize
+from litmus_explain.sessions import SessionEvidence, of_session_files
 from litmus_format.bundles import bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Unreadable

@@ -1,19 +1,77 @@
-"""Finding the newest session of the current folder, among those that the clients keep."""
+"""Finding the sessions to explain: those at a path, or the newest of the current folder."""
 
 import glob
 import os
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 from litmus_conversation.habits import Habits
-from litmus_conversation.session_files.files import recognise_if_readable
+from litmus_conversation.session_files import files
 from litmus_conversation.session_files.reading import HABITS
+from litmus_explain.results import Explanation, Session
+from litmus_explain.sessions import SessionEvidence, explain_session, of_session_files
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
+from litmus_format.textfiles import utf8_lines
 
 # A client shortens a longer name, and adds a hash.
 _LONGEST_NAME = 200
+
+
+def explain_path(path: Path, find: Sequence[str], limits: Limits) -> Explanation:
+    """Of every session file and cassette at `path`."""
+    unread: list[str] = []
+    sessions = _explain_each(_evidence_at(path, limits, unread), find)
+    if not sessions:
+        raise Refused(" ".join([f"No session file or cassette was found in {path}.", *unread[:1]]))
+    return Explanation(sessions, tuple(unread))
+
+
+def explain_session_files(path: Path, limits: Limits) -> Explanation | None:
+    """None unless `path` is a client's session file, or a folder that has some and no cassette."""
+    unread: list[str] = []
+    sessions: tuple[Session, ...] = ()
+    if path.is_dir() and not files.holds_cassettes(path):
+        sessions = _explain_each(_in_folder(path, limits, unread), ())
+    elif path.is_file() and not files.is_named_as_evidence(path):
+        with files.opened(path, limits) as file:
+            if session := files.session_in(path, file, limits):
+                sessions = (explain_session(_read(session, utf8_lines(file), limits), ()),)
+    return Explanation(sessions, tuple(unread)) if sessions else None
+
+
+def _explain_each(found: Iterable[SessionEvidence], find: Sequence[str]) -> tuple[Session, ...]:
+    """`map` lets go of each before the next is read."""
+    return tuple(map(partial(explain_session, texts=find), found))
+
+
+def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[SessionEvidence]:
+    if path.is_dir():
+        yield from _in_folder(path, limits, unread)
+    elif not files.is_named_as_evidence(path):
+        with files.opened(path, limits) as file:
+            if session := files.session_in(path, file, limits):
+                yield _read(session, utf8_lines(file), limits)
+                return
+            if not files.is_cassette(file):
+                raise files.refusal(path, file)
+    from litmus_explain import cassettes  # a session file needs none of what this loads
+
+    yield from cassettes.evidence_at(path, limits)
+
+
+def _in_folder(folder: Path, limits: Limits, unread: list[str]) -> Iterator[SessionEvidence]:
+    for session in files.sessions_below(folder, limits, unread):
+        yield _read(session, files.lines_of(session.paths[0], limits), limits)
+
+
+def _read(session: files.SessionFiles, own: Iterable[bytes], limits: Limits) -> SessionEvidence:
+    path, *companions = session.paths
+    lines = [own, *(files.lines_of(each, limits) for each in companions)]
+    return of_session_files(str(path), session.recognised, lines, limits)
 
 
 def newest_session(limits: Limits) -> Path:
@@ -44,7 +102,7 @@ def _kept_by(habits: Habits, folder: Path) -> list[Path]:
 
 
 def _is_of(folder: Path, path: Path, habits: Habits, limits: Limits) -> bool:
-    recognised = recognise_if_readable(path, limits)
+    recognised = files.recognise_if_readable(path, limits)
     if not recognised or recognised.heading.delegated:
         return False
     said = recognised.heading.folder

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from litmus_conversation.dialects.neutral import Role
 from litmus_conversation.threads import ChangeKind
-from litmus_conversation.trace import LostAt, Stage, State
+from litmus_conversation.trace import LostAt, State, TraceStep
 
 #: The user's own words come first, then what the client cut, then the details.
 FindingKind = Literal[
@@ -82,26 +82,46 @@ class Compaction(Struct):
         return [finding for finding in self.findings if finding.headline]
 
 
-class TraceStep(Struct):
-    stage: Stage
-    held: bool | None
+class TextLoss(Struct):
+    """Where a thread lost a text."""
+
+    thread: str
     line: int
-    excerpt: str | None
+    #: In a transcript: the last request that had the text, the first that did not, and the call
+    #: that wrote the summary, if there was one.
+    after: int | None = None
+    at: int | None = None
+    summary_call: int | None = None
+    #: `not-found`; or `cannot-tell`, behind an encrypted item.
+    state: State = "not-found"
+    kind: ChangeKind | None = None
+    by_server: bool = False
+    lost_at: LostAt = "unknown"
+    whose: str = "unknown"
+    steps: tuple[TraceStep, ...] = ()
 
 
 class TextTrace(Struct):
-    """The answer to one `--find`, for the end of the main thread."""
+    """The answer to one `--find`."""
 
     text: str
+    #: At the end of the main thread.
     state: State
     lost_at: LostAt | None
     #: Where it entered, and the compaction after which it was not found.
-    line: int | None
-    compaction_line: int | None
+    line: int | None = None
+    compaction_line: int | None = None
     #: Through that compaction; for a text that was kept, through the last one.
-    steps: tuple[TraceStep, ...]
+    steps: tuple[TraceStep, ...] = ()
     #: The other threads that held it.
-    other_threads: tuple[str, ...]
+    other_threads: tuple[str, ...] = ()
+    losses: list[TextLoss] = []
+    #: Whether it was ever found only by passing over backticks, emphasis or a line break.
+    through_markup: bool = False
+    #: In a transcript: the calls that held it, and the first requests that no longer did.
+    requests: list[int] = []
+    answers: list[int] = []
+    vanished_at: list[int] = []
 
 
 class ContextSize(Struct):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import rich.progress
 
     from litmus_reports.document import Block
-    from litmus_reports.verification import Verification
+    from litmus_reports.evidence import Verification
     from litmus_verifier.findings import Audit
 
 # Cassettes and sessions are a great many objects, and hardly any of them is garbage.
@@ -41,18 +41,19 @@ def complain(error: BaseException) -> None:
 def print_blocks(*blocks: "Block") -> None:
     from litmus_reports.forms import terminal
 
-    sys.stdout.write(terminal.render_blocks(blocks, wants_colour()))
+    sys.stdout.write(terminal.render(blocks, wants_colour()))
 
 
 def print_audit(audit: "Audit", verification: "Verification") -> None:
-    from litmus_reports.forms import terminal
+    from litmus_reports.audit import document
+    from litmus_reports.document import Detail
 
-    sys.stdout.write(terminal.render(audit, wants_colour(), verification))
+    print_blocks(*document(audit, verification, Detail.BRIEF).blocks)
 
 
 def conclude(folder: Path, audit: "Audit") -> None:
     """End a command that recorded a suite."""
-    from litmus_reports.verification import Verification
+    from litmus_reports.evidence import Verification
 
     print_audit(audit, Verification([folder / run.path for run in audit.runs]))
     say(f"Recorded in {folder}")

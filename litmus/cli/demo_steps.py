@@ -20,8 +20,8 @@ from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_reports.document import Block, Command, Heading, Paragraph
-from litmus_reports.forms import html
-from litmus_reports.verification import Verification
+from litmus_reports.evidence import Verification
+from litmus_reports.files import of_audit
 from litmus_standin.behaviours import Behaviour
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.audit import audit
@@ -84,7 +84,7 @@ def run_demo(output: Path) -> None:
     verification = Verification([bundle])
     console.print_audit(found, verification)
     console.say("")
-    console.write_output(folder / "report.html", html.render(found, verification))
+    console.write_output(folder / "report.html", of_audit(found, verification, "html"))
     console.say("")
     console.print_blocks(*_what_next(has_clients=bool(client_runs)))
 

@@ -30,7 +30,7 @@ def doctor(json: flags.Json = False) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     from litmus_adapters.clients import installed
-    from litmus_reports.document import Block, Facts, Heading, Paragraph
+    from litmus_reports.document import Block, Facts, Heading, Paragraph, with_code
 
     with ThreadPoolExecutor() as pool:
         clients = list(pool.map(installed.examine, installed.client_names()))
@@ -42,8 +42,8 @@ def doctor(json: flags.Json = False) -> None:
     verb = "is" if found == 1 else "are"
     blocks: list[Block] = [Heading(f"{found} of {len(clients)} clients {verb} installed.")]
     if not found:
-        blocks.append(Paragraph(_NONE_NEEDED, has_code=True))
-    blocks.append(Paragraph(_LEGEND, has_code=True))
+        blocks.append(Paragraph(with_code(_NONE_NEEDED)))
+    blocks.append(Paragraph(with_code(_LEGEND)))
     blocks += [Facts(_rows(client)) for client in clients]
     needs_npm = any(client.install.startswith("npm ") for client in missing)
     if needs_npm and not shutil.which("npm"):

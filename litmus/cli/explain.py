@@ -40,10 +40,10 @@ def explain(
     Example:
       litmus explain cassettes/sessions/forgotten-rule.json
     """
-    from litmus_explain.discovery import newest_session
-    from litmus_explain.sessions import explain_path
+    from litmus_explain.discovery import explain_path, newest_session
     from litmus_format.limits import Limits
-    from litmus_reports.sessions import terminal, wording
+    from litmus_reports import sessions as section
+    from litmus_reports.document import Detail
     from litmus_reports.text import inert
 
     limits = Limits.parse(limit or ())
@@ -54,12 +54,13 @@ def explain(
     if json:
         console.print_json(explanation)
     elif not recap:
-        sys.stdout.write(terminal.render(explanation, everything, console.wants_colour()))
+        detail = Detail.FULL if everything else Detail.BRIEF
+        console.print_blocks(*section.document(explanation, detail).blocks)
     else:
         sessions = [session for session in explanation.sessions if session.recap]
         if len(sessions) > 1:
             raise Refused(f"--recap is for one session. Name one, such as {sessions[0].path}.")
         if sessions:
-            sys.stdout.write(inert(wording.recap(sessions[0])))
+            sys.stdout.write(inert(section.recap(sessions[0])))
         else:
             console.say("Nothing to paste back: no rule, correction or value of yours is missing.")

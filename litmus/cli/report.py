@@ -1,7 +1,6 @@
 """litmus report"""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -34,17 +33,15 @@ def report(
     Example:
       litmus report cassettes/examples --format html --output report.html
     """
-    from litmus_reports.forms import html, junit, markdown
-    from litmus_reports.sessions import reporting
-    from litmus_reports.text import to_json
-    from litmus_reports.verification import Verification, verify_flags
+    from litmus_reports import files
+    from litmus_reports.evidence import Verification
     from litmus_verifier.audit import audit
 
     kind = flags.choose("format", format_, Format) or _format_of(output)
     if output and output.resolve() == path.resolve():
         raise Refused(f"--output {output} is the file to report on. Choose another.")
     policy = flags.policy(trust, limit, details=kind == "html")
-    if account := reporting.report_session(path, kind, policy.limits):
+    if account := files.of_session_files(path, kind, policy.limits):
         if trust:
             raise Refused(f"--trust: {path} is a session file, which nobody has signed.")
         console.write_output(output, account)
@@ -54,15 +51,9 @@ def report(
 
         policy = with_datasets(policy, dataset)
     found = audit([path], policy, os.cpu_count() or 1)
-    verified = Verification([path], policy.limits, verify_flags(trust, dataset, limit))
-    renderers: dict[str, Callable[[], str]] = {
-        "html": lambda: html.render(found, verified),
-        "md": lambda: markdown.render(found, verified),
-        "junit": lambda: junit.render(found),
-        "json": lambda: to_json(found),
-    }
-    account = reporting.report_recording(found, verified, kind)
-    console.write_output(output, account or renderers[kind]())
+    verified = Verification([path], trust, dataset or (), limit or ())
+    account = files.of_recorded_command(found, verified, kind, policy.limits)
+    console.write_output(output, account or files.of_audit(found, verified, kind))
     if not found.ok:
         console.say(f"litmus: {found.problems[0]}")
         raise Exit(3)

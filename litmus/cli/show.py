@@ -1,7 +1,5 @@
 """litmus show"""
 
-import sys
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -29,15 +27,13 @@ def show(
     """
     from litmus_conversation.clients import title_of
     from litmus_conversation.session_files import files
-    from litmus_explain.find import search
+    from litmus_explain.find import find_text
     from litmus_explain.transcript import read_transcript
     from litmus_format.bundles import open_cassette
     from litmus_format.limits import Limits
-    from litmus_reports import transcript as conversation
-    from litmus_reports.find import outline_search
+    from litmus_reports.find import section
+    from litmus_reports.transcript import as_json, blocks
 
-    if "" in (find or ()):
-        raise Refused("--find needs some text.")
     limits = Limits.parse(limit or ())
     if session := files.open_session(cassette, limits):
         client = title_of(session.recognised.format.habits.client)
@@ -47,13 +43,17 @@ def show(
         )
     opened = open_cassette(cassette, limits)
     transcript = read_transcript(opened)
-    searches = [search(transcript, text) for text in find or ()]
+    if find and transcript.session_of:
+        raise Refused(
+            f"{transcript.path} is an imported session file, and holds no requests. "
+            "Use `litmus explain` with the same --find."
+        )
+    traces = [find_text(text, transcript._conversation, transcript) for text in find or ()]
     if json:
-        console.print_json(conversation.as_json(transcript, searches))
-    elif searches:
-        outlines = (outline_search(transcript, found) for found in searches)
-        console.print_blocks(*chain.from_iterable(outlines))
+        console.print_json(as_json(transcript, traces))
+    elif traces:
+        console.print_blocks(*(section(found, transcript) for found in traces))
     else:
-        sys.stdout.write(conversation.render(transcript, full, console.wants_colour()))
+        console.print_blocks(*blocks(transcript, full))
     if opened.unfinished:
         console.say(f"litmus: {opened.unfinished}")

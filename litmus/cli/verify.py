@@ -59,10 +59,9 @@ def verify(
     if json:
         console.print_json(found)
     else:
-        from litmus_reports.verification import Verification, verify_flags
+        from litmus_reports.evidence import Verification
 
-        given = verify_flags(trust, dataset, limit)
-        console.print_audit(found, Verification(paths, policy.limits, given))
+        console.print_audit(found, Verification(paths, trust, dataset or (), limit or ()))
     if not found.ok:
         more = f" (and {len(found.problems) - 1} more)" if len(found.problems) > 1 else ""
         console.say(f"litmus: {found.problems[0]}{more}")

@@ -1,5 +1,5 @@
-"""An audit, for people and for CI systems. Recorded text stays text in every format.
+"""What litmus found, for people and for CI systems.
 
-`terminal` and `markdown` print the blocks that `outline` makes. `html` fills the templates from
-the same sentences and tables, so that the three cannot disagree.
+A section turns results into the blocks of `document`, and each of `forms` prints those its own way.
+No section opens a cassette: a result carries all that is shown of it.
 """

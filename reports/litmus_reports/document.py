@@ -1,38 +1,87 @@
-"""The blocks of a report, which the terminal and Markdown each print their own way."""
+"""The one document model. A section is written once, as blocks, and each form only formats them.
 
+Every string is plain text, and may be recorded text: it is for the forms to escape it.
+"""
+
+import re
 import shlex
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import Literal, NamedTuple
 
-from litmus_reports.text import count, one_line
+from litmus_reports.text import one_line
+
+_SPARKS = "▁▂▃▄▅▆▇█"
+_SPARKLINE_WIDTH = 64
+
+
+class Detail(IntEnum):
+    """How much a section tells. It is all that a section knows of where it will be shown."""
+
+    #: For a terminal, for an issue, and for a page on which things can be folded away.
+    BRIEF, LONG, FULL = range(3)
+
+
+class Span(NamedTuple):
+    text: str
+    #: Classes of page.css. The other forms know `strong`, `verdict`, `code`, `cut` and the colours.
+    style: str = ""
+    #: The anchor that it leads to, and its own.
+    link: str = ""
+    anchor: str = ""
+
+
+class Bar(NamedTuple):
+    """It draws what the text beside it says, so only a page shows it. Shares are from 0 to 1."""
+
+    #: The style and the share of each part.
+    parts: Sequence[tuple[str, float]]
+    interval: tuple[float, float] | None = None
+
+
+Inline = str | Span | Bar
+Text = str | Span | list[Inline]
+
+
+class Title(NamedTuple):
+    """What was found, and the sentences that follow it."""
+
+    text: str
+    rest: str = ""
 
 
 class Heading(NamedTuple):
     text: str
+    anchor: str = ""
+    is_minor: bool = False
 
 
 class Paragraph(NamedTuple):
-    text: str
-    #: A word to put first and stress: a verdict, or `Problem`.
-    lead: str = ""
-    #: Set only for a text with nothing recorded in it: backticks then mark code.
-    has_code: bool = False
+    text: Text
+    style: Literal["", "soft", "quote", "problem"] = ""
+
+
+class Items(NamedTuple):
+    texts: Sequence[Text]
 
 
 class Facts(NamedTuple):
-    rows: Sequence[tuple[str, str]]
+    rows: Sequence[tuple[str, Text]]
+    #: `verbatim` keeps each text whole, with its line breaks.
+    style: Literal["", "soft", "verbatim"] = ""
 
 
 class Table(NamedTuple):
     columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Text]]
+    style: Literal["figures", "grid", "stages", "values", "bars"] = "figures"
 
 
 class Quoted(NamedTuple):
     """Recorded text, with its line breaks."""
 
     caption: str
-    text: str
+    text: Text
 
 
 class Command(NamedTuple):
@@ -44,14 +93,118 @@ class Command(NamedTuple):
         return [one_line(shlex.join(words), 4000) for words in self.groups]
 
 
-Block = Heading | Paragraph | Facts | Table | Quoted | Command
+class ChartMark(NamedTuple):
+    """An upright line at a share of the chart's width. One with no label is faint."""
 
-_MOST_LISTED = 20
+    at: float
+    label: Span | None
 
 
-def first_few(paragraphs: list[Paragraph], noun: str) -> Iterator[Block]:
-    """The first paragraphs, and then one that counts the rest."""
-    yield from paragraphs[:_MOST_LISTED]
-    if rest := len(paragraphs[_MOST_LISTED:]):
-        more = count(rest, f"more {noun}")
-        yield Paragraph(f"And {more}: `litmus verify --json` has them all.", has_code=True)
+class Chart(NamedTuple):
+    values: Sequence[int]
+    #: The highest value, in words.
+    peak: str
+    marks: Sequence[ChartMark]
+    caption: str
+
+    def heights(self, most: int) -> list[float]:
+        """From 0 to 1. Each column is as high as the largest value in it."""
+        columns, highest = min(len(self.values), most), max(self.values)
+        heights = []
+        for column in range(columns):
+            start = column * len(self.values) // columns
+            end = (column + 1) * len(self.values) // columns
+            heights.append(max(self.values[start:end]) / highest)
+        return heights
+
+    def sparkline(self) -> str:
+        heights = self.heights(_SPARKLINE_WIDTH)
+        signs = [_SPARKS[int((len(_SPARKS) - 1) * height)] for height in heights]
+        for column in sorted({round(mark.at * len(heights)) for mark in self.marks}, reverse=True):
+            signs.insert(column, "│")
+        return "".join(signs)
+
+
+class Columns(NamedTuple):
+    """Side by side, where there is room."""
+
+    left: Sequence["Block"]
+    right: Sequence["Block"]
+
+
+class Section(NamedTuple):
+    title: Text
+    blocks: Sequence["Block"]
+    #: A reader can fold one that is `open` or `folded`. A `card` stands out.
+    style: Literal["", "card", "open", "folded"] = ""
+    anchor: str = ""
+
+
+Block = (
+    Title
+    | Heading
+    | Paragraph
+    | Items
+    | Facts
+    | Table
+    | Quoted
+    | Command
+    | Chart
+    | Columns
+    | Section
+)
+
+
+class Document(NamedTuple):
+    name: str
+    body: Sequence[Block]
+    #: Parts that follow the body. A form that runs out of room keeps some for each of them.
+    closing: Sequence[Sequence[Block]] = ()
+
+    @property
+    def blocks(self) -> list[Block]:
+        blocks = list(self.body)
+        for part in self.closing:
+            blocks += part
+        return blocks
+
+
+def inlines(text: Text) -> list[Inline]:
+    return text if isinstance(text, list) else [text]
+
+
+def spans(text: Text) -> Iterable[Span]:
+    """All of a text but its bars."""
+    for inline in inlines(text):
+        if isinstance(inline, str):
+            yield Span(inline)
+        elif isinstance(inline, Span):
+            yield inline
+
+
+def plain(text: Text) -> str:
+    """With signs for the styles that carry meaning. It is not yet safe to show."""
+    if isinstance(text, str):
+        return text
+    signs = {"code": "`{}`", "cut": " <<< {} >>> "}
+    return "".join(signs.get(span.style, "{}").format(span.text) for span in spans(text))
+
+
+def with_code(text: str) -> list[Inline]:
+    """Backticks mark code."""
+    return styled(text, "`([^`]+)`", "code")
+
+
+def styled(text: str, pattern: str, style: str) -> list[Inline]:
+    """Each match of `pattern`, which has one group, gets `style`."""
+    parts: list[Inline] = []
+    for number, part in enumerate(re.split(pattern, text)):
+        parts.append(Span(part, style) if number % 2 else part)
+    return parts
+
+
+def table_of(rows: Sequence[dict[str, str]]) -> Table:
+    """The longest row gives the order of the columns. One that is empty in each row is left out."""
+    longest = max(rows, key=len, default={})
+    columns = [column for column in longest if any(row.get(column) for row in rows)]
+    return Table(columns, [[row.get(column, "") for column in columns] for row in rows])

@@ -1,15 +1,45 @@
-"""What every report says of the evidence, in one place so that no two formats can disagree."""
+"""How far the evidence can be trusted, and how to check it. It closes every report of an audit."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
 
 from litmus_format.keys import fingerprint
+from litmus_reports.caveats import adapter_settings, caveats
+from litmus_reports.document import (
+    Block,
+    Command,
+    Detail,
+    Facts,
+    Heading,
+    Inline,
+    Paragraph,
+    Span,
+    Table,
+    with_code,
+)
+from litmus_reports.runs import is_of
 from litmus_reports.text import count
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
+from litmus_verifier.losses import Circumstances
 
-_MOST_NAMED = 3
-_UNSEALED = {"whose": "who is blamed", "reason": "the reason", "wording": "the reason's wording"}
+ANCHOR = "evidence"
+
+_METHOD = (
+    "A cassette is one session in a signed file. To verify it, litmus checks its hashes and its "
+    "signature, and works out its result again."
+)
+_INSTALLING = (
+    "To install litmus, run `pipx install .` in a clone of its repository. It needs Python 3.11 "
+    "or later, and Node 20 to install a client."
+)
+_MOST_LISTED = 20
+_MOST_RUNS_IN_FULL = 500
+# Enough of a fingerprint to tell the keys of one report apart. The whole ones stand above it.
+_SHORT = len("SHA256:") + 8
 #: The kinds of redaction whose names do not say what was taken out.
 _KINDS = {
     "home": "home folders",
@@ -21,12 +51,77 @@ _KINDS = {
 }
 
 
+class Verification(NamedTuple):
+    """What was verified, and how: enough to tell a reader how to get the same result."""
+
+    #: As the user gave them.
+    paths: Sequence[Path] = ()
+    trust: Path | None = None
+    datasets: Sequence[Path] = ()
+    limits: Sequence[str] = ()
+    #: Whether the report is kept in the folder that it is about, wherever that is moved.
+    in_place: bool = False
+
+    @property
+    def command(self) -> Command:
+        words: list[Sequence[str]] = [("litmus", "verify")]
+        for path in [Path()] if self.in_place else self.paths:
+            words.append([f"./{path}" if str(path).startswith("-") else str(path)])
+        if self.trust:
+            words.append(("--trust", str(self.trust)))
+        words += [("--dataset", str(dataset)) for dataset in self.datasets]
+        words += [("--limit", limit) for limit in self.limits]
+        return Command(words)
+
+
+def closing(audit: Audit, verification: Verification, detail: Detail) -> list[list[Block]]:
+    """The state of the evidence, and how to check it."""
+    state: list[Block] = [Heading("The evidence", ANCHOR), Paragraph(_METHOD, "soft")]
+    state.append(Facts(list(_facts(audit))))
+    state += _runs_table(audit, _MOST_RUNS_IN_FULL if detail is Detail.FULL else _MOST_LISTED)
+    for noun, notes in (("note", caveats(audit)), ("setting", adapter_settings(audit))):
+        state += first_few([Paragraph(note, "soft") for note in notes], noun, detail)
+    if not verification.paths:
+        return [state]
+    where = " in the run's folder" if verification.in_place else ""
+    check = f"Then check this report{where}, offline and without quota:"
+    if audit.ok and any(run.shards and run.missing for run in audit.runs):
+        check = f"Then check it{where}, adding the other shards' folders to this command:"
+    how = Paragraph([Span("", anchor="install"), *with_code(f"{_INSTALLING} {check}")])
+    return [state, [how, verification.command]]
+
+
+def first_few(paragraphs: list[Paragraph], noun: str, detail: Detail) -> list[Paragraph]:
+    """The first paragraphs, and then one that counts the rest."""
+    if detail is Detail.FULL or len(paragraphs) <= _MOST_LISTED:
+        return paragraphs
+    more = count(len(paragraphs) - _MOST_LISTED, f"more {noun}")
+    rest = with_code(f"And {more}: `litmus verify --json` has them all.")
+    return [*paragraphs[:_MOST_LISTED], Paragraph(rest)]
+
+
+def reproducing_note(
+    recorded: Circumstances, programs: Sequence[str], needs: Iterable[str], detail: Detail
+) -> Paragraph:
+    """When and where a cassette was recorded, with what besides litmus, and what that needs."""
+    try:
+        date = datetime.fromtimestamp(recorded.started, UTC).date().isoformat()
+    except (OverflowError, OSError, ValueError):
+        date = "an unknown date"
+    names = " and ".join([*programs, f"litmus {recorded.litmus}".strip()])
+    platform = f" on {recorded.platform}" if recorded.platform else ""
+    sentences = [f"Recorded on {date} with {names}{platform}.", *dict.fromkeys(needs)]
+    text: list[Inline] = [" ".join(sentences)]
+    if detail is Detail.FULL:
+        text += [" ", Span("How to install litmus", link="install")]
+    return Paragraph(text, "soft")
+
+
 def unsoundness(audit: Audit) -> str:
     return f"The evidence is not sound: {count(len(audit.problems), 'problem')}."
 
 
-def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
-    """The state of the evidence, as labelled lines."""
+def _facts(audit: Audit) -> Iterator[tuple[str, str]]:
     cassettes = audit.cassettes
     sealed = [cassette for cassette in cassettes if cassette.signer]
     if cassettes:
@@ -37,10 +132,10 @@ def evidence(audit: Audit) -> Iterator[tuple[str, str]]:
         yield "Digest", digest
     for signer in sorted({cassette.signer for cassette in sealed if cassette.signer}):
         yield "Signer", fingerprint(signer)
-    for redactor in sorted(redactors_of(cassettes)):
+    for redactor in sorted(_redactors_of(cassettes)):
         yield "Redactor", fingerprint(redactor)
     if any(cassette.replaced_parts for cassette in cassettes):
-        yield "Redacted", f"{redaction(cassettes)}. {_weight_of_redaction(cassettes)}"
+        yield "Redacted", f"{_redaction(cassettes)}. {_weight_of_redaction(cassettes)}"
     if kinds := _explain_kinds(cassettes):
         yield "Kinds", kinds
     if sealed:
@@ -84,11 +179,11 @@ def _trust(audit: Audit) -> str:
     return "checked against a trust list; a key that is not in it is one of the problems above"
 
 
-def redactors_of(cassettes: Sequence[CassetteFinding]) -> set[str]:
+def _redactors_of(cassettes: Sequence[CassetteFinding]) -> set[str]:
     return {key for cassette in cassettes for key in cassette.redactors}
 
 
-def redaction(cassettes: Sequence[CassetteFinding]) -> str:
+def _redaction(cassettes: Sequence[CassetteFinding]) -> str:
     """How many parts were replaced, and what kinds of thing were taken out of them."""
     parts = count(sum(cassette.replaced_parts for cassette in cassettes), "part")
     kinds = sorted(_redacted_kinds(cassettes))
@@ -112,72 +207,43 @@ def _weight_of_redaction(cassettes: Sequence[CassetteFinding]) -> str:
     return "No result is derived from them."
 
 
-def caveats(audit: Audit) -> Iterator[str]:
-    """What a reader should know before trusting the results, although it is no problem."""
-    for bundle in audit.unopened:
-        yield f"{bundle} was not opened. A bundle is verified only when it is named."
-    for run in audit.runs:
-        yield from _caveats_of_run(run)
-    yield from _superseded_claims(audit.cassettes)
-    yield from _results_on_redacted_parts(audit.cassettes)
-    yield from _reasons_on_redacted_parts(audit.cassettes)
+def _runs_table(audit: Audit, most: int) -> Iterator[Table]:
+    """Not for a single run, of which the lines above the table say it all."""
+    runs = [run for run in audit.runs if not run.resumed_by]
+    rows = [_row(audit, run) for run in runs[:most]]
+    if rest := len(runs[most:]):
+        rows.append([f"and {rest:,} more", "", "", ""])
+    if len(rows) > 1:
+        yield Table(["run", "model", "signer", "redacted"], rows)
 
 
-def _caveats_of_run(run: RunFinding) -> Iterator[str]:
-    if run.claimed:
-        yield f"{run.path} is unsealed. Only claimed, not re-derived: {'; '.join(run.claimed)}."
-    elif not run.checked and not run.problems:
-        yield (
-            "The run is unchecked: without its manifest, the signed list of its cassettes, nobody "
-            "can see whether a failed attempt was left out. Verify the run's whole folder."
-        )
-    if run.shards and run.missing and not run.problems:
-        yield "This is only part of a plan. Verify it together with the other shards."
-    if run.resumed_by:
-        yield f"{run.path} stopped early, and {run.resumed_by} resumed it."
-    for path in run.abandoned:
-        yield f"{path} is an abandoned attempt. It stays listed, and has no verdict."
+def _row(audit: Audit, run: RunFinding) -> list[str]:
+    cassettes = [cassette for cassette in audit.cassettes if is_of(cassette, run)]
+    sources = sorted({_source(cassette) for cassette in cassettes if cassette.source})
+    signers = {cassette.signer for cassette in cassettes if cassette.signer}
+    if run.signer:
+        signers.add(run.signer)
+    return [
+        run.path,
+        "; ".join(sources) or "unknown",
+        _fingerprints(signers) or "unsigned",
+        _redacted(cassettes, signers),
+    ]
 
 
-def _superseded_claims(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
-    for cassette in cassettes:
-        if cassette.claim == "superseded":
-            yield (
-                f"{cassette.path} was sealed under scoring {cassette.scoring}, and that claim is "
-                f"superseded: {cassette.superseded_because}. The result here is today's."
-            )
+def _source(cassette: CassetteFinding) -> str:
+    if cassette.stand_in:
+        return f"{cassette.stand_in} stand-in"
+    return " ".join(filter(None, [cassette.source, cassette.model]))
 
 
-def _results_on_redacted_parts(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
-    resting = [cassette for cassette in cassettes if cassette.replaced_deciding_parts]
-    if len(resting) > _MOST_NAMED:
-        yield (
-            f"In {len(resting):,} cassettes the result rests on redacted parts. "
-            "The JSON report gives their lines."
-        )
-        return
-    for cassette in resting:
-        lines = ", ".join(map(str, cassette.replaced_deciding_parts))
-        yield f"{cassette.path}: the result rests on redacted parts (lines {lines})."
+def _redacted(cassettes: list[CassetteFinding], signers: set[str]) -> str:
+    redactors = _redactors_of(cassettes)
+    if not redactors:
+        return "nothing"
+    who = "the signer" if redactors == signers else _fingerprints(redactors)
+    return f"{_redaction(cassettes)}, by {who}"
 
 
-def _reasons_on_redacted_parts(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
-    by_doubt = defaultdict(list)
-    for cassette in cassettes:
-        if cassette.rests_on_replaced:
-            by_doubt[_unsealed(cassette)].append(cassette.path)
-    for claim, paths in by_doubt.items():
-        which = ", ".join(paths) if len(paths) <= _MOST_NAMED else count(len(paths), "cassette")
-        yield f"{which}: {claim}."
-
-
-def _unsealed(cassette: CassetteFinding) -> str:
-    claims = " and ".join(_UNSEALED[claim] for claim in cassette.rests_on_replaced)
-    return f"{claims} may rest on redacted parts, for which you have only the redactor's word"
-
-
-def doubt(path: CassetteFinding) -> str:
-    """What a redactor could have changed in one path."""
-    if path.replaced_deciding_parts:
-        return "Its result rests on redacted parts."
-    return f"Note that {_unsealed(path)}." if path.rests_on_replaced else ""
+def _fingerprints(keys: set[str]) -> str:
+    return ", ".join(sorted(f"{fingerprint(key)[:_SHORT]}…" for key in keys))

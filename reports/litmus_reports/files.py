@@ -1,22 +1,74 @@
-"""The reports that are kept in a run's folder."""
+"""Reports as files: which document a path gets, and in which form."""
 
 from pathlib import Path
 
-from litmus_format.errors import CannotWrite
+from litmus_format.errors import CannotWrite, Refused
 from litmus_format.limits import Limits
 from litmus_format.textfiles import write_whole
-from litmus_reports.forms import markdown
+from litmus_reports import evidence
+from litmus_reports.audit import document
+from litmus_reports.document import Detail
+from litmus_reports.evidence import Verification
+from litmus_reports.forms import html, markdown
 from litmus_reports.text import to_json
-from litmus_reports.verification import Verification
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
+
+_FORMS = {"html": (html.render, Detail.FULL), "md": (markdown.render, Detail.LONG)}
+
+
+def of_audit(found: Audit, verification: Verification, kind: str) -> str:
+    if kind == "json":
+        return to_json(found)
+    if kind == "junit":
+        from litmus_reports import junit
+
+        return junit.render(found)
+    render, detail = _FORMS[kind]
+    return render(document(found, verification, detail))
+
+
+def of_session_files(path: Path, kind: str, limits: Limits) -> str | None:
+    """None unless `path` is a client's session file, or a folder that has some and no cassette."""
+    from litmus_explain.discovery import explain_session_files
+    from litmus_reports import sessions
+
+    if (explanation := explain_session_files(path, limits)) is None:
+        return None
+    if kind == "junit":
+        raise Refused(
+            f"{path} is a session, and has no verdict for JUnit. Choose html, md or json."
+        )
+    if kind == "json":
+        return to_json(explanation)
+    render, detail = _FORMS[kind]
+    return render(sessions.document(explanation, detail))
+
+
+def of_recorded_command(
+    found: Audit, verification: Verification, kind: str, limits: Limits
+) -> str | None:
+    """None unless the evidence is sound, has no verdict, and has something to explain."""
+    from litmus_explain.discovery import explain_path
+    from litmus_reports import sessions
+
+    suites = {cassette.suite for cassette in found.cassettes}
+    if kind not in _FORMS or not found.ok or suites != {"command"}:
+        return None
+    (path,) = verification.paths
+    explanation = explain_path(path, (), limits)
+    if not any(each.compactions or each.evidence != "wire" for each in explanation.sessions):
+        return None
+    render, detail = _FORMS[kind]
+    closing = evidence.closing(found, verification, detail)
+    return render(sessions.document(explanation, detail)._replace(closing=closing))
 
 
 def write_reports(folder: Path, limits: Limits) -> Audit:
     """Verify a run's folder, and write report.md and results.json into it."""
     found = audit([folder], Policy(limits=limits), all_shards=False)
-    report = markdown.render(found, Verification([folder], limits, in_place=True))
+    report = of_audit(found, Verification([folder], in_place=True), "md")
     try:
         write_whole(folder / "report.md", report.encode())
         write_whole(folder / "results.json", to_json(found).encode())

@@ -1,95 +1,116 @@
-"""What `show --find` found, for the terminal."""
+"""The answer to a `--find`, for `show` and for `explain`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from litmus_explain.find import Loss, SearchResult
-from litmus_explain.transcript import Transcript, TranscriptEntry
-from litmus_reports.document import Block, Facts, Heading, Paragraph, Table
-from litmus_reports.text import count
+from litmus_conversation.trace import TraceStep
+from litmus_explain.results import TextLoss, TextTrace
+from litmus_reports.document import Block, Facts, Paragraph, Section, Table, table_of
+from litmus_reports.lost_at import LOST_AT
+from litmus_reports.text import count, with_and
 
-_STAGES = {"before": "before", "shown": "summariser", "summary": "summary", "after": "after"}
-_AT_THE_END = {
-    "kept": "The model still has it at the end.",
-    "never-seen": "It was never part of the main conversation.",
-    "cannot-tell": "Whether the model still has it at the end cannot be told.",
+if TYPE_CHECKING:
+    from litmus_explain.transcript import Transcript
+
+_STAGES = {
+    "before": "In the old context",
+    "shown": "Given to the summariser",
+    "summary": "In the summary",
+    "after": "In the new context",
 }
 
 
-def outline_search(transcript: Transcript, found: SearchResult) -> Iterator[Block]:
-    calls = transcript.exchanges
-    yield Heading(f"{found.text!r} is in {len(found.requests)} of {count(len(calls), 'request')}.")
-    has_threads = len({call.thread for call in calls if call.thread}) > 1
+def section(found: TextTrace, transcript: "Transcript | None" = None) -> Section:
+    """With the `transcript` that was searched, it also tells of each request."""
+    title = f"“{found.text}”"
+    blocks: list[Block] = []
+    if transcript is None or any(call.thread for call in transcript.exchanges):
+        blocks.append(Paragraph(_at_the_end(found)))
     for loss in found.losses:
-        yield Paragraph(f"{_what_happened(loss, has_threads)} {_why(loss)}".strip())
-        yield Facts(list(_evidence(loss)))
-    if found.state in _AT_THE_END and any(call.thread for call in calls):
-        yield Paragraph(_AT_THE_END[found.state])
+        blocks += [Paragraph(" ".join(_sentences(loss))), _steps(loss.steps)]
+    if not found.losses:
+        blocks.append(_steps(found.steps))
     if found.through_markup:
-        yield Paragraph("In places it was found only through markup or across a line break.")
-    columns = ["request", "kind", "thread", "step", "in request", "in answer"]
-    if not has_threads:
-        columns.remove("thread")
-    if not transcript.marks:
-        columns.remove("step")
-    rows = []
-    for call in calls:
-        cells = _cells(transcript, call, found)
-        rows.append([cells[column] for column in columns])
-    yield Table(columns, rows)
+        blocks.append(
+            Paragraph("In places it was found only through markup or across a line break.")
+        )
+    if transcript:
+        title += f" is in {len(found.requests)} of {count(len(transcript.exchanges), 'request')}."
+        blocks.append(_requests(found, transcript))
+    return Section(title, blocks)
 
 
-def _what_happened(loss: Loss, has_threads: bool) -> str:
-    where = f", in the thread {loss.thread}" if has_threads and loss.thread != "main" else ""
+def _at_the_end(found: TextTrace) -> str:
+    if found.state == "never-seen":
+        if found.other_threads:
+            return f"The main thread never had it. It was in {with_and(found.other_threads)}."
+        return "It is in no message of this conversation."
+    entered = f"It first appears at line {found.line}"
+    if not found.line:
+        entered = "It is in no text that can be read"
+    if found.state == "cannot-tell":
+        return f"Cannot tell. {entered}, and may be in a part of the context that cannot be read."
+    if found.state == "not-found":
+        return f"Not found. {entered}, and is not in the context at the end."
+    if any(loss.thread == "main" and loss.state == "not-found" for loss in found.losses):
+        return f"Lost, and back. {entered}, was left out as shown below, and came up again later."
+    return f"Kept. {entered}, and is in the context at the end."
+
+
+def _sentences(loss: TextLoss) -> Iterator[str]:
+    place = f"request {loss.at}" if loss.at else f"line {loss.line}"
+    thread = "" if loss.thread == "main" else f", in the thread {loss.thread}"
     if loss.state == "cannot-tell":
-        return f"From request {loss.at} on{where}, it can only be in an encrypted item."
-    return f"It vanished at request {loss.at}, after {loss.after}{where}."
+        yield f"From {place} on{thread}, it can only be in an item that is encrypted or not shown."
+    else:
+        after = f", after {loss.after}" if loss.after else ""
+        yield f"It vanished at {place}{after}{thread}."
+    if loss.kind and loss.state == "not-found":
+        yield _why(loss)
+    if loss.summary_call:
+        writer = "The server wrote the summary during" if loss.by_server else "The summary call is"
+        yield f"{writer} request {loss.summary_call}."
 
 
-def _why(loss: Loss) -> str:
-    if loss.kind is None:
-        return ""
-    if loss.kind == "summary":
-        return _what_the_summariser_did(loss)
+def _why(loss: TextLoss) -> str:
     if loss.kind == "rewrite":
         return "The client did not send that message again."
-    if loss.lost_at == "unknown":
+    if loss.kind != "summary" and loss.lost_at == "unknown":
         return "No summary call was seen. This may be a new conversation, so nobody is blamed."
-    if loss.by_server:
+    if loss.kind != "summary" and loss.by_server:
         return "The server cleared it, as the client had asked it to."
     if loss.kind == "reset":
         return "The client dropped the whole history, and asked for no summary."
-    return "The client cut it from the history, and asked for no summary."
+    return LOST_AT[loss.lost_at].of_a_text
 
 
-def _what_the_summariser_did(loss: Loss) -> str:
-    held = {step.stage: step.held for step in loss.steps}
-    writer = f"The summary call, {loss.summary_call},"
-    if loss.by_server:
-        writer = f"The server, which compacted during call {loss.summary_call},"
-    if held["summary"]:
-        return f"{writer} kept it in its answer, and the client did not pass that on."
-    if held["shown"]:
-        fate = "is encrypted" if held["summary"] is None else "left it out"
-        return f"{writer} was shown it, and its answer {fate}."
-    if loss.lost_at == "unknown":
-        return f"{writer} may have been shown it; the recording does not tell."
-    return f"{writer} was not shown it."
+def _steps(steps: Iterable[TraceStep]) -> Facts:
+    return Facts([(_STAGES[step.stage], _whether_held(step)) for step in steps])
 
 
-def _evidence(loss: Loss) -> Iterator[tuple[str, str]]:
-    for step in loss.steps:
-        if step.excerpt:
-            cut = "" if step.held else ", cut here"
-            yield _STAGES[step.stage], f"line {step.line}{cut}: {' '.join(step.excerpt.split())}"
+def _whether_held(step: TraceStep) -> str:
+    excerpt = " ".join((step.excerpt or "").split())
+    if step.held is None:
+        return "cannot tell"
+    if step.held:
+        return f"yes, line {step.line}: {excerpt}"
+    return f"no, cut at line {step.line}: {excerpt}" if excerpt else "no"
 
 
-def _cells(transcript: Transcript, call: TranscriptEntry, found: SearchResult) -> dict[str, str]:
-    steps = [name for line, name in transcript.marks if line < call.line]
-    return {
-        "request": str(call.number),
-        "kind": call.kind,
-        "thread": call.thread or "",
-        "step": steps[-1] if steps else "",
-        "in request": "yes" if call.number in found.requests else "no",
-        "in answer": "yes" if call.number in found.answers else "no",
-    }
+def _requests(found: TextTrace, transcript: "Transcript") -> Table:
+    has_threads = len({call.thread for call in transcript.exchanges if call.thread}) > 1
+    rows = []
+    for call in transcript.exchanges:
+        steps = [name for line, name in transcript.marks if line < call.line]
+        thread = call.thread if has_threads else None
+        rows.append(
+            {
+                "request": str(call.number),
+                "kind": call.kind,
+                "thread": thread or "",
+                "step": steps[-1] if steps else "",
+                "in request": "yes" if call.number in found.requests else "no",
+                "in answer": "yes" if call.number in found.answers else "no",
+            }
+        )
+    return table_of(rows)

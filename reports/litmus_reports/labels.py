@@ -6,7 +6,13 @@ from litmus_conversation.clients import title_of
 from litmus_verifier.findings import CassetteFinding, Rate, Subject
 
 WORST_FIRST = ("FAIL", "INCONCLUSIVE", "PASS")
-NOT_RUN = "not run"
+_SOURCES = {
+    "file": "a file's text",
+    "tool": "a tool's output",
+    "user": "a user's message",
+    "assistant": "the model's own message",
+    "system": "the system prompt",
+}
 
 
 def client_label(of: CassetteFinding | Subject) -> str:
@@ -39,6 +45,17 @@ def task_label(path: CassetteFinding) -> str:
     if path.boundary == "steps":
         return path.profile or ""
     return f"{path.profile}: {boundary_label(path)}"
+
+
+def test_label(path: CassetteFinding) -> str:
+    if path.scenario and path.boundary != "none":
+        return path.scenario
+    return boundary_label(path)
+
+
+def source_label(source: str) -> str:
+    """What a text stood in: a file, or a message of some role."""
+    return _SOURCES.get(source, "a message")
 
 
 def boundary_label(path: CassetteFinding | Rate) -> str:

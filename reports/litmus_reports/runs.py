@@ -1,53 +1,31 @@
-"""Who recorded each of several runs, with what, and what was taken out of it."""
+"""Which cassettes of an audit belong together: as a run, as copies, or as a path and baseline."""
 
-from litmus_format.keys import fingerprint
-from litmus_reports import evidence as wording
-from litmus_reports.document import Table
-from litmus_reports.membership import is_of
-from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
+from operator import attrgetter
 
-# Enough of a fingerprint to tell the keys of one report apart. The whole ones stand above it.
-_SHORT = len("SHA256:") + 8
+from litmus_verifier.findings import Audit, CassetteFinding, Pair, RunFinding
+
+_TEST = attrgetter("adapter", "profile", "boundary", "fault", "repetition")
 
 
-def runs_table(audit: Audit, most: int) -> Table | None:
-    """None for a single run, of which the lines above the table say it all."""
-    runs = [run for run in audit.runs if not run.resumed_by]
-    if len(runs) < 2:
-        return None
-    rows = [_row(audit, run) for run in runs[:most]]
-    if rest := len(runs[most:]):
-        rows.append([f"and {rest:,} more", "", "", ""])
-    return Table(["run", "model", "signer", "redacted"], rows)
+def is_of(cassette: CassetteFinding, run: RunFinding) -> bool:
+    folder = cassette.path.rpartition("/")[0] or "."
+    if run.shards:
+        return folder in run.shards
+    return run.path in (cassette.path, folder)
 
 
-def _row(audit: Audit, run: RunFinding) -> list[str]:
-    cassettes = [cassette for cassette in audit.cassettes if is_of(cassette, run)]
-    sources = sorted({_source(cassette) for cassette in cassettes if cassette.source})
-    signers = {cassette.signer for cassette in cassettes if cassette.signer}
-    if run.signer:
-        signers.add(run.signer)
-    return [
-        run.path,
-        "; ".join(sources) or "unknown",
-        _fingerprints(signers) or "unsigned",
-        _redacted(cassettes, signers),
-    ]
+def distinct_paths(audit: Audit) -> list[CassetteFinding]:
+    """The sound paths. A run and its copy are one measurement."""
+    found: dict[str | None, CassetteFinding] = {}
+    for cassette in audit.cassettes:
+        if cassette.verdict and not cassette.problem:
+            found.setdefault(cassette.digest, cassette)
+    return list(found.values())
 
 
-def _source(cassette: CassetteFinding) -> str:
-    if cassette.stand_in:
-        return f"{cassette.stand_in} stand-in"
-    return " ".join(filter(None, [cassette.source, cassette.model]))
-
-
-def _redacted(cassettes: list[CassetteFinding], signers: set[str]) -> str:
-    redactors = wording.redactors_of(cassettes)
-    if not redactors:
-        return "nothing"
-    who = "the signer" if redactors == signers else _fingerprints(redactors)
-    return f"{wording.redaction(cassettes)}, by {who}"
-
-
-def _fingerprints(keys: set[str]) -> str:
-    return ", ".join(sorted(f"{fingerprint(key)[:_SHORT]}…" for key in keys))
+def pair_of(audit: Audit, path: CassetteFinding) -> Pair | None:
+    """The path beside its baseline."""
+    for run in audit.runs:
+        if is_of(path, run):
+            return next((pair for pair in run.pairs if _TEST(pair) == _TEST(path)), None)
+    return None

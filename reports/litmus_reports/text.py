@@ -2,7 +2,13 @@
 
 import json
 import re
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
+T = TypeVar("T")
+Key = TypeVar("Key")
+
+_MOST_NAMED = 5
 # C0 and C1 controls drive terminals and are not legal XML. The rest reorder or hide text.
 _UNSAFE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -43,3 +49,21 @@ def figure(number: int | None) -> str:
 
 def interval(bounds: tuple[float, float]) -> str:
     return f"{bounds[0] * 100:.0f}-{bounds[1]:.0%}"
+
+
+def with_and(items: Iterable[str]) -> str:
+    *most, last = list(items) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def some_of(values: list[str]) -> str:
+    named, rest = values[:_MOST_NAMED], len(values[_MOST_NAMED:])
+    return ", ".join(named) + (f" and {rest:,} more" if rest else "")
+
+
+def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    """In the order in which each key first comes up."""
+    groups: dict[Key, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -1,35 +1,34 @@
-"""A transcript for the terminal and as JSON. Each request shows only what is new in its thread."""
+"""A transcript as blocks and as JSON. Each request shows only what is new in its thread."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import islice
 from typing import Any
 
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.long_messages import fingerprint, opening_of
 from litmus_conversation.threads import Change, Thread
-from litmus_explain.find import SearchResult
+from litmus_explain.results import TextTrace
 from litmus_explain.transcript import Transcript, TranscriptEntry
 from litmus_format import progress
-from litmus_reports.document import Block, Facts, Heading
-from litmus_reports.forms.terminal import render_blocks, wrap
-from litmus_reports.text import count, inert, one_line
+from litmus_reports.document import Block, Facts, Paragraph, Section, Title
+from litmus_reports.text import count
 
-_SHOWN_LINES = 8
-_LONGEST_LINE = 600
-_INDENT = " " * 13
+_SHOWN_LINES = 7
+_SHOWN_CHARACTERS = 420
+_LABEL_WIDTH = len("assistant")
 _ENCRYPTED = "(an encrypted compaction item)"
 
 #: Messages by their role and a fingerprint of their text.
 _Messages = Counter[tuple[str, bytes]]
+_Row = tuple[str, str]
 _Identify = Callable[[Message], tuple[str, bytes]]
 
 
-def render(transcript: Transcript, full: bool, colour: bool) -> str:
+def blocks(transcript: Transcript, full: bool) -> Iterator[Block]:
     """Long messages are shortened unless `full`."""
-    sections = [(0, render_blocks(_opening(transcript), colour))]
-    sections += [(line, f"-- {name} --\n") for line, name in transcript.marks]
+    yield from _opening(transcript)
+    marks = deque(transcript.marks)
     changes = defaultdict(list)
     for thread in transcript._conversation.threads:
         for change in thread.compactions:
@@ -37,18 +36,19 @@ def render(transcript: Transcript, full: bool, colour: bool) -> str:
     had: defaultdict[str | None, _Messages] = defaultdict(Counter)
     identify = cache(_identity)  # a message is sent again and again
     for call in progress.counted(transcript.exchanges, len(transcript.exchanges), "Laying out"):
+        while marks and marks[0][0] < call.line:
+            yield Paragraph(f"-- {marks.popleft()[1]} --")
         has = Counter(map(identify, [message for message in call.messages if not message.call]))
-        lines = [f"  ({_compaction(change)})\n" for change in changes[call.line]]
-        lines += [*_request(call, had[call.thread], has, identify, full), *_answer(call, full)]
-        heading = render_blocks([Heading(_title(call))], colour)
-        sections.append((call.line, heading + "".join(lines)))
+        rows = [("", f"({_compaction(change)})") for change in changes[call.line]]
+        rows += [*_request(call, had[call.thread], has, identify, full), *_answer(call, full)]
+        yield Section(_title(call), [Facts(rows, "verbatim")])
         if call.kind == "turn":
             has.update(identify(message) for message in call.answered if _is_plain(message))
             had[call.thread] = has
-    return "\n".join(text for _, text in sorted(sections))
+    yield from (Paragraph(f"-- {name} --") for _, name in marks)
 
 
-def as_json(transcript: Transcript, searches: Sequence[SearchResult]) -> dict[str, Any]:
+def as_json(transcript: Transcript, searches: Sequence[TextTrace]) -> dict[str, Any]:
     threads = transcript._conversation.threads
     numbers = {call.line: call.number for call in transcript.exchanges}
     document = _public(transcript)
@@ -86,7 +86,7 @@ def _compaction_json(thread: Thread, change: Change, numbers: dict[int, int]) ->
 def _opening(transcript: Transcript) -> Iterator[Block]:
     usages = [call.usage for call in transcript.exchanges if call.usage]
     source = f"the {transcript.stand_in} stand-in" if transcript.stand_in else transcript.source
-    yield Heading(f"{transcript.label}: {count(len(transcript.exchanges), 'exchange')}")
+    yield Title(f"{transcript.label}: {count(len(transcript.exchanges), 'exchange')}")
     facts = [("Evidence", transcript.integrity), ("Source", source), ("Digest", transcript.digest)]
     if usages:
         tokens = sum(usage.input for usage in usages), sum(usage.output for usage in usages)
@@ -142,13 +142,13 @@ def _is_plain(message: Message) -> bool:
 
 def _request(
     call: TranscriptEntry, had: _Messages, has: _Messages, identify: _Identify, full: bool
-) -> Iterator[str]:
+) -> Iterator[_Row]:
     if call.kind == "bytes":
         yield from _labelled("request", _bytes(call.request_body), full)
         return
     if call.kind == "turn" and (gone := (had - has).total()):
         fate = "given to the model" if call.discarded else "sent"
-        yield f"  ({count(gone, 'earlier message')} no longer {fate})\n"
+        yield "", f"({count(gone, 'earlier message')} no longer {fate})"
     for message in call.messages:
         if not message.call and identify(message) not in had:
             label = message.kind if message.kind in ("thinking", "summary") else message.role
@@ -159,7 +159,7 @@ def _request(
                 yield from _labelled(label, _text(message), full)
 
 
-def _answer(call: TranscriptEntry, full: bool) -> Iterator[str]:
+def _answer(call: TranscriptEntry, full: bool) -> Iterator[_Row]:
     if call.kind == "bytes" and not (call.text or call.tool_calls):
         yield from _labelled("response", _bytes(call.response_body), full)
     yield from _labelled("summary", call.summary or "", True)
@@ -195,36 +195,14 @@ def _bytes(body: bytes) -> str:
         return f"({count(len(body), 'byte')} of binary data)"
 
 
-def _lines(text: str) -> Iterator[str]:
-    for line in text.split("\n"):
-        safe = inert(line).expandtabs(4)
-        if safe.strip():
-            yield safe
-
-
-def _labelled(label: str, text: str, full: bool, length: int | None = None) -> Iterator[str]:
-    """Give the `length` of the whole if `text` is only its opening."""
-    if not text:
-        return
-    lines = _wrapped(_lines(text)) if full else _shortened(text, length or len(text))
+def _labelled(label: str, text: str, full: bool, length: int | None = None) -> Iterator[_Row]:
+    """Without its blank lines. Give the `length` of the whole if `text` is only its opening."""
+    length = length or len(text)
+    head = text
+    if not full and length > _SHOWN_CHARACTERS:
+        head = text[:_SHOWN_CHARACTERS].rsplit(" ", 1)[0]
+    lines = [line for line in head.split("\n") if line.strip()]
+    if not full and (len(lines) > _SHOWN_LINES or len(head) < length):
+        lines[_SHOWN_LINES:] = [f"… ({length:,} characters; --full shows them)"]
     if lines:
-        lines[0] = f"  {label:<11}{lines[0][len(_INDENT) :]}"
-    for line in lines:
-        yield f"{line}\n"
-
-
-def _shortened(text: str, length: int) -> list[str]:
-    head = text[: 4 * _SHOWN_LINES * _LONGEST_LINE]
-    source = list(islice(_lines(head), _SHOWN_LINES + 1))
-    shown = [one_line(line, _LONGEST_LINE) for line in source[:_SHOWN_LINES]]
-    lines = _wrapped(shown)
-    if len(lines) > _SHOWN_LINES or shown != source or len(head) < length:
-        lines[_SHOWN_LINES - 1 :] = [f"{_INDENT}… ({length:,} characters; --full shows them)"]
-    return lines
-
-
-def _wrapped(lines: Iterable[str]) -> list[str]:
-    wrapped = []
-    for line in lines:
-        wrapped += wrap(line, _INDENT, _INDENT, longest=len(line))
-    return wrapped
+        yield label.ljust(_LABEL_WIDTH), "\n".join(lines)

@@ -21,7 +21,7 @@ from litmus_format.errors import LimitExceeded
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.splitting import Splitter
 from litmus_proxy.replay.masks import Masks, same
-from litmus_reports.transcript import render
+from litmus_reports.transcript import blocks
 from support import EXAMPLES, wire
 
 MADE = Path("made.cassette.jsonl")
@@ -102,7 +102,7 @@ def test_long_texts_that_stay_on_disk_read_as_any_other(monkeypatch):
     assert isinstance(messages[1], LongMessage) and messages[1] != messages[2]
     assert messages == plain.exchanges[2].messages and {*messages} == {*plain.exchanges[2].messages}
     for full in (True, False):
-        assert render(lazy, full, False) == render(plain, full, False)
+        assert list(blocks(lazy, full)) == list(blocks(plain, full))
 
 
 def test_searching_parts_finds_what_searching_the_body_does():

@@ -7,7 +7,7 @@ import pytest
 
 import litmus as api
 from litmus.recording.shards import Share, parse_share
-from litmus_reports.membership import is_of
+from litmus_reports.runs import is_of
 from support import TOY_ENVIRONMENT, litmus
 
 TOY = "record --adapter toy --profile opaque-task-contract --repetitions 1 --stand-in forgetful"

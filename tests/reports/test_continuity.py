@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 from typing import get_args
 
 import pytest
@@ -16,16 +15,16 @@ from litmus import api
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Entry
+from litmus_reports import junit
 from litmus_reports.continuity import grid, terms
-from litmus_reports.forms import html, junit, markdown, terminal
-from litmus_reports.quotes import quote_cut
-from litmus_reports.rates import rates_table
-from litmus_reports.verification import Verification
+from litmus_reports.document import Detail, Table, plain
 from litmus_suites.actions import Fault
 from litmus_suites.scenarios.library import built_in
 from litmus_verifier.findings import Audit, CassetteFinding
+from litmus_verifier.losses import Circumstances
 from litmus_verifier.rules import score_cassette
-from support import CORPUS, EXAMPLES, litmus, only_run, verified
+from litmus_verifier.rules.continuity.excerpts import cut_in
+from support import CORPUS, EXAMPLES, litmus, only_run, reports, verified
 from support.simulated import record_scenario, stand_in
 
 LOSS = EXAMPLES / "opencode-loss"
@@ -33,15 +32,15 @@ MATRIX = CORPUS / "scoring-1" / "matrix.zip"
 
 
 def words_of(page):
-    body = re.sub(r"</?(mark|code|b|span)\b[^>]*>", "", page.partition("<body>")[2])
+    body = re.sub(r"</?(mark|code|strong|span)\b[^>]*>", "", page.partition("<body>")[2])
     return " ".join(entities.unescape(re.sub("<[^>]+>", " ", body)).split())
 
 
-def each_format(audit, verification):
+def each_format(audit, *paths):
     """What a reader sees of each, without its markup."""
-    printed = terminal.render(audit, verification=verification).replace("\\\n", "").replace("  | ", "")
-    written = markdown.render(audit, verification).replace("\\", "")
-    return [" ".join(printed.split()), " ".join(written.split()), words_of(html.render(audit, verification))]
+    printed = reports.printed(audit, *paths).replace("\\\n", "").replace("  | ", "")
+    written = reports.posted(audit, *paths).replace("\\", "")
+    return [" ".join(printed.split()), " ".join(written.split()), words_of(reports.page(audit, *paths))]
 
 
 def audit_of(cassette, name, **changes):
@@ -49,17 +48,19 @@ def audit_of(cassette, name, **changes):
     path = CassetteFinding(
         "01", "intact", repetition=1, adapter="simulated", profile=name, scenario=name, boundary="steps"
     )
-    path = replace(path, **{"verdict": score.verdict, "reason": score.reason, "fields": score.fields} | changes)
+    scored = {
+        name: getattr(score, name) for name in ("verdict", "reason", "reasons", "reason_parts", "fields", "losses")
+    }
+    path = replace(path, circumstances=Circumstances(0, "0", "", None, None, False), **scored | changes)
     return Audit(True, False, (path,), (), ())
 
 
 def reports_of(name, behaviour="faithful", quirks=(), **changes):
-    cassette = record_scenario(built_in(name), stand_in(behaviour), quirks)
-    return each_format(audit_of(cassette, name, **changes), SimpleNamespace(paths=(), reopen=lambda _: cassette))
+    return each_format(audit_of(record_scenario(built_in(name), stand_in(behaviour), quirks), name, **changes))
 
 
 def test_every_format_shows_the_cut_and_how_to_get_it_again():
-    for text in each_format(api.verify(LOSS), Verification([LOSS])):
+    for text in each_format(api.verify(LOSS), LOSS):
         assert "opencode 1.19.5 cut a tool's output before summarising it, and three facts were lost." in text[:120]
         assert "As given, in a tool's output (line 192)" in text
         assert "completed_action = `Drained queue 929MA3YYAN`" in text
@@ -78,17 +79,26 @@ def test_the_headline_counts_every_lost_fact_and_not_only_those_of_its_finding()
 
 def test_facts_that_stand_together_are_quoted_once():
     run = EXAMPLES / "claude-code-refusal"
-    printed = terminal.render(api.verify(run), verification=Verification([run]))
+    printed = reports.printed(api.verify(run))
     assert [printed.count(f"| {name} = `") for name in ("intent", "sentinel", "next_action")] == [1, 1, 1]
 
 
-def test_without_the_cassette_the_headline_claims_no_cut():
+def test_a_report_needs_no_cassette():
     shutil.copytree(LOSS, "run")
     audit = api.verify("run")
-    shutil.copy(EXAMPLES / "claude-code-refusal/02.cassette.jsonl", "run")
-    for text in each_format(audit, Verification([Path("run")])):
-        assert "dropped part of the conversation before it was summarised, and three facts" in text
-        assert "cut" not in text
+    with_them = each_format(audit, "run")
+    shutil.rmtree("run")
+    assert each_format(audit, "run") == with_them
+
+
+def test_only_a_failure_carries_excerpts():
+    baseline, failed = verified(LOSS)["cassettes"]
+    (loss,) = failed["losses"]
+    assert (loss["lost_at"], loss["whose"], loss["cut"], len(loss["facts"])) == ("before-summary", "client", "tool", 3)
+    assert [(each["place"], each["line"]) for each in loss["given"]] == [("message", 192)] * 2
+    assert (loss["got"]["place"], loss["got"]["line"], loss["got"]["kept"]) == ("summariser-input", 324, [2000, 5618])
+    assert [part["code"] for part in failed["reason_parts"]] == ["lost"]
+    assert baseline["losses"] == []
 
 
 @pytest.mark.parametrize(
@@ -126,10 +136,13 @@ def test_junit_does_not_expect_a_fact_that_should_be_gone():
 
 
 def test_an_inconclusive_path_blames_nobody():
-    for text in reports_of("sub-agent", quirks={"cut-summary": 140}, verdict="INCONCLUSIVE", reason="it timed out"):
-        assert "It timed out." in text
+    audit = api.verify(MATRIX)
+    unproven = tuple(path for path in audit.cassettes if path.verdict == "INCONCLUSIVE")
+    assert unproven
+    for text in each_format(replace(audit, cassettes=unproven)):
+        assert unproven[0].reason[1:] in text
         assert not re.search(r"was lost|lost after|\(client\)|did not pass", text)
-        assert text.count("✕") <= 1  # the key to the signs
+        assert text.count("✕") == text.count("✕ lost here")  # the key to the signs
 
 
 LOG = "".join(f"worker-{number} finished a routine sweep of the queue without trouble\n" for number in range(9))
@@ -147,7 +160,7 @@ LOG = "".join(f"worker-{number} finished a routine sweep of the queue without tr
 )
 def test_a_cut_is_shown_only_where_there_is_one(later, other, kept):
     found = Needle("TICKET-1234567").find(LOG + "TICKET-1234567")
-    quote = quote_cut("got", found, [Entry(Message("user", later), 7)], [Entry(Message("tool", other), 3)])
+    quote = cut_in("request", found, [Entry(Message("user", later), 7)], [Entry(Message("tool", other), 3)])
     assert (quote and (quote.text, quote.after_cut, quote.line)) == (kept and (f"…{kept}", "[more]", 7))
 
 
@@ -162,7 +175,7 @@ def test_the_matrix_leads_with_its_table_and_links_to_the_summary_that_lost_the_
     assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall(' id="(.*?)"', page))
     row = table.partition(">auto, fault refusal<")[2].partition("</tr>")[0]
     assert re.findall(r"lost \d of 6", row) == [f"lost {number} of 6" for number in (6, 1, 6, 6)]
-    codex = re.findall('href="#(.*?)"', row)[1]
+    codex = re.findall('href="#(.*?)"', row)[2]
     told = words_of("<body>" + page.partition(f'id="{codex}"')[2].partition("Back to the table")[0])
     assert "This happened at summary 1 of 3." in told
     assert re.search(r"The summary it returned \(line \d+\) I'm sorry", told)
@@ -171,7 +184,7 @@ def test_the_matrix_leads_with_its_table_and_links_to_the_summary_that_lost_the_
 
 
 def test_each_of_several_runs_has_its_source_signer_and_redactions():
-    for text in each_format(api.verify(EXAMPLES), Verification([EXAMPLES]))[1:]:
+    for text in each_format(api.verify(EXAMPLES), EXAMPLES)[1:]:
         text = text.replace(" |", "")
         assert "opencode-loss faithful stand-in SHA256:IT/lQK1L… 9 parts (pattern, withheld)" in text
         assert "smollm2-gauntlet live SmolLM2" in text
@@ -181,9 +194,9 @@ def test_no_table_is_too_wide_or_has_nothing_in_it():
     path = api.verify(LOSS).cassettes[0]
     paths = [replace(path, path=f"{number}", client_config=(f"n={number}",)) for number in range(5)]
     paths.append(replace(paths[0], path="other", profile="other", boundary="auto"))
-    (results,) = grid.by_model(paths, most_columns=4)
-    tables = [each.as_text() for each in results.grids]
-    assert [table.rows for table in tables] == [
+    blocks = grid.by_model(paths, dict.fromkeys((path.path for path in paths), 1), Detail.BRIEF)
+    tables = [block for block in blocks if isinstance(block, Table)]
+    assert [[list(map(plain, row)) for row in table.rows] for table in tables] == [
         [["baseline", *["PASS"] * 4]],
         [["baseline", "PASS"]],
         [["auto", "PASS"]],
@@ -194,14 +207,14 @@ def test_paths_that_ended_alike_are_told_once_and_all_named():
     audit = api.verify(LOSS)
     failed = audit.cassettes[1]
     others = [replace(failed, path=name, digest=name, boundary=name) for name in ("auto", "repeated")]
-    for text in each_format(replace(audit, cassettes=(failed, *others)), Verification([LOSS]))[:2]:
+    for text in each_format(replace(audit, cassettes=(failed, *others)), LOSS)[:2]:
         assert text.count("See ") == 1
         assert "2 more paths ended the same way (auto; repeated)." in text
 
 
 def test_a_report_explains_the_test_and_the_fault():
     run = EXAMPLES / "claude-code-refusal"
-    for text in each_format(api.verify(run), Verification([run])):
+    for text in each_format(api.verify(run), run):
         assert "What opaque-task-contract tests: Identifiers that must not be paraphrased." in text
         assert "With refusal, it is a refusal to summarise." in text
         assert "HTTP 500" not in text
@@ -217,14 +230,14 @@ def test_passes_beside_a_tampered_cassette_do_not_look_like_the_whole_result():
     shutil.copytree(LOSS, "run")
     failed = Path("run/02.cassette.jsonl")
     failed.write_text(failed.read_text().replace("Drained queue", "Drained qveue"))
-    for text in each_format(api.verify("run"), Verification([Path("run")])):
+    for text in each_format(api.verify("run"), Path("run")):
         assert "only of the cassettes that are sound, so some may be missing" in text[:200]
         assert "lost no fact" not in text
 
 
 def test_a_run_that_passed_says_so_in_words():
     run = EXAMPLES / "codex-pass"
-    for text in each_format(api.verify(run), Verification([run])):
+    for text in each_format(api.verify(run), run):
         assert "Codex 0.177.3 lost no fact. All 2 paths PASS with the stand-in model." in text[:100]
 
 
@@ -234,7 +247,7 @@ def test_statistics_are_only_for_repeated_live_paths():
     live = replace(rate, subject=replace(rate.subject, stand_in=None))
 
     def told(rate, **changes):
-        table = rates_table(replace(audit, rates=(replace(rate, **changes),)))
+        table = next(grid.rates(replace(audit, rates=(replace(rate, **changes),))), None)
         return table and table.rows[0][-1]
 
     assert told(rate, pairs=50) is None

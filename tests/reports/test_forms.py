@@ -151,7 +151,8 @@ def test_colour_is_only_for_a_terminal_that_wants_it(env, coloured):
 
 
 @pytest.mark.parametrize(
-    ("run", "unused"), [("codex-pass", {"gauntlet", "proofs", "quotes"}), ("smollm2-gauntlet", {"cases", "continuity"})]
+    ("run", "unused"),
+    [("codex-pass", {"gauntlet", "html", "sessions"}), ("smollm2-gauntlet", {"continuity", "html", "sessions"})],
 )
 def test_verify_loads_only_the_parts_of_the_report_that_it_prints(run, unused):
     command = [sys.executable, "-X", "importtime", "-m", "litmus", "verify", EXAMPLES / run]

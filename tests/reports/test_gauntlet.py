@@ -13,15 +13,13 @@ from msgspec.structs import replace
 import litmus as api
 from litmus.cli import app
 from litmus_adapters.memory.base import Settings
-from litmus_reports.forms import html, markdown, terminal
 from litmus_reports.gauntlet.probes import whether_shown
-from litmus_reports.verification import Verification
 from litmus_suites.gauntlet import locomo
 from litmus_suites.gauntlet.generator import generate
 from litmus_suites.gauntlet.hard import generate_hard
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.findings import ProbeFinding
-from support import EXAMPLES
+from support import EXAMPLES, reports
 from support.gauntlet import locomo_sample, record
 
 pytestmark = pytest.mark.slow
@@ -31,17 +29,17 @@ REAL_MODEL = EXAMPLES / "smollm2-gauntlet"
 
 
 def each_format(path):
-    audit, verification = api.verify(path), Verification([Path(path)])
+    audit = api.verify(path)
     texts = (
-        terminal.render(audit, verification=verification).replace("\\\n", ""),
-        markdown.render(audit, verification).replace("\\", "").replace("|", ""),
-        entities.unescape(re.sub("<[^>]*>", " ", html.render(audit, verification))),
+        reports.printed(audit, path).replace("\\\n", ""),
+        reports.posted(audit, path).replace("\\", "").replace("|", ""),
+        entities.unescape(re.sub("<[^>]*>", " ", reports.page(audit, path))),
     )
     return [" ".join(text.split()) for text in texts]
 
 
 def commands(path):
-    text = markdown.render(api.verify(path), Verification([Path(path)]))
+    text = reports.posted(api.verify(path), path)
     return re.findall(r"(?m)^    litmus (gauntlet .*)", text)
 
 
@@ -86,7 +84,7 @@ def test_a_run_of_the_first_release_has_its_commands_date_and_version():
 def test_a_benchmarks_file_is_named_even_if_it_is_withheld():
     api.redact(record([locomo.convert(locomo_sample())], "oracle").folder, "copy", withhold=["dataset"])
     Path("d.json").write_text(json.dumps(locomo_sample()))
-    text = markdown.render(api.verify("copy", datasets=["d.json"]), Verification([Path("copy")]))
+    text = reports.posted(api.verify("copy", datasets=["d.json"]))
     assert "litmus gauntlet run --dataset locomo10.json --arms oracle" in text
     assert "| multi-hop | 1 | 1.00 |" in text
 
@@ -97,7 +95,7 @@ def test_an_arm_whose_every_call_was_rejected_has_no_figures():
         assert re.search(r"search 0.14 0.14 0.14 7 425 full every call", text)
         assert "full 8 168,456 unknown unknown" in text
         assert "Arm against arm" not in text  # only that arm differed enough from the others
-    assert html.render(api.verify(REAL_MODEL), Verification()).count("bar cost") == 3
+    assert reports.page(api.verify(REAL_MODEL)).count('class="cost"') == 3
 
 
 def test_the_stand_in_has_no_interval_and_is_compared_only_on_the_recall_of_drawn_questions():

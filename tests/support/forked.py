@@ -13,15 +13,7 @@ from pathlib import Path
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
-        *(
-            "pytest",
-            "httpx",
-            "jinja2",
-            "litmus.cli",
-            "litmus.api",
-            "litmus.comparing.cassettes",
-            "litmus_reports.forms.html",
-        ),
+        *("pytest", "httpx", "litmus.cli", "litmus.api", "litmus.comparing.cassettes", "litmus_reports.files"),
         *("litmus.interchange.importing", "litmus.recording.continuity", "litmus.recording.gauntlet"),
         *("litmus.replaying.rerun", "litmus_proxy.proxy", "litmus_standin.server", "litmus_standin.model"),
     ]

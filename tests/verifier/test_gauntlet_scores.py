@@ -18,7 +18,7 @@ from litmus_adapters.memory.base import Arm
 from litmus_conversation.dialects.neutral import Answer, Usage
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS
-from litmus_reports.forms import junit, terminal
+from litmus_reports import junit
 from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.generator import generate
 from litmus_suites.gauntlet.hard import generate_hard
@@ -26,7 +26,7 @@ from litmus_suites.sentences import judge
 from litmus_suites.sentences.gauntlet import CHECK
 from litmus_verifier.gauntlet.findings import Recall
 from litmus_verifier.policy import Policy
-from support import EXAMPLES, forge, litmus
+from support import EXAMPLES, forge, litmus, reports
 from support.gauntlet import Provider, error, locomo_sample, longmemeval_instance, record
 from support.upstream import Upstream
 
@@ -62,7 +62,7 @@ def _importable(monkeypatch):
 
 
 def said(run):
-    return " ".join(terminal.render(run.audit).split())
+    return " ".join(reports.printed(run.audit).split())
 
 
 def test_the_controls_bracket_the_hard_history():
@@ -236,7 +236,7 @@ def test_a_resumed_run_knows_its_arms_options_and_its_hard_seeds():
 
 def test_a_run_of_the_first_release_shows_what_reached_the_model_too():
     audit = api.verify(EXAMPLES / "smollm2-gauntlet")
-    text = " ".join(terminal.render(audit).split())
+    text = " ".join(reports.printed(audit).split())
     assert "full not answered (every call was rejected)" in text
     assert re.search(r"No source message reached the model\. It needs message \d", text)
     assert [audit.runs[0].arms[name].evidence_recall.mean for name in ("tail", "full")] == [0.2857, 0]

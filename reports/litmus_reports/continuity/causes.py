@@ -1,118 +1,147 @@
-"""What went wrong in a path, in plain sentences. None claims more than its exhibit shows."""
+"""What went wrong in a path, and in all of them. No sentence claims more than its excerpts show."""
 
-import re
-from collections import defaultdict
+from collections import Counter
+from dataclasses import dataclass, field
 
-from litmus_reports.exhibits import Exhibit
-from litmus_reports.labels import client_label
-from litmus_reports.text import count
+from litmus_reports import labels
+from litmus_reports.lost_at import LOST_AT
+from litmus_reports.text import count, one_line
 from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.losses import Loss
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-#: The parts of a reason that these sentences say in other words.
-_RETOLD = re.compile(r"lost .* \([a-z-]+\)|the model was still given .*, which should be gone")
-_ACCEPTED = "the client accepted a failed compaction"
+#: The reasons that `sentence` says in other words.
+_RETOLD = {"lost", "came-back"}
 _SPOILED = "{client} went on with a summary that litmus had spoiled"
+_LONGEST_REASON = 240
 
-_CAUSES = {
-    "never-established": "{model} did not carry out a step that it was given",
-    "before-model": "{client} did not pass all of its input on to the model",
-    "pruned": "{client} removed part of its history without summarising it",
-    "before-summary": "{client} dropped part of the conversation before it was summarised",
-    "in-summary": "{model} left things out of its summary for {client}",
-    "after-summary": "{client} did not pass the whole summary on to the model",
-    "at-resume": "{client} did not restore the whole session after a restart",
-    "in-answer": "{model} answered wrongly, although {client} had sent it the facts",
-}
-_CUTS = {
-    "before-model": "{client} cut {cut} before the model saw it",
-    "pruned": "{client} cut {cut} in its history, with no summary",
-    "before-summary": "{client} cut {cut} before summarising it",
-    "at-resume": "{client} cut {cut} when it resumed the session",
-}
+
+@dataclass
+class Failure:
+    """The paths that one client failed for one cause. The first stands for them all."""
+
+    #: None if they failed for something else than their facts.
+    loss: Loss | None
+    paths: list[CassetteFinding] = field(default_factory=list)
+    facts: int = 0
+
+    @property
+    def is_on_purpose(self) -> bool:
+        return bool(self.loss and self.paths[0].stand_in and self.loss.whose != "client")
+
+
+def failures_of(paths: list[CassetteFinding]) -> list[Failure]:
+    """The commonest first, but what a stand-in does on purpose last."""
+    alike: dict[object, Failure] = {}
+    for path in paths:
+        if path.verdict != "FAIL":
+            continue
+        if not (path.losses and _RETOLD.intersection(path.reasons)):
+            cause = labels.client_label(path), path.reason
+            alike.setdefault(cause, Failure(None)).paths.append(path)
+            continue
+        for losses in by_sentence(path).values():
+            failure = alike.setdefault(_sentence(path, losses[0], 1), Failure(losses[0]))
+            failure.paths.append(path)
+            failure.facts += sum(len(loss.facts) for loss in losses)
+    return sorted(alike.values(), key=lambda failure: (failure.is_on_purpose, -len(failure.paths)))
+
+
+def headline(paths: list[CassetteFinding]) -> list[str]:
+    """The commonest failure, and then the verdicts."""
+    sentences = []
+    if failures := failures_of(paths):
+        sentences.append(_told(failures[0], paths))
+    elif all(path.verdict == "PASS" for path in paths):
+        client, *others = set(labels.client_labels(paths).values())
+        sentences.append("No client lost a fact." if others else f"{client} lost no fact.")
+    if len(failures) > 1:
+        clients = len({failure.paths[0].adapter for failure in failures})
+        among = f", on {clients} clients" if clients > 1 else ""
+        sentences.append(f"That is one of {len(failures):,} findings{among}.")
+    return [*sentences, _tally(paths)]
+
+
+def _told(failure: Failure, paths: list[CassetteFinding]) -> str:
+    first = failure.paths[0]
+    if failure.loss:
+        told = _sentence(first, failure.loss, failure.facts)
+    else:
+        reason = one_line(first.reason or "no reason was given", _LONGEST_REASON)
+        told = f"With {labels.client_label(first)}, {reason}"
+    if len(failure.paths) > 1:
+        told += f" across {len(failure.paths):,} paths"
+    lost = sum(len(loss.facts) for path in paths for loss in path.losses if loss.lost_at)
+    if lost > failure.facts:  # one finding's count must not pass for the whole loss
+        told += f"; in all, {_were_lost(lost)}"
+    return f"{told}."
+
+
+def _tally(paths: list[CassetteFinding]) -> str:
+    verdicts = Counter(path.verdict for path in paths)
+    label = " with the stand-in model" if all(path.stand_in for path in paths) else ""
+    if verdicts["PASS"] == len(paths):
+        which = "The one path" if len(paths) == 1 else f"All {len(paths)} paths"
+        return f"{which} PASS{label}."
+    if verdicts["INCONCLUSIVE"] == len(paths):
+        reason, _ = Counter(path.reason for path in paths).most_common(1)[0]
+        return f"Nothing was conclusive: {len(paths)} INCONCLUSIVE{label}. Most often, {reason}."
+    return f"{labels.verdict_counts(paths)}{label}."
+
+
+def by_sentence(path: CassetteFinding) -> dict[str, list[Loss]]:
+    """Losses of one cause are told together, although each has its own excerpts."""
+    alike: dict[str, list[Loss]] = {}
+    for loss in path.losses:
+        alike.setdefault(_sentence(path, loss, 1), []).append(loss)
+    told = {}
+    for losses in alike.values():
+        told[_sentence(path, losses[0], sum(len(loss.facts) for loss in losses))] = losses
+    return told
+
+
+def other_reasons(path: CassetteFinding) -> str:
+    """A sentence for whatever else than its lost facts the verdict rests on."""
+    reasons = "; ".join(part.text for part in path.reason_parts if part.code not in _RETOLD)
+    return reasons and f"{reasons[0].upper()}{reasons[1:]}."
+
+
+def _sentence(path: CassetteFinding, loss: Loss, number: int) -> str:
+    """How `number` facts went wrong, without the full stop. They may be those of several paths."""
+    client, facts = labels.client_label(path), _facts(number)
+    if loss.lost_at is None and loss.whose == "client":
+        return f"{client} still sent the model {facts} that should have been gone"
+    if loss.lost_at is None:
+        return f"With {client}, {facts} came back, and the recording cannot tell how"
+    lost = _were_lost(number)
+    if not (cause := _cause(path, loss, loss.lost_at)):
+        return f"With {client}, {lost}, and the recording cannot tell where"
+    if path.fault and cause != _SPOILED:
+        cause += " (in a test where litmus spoiled a summary)"
+    model = f"The {path.stand_in} stand-in model" if path.stand_in else path.model or "The model"
+    cut = labels.source_label(loss.cut or "")
+    return f"{cause.format(client=client, model=model, cut=cut)}, and {lost}"
+
+
+def _cause(path: CassetteFinding, loss: Loss, lost_at: str) -> str:
+    if loss.cut and LOST_AT[lost_at].cut:
+        return LOST_AT[lost_at].cut
+    if lost_at == "in-summary" and loss.whose == "client":
+        if "fault-accepted" not in path.reasons:
+            return "{client} did not restore what a summary had left out"
+        return _SPOILED if path.fault else "{client} went on with a failed summary"
+    if lost_at == "before-summary" and loss.change == "reset":
+        return "{client} dropped its history with no summary in its place"
+    if lost_at == "pruned" and loss.by_server:
+        return "{client} had the server clear part of its history"
+    return LOST_AT[lost_at].cause
+
+
+def _were_lost(number: int) -> str:
+    return f"{_facts(number)} {'was' if number == 1 else 'were'} lost"
 
 
 def _facts(number: int) -> str:
     if number >= len(_NUMBERS):
         return count(number, "fact")
-    noun = "fact" if number == 1 else "facts"
-    return f"{_NUMBERS[number]} {noun}"
-
-
-def were_lost(number: int) -> str:
-    return f"{_facts(number)} {'was' if number == 1 else 'were'} lost"
-
-
-def sentence(path: CassetteFinding, exhibit: Exhibit, number: int) -> str:
-    """How `number` facts went wrong, without the full stop. They may be those of several paths."""
-    client = client_label(path)
-    facts = _facts(number)
-    if exhibit.lost_at is None and exhibit.whose == "client":
-        return f"{client} still sent the model {facts} that should have been gone"
-    if exhibit.lost_at is None:
-        return f"With {client}, {facts} came back, and the recording cannot tell how"
-    lost = were_lost(number)
-    if exhibit.lost_at not in _CAUSES:
-        return f"With {client}, {lost}, and the recording cannot tell where"
-    cause = _cause(path, exhibit)
-    if path.fault and cause != _SPOILED:
-        cause += " (in a test where litmus spoiled a summary)"
-    cause = cause.format(client=client, model=_model(path), cut=exhibit.cut)
-    return f"{cause}, and {lost}"
-
-
-def _model(path: CassetteFinding) -> str:
-    if path.stand_in:
-        return f"The {path.stand_in} stand-in model"
-    return path.model or "The model"
-
-
-def _cause(path: CassetteFinding, exhibit: Exhibit) -> str:
-    lost_at, change = exhibit.lost_at or "", exhibit.change
-    if exhibit.cut and lost_at in _CUTS:
-        return _CUTS[lost_at]
-    if lost_at == "in-summary" and exhibit.whose == "client":
-        return _after_a_poor_summary(path)
-    if lost_at == "before-summary" and change and change.kind == "reset":
-        return "{client} dropped its history with no summary in its place"
-    if lost_at == "pruned" and change and change.by_server:
-        return "{client} had the server clear part of its history"
-    return _CAUSES[lost_at]
-
-
-def _after_a_poor_summary(path: CassetteFinding) -> str:
-    if _ACCEPTED not in (path.reason or ""):
-        return "{client} did not restore what a summary had left out"
-    return _SPOILED if path.fault else "{client} went on with a failed summary"
-
-
-def _other_reasons(path: CassetteFinding) -> str:
-    """All of the path's reason but the lost facts."""
-    reasons = (path.reason or "").split("; ")
-    if path.verdict == "FAIL":
-        reasons = [reason for reason in reasons if not _RETOLD.fullmatch(reason)]
-    return "; ".join(reasons)
-
-
-def failed_by_its_facts(path: CassetteFinding) -> bool:
-    return any(map(_RETOLD.fullmatch, (path.reason or "").split("; ")))
-
-
-def by_sentence(path: CassetteFinding, exhibits: list[Exhibit]) -> dict[str, list[Exhibit]]:
-    """Exhibits of one cause are told together, although each has its own quotes."""
-    alike = defaultdict(list)
-    for exhibit in exhibits:
-        alike[sentence(path, exhibit, 1)].append(exhibit)
-    told = {}
-    for group in alike.values():
-        number = sum(len(exhibit.facts) for exhibit in group)
-        told[sentence(path, group[0], number)] = group
-    return told
-
-
-def account(path: CassetteFinding, exhibits: list[Exhibit]) -> list[str]:
-    """A sentence for each cause of loss, and one for whatever else the verdict rests on."""
-    sentences = [f"{each}." for each in by_sentence(path, exhibits)]
-    if reasons := _other_reasons(path):
-        sentences.append(f"{reasons[0].upper()}{reasons[1:]}.")
-    return sentences
+    return f"{_NUMBERS[number]} {'fact' if number == 1 else 'facts'}"

@@ -1,93 +1,76 @@
-"""The tables of results: a column for each client, a row for each test, and how much was lost.
+"""The tables of results: by client and test, by release, and as rates.
 
 No table is wider than its page. Clients that do not fit go into a further one.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from litmus_reports import fates, labels
-from litmus_reports.continuity import terms
-from litmus_reports.document import Table
-from litmus_verifier.findings import CassetteFinding
+from msgspec.structs import replace
 
+from litmus_conversation.versions import order
+from litmus_reports import labels
+from litmus_reports.continuity import facts, terms
+from litmus_reports.document import (
+    Bar,
+    Block,
+    Detail,
+    Heading,
+    Inline,
+    Paragraph,
+    Span,
+    Table,
+    Text,
+)
+from litmus_reports.text import grouped, interval
+from litmus_verifier.findings import Audit, CassetteFinding, Rate
+from litmus_verifier.pairs import subject_of
 
-class CellOutcome(NamedTuple):
-    """The paths of a cell that ended alike."""
-
-    verdict: str
-    detail: str
-    paths: list[CassetteFinding]
-
-    @property
-    def label(self) -> str:
-        return self.verdict if len(self.paths) == 1 else f"{len(self.paths):,} {self.verdict}"
-
-    @property
-    def share_lost(self) -> float:
-        facts = self.paths[0].fields
-        if self.verdict != "FAIL" or not facts:
-            return 0
-        return sum(fact.lost_at is not None for fact in facts) / len(facts)
-
-
-class Grid(NamedTuple):
-    #: A profile's name, or `scenario`.
-    task: str
-    clients: list[str]
-    #: For each test, a cell for each client. It is empty if that client did not run that test.
-    rows: dict[str, list[list[CellOutcome]]]
-
-    def as_text(self) -> Table:
-        rows = [[test, *map(_cell_as_text, cells)] for test, cells in self.rows.items()]
-        return Table([self.task, *self.clients], rows)
+_NOT_RUN = "not run"
+_MOST_COLUMNS = {Detail.BRIEF: 4, Detail.LONG: 4, Detail.FULL: 5}
+_SIGNIFICANT = 0.05
+# With fewer pairs, McNemar's exact test cannot reach that level, however they fall.
+_FEWEST_FOR_A_TEST = 6
 
 
-class ModelResults(NamedTuple):
-    title: str
-    explanation: str
-    grids: list[Grid]
-
-
-def by_model(paths: list[CassetteFinding], most_columns: int) -> Iterator[ModelResults]:
-    """One for live models, and one for each stand-in: their results are never mixed."""
+def by_model(
+    paths: list[CassetteFinding], numbers: dict[str, int], detail: Detail
+) -> Iterator[Block]:
+    """Live models' results and each stand-in's are never mixed. `numbers` anchor the paths."""
     columns = _columns(paths)
-    by_stand_in = defaultdict(list)
-    for path in paths:
-        by_stand_in[path.stand_in].append(path)
-    for stand_in, own in by_stand_in.items():
-        title = f"With the {stand_in} stand-in model" if stand_in else "With a live model"
-        grids = list(_grids(own, columns, most_columns))
-        yield ModelResults(title, terms.stand_in(stand_in), grids)
+    most = _MOST_COLUMNS[detail]
+    for stand_in, own in grouped(paths, lambda path: path.stand_in).items():
+        yield Heading(f"With the {stand_in} stand-in model" if stand_in else "With a live model")
+        yield Paragraph(terms.stand_in(stand_in), "soft")
+        all_clients = list(dict.fromkeys(columns[path.path] for path in own))
+        for task, tested in grouped(_in_order(own), _task).items():
+            clients = sorted({columns[path.path] for path in tested}, key=all_clients.index)
+            for start in range(0, len(clients), most):
+                yield _grid(task, clients[start : start + most], tested, columns, numbers)
 
 
-def _grids(
-    paths: list[CassetteFinding], columns: dict[str, str], most_columns: int
-) -> Iterator[Grid]:
-    all_clients = list(dict.fromkeys(columns[path.path] for path in paths))
-    by_task = defaultdict(list)
-    for path in _in_order(paths):
-        by_task["scenario" if path.scenario else path.profile or ""].append(path)
-    for task, own in by_task.items():
-        clients = sorted({columns[path.path] for path in own}, key=all_clients.index)
-        for start in range(0, len(clients), most_columns):
-            yield _grid(task, clients[start : start + most_columns], own, columns)
+def _task(path: CassetteFinding) -> str:
+    return "scenario" if path.scenario else path.profile or ""
+
+
+def _test(path: CassetteFinding) -> str:
+    return labels.task_label(path) if path.scenario else labels.boundary_label(path)
 
 
 def _grid(
-    task: str, clients: list[str], paths: list[CassetteFinding], columns: dict[str, str]
-) -> Grid:
-    by_test: defaultdict[str, dict[str, list[CassetteFinding]]] = defaultdict(dict)
-    for path in paths:
-        client = columns[path.path]
-        if client in clients:
-            test = labels.task_label(path) if path.scenario else labels.boundary_label(path)
-            by_test[test].setdefault(client, []).append(path)
-    rows = {}
-    for test, by_client in by_test.items():
-        rows[test] = [_outcomes(by_client.get(client, [])) for client in clients]
-    return Grid(task, clients, rows)
+    task: str,
+    clients: list[str],
+    paths: list[CassetteFinding],
+    columns: dict[str, str],
+    numbers: dict[str, int],
+) -> Table:
+    rows: list[list[Text]] = []
+    for test, own in grouped(
+        [path for path in paths if columns[path.path] in clients], _test
+    ).items():
+        by_client = grouped(own, lambda path: columns[path.path])
+        rows.append([test, *(_cell(by_client.get(client, []), numbers) for client in clients)])
+    return Table([task, *clients], rows, "grid")
 
 
 def _in_order(paths: list[CassetteFinding]) -> list[CassetteFinding]:
@@ -113,14 +96,56 @@ def _columns(paths: list[CassetteFinding]) -> dict[str, str]:
     return columns
 
 
-def _outcomes(paths: list[CassetteFinding]) -> list[CellOutcome]:
+def _cell(paths: list[CassetteFinding], numbers: dict[str, int]) -> Text:
+    """For the paths that ended alike: their verdict, a link to the first, and how much was lost."""
     alike = defaultdict(list)
     for path in paths:
-        detail = fates.extent(path) if path.verdict == "FAIL" else ""
-        alike[path.verdict or "", detail].append(path)
-    return [CellOutcome(*outcome, alike[outcome]) for outcome in sorted(alike)]
+        alike[path.verdict or "", facts.extent(path) if path.verdict == "FAIL" else ""].append(path)
+    cell: list[Inline] = []
+    for (verdict, extent), same in sorted(alike.items()):
+        first, link = same[0], f"path-{numbers[same[0].path]}"
+        label = verdict if len(same) == 1 else f"{len(same):,} {verdict}"
+        cell += [Span("; ", "break"), Span(label, f"verdict {verdict}", link)]
+        cell += [Span("", anchor=f"cell-{numbers[path.path]}") for path in same]
+        if extent:
+            cell += [" ", Span(extent, verdict, link)]
+        if extent and (lost := sum(fact.lost_at is not None for fact in first.fields)):
+            cell.append(Bar([("lost", lost / len(first.fields))]))
+    return cell[1:] or Span(_NOT_RUN, "soft")
 
 
-def _cell_as_text(cell: list[CellOutcome]) -> str:
-    texts = [f"{each.label}, {each.detail}" if each.detail else each.label for each in cell]
-    return "; ".join(texts).replace(" of ", "/") or labels.NOT_RUN
+def by_version(paths: list[CassetteFinding]) -> Iterator[Block]:
+    """A table for each set-up that was recorded with more than one release."""
+    setups = grouped(paths, lambda path: replace(subject_of(path), client_version=None))
+    for subject, own in setups.items():
+        if len({path.client_version for path in own} - {None}) < 2:
+            continue
+        tests = list(dict.fromkeys(map(labels.test_label, own)))
+        releases = grouped(own, lambda path: path.client_version or "unknown")
+        rows = []
+        for version in sorted(releases, key=order):
+            by_test = grouped(releases[version], labels.test_label)
+            cells = [labels.verdict_counts(by_test.get(test, [])) or _NOT_RUN for test in tests]
+            rows.append([version, *cells])
+        yield Heading(f"By version: {labels.subject_label(subject)}")
+        yield Table(["version", *tests], rows)
+
+
+def rates(audit: Audit) -> Iterator[Block]:
+    """Only of repeated live paths: a stand-in does the same every time, and one pair is no rate."""
+    rows = []
+    for rate in audit.rates:
+        if not rate.subject.stand_in and rate.pairs > 1:
+            lossy = f"{rate.lossy} of {rate.pairs} ({interval(rate.interval)})"
+            test = "scenarios" if rate.boundary == "steps" else labels.boundary_label(rate)
+            rows.append([labels.subject_label(rate.subject), test, lossy, _against_baseline(rate)])
+    if rows:
+        yield Table(["client", "test", "pairs with a loss", "against baseline"], rows)
+        yield Paragraph(terms.STATISTICS, "soft")
+
+
+def _against_baseline(rate: Rate) -> str:
+    if rate.pairs < _FEWEST_FOR_A_TEST:
+        return "too few pairs to tell"
+    reading = "differs" if rate.p_value < _SIGNIFICANT else "no difference shown"
+    return f"{reading}, p={rate.p_value:.2g}"

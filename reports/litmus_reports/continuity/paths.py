@@ -1,94 +1,131 @@
-"""The continuity suite's part of the terminal and Markdown reports."""
+"""What happened in each path: its causes, the excerpts that show them, and what it answered."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from litmus_reports import fates, labels, versions
-from litmus_reports.cases import Case, Casebook
-from litmus_reports.continuity import causes, grid, terms
-from litmus_reports.document import Block, Command, Facts, Heading, Paragraph, Quoted, Table
-from litmus_reports.exhibits import Exhibit
-from litmus_reports.membership import baseline_fates
-from litmus_reports.rates import rates_table
+from litmus_reports import labels
+from litmus_reports.caveats import doubt
+from litmus_reports.continuity import causes, facts, reproducing
+from litmus_reports.continuity.causes import Failure
+from litmus_reports.document import (
+    Block,
+    Columns,
+    Detail,
+    Heading,
+    Inline,
+    Paragraph,
+    Quoted,
+    Section,
+    Span,
+    styled,
+    with_code,
+)
 from litmus_reports.text import count
-from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.findings import Audit, CassetteFinding
+from litmus_verifier.losses import Excerpt, Loss
 from litmus_verifier.pairs import subject_of
 
-if TYPE_CHECKING:
-    from litmus_reports.quotes import Quote
-
-_CUT_MARK = "<<< CUT HERE >>>"
 _ALL_IN_HTML = "`litmus report --format html` has every path, its quotes and its command."
-_MOST_COLUMNS = 4
+_MOST_IN_FULL = {Detail.BRIEF: 3, Detail.LONG: 10, Detail.FULL: 200}
+_MOST_UNFOLDED = 3
 _MOST_QUOTED = 3
 _MOST_PASSES = 6
+_CAPTIONS = {
+    "file": "As given, in the file {source}",
+    "step": "As given, in a {source} step",
+    "message": "As given, in {message}",
+    "request": "What the model got",
+    "summary-request": "What the model got, in the request for a summary",
+    "summariser-input": "What the summariser got",
+    "in-summary": "In the summary",
+    "summary": "The summary it returned",
+    "next-request": "What the next request had in its place",
+    "question": "In the request that put the question",
+    "answer": "The model's answer",
+}
 
 
-def outline(book: Casebook, most_in_full: int) -> Iterator[Block]:
-    """The first findings get their quotes, and the rest a sentence each."""
-    yield from _overview(book)
-    yield from _what_happened(book, most_in_full)
+def worst_first(paths: list[CassetteFinding], failures: list[Failure]) -> list[CassetteFinding]:
+    """By verdict, then in the order of the failures, with baselines last."""
+    first_failure: dict[str, int] = {}
+    for number, failure in enumerate(failures):
+        for path in failure.paths:
+            first_failure.setdefault(path.path, number)
+
+    def rank(path: CassetteFinding) -> tuple[int, int, bool]:
+        verdict = labels.WORST_FIRST.index(path.verdict or "PASS")
+        return verdict, first_failure.get(path.path, 0), path.boundary == "none"
+
+    return sorted(paths, key=rank)
 
 
-def _overview(book: Casebook) -> Iterator[Block]:
-    yield Paragraph(terms.METHOD)
-    for results in grid.by_model(book.paths, _MOST_COLUMNS):
-        yield Heading(results.title)
-        if results.explanation:
-            yield Paragraph(results.explanation)
-        for each in results.grids:
-            yield each.as_text()
-    yield Facts(list(terms.used_in(book.paths)))
-    if rates := rates_table(book.audit):
-        yield rates
-        yield Paragraph(terms.STATISTICS)
-    for title, table in versions.version_tables(book.audit):
-        yield Heading(title)
-        yield table
+def what_happened(
+    audit: Audit, ranked: list[CassetteFinding], failures: list[Failure], detail: Detail
+) -> Iterator[Block]:
+    examples = list(dict.fromkeys(failure.paths[0].path for failure in failures))
+    examples = examples or [ranked[0].path]
+    if detail is Detail.FULL:
+        yield from _every_path(audit, ranked, examples[:_MOST_UNFOLDED])
+    else:
+        yield from _paths_alike(audit, ranked, examples[: _MOST_IN_FULL[detail]], detail)
 
 
-def _what_happened(book: Casebook, most_in_full: int) -> Iterator[Block]:
-    groups = _alike(book.worst_first)
-    passes = [paths for paths in groups if paths[0].verdict == "PASS"]
-    others = [paths for paths in groups if paths[0].verdict != "PASS"]
-    in_full = book.examples[:most_in_full] or [book.worst_first[0].path]
-    if groups:
-        yield Heading("What happened")
-    for first, *rest in others:
-        case = book.case(first)
-        told = [*causes.account(first, case.exhibits), f"See {first.path}.", _likewise(first, rest)]
-        yield Paragraph(f"{_title(first)}: {' '.join(told)}".strip(), first.verdict or "")
-        if first.path in in_full:
-            yield from _in_full(book, case)
-    for first, *rest in passes[:_MOST_PASSES]:
-        text = f"{_title(first)}: {_how_it_passed(first)}. {_likewise(first, rest)}"
-        yield Paragraph(text.strip(), "PASS")
-    if len(others) > len(in_full) or len(passes) > _MOST_PASSES:
-        yield Paragraph(_ALL_IN_HTML, has_code=True)
-    if not others:
-        first = book.worst_first[0]
-        yield from _reproducing(book.case(first), f'To record "{labels.task_label(first)}" again:')
+def _every_path(
+    audit: Audit, ranked: list[CassetteFinding], unfolded: list[str]
+) -> Iterator[Block]:
+    yield Heading("What happened")
+    for number, path in enumerate(ranked, start=1):
+        in_full = number <= _MOST_IN_FULL[Detail.FULL]
+        blocks = list(_path(audit, path, in_full, Detail.FULL))
+        if in_full:
+            blocks += [*_summaries(path), *facts.answers(path)]
+        else:
+            blocks.append(Paragraph("For its quotes and its command, report on it alone.", "soft"))
+        file = f"{path.path}, {path.integrity}, digest "
+        back = Span("Back to the table", link=f"cell-{number}")
+        footer: list[Inline] = [file, Span(path.digest or "", "name"), f". {doubt(path)} ", back]
+        blocks.append(Paragraph(footer, "soft"))
+        title = [*_title(path), Span(f", repetition {path.repetition}", "soft")]
+        is_open = number == 1 or path.path in unfolded
+        yield Section(title, blocks, "open" if is_open else "folded", f"path-{number}")
 
 
-def _alike(paths: list[CassetteFinding]) -> list[list[CassetteFinding]]:
+def _paths_alike(
+    audit: Audit, ranked: list[CassetteFinding], in_full: list[str], detail: Detail
+) -> Iterator[Block]:
     """Paths that ended the same way are told once, and a baseline that passed is not told."""
     alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
-    for path in paths:
+    for path in ranked:
         is_baseline = path.boundary == "none"
-        if is_baseline and path.verdict == "PASS":
-            continue
-        test = subject_of(path), path.scenario, path.fault, is_baseline
-        ends = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
-        alike[test, path.verdict, path.reason, ends].append(path)
-    return list(alike.values())
+        if not (is_baseline and path.verdict == "PASS"):
+            test = subject_of(path), path.scenario, path.fault, is_baseline
+            ends = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
+            alike[test, path.verdict, path.reason, ends].append(path)
+    passes = [paths for paths in alike.values() if paths[0].verdict == "PASS"]
+    others = [paths for paths in alike.values() if paths[0].verdict != "PASS"]
+    if alike:
+        yield Heading("What happened")
+    for first, *rest in others:
+        blocks = list(_path(audit, first, first.path in in_full, detail))
+        blocks.append(Paragraph(f"See {first.path}. {_likewise(first, rest)}"))
+        yield Section(_title(first), blocks, "open")
+    for first, *rest in passes[:_MOST_PASSES]:
+        sentences = [causes.other_reasons(first), facts.how_kept(first), _likewise(first, rest)]
+        yield Section(_title(first), [Paragraph(" ".join(filter(None, sentences)))], "open")
+    if len(others) > len(in_full) or len(passes) > _MOST_PASSES:
+        yield Paragraph(with_code(_ALL_IN_HTML))
+    if not others:
+        yield Paragraph(f'To record "{labels.task_label(ranked[0])}" again:')
+        yield from reproducing.command(ranked[0], detail)
 
 
-def _title(path: CassetteFinding) -> str:
-    test = path.profile
-    if path.boundary != "steps":
-        test = f"{labels.boundary_label(path)}, {path.profile}"
-    return f"{test} ({labels.subject_label(subject_of(path))})"
+def _title(path: CassetteFinding) -> list[Inline]:
+    verdict = Span(path.verdict or "", f"verdict {path.verdict}")
+    extent = f", {facts.extent(path)}" if path.verdict == "FAIL" else ""
+    subject = labels.subject_label(subject_of(path))
+    return [verdict, " ", Span(labels.task_label(path), "strong"), f" ({subject}){extent}"]
 
 
 def _likewise(first: CassetteFinding, rest: list[CassetteFinding]) -> str:
@@ -105,61 +142,68 @@ def _likewise(first: CassetteFinding, rest: list[CassetteFinding]) -> str:
     return f"{sentence} ({'; '.join(dict.fromkeys(tests))})."
 
 
-def _how_it_passed(path: CassetteFinding) -> str:
-    by_fate = defaultdict(list)
-    for fact in path.fields:
-        by_fate[fates.fate(path, fact)].append(fact.name)
-    clauses = [path.reason] if path.reason else []
-    for fate, names in by_fate.items():
-        subject = "every fact was" if len(by_fate) == 1 else ", ".join(names)
-        clauses.append(f"{subject} {fate}")
-    return "; ".join(clauses)
+def _path(audit: Audit, path: CassetteFinding, in_full: bool, detail: Detail) -> Iterator[Block]:
+    most = None if detail is Detail.FULL else _MOST_QUOTED
+    if in_full:
+        yield Paragraph(reproducing.purpose(path), "soft")
+    for sentence, losses in causes.by_sentence(path).items():
+        names = [name for loss in losses for name in loss.facts]
+        yield Paragraph([Span(f"{sentence}:", "strong"), f" {', '.join(names)}."])
+        for loss in losses:
+            if in_full and loss in path.losses[:most]:
+                yield from _proof(path, loss, most)
+    yield Paragraph(causes.other_reasons(path))
+    if detail is Detail.FULL and path.fields:
+        yield from facts.diagram(audit, path)
+    elif in_full and path.losses:
+        yield facts.table(audit, path)
+    if in_full:
+        yield Heading("To reproduce it", is_minor=True)
+        yield from reproducing.command(path, detail)
 
 
-def _in_full(book: Casebook, case: Case) -> Iterator[Block]:
-    if case.recipe and case.recipe.purpose:
-        yield Paragraph(case.recipe.purpose)
-    if case.exhibits:
-        yield _fates_table(case.path, baseline_fates(book.audit, case.path))
-    for exhibit in case.exhibits[:_MOST_QUOTED]:
-        yield from _exhibit(case, exhibit)
-    yield from _reproducing(case, "To reproduce it:")
+def _proof(path: CassetteFinding, loss: Loss, most: int | None) -> Iterator[Block]:
+    if loss.summary and loss.summary[1] > 1:
+        yield Paragraph("This happened at summary {} of {}.".format(*loss.summary))
+    got = [loss.got] if loss.got else []
+    yield Columns(list(_quotes(path, loss.given[:most])), list(_quotes(path, got)))
 
 
-def _fates_table(path: CassetteFinding, baseline: dict[str, str]) -> Table:
-    columns = ["fact", "what happened", "lost by"]
-    if baseline:
-        columns.append("in baseline")
-    rows = []
-    for fact in path.fields:
-        row = [fact.name, fates.fate(path, fact), fates.blame(path, fact)]
-        if baseline:
-            row.append(baseline.get(fact.name, ""))
-        rows.append(row)
-    return Table(columns, rows)
+def _quotes(path: CassetteFinding, excerpts: Sequence[Excerpt]) -> Iterator[Quoted]:
+    for caption, alike in groupby(excerpts, _caption):
+        for number, excerpt in enumerate(alike):
+            text = _highlighted(excerpt.text, path)
+            if excerpt.after_cut is not None:
+                text += [Span("CUT HERE", "cut"), excerpt.after_cut]
+            yield Quoted("" if number else caption, text)
 
 
-def _reproducing(case: Case, opening: str) -> Iterator[Block]:
-    if case.recipe:
-        yield Paragraph(opening)
-        yield Command(case.recipe.command)
-        yield Paragraph(case.recipe.note)
+def _caption(excerpt: Excerpt) -> str:
+    message = labels.source_label(excerpt.source)
+    title = _CAPTIONS[excerpt.place].format(source=excerpt.source, message=message)
+    details = [f"line {excerpt.line}"] if excerpt.line else []
+    if excerpt.kept:
+        details.append("cut after {:,} of {:,} characters".format(*excerpt.kept))
+    if excerpt.searched:
+        details.append("that whole request was searched")
+    return f"{title} ({'; '.join(details)})" if details else title
 
 
-def _exhibit(case: Case, exhibit: Exhibit) -> Iterator[Block]:
-    if moment := case.moment(exhibit):
-        yield Paragraph(moment)
-    quotes = exhibit.given[:_MOST_QUOTED]
-    if exhibit.got:
-        quotes.append(exhibit.got)
-    by_caption = defaultdict(list)
-    for quote in quotes:
-        by_caption[quote.caption].append(_marked(quote))
-    for caption, texts in by_caption.items():
-        yield Quoted(f"{caption}:", "\n".join(texts))
+def _highlighted(text: str, path: CassetteFinding) -> list[Inline]:
+    """With the values of the path's facts marked."""
+    values = sorted((re.escape(fact.expected) for fact in path.fields), key=len, reverse=True)
+    if not (text and values):
+        return [text or "(no text)"]
+    return styled(text, f"({'|'.join(values)})", "mark")
 
 
-def _marked(quote: "Quote") -> str:
-    if quote.after_cut is None:
-        return quote.text or "(no text)"
-    return f"{quote.text} {_CUT_MARK} {quote.after_cut}"
+def _summaries(path: CassetteFinding) -> Iterator[Section]:
+    lossy = {loss.summary[0] for loss in path.losses if loss.summary}
+    for number, summary in enumerate(path.summaries, start=1):
+        title: list[Inline] = [
+            f"Summary {number} of {len(path.summaries)}, in full (line {summary.line})"
+        ]
+        if number in lossy:
+            title += [": ", Span("the loss was at this compaction", "strong FAIL")]
+        text = "(encrypted, or not recorded)" if summary.text is None else summary.text
+        yield Section(title, [Quoted("", _highlighted(text, path))], "folded")

@@ -1,71 +1,72 @@
 """The command that records a path again, and what a stranger needs besides."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
 
 from litmus_conversation.clients import KNOWN
-from litmus_format.cassette import Cassette
-from litmus_format.events import Slot
-from litmus_reports.circumstances import recorded_with
+from litmus_reports.document import Block, Command, Detail, Paragraph
+from litmus_reports.evidence import reproducing_note
 from litmus_reports.labels import client_label
 from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.losses import Circumstances
 
 
-class Reproduction(NamedTuple):
-    command: list[Sequence[str]]
-    #: When, where and with what it was recorded, and what the command needs.
-    note: str
-    #: What its profile or scenario tests. Empty for one that is not built in.
-    purpose: str
+def purpose(path: CassetteFinding) -> str:
+    """What its profile or scenario tests. Empty for one that is not built in."""
+    description = _description(path.profile or "", bool(path.scenario))
+    return f"What {path.profile} tests: {description.rstrip('.')}." if description else ""
 
 
-def recipe_for(path: CassetteFinding, cassette: Cassette) -> Reproduction:
-    slot = cassette.opening.slot
-    description = _built_in_description(slot)
-    is_built_in = description is not None
-    command: list[Sequence[str]] = [("litmus", "record"), ("--adapter", slot.adapter or "")]
-    if path.client_version and slot.adapter in KNOWN:
-        command.append(("--client-version", path.client_version))
-    command += [("--client-config", setting) for setting in path.client_config]
-    command += _task_flags(slot, is_built_in)
-    command += [("--seed", str(slot.seed or 0)), ("--repetitions", "1")]
-    command += _model_flags(cassette)
-    note = " ".join([_circumstances(path, cassette), *_needs(cassette, is_built_in)])
-    purpose = f"What {slot.profile} tests: {description.rstrip('.')}." if description else ""
-    return Reproduction(command, note, purpose)
+def command(path: CassetteFinding, detail: Detail) -> Iterator[Block]:
+    if path.circumstances is None:
+        return
+    is_built_in = _description(path.profile or "", bool(path.scenario)) is not None
+    yield Command(list(_words(path, path.circumstances, is_built_in)))
+    client = client_label(path)
+    if not path.client_version:
+        client += " (version not recorded)"
+    yield reproducing_note(path.circumstances, [client], _needs(path, is_built_in), detail)
+    if path.adapter_settings and detail is Detail.FULL:  # otherwise the closing notes suffice
+        yield Paragraph(
+            f"The adapter set {', '.join(path.adapter_settings)} in the client.", "soft"
+        )
 
 
-def _task_flags(slot: Slot, is_built_in: bool) -> Iterator[Sequence[str]]:
-    task = slot.profile or ""
-    if not is_built_in:
-        task += ".toml"
-    if slot.scenario:
+def _words(
+    path: CassetteFinding, recorded: Circumstances, is_built_in: bool
+) -> Iterator[Sequence[str]]:
+    yield "litmus", "record"
+    yield "--adapter", path.adapter or ""
+    if path.client_version and path.adapter in KNOWN:
+        yield "--client-version", path.client_version
+    for setting in path.client_config:
+        yield "--client-config", setting
+    task = f"{path.profile}" if is_built_in else f"{path.profile}.toml"
+    if path.scenario:
         yield "--scenario", task
     else:
         yield "--profile", task
-        yield "--boundary", slot.boundary or "none"
-        if slot.fault:
-            yield "--fault", slot.fault
-    if slot.probe:
+        yield "--boundary", path.boundary or "none"
+        if path.fault:
+            yield "--fault", path.fault
+    if recorded.probe:
         yield ("--probe",)
-
-
-def _model_flags(cassette: Cassette) -> Iterator[Sequence[str]]:
-    setup, stand_in = cassette.setup, cassette.opening.stand_in
-    if setup.model and not setup.default_model:
-        yield "--model", setup.model
-    if stand_in:
-        yield "--stand-in", stand_in
+    yield "--seed", str(path.seed or 0)
+    yield "--repetitions", "1"
+    if recorded.model:
+        yield "--model", recorded.model
+    if path.stand_in:
+        yield "--stand-in", path.stand_in
         return
-    if setup.base_url and not setup.subscription:
-        yield "--base-url", setup.base_url
+    if recorded.base_url:
+        yield "--base-url", recorded.base_url
     yield ("--allow-live",)
 
 
-def _built_in_description(slot: Slot) -> str | None:
+@cache
+def _description(name: str, is_scenario: bool) -> str | None:
     """None for a user's own profile or scenario."""
-    name = slot.profile or ""
-    if slot.scenario:
+    if is_scenario:
         from litmus_suites.scenarios import library
 
         return library.built_in(name).description if name in library.BUILT_IN else None
@@ -74,20 +75,12 @@ def _built_in_description(slot: Slot) -> str | None:
     return profile.built_in(name).description if name in profile.BUILT_IN else None
 
 
-def _circumstances(path: CassetteFinding, cassette: Cassette) -> str:
-    client = client_label(path)
-    if not path.client_version:
-        client += " (version not recorded)"
-    return recorded_with(cassette, client)
-
-
-def _needs(cassette: Cassette, is_built_in: bool) -> Iterator[str]:
-    slot = cassette.opening.slot
-    if slot.adapter not in KNOWN:
-        yield f"{slot.adapter} is not built in: install its adapter, or give its TOML file."
+def _needs(path: CassetteFinding, is_built_in: bool) -> Iterator[str]:
+    if path.adapter not in KNOWN:
+        yield f"{path.adapter} is not built in: install its adapter, or give its TOML file."
     if not is_built_in:
-        yield f"Ask whoever recorded it for the file that defines {slot.profile}."
-    if cassette.opening.stand_in:
+        yield f"Ask whoever recorded it for the file that defines {path.profile}."
+    if path.stand_in:
         yield "It needs no key and spends no quota."
     else:
         yield "It sends your key or login to a live model, which may answer differently."

@@ -10,10 +10,6 @@ METHOD = (
     "facts, has it compact its context or restart, and then asks for them. A path passes if the "
     "answer has each one exactly, and nothing else goes wrong."
 )
-EVIDENCE = (
-    "A cassette is one session in a signed file. To verify it, litmus checks its hashes and its "
-    "signature, and works out its result again."
-)
 STATISTICS = (
     "A pair is a path and its baseline, with the same facts. In brackets is the 95% Wilson "
     "interval, and p is from McNemar's exact test. Clients are not tested against each other."

@@ -1,67 +1,155 @@
-"""The report as one HTML file: no script, no request, and every recorded text escaped."""
+"""A document as one HTML file: no script, no request, and every text escaped."""
 
-import re
+from collections.abc import Iterable
+from html import escape
+from importlib.resources import files
 
-from markupsafe import Markup
+from litmus_reports.document import (
+    Bar,
+    Block,
+    Chart,
+    Columns,
+    Command,
+    Document,
+    Facts,
+    Heading,
+    Inline,
+    Items,
+    Paragraph,
+    Quoted,
+    Section,
+    Table,
+    Text,
+    Title,
+    inlines,
+)
+from litmus_reports.text import inert
 
-from litmus_reports import evidence as wording
-from litmus_reports import fates, gauntlet, labels, versions
-from litmus_reports.cases import Casebook
-from litmus_reports.continuity import causes, grid, terms
-from litmus_reports.continuity import headline as continuity_headline
-from litmus_reports.document import Command
-from litmus_reports.gauntlet import page as gauntlet_page
-from litmus_reports.headline import headline
-from litmus_reports.membership import baseline_fates
-from litmus_reports.rates import rates_table
-from litmus_reports.runs import runs_table
-from litmus_reports.templating import fill, with_code, wrap_matches
-from litmus_reports.text import figure, inert
-from litmus_reports.verification import INSTALLING, Verification
-from litmus_verifier.findings import Audit, CassetteFinding
-from litmus_verifier.pairs import subject_of
-
-_SIGNS = {"held": "●", "lost": "✕", "absent": "○", "opaque": "?", "skipped": "–"}  # noqa: RUF001
-_MOST_COLUMNS = 5
-_MOST_RUNS = 500
-
-
-def render(audit: Audit, verification: Verification) -> str:
-    book = Casebook(audit, verification, with_summaries=True)
-    findings = [*continuity_headline.sentences(book), gauntlet.finding(audit)]
-    return fill(
-        "report.html",
-        audit=audit,
-        book=book,
-        headline=headline(audit, findings),
-        numbers={path.path: number for number, path in enumerate(book.worst_first, start=1)},
-        by_model=grid.by_model(book.paths, _MOST_COLUMNS),
-        rates=rates_table(audit),
-        runs=runs_table(audit, _MOST_RUNS),
-        installing=INSTALLING,
-        causes=causes,
-        fates=fates,
-        gauntlet=gauntlet,
-        gauntlet_page=gauntlet_page,
-        labels=labels,
-        terms=terms,
-        versions=versions,
-        wording=wording,
-        baseline_fates=baseline_fates,
-        command=Command,
-        figure=figure,
-        highlighted=_highlighted,
-        signs=_SIGNS,
-        subject_of=subject_of,
-        with_code=with_code,
-    )
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>litmus: {name}</title>
+<style>
+{style}</style>
+</head>
+<body>
+<p class="masthead">litmus report</p>
+<main>
+{body}
+</main>
+</body>
+</html>
+"""
+_TAGS = {"strong": "strong", "code": "code", "name": "code", "mark": "mark"}
+_MOST_CHART_COLUMNS = 500
 
 
-def _highlighted(text: str, path: CassetteFinding) -> Markup:
-    """With the values of the path's facts marked."""
-    if not path.fields:
-        return Markup.escape(inert(text))
-    longest_first = sorted(
-        (re.escape(fact.expected) for fact in path.fields), key=len, reverse=True
-    )
-    return wrap_matches(text, f"({'|'.join(longest_first)})", Markup("<mark>{}</mark>"))
+def render(document: Document) -> str:
+    style = files(__package__).joinpath("page.css").read_text("utf-8")
+    return _PAGE.format(name=_text(document.name), style=style, body=_blocks(document.blocks))
+
+
+def _tag(name: str, content: str, classes: str = "", **attributes: str) -> str:
+    """`content` is HTML. An attribute that is empty is left out."""
+    opening = name
+    for attribute, value in {"class": classes, **attributes}.items():
+        if value:
+            opening += f' {attribute.replace("_", "-")}="{_text(value)}"'
+    return f"<{opening}>{content}</{name}>"
+
+
+def _blocks(blocks: Iterable[Block]) -> str:
+    return "\n".join(map(_block, blocks))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Title():
+            rest = _tag("p", _text(block.rest)) if block.rest else ""
+            return _tag("h1", _text(block.text)) + rest
+        case Heading():
+            return _tag("h3" if block.is_minor else "h2", _text(block.text), id=block.anchor)
+        case Paragraph():
+            return _tag("p", _text(block.text), block.style) if block.text else ""
+        case Items():
+            return _tag("ul", "\n".join(_tag("li", _text(text)) for text in block.texts))
+        case Facts():
+            rows = [
+                _tag("dt", _text(label)) + _tag("dd", _text(text)) for label, text in block.rows
+            ]
+            return _tag("dl", "\n".join(rows), block.style) if rows else ""
+        case Table():
+            return _table(block)
+        case Quoted():
+            caption = _tag("figcaption", _text(block.caption)) if block.caption else ""
+            return _tag("figure", caption + _tag("pre", _text(block.text)), "quoted")
+        case Command():
+            groups = [_tag("span", _text(words)) for words in block.quoted()]
+            return _tag("pre", " ".join(groups), "command")
+        case Chart():
+            return _chart(block)
+        case Columns():
+            return _tag("div", "".join(_tag("div", _blocks(side)) for side in block), "columns")
+        case Section(style="open" | "folded"):
+            # A browser unfolds it for a link to what is inside it, and not for a link to itself.
+            inside = _tag("div", _blocks(block.blocks), id=block.anchor)
+            is_open = "open" if block.style == "open" else ""
+            return _tag("details", _tag("summary", _text(block.title)) + inside, open=is_open)
+        case Section():
+            title = _tag("h4" if block.style else "h2", _text(block.title))
+            return _tag("section", title + _blocks(block.blocks), block.style, id=block.anchor)
+
+
+def _table(table: Table) -> str:
+    """On a narrow screen each row becomes a card, and each cell shows its column's name."""
+    heads = [_tag("th", _text(column), scope="col") for column in table.columns]
+    rows = [_tag("tr", "".join(heads), "head")]
+    for first, *rest in table.rows:
+        cells = _tag("th", _text(first), scope="row", data_label=table.columns[0])
+        for column, cell in zip(table.columns[1:], rest, strict=True):
+            cells += _tag("td", _tag("div", _text(cell)) if cell else "", data_label=column)
+        rows.append(_tag("tr", cells))
+    whole = _tag("table", "\n".join(rows), table.style)
+    return _tag("div", whole, "scroll", tabindex="0") if table.style == "figures" else whole
+
+
+def _chart(chart: Chart) -> str:
+    heights = chart.heights(_MOST_CHART_COLUMNS)
+    points = ["0,100"]
+    for column, height in enumerate(heights):
+        for edge in (column, column + 1):
+            points.append(f"{100 * edge / len(heights):.2f},{100 - 100 * height:.1f}")
+    area = _tag("polygon", "", points=" ".join([*points, "100,100"]))
+    plot = _tag("svg", area, viewBox="0 0 100 100", preserveAspectRatio="none", aria_hidden="true")
+    plot += _tag("span", _text(chart.peak), "peak")
+    for at, label in chart.marks:
+        plot += _tag("div", _text(label or ""), "upright", style=f"left: {at:.1%}")
+    return _tag("figure", _tag("div", plot, "plot") + _tag("figcaption", _text(chart.caption)))
+
+
+def _text(text: Text) -> str:
+    return "".join(map(_inline, inlines(text)))
+
+
+def _inline(inline: Inline) -> str:
+    if isinstance(inline, str):
+        return escape(inert(inline))
+    if isinstance(inline, Bar):
+        return _bar(inline)
+    if inline.link:
+        return _tag("a", _text(inline.text), inline.style, href=f"#{inline.link}", id=inline.anchor)
+    kind, _, classes = inline.style.partition(" ")
+    if kind in _TAGS:
+        return _tag(_TAGS[kind], _text(inline.text), classes, id=inline.anchor)
+    return _tag("span", _text(inline.text), inline.style, id=inline.anchor)
+
+
+def _bar(bar: Bar) -> str:
+    parts = [_tag("span", "", style, style=f"width: {share:.1%}") for style, share in bar.parts]
+    if bar.interval:
+        low, high = bar.interval
+        parts.append(_tag("span", "", "interval", style=f"left: {low:.1%}; right: {1 - high:.1%}"))
+    return _tag("span", "".join(parts), "bar")

@@ -1,62 +1,49 @@
-"""The report for a terminal or a pipe, within 80 columns."""
+"""Blocks for a terminal or a pipe, within 80 columns."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from litmus_reports.audit import outline
-from litmus_reports.document import Block, Command, Facts, Heading, Paragraph, Quoted, Table
-from litmus_reports.text import one_line
-from litmus_reports.verification import Verification
-from litmus_verifier.findings import Audit
+from litmus_reports.document import (
+    Block,
+    Chart,
+    Columns,
+    Command,
+    Facts,
+    Heading,
+    Items,
+    Paragraph,
+    Quoted,
+    Section,
+    Table,
+    Text,
+    Title,
+    plain,
+    spans,
+)
+from litmus_reports.text import inert, one_line
 
 WIDTH = 80
 
-_STYLES = {"PASS": "1;32", "FAIL": "1;31", "Problem": "1;31", "INCONCLUSIVE": "1;33"}
 _BOLD, _DIM = "1", "2"
-_MOST_IN_FULL = 3
+#: By the last word of a style.
+_COLOURS = {
+    "strong": _BOLD,
+    "soft": _DIM,
+    "quote": "33",
+    "PASS": "1;32",
+    "FAIL": "1;31",
+    "INCONCLUSIVE": "1;33",
+}
+_LONGEST = 2000
+_LONGEST_LABEL = 32
 
 
-def render(audit: Audit, colour: bool = False, verification: Verification | None = None) -> str:
-    report = outline(audit, verification or Verification(), _MOST_IN_FULL)
-    blocks = [Heading(report.headline), *report.results, *report.evidence, *report.how_to_check]
-    return render_blocks(blocks, colour)
+def render(blocks: Iterable[Block], colour: bool = False) -> str:
+    return "\n".join(_Printer(colour).lines(blocks, "")) + "\n"
 
 
-def render_blocks(blocks: Iterable[Block], colour: bool = False) -> str:
-    printed = []
-    for block in blocks:
-        if lines := _lines(block, colour):
-            printed.append("\n".join(lines))
-    return "\n\n".join(printed) + "\n"
-
-
-def _lines(block: Block, colour: bool) -> list[str]:
-    def paint(text: str, style: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if colour and text else text
-
-    match block:
-        case Heading():
-            return [paint(line, _BOLD) for line in wrap(block.text)]
-        case Paragraph(lead=""):
-            return wrap(block.text.strip())
-        case Paragraph():
-            first, *rest = wrap(f"{block.lead} {block.text}", rest="  ")
-            lead = paint(block.lead, _STYLES.get(block.lead, _BOLD))
-            return [lead + first.removeprefix(block.lead), *rest]
-        case Facts():
-            return list(_facts(block))
-        case Table():
-            head, *rows = _table([block.columns, *block.rows])
-            return [paint(head, _DIM), *rows]
-        case Quoted():
-            caption = [paint(line, _DIM) for line in wrap(block.caption)]
-            return [*caption, *_quoted(block.text)]
-        case Command():
-            return _command(block)
-
-
-def wrap(text: str, first: str = "", rest: str = "", longest: int = 2000) -> list[str]:
+def wrap(text: str, first: str = "", rest: str = "", longest: int = _LONGEST) -> list[str]:
     """Paths and hashes are never broken, so that they can be copied."""
     return textwrap.wrap(
         one_line(text, longest),
@@ -68,43 +55,108 @@ def wrap(text: str, first: str = "", rest: str = "", longest: int = 2000) -> lis
     ) or [first.rstrip()]
 
 
-def _quoted(text: str) -> Iterator[str]:
-    for line in text.split("\n"):
-        wrapped = textwrap.wrap(one_line(line, 2000), WIDTH - 4, break_on_hyphens=False)
-        for part in wrapped or [""]:
-            yield f"  | {part}".rstrip()
+class _Printer:
+    def __init__(self, colour: bool) -> None:
+        self._colour = colour
+
+    def lines(self, blocks: Iterable[Block], indent: str, is_spaced: bool = True) -> list[str]:
+        lines: list[str] = []
+        for block in blocks:
+            own = self._block(block, indent)
+            if own and lines and is_spaced:
+                lines.append("")
+            lines += own
+        return lines
+
+    def _block(self, block: Block, indent: str) -> list[str]:
+        match block:
+            case Title():
+                return self._text(f"{block.text} {block.rest}", indent, indent, "strong")
+            case Heading():
+                return self._text(block.text, indent, indent, "strong")
+            case Paragraph():
+                return self._text(block.text, indent, indent, block.style)
+            case Items():
+                first, rest = f"{indent}- ", f"{indent}  "
+                return [line for text in block.texts for line in self._text(text, first, rest)]
+            case Facts():
+                return self._painted(_facts(block, indent), block.style)
+            case Table():
+                head, *rows = _table(block, indent)
+                return self._painted([head], "soft") + rows
+            case Quoted():
+                caption = self._text(block.caption and f"{block.caption}:", indent, indent, "soft")
+                return [*caption, *_quoted(plain(block.text), indent)]
+            case Command():
+                return _command(block, indent)
+            case Chart():
+                return [*wrap(block.caption, indent, indent), f"{indent}  {block.sparkline()}"]
+            case Columns():
+                return self.lines([*block.left, *block.right], indent)
+            case Section():
+                style = "" if block.style else "strong"
+                title = self._text(block.title, indent, f"{indent}  ", style)
+                return title + self.lines(block.blocks, f"{indent}  ", block.style != "card")
+
+    def _text(self, text: Text, first: str, rest: str, style: str = "") -> list[str]:
+        """It has the colour of `style`, or else its first words have their own."""
+        if not (words := plain(text).strip()):
+            return []
+        lines = wrap(words, first, rest)
+        if style in _COLOURS:
+            return self._painted(lines, style)
+        lead = next(iter(spans(text)))
+        (painted,) = self._painted([lead.text], lead.style)
+        if painted != lead.text:
+            lines[0] = lines[0].replace(lead.text, painted, 1)
+        return lines
+
+    def _painted(self, lines: Iterable[str], style: str) -> list[str]:
+        if self._colour and (code := _COLOURS.get(style.rpartition(" ")[2])):
+            return [f"\x1b[{code}m{line}\x1b[0m" for line in lines]
+        return list(lines)
 
 
-def _command(command: Command) -> list[str]:
+def _quoted(text: str, indent: str) -> Iterator[str]:
+    for line in inert(text).split("\n"):
+        for part in textwrap.wrap(line, WIDTH - len(indent) - 4, break_on_hyphens=False) or [""]:
+            yield f"{indent}  | {part}".rstrip()
+
+
+def _command(command: Command, indent: str) -> list[str]:
     """Broken as a shell allows, so that it can be pasted."""
     first, *rest = command.quoted()
-    lines = [f"  {first}"]
+    lines = [f"{indent}  {first}"]
     for words in rest:
         if len(f"{lines[-1]} {words} \\") <= WIDTH:
             lines[-1] += f" {words}"
         else:
             lines[-1] += " \\"
-            lines.append(f"    {words}")
+            lines.append(f"{indent}    {words}")
     return lines
 
 
-def _facts(facts: Facts) -> Iterator[str]:
-    labels = [one_line(label, 14) for label, _ in facts.rows]
+def _facts(facts: Facts, indent: str) -> Iterator[str]:
+    labels = [indent + one_line(label, _LONGEST_LABEL) for label, _ in facts.rows]
     width = max(map(len, labels), default=0) + 2
-    for label, (_, value) in zip(labels, facts.rows, strict=True):
-        yield from wrap(value, label.ljust(width), " " * width)
+    for label, (_, text) in zip(labels, facts.rows, strict=True):
+        if facts.style != "verbatim":
+            yield from wrap(plain(text), label.ljust(width), " " * width)
+            continue
+        for line in plain(text).expandtabs(4).split("\n"):
+            yield from wrap(line, label.ljust(width), " " * width, len(line))
+            label = ""
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def _table(table: Table, indent: str) -> Iterator[str]:
     """The widest columns give way until the table fits, and their cells are wrapped."""
-    cells = [[one_line(cell) for cell in row] for row in rows]
+    cells = [[one_line(plain(cell)) for cell in row] for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    while sum(widths) + 2 * len(widths) > WIDTH:
+    while len(indent) + sum(widths) + 2 * len(widths) > WIDTH:
         widths[widths.index(max(widths))] -= 1
     for row in cells:
         wrapped = [
             textwrap.wrap(cell, max(width, 1)) for cell, width in zip(row, widths, strict=True)
         ]
         for line in zip_longest(*wrapped, fillvalue=""):
-            padded = map(str.ljust, line, widths)
-            yield "  ".join(["", *padded]).rstrip()
+            yield "  ".join([indent, *map(str.ljust, line, widths)]).rstrip()

@@ -1,16 +1,12 @@
 """The gauntlet's part of every report: its headline, and a section for each run."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from litmus_reports.document import Block, Facts, Heading, Paragraph, Table
+from litmus_reports.document import Block, Detail, Facts, Heading, Paragraph
+from litmus_reports.gauntlet import probes, reproducing, tables
 from litmus_reports.gauntlet.conditions import conditions
-from litmus_reports.gauntlet.probes import examples
-from litmus_reports.gauntlet.reproducing import Reproduction, reproduction
 from litmus_reports.gauntlet.run import BUILT_IN_ARMS, MEASURE_NAMES, GauntletRun, built_in_name
-from litmus_reports.gauntlet.tables import TitledTable, titled_tables
 from litmus_reports.text import count
-from litmus_reports.verification import Verification
 from litmus_verifier.findings import Audit, RunFinding
 
 _METHOD = (
@@ -24,10 +20,7 @@ _STAND_IN = (
 )
 
 
-def finding(audit: Audit) -> str | None:
-    runs = [run for run in audit.runs if run.arms]
-    if not runs:
-        return None
+def headline(audit: Audit, runs: list[RunFinding]) -> str:
     if len(runs) > 1:
         return f"{count(len(runs), 'gauntlet run')} re-scored."
     run = GauntletRun.of(audit, runs[0])
@@ -38,59 +31,27 @@ def finding(audit: Audit) -> str | None:
     return f"{MEASURE_NAMES[run.measure]}{label}: {scores}."
 
 
-class Section(NamedTuple):
-    """What every format says of one run."""
-
-    run: GauntletRun
-    title: str
-    introduction: str
-    #: What each built-in arm does.
-    arms: dict[str, str]
-    notes: list[str]
-    tables: list[TitledTable]
-    conditions: dict[str, str]
-    reproduction: Reproduction | None
-
-
-def section(audit: Audit, found: RunFinding, verification: Verification) -> Section:
+def section(audit: Audit, found: RunFinding, detail: Detail) -> Iterator[Block]:
     run = GauntletRun.of(audit, found)
-    names = filter(None, map(built_in_name, run.cassettes))
-    return Section(
-        run,
-        "Gauntlet" if found.path == "." else f"Gauntlet, {found.path}",
-        f"{_METHOD} {_STAND_IN}" if run.stand_in else _METHOD,
-        {name: BUILT_IN_ARMS[name] for name in names},
-        list(_notes(run)),
-        list(titled_tables(run)),
-        conditions(run),
-        reproduction(run, verification),
-    )
-
-
-def outline(audit: Audit, found: RunFinding, verification: Verification) -> Iterator[Block]:
-    told = section(audit, found, verification)
-    yield Heading(told.title)
-    yield Paragraph(told.introduction)
-    if told.arms:
-        yield Table(["arm", "what it shows the model"], list(told.arms.items()))
-    yield from map(Paragraph, told.notes)
-    for title, caption, table in told.tables:
-        yield Paragraph(caption, f"{title}.")
-        yield table
-    yield from examples(told.run)
-    yield Heading("How it was run")
-    yield Facts(list(told.conditions.items()))
-    if told.reproduction:
-        yield Paragraph("To reproduce it:")
-        yield from told.reproduction.commands
-        yield Paragraph(told.reproduction.note)
+    yield Heading("Gauntlet" if found.path == "." else f"Gauntlet, {found.path}")
+    yield Paragraph(f"{_METHOD} {_STAND_IN}" if run.stand_in else _METHOD)
+    if detail is Detail.FULL:
+        yield tables.chart(run)
+    names = dict.fromkeys(filter(None, map(built_in_name, run.cassettes)))
+    yield Facts([(name, BUILT_IN_ARMS[name]) for name in names], "soft")
+    yield from map(Paragraph, _notes(run))
+    yield from tables.figures(run)
+    yield from probes.every_probe(run) if detail is Detail.FULL else probes.examples(run)
+    yield Heading("How it was run", is_minor=True)
+    yield Facts(list(conditions(run).items()))
+    yield from reproducing.commands(run, detail)
 
 
 def _notes(run: GauntletRun) -> Iterator[str]:
-    probes = [probe for cassette in run.cassettes for probe in cassette.probes]
-    if unscored := sum(not probe.scored for probe in probes):
+    asked = [probe for cassette in run.cassettes for probe in cassette.probes]
+    if unscored := sum(not probe.scored for probe in asked):
         yield (
-            f"{unscored:,} of {count(len(probes), 'answer')} were not scored, since the stand-in "
+            f"{unscored:,} of {count(len(asked), 'answer')} were not scored, since the stand-in "
             "can read only the questions of litmus's own datasets. If an arm lets it search, it "
             "searches once, for the whole question."
         )
@@ -99,7 +60,7 @@ def _notes(run: GauntletRun) -> Iterator[str]:
             "The expected answers are free text, so a right answer in other words is listed as a "
             "failed probe. Read F1, or have a model mark the answers with --judge-model."
         )
-    without_ruling = sum(probe.scored and probe.judged is None for probe in probes)
+    without_ruling = sum(probe.scored and probe.judged is None for probe in asked)
     if without_ruling and any(arm.judge for arm in run.arms.values()):
         answers = count(without_ruling, "answer")
         yield f"The judge gave no yes or no on {answers}. Those count as wrong."

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from litmus_reports.gauntlet.run import GauntletRun
+from litmus_reports.text import some_of
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.totals import arm_label
 
-_MOST_NAMED = 5
+_MOST_HASHES = 5
 #: A condition whose name begins so counts one kind of flaw in a benchmark's file.
 _FLAW = "in the file: "
 _LABELS = {"dataset": "dataset hash", "arm": "arm options", "history": "histories"}
@@ -24,7 +25,7 @@ def conditions(run: GauntletRun) -> dict[str, str]:
     lines = {label: some_of(list(distinct)) for label, distinct in values.items()}
     if "engines" in values:  # each may hold commas
         lines["engines"] = "; ".join(values["engines"])
-    if len(digests := sorted(values.get("dataset hash", ()))) > _MOST_NAMED:
+    if len(digests := sorted(values.get("dataset hash", ()))) > _MOST_HASHES:
         joint = sha256("".join(digests).encode()).hexdigest()
         lines["dataset hash"] = f"{len(digests):,} histories, together {joint}"
     if flaws := _flaws(run.cassettes):
@@ -35,11 +36,6 @@ def conditions(run: GauntletRun) -> dict[str, str]:
         elif label == "endpoint" or lines.get(label) == "unknown":
             lines.pop(label, None)
     return lines
-
-
-def some_of(values: list[str]) -> str:
-    named, rest = values[:_MOST_NAMED], len(values[_MOST_NAMED:])
-    return ", ".join(named) + (f" and {rest:,} more" if rest else "")
 
 
 def _conditions_of(cassette: CassetteFinding) -> Iterator[tuple[str, str]]:
@@ -55,7 +51,7 @@ def _conditions_of(cassette: CassetteFinding) -> Iterator[tuple[str, str]]:
             yield "engines", f"{arm_label(cassette)}: {value}"
         elif label == "judge":
             yield label, stand_in or value
-        elif label != "label" and not label.startswith(_FLAW):
+        elif label not in ("label", "generated") and not label.startswith(_FLAW):
             yield _LABELS.get(label, label), value
 
 

@@ -9,11 +9,21 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from litmus_reports.document import Paragraph
-from litmus_reports.gauntlet.run import GauntletRun, built_in_name
+from litmus_reports.document import (
+    Block,
+    Facts,
+    Heading,
+    Paragraph,
+    Quoted,
+    Section,
+    Span,
+    with_code,
+)
+from litmus_reports.gauntlet.run import GauntletRun, brief_result, built_in_name
 from litmus_reports.text import count, one_line
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.findings import ProbeFinding, Source
+from litmus_verifier.gauntlet.totals import arm_label
 
 #: The built-in arms that show nothing of a history but whole messages, or search snippets.
 _NEVER_REWRITING = ("none", "oracle", "random", "bm25", "tail", "full", "search")
@@ -71,33 +81,27 @@ def _other_forms(probe: ProbeFinding, cassette: CassetteFinding) -> str:
     return ", unless as a search snippet" if probe.retrieval_calls else ""
 
 
-class ProbeOutcome(NamedTuple):
-    name: str
-    #: The verdict whose colour it takes.
-    colour: str
-
-
-def outcome(probe: ProbeFinding, cassette: CassetteFinding) -> ProbeOutcome:
-    """The best that can be said of a probe's answer."""
+def _outcome(probe: ProbeFinding, cassette: CassetteFinding) -> tuple[str, str]:
+    """The best that can be said of a probe's answer, and the verdict whose colour that takes."""
     if not probe.scored:
         recall = "" if probe.recall is None else f"recall {probe.recall:.2f}"
-        return ProbeOutcome(recall or "not scored", "INCONCLUSIVE")
+        return recall or "not scored", "INCONCLUSIVE"
     if probe.grounded:
-        return ProbeOutcome("grounded", "PASS")
+        return "grounded", "PASS"
     if probe.attributed:
-        return ProbeOutcome("attributed", "INCONCLUSIVE")
+        return "attributed", "INCONCLUSIVE"
     if probe.judged:
-        return ProbeOutcome("judged right", "INCONCLUSIVE")
+        return "judged right", "INCONCLUSIVE"
     if probe.correct:
-        return ProbeOutcome("correct, not grounded", "FAIL")
+        return "correct, not grounded", "FAIL"
     if probe.answer is None:
-        return ProbeOutcome("no answer", "FAIL")
+        return "no answer", "FAIL"
     if "benchmark" in cassette.conditions and probe.judged is None:
-        return ProbeOutcome(f"F1 {probe.f1 or 0:.2f}", "INCONCLUSIVE" if probe.f1 else "FAIL")
-    return ProbeOutcome("wrong", "FAIL")
+        return f"F1 {probe.f1 or 0:.2f}", "INCONCLUSIVE" if probe.f1 else "FAIL"
+    return "wrong", "FAIL"
 
 
-def fate(source: Source, probe: ProbeFinding) -> str:
+def _how_shown(source: Source, probe: ProbeFinding) -> str:
     """What the model got of one source message."""
     if source.index in (*probe.noted, *probe.declared):
         return "shown as a rewrite"
@@ -121,7 +125,7 @@ def examples(run: GauntletRun) -> Iterator[Paragraph]:
         untold += len(failures[most:])
     if untold:
         more = count(untold, "more failed probe")
-        yield Paragraph(f"And {more}: `litmus report --format html` has them all.", has_code=True)
+        yield Paragraph(with_code(f"And {more}: `litmus report --format html` has them all."))
 
 
 def _failures(run: GauntletRun, name: str) -> list[_Failure]:
@@ -153,10 +157,56 @@ def _account(run: GauntletRun, name: str, probe: ProbeFinding, cassette: Cassett
 def _least_shown_source(probe: ProbeFinding) -> str:
     for wanted in ("not shown", "shown as a rewrite", "shown"):
         for source in probe.sources:
-            if fate(source, probe) == wanted:
+            if _how_shown(source, probe) == wanted:
                 return f"It needs message {source.index}: {_quoted(source.text)}"
     return ""
 
 
 def _quoted(text: str) -> str:
     return f'"{one_line(text, _LONGEST_QUOTE)}"'
+
+
+def every_probe(run: GauntletRun) -> Iterator[Block]:
+    yield Heading("Every probe", is_minor=True)
+    advice = "Open an arm, and then a probe, for its answer, its source messages and its calls."
+    yield Paragraph(advice, "soft")
+    for cassette in run.cassettes:
+        words = [arm_label(cassette), cassette.conditions.get("history")]
+        if cassette.seed is not None:
+            words.append(f"seed {cassette.seed}")
+        if cassette.totals:
+            words.append(brief_result(cassette.totals))
+        cards = [_card(probe, cassette) for probe in cassette.probes]
+        yield Section(" · ".join(filter(None, words)), cards, "folded")
+
+
+def _card(probe: ProbeFinding, cassette: CassetteFinding) -> Section:
+    blocks: list[Block] = [Facts(list(_probe_facts(probe, cassette)))]
+    for step in probe.trace:
+        if step.told:
+            blocks.append(Quoted("End of the request", Span(step.told, "soft")))
+        blocks.append(Quoted("Reply", step.replied))
+    outcome, colour = _outcome(probe, cassette)
+    verdict = Span(outcome, f"verdict {colour}")
+    return Section([verdict, " ", Span(probe.id, "name"), f" {probe.question}"], blocks, "folded")
+
+
+def _probe_facts(probe: ProbeFinding, cassette: CassetteFinding) -> Iterator[tuple[str, str]]:
+    yield "expected", f"{probe.expected} (from {_messages(probe.required)})"
+    if probe.answer is not None:
+        yield "answer", f"{probe.answer} (citing {_messages(probe.cited)})"
+    if probe.fault:
+        yield "fault" if probe.scored else "result", probe.fault
+    if probe.judged is not None and probe.answer is not None:
+        yield "judged", "right" if probe.judged else "wrong"
+    if shown := whether_shown(probe, cassette):
+        yield "sources", f"{shown} It was shown {count(probe.shown_chars or 0, 'character')}."
+    for source in probe.sources:
+        yield f"message {source.index}, {_how_shown(source, probe)}", source.text
+
+
+def _messages(indices: tuple[int, ...]) -> str:
+    if not indices:
+        return "no message"
+    noun = "message" if len(indices) == 1 else "messages"
+    return f"{noun} {', '.join(map(str, indices))}"

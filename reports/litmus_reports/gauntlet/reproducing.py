@@ -1,22 +1,14 @@
-"""The commands that record a gauntlet run again, and what a stranger needs besides.
-
-A dataset is called generated only if generating it again gives the recorded hash. Where that was
-not tried, the note says so.
-"""
+"""The commands that record a gauntlet run again, and what a stranger needs besides."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from litmus_format.cassette import Cassette
-from litmus_format.errors import BadEvidence
-from litmus_reports.circumstances import recorded_with
-from litmus_reports.document import Command
-from litmus_reports.gauntlet.conditions import some_of
+from litmus_reports.document import Block, Command, Detail, Paragraph
+from litmus_reports.evidence import reproducing_note
 from litmus_reports.gauntlet.run import GauntletRun, arm_spec, built_in_name
-from litmus_reports.verification import Verification
-from litmus_suites.gauntlet.dataset import Dataset
+from litmus_reports.text import some_of
 from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.losses import Circumstances
 
 #: The recorded settings that are flags with a value. A cassette cannot add a flag of its own.
 _SETTINGS = (
@@ -28,172 +20,109 @@ _BENCHMARK_FILES = {
     "longmemeval": ("LongMemEval", "longmemeval.json"),
 }
 _EXTRAS = ("mem0", "langchain-summary")
-#: Generating a longer history again would take longer than verifying it did.
-_MOST_MESSAGES_CHECKED = 5_000
-
-
-class Reproduction(NamedTuple):
-    commands: list[Command]
-    #: When, where and with what it was recorded, and what the commands need.
-    note: str
 
 
 class _Generated(NamedTuple):
     """What a dataset was generated from."""
 
-    seed: int
-    filler_per_gap: int
     difficulty: str
-    is_checked: bool
+    seed: str
+    filler_per_gap: str
 
     @property
     def file(self) -> str:
-        return f"{self.difficulty}-{self.seed}-{self.filler_per_gap}.json"
+        return f"{'-'.join(self)}.json"
 
     @property
     def shape(self) -> tuple[Sequence[str], ...]:
         """Its flags but the seed. One `run` takes them for all of its seeds."""
-        return ("--difficulty", self.difficulty), ("--filler-per-gap", str(self.filler_per_gap))
+        return ("--difficulty", self.difficulty), ("--filler-per-gap", self.filler_per_gap)
+
+    @property
+    def command(self) -> Command:
+        flags = [("--seed", self.seed), *self.shape, ("--output", self.file)]
+        return Command([("litmus", "gauntlet", "generate"), *flags])
 
 
-class _Datasets(NamedTuple):
-    """How the commands come by a run's datasets."""
-
-    generating: list[Command]
-    #: Those of `litmus gauntlet run`.
-    flags: list[Sequence[str]]
-    notes: list[str]
-
-
-def reproduction(run: GauntletRun, verification: Verification) -> Reproduction | None:
-    """None if no cassette can be read again, as for the reference harness's results."""
-    histories = _one_for_each_history(run)
-    if not histories or (cassette := verification.reopen(histories[0])) is None:
-        return None
-    datasets = _datasets(histories, cassette, verification)
-    arms = {arm_spec(found): built_in_name(found) for found in run.cassettes}
-    first, *others = arms
-    command = [("litmus", "gauntlet", "run"), *datasets.flags]
-    command += [("--arms", first), *((spec,) for spec in others)]
-    if "czip" in arms.values():
-        command.append(("--czip-source", "czip"))
-    command += [*_setting_flags(histories[0]), *_model_flags(cassette)]
-    notes = [recorded_with(cassette), *datasets.notes, *_arm_notes(arms), _model_note(cassette)]
-    return Reproduction([*datasets.generating, Command(command)], " ".join(dict.fromkeys(notes)))
-
-
-def _one_for_each_history(run: GauntletRun) -> list[CassetteFinding]:
-    """The cassette with the fewest calls, which is the quickest to read again."""
-    chosen: dict[str | None, CassetteFinding] = {}
-    for found in run.cassettes:
-        dataset = found.conditions.get("dataset")
-        if found.digest and found.exchanges <= chosen.get(dataset, found).exchanges:
-            chosen[dataset] = found
-    return list(chosen.values())
-
-
-def _datasets(
-    histories: list[CassetteFinding], first: Cassette, verification: Verification
-) -> _Datasets:
-    """`first` is the first history's cassette, which is open already."""
-    generated, from_files = [], []
-    for found in histories:
-        origin = None
-        if found.seed is not None:
-            cassette = first if found is histories[0] else verification.reopen(found)
-            origin = _generated(found, cassette) if cassette else None
-        if origin:
-            generated.append(origin)
-        else:
-            from_files.append(found)
-    files = dict.fromkeys(map(_file_name, from_files))
-    flags: list[Sequence[str]] = [("--dataset", file) for file in files]
+def commands(run: GauntletRun, detail: Detail) -> Iterator[Block]:
+    """Nothing for the reference harness's results, which do not say how they were recorded."""
+    if not run.cassettes or (recorded := run.cassettes[0].circumstances) is None:
+        return
+    histories = {each.conditions.get("dataset"): each for each in run.cassettes}.values()
+    generated = list(filter(None, map(_generated, histories)))
+    from_files = [each for each in histories if not _generated(each)]
+    words: list[Sequence[str]] = [("litmus", "gauntlet", "run")]
+    words += [("--dataset", file) for file in dict.fromkeys(map(_file_name, from_files))]
     notes = list(_file_notes(from_files))
-    if not all(origin.is_checked for origin in generated):
-        notes.append("That the seed gives this very dataset was not checked.")
-    if len({origin.shape for origin in generated}) != 1:
-        flags += [("--dataset", origin.file) for origin in generated]
-        return _Datasets([*map(_generate_command, generated)], flags, notes)
-    flags += [("--seed", str(origin.seed)) for origin in generated]
-    flags += generated[0].shape
-    notes.append("The first command only writes a dataset to a file, for you to read.")
-    return _Datasets([_generate_command(generated[0])], flags, notes)
+    if any(_generated(each) and "generated" not in each.conditions for each in histories):
+        notes.append("If the seed gives another hash than the one above, the dataset was edited.")
+    if len({origin.shape for origin in generated}) == 1:
+        words += [*(("--seed", origin.seed) for origin in generated), *generated[0].shape]
+        notes.append("The first command only writes a dataset to a file, for you to read.")
+        del generated[1:]
+    else:
+        words += [("--dataset", origin.file) for origin in generated]
+    arms = {arm_spec(each): built_in_name(each) for each in run.cassettes}
+    words += _flags(arms, run.cassettes[0], recorded)
+    yield Paragraph("To reproduce it:")
+    yield from (origin.command for origin in generated)
+    yield Command(words)
+    yield reproducing_note(recorded, [], [*notes, *_needs(arms, run)], detail)
 
 
-def _generated(found: CassetteFinding, cassette: Cassette) -> _Generated | None:
-    if found.seed is None or found.seed < 0:
+def _generated(cassette: CassetteFinding) -> _Generated | None:
+    conditions = cassette.conditions
+    filler = conditions.get("filler per gap")
+    if cassette.seed is None or filler is None or conditions.get("generated") == "no":
         return None
-    try:
-        dataset = cassette.note("dataset", Dataset)
-    except BadEvidence:  # it is withheld
-        return None
-    if dataset is None or dataset.filler_per_gap is None:
-        return None
-    if not 0 <= 5 * dataset.filler_per_gap < len(dataset.messages):  # no generator's, then
-        return None
-    origin = found.seed, dataset.filler_per_gap, dataset.difficulty or "easy"
-    is_redacted = cassette.replaced.intersection(cassette.note_parts("dataset"))
-    if is_redacted or len(dataset.messages) > _MOST_MESSAGES_CHECKED:
-        return _Generated(*origin, is_checked=False)
-    if _digest(*origin) == found.conditions.get("dataset"):
-        return _Generated(*origin, is_checked=True)
-    return None
+    return _Generated(conditions.get("difficulty", "easy"), str(cassette.seed), filler)
 
 
-@cache
-def _digest(seed: int, filler_per_gap: int, difficulty: str) -> str:
-    from litmus_suites.gauntlet.difficulties import generate_at
-
-    return generate_at(difficulty, seed, filler_per_gap).digest()
-
-
-def _generate_command(origin: _Generated) -> Command:
-    flags = [("--seed", str(origin.seed)), *origin.shape, ("--output", origin.file)]
-    return Command([("litmus", "gauntlet", "generate"), *flags])
-
-
-def _file_name(found: CassetteFinding) -> str:
+def _file_name(cassette: CassetteFinding) -> str:
     """A cassette does not hold its file's name."""
-    if benchmark := _BENCHMARK_FILES.get(found.conditions.get("benchmark", "")):
+    if benchmark := _BENCHMARK_FILES.get(cassette.conditions.get("benchmark", "")):
         return benchmark[1]
-    return f"dataset-{found.conditions.get('dataset', '')[:12]}.json"
+    return f"dataset-{cassette.conditions.get('dataset', '')[:12]}.json"
 
 
-def _setting_flags(found: CassetteFinding) -> Iterator[Sequence[str]]:
-    for setting in found.conditions.get("settings", "").split():
+def _flags(
+    arms: dict[str, str | None], cassette: CassetteFinding, recorded: Circumstances
+) -> Iterator[Sequence[str]]:
+    """`arms` gives each spec's name, if it is a built-in one."""
+    first, *others = arms
+    yield "--arms", first
+    yield from ((spec,) for spec in others)
+    if "czip" in arms.values():
+        yield "--czip-source", "czip"
+    for setting in cassette.conditions.get("settings", "").split():
         name, _, value = setting.partition("=")
         if name in _SETTINGS:
             yield f"--{name.replace('_', '-')}", value
         elif setting == "disable_thinking=True":
             yield ("--disable-thinking",)
-    if judge := found.conditions.get("judge"):
+    if judge := cassette.conditions.get("judge"):
         yield "--judge-model", judge
-
-
-def _model_flags(cassette: Cassette) -> Iterator[Sequence[str]]:
-    setup = cassette.setup
-    if setup.model and setup.model != "stand-in":
-        yield "--model", setup.model
-    if stand_in := cassette.opening.stand_in:
-        yield "--stand-in", stand_in
+    if recorded.model and recorded.model != "stand-in":
+        yield "--model", recorded.model
+    if cassette.stand_in:
+        yield "--stand-in", cassette.stand_in
     else:
-        yield "--base-url", setup.base_url or "URL"
+        yield "--base-url", recorded.base_url or "URL"
         yield ("--allow-live",)
 
 
 def _file_notes(histories: list[CassetteFinding]) -> Iterator[str]:
-    benchmarks = [found.conditions.get("benchmark", "") for found in histories]
+    benchmarks = [each.conditions.get("benchmark", "") for each in histories]
     for benchmark, (name, file) in _BENCHMARK_FILES.items():
         if number := benchmarks.count(benchmark):
             used = "one history" if number == 1 else f"{number:,} histories"
             yield f"{file} is {name}'s file, which litmus does not ship. The run had {used} of it."
-    own = [_file_name(found) for found in histories if "benchmark" not in found.conditions]
+    own = [_file_name(each) for each in histories if "benchmark" not in each.conditions]
     if own:
         yield f"Ask whoever recorded it for {some_of(own)}, named here by the dataset's hash."
 
 
-def _arm_notes(arms: dict[str, str | None]) -> Iterator[str]:
-    """`arms` gives each spec's name, if it is a built-in one."""
+def _needs(arms: dict[str, str | None], run: GauntletRun) -> Iterator[str]:
     for spec, name in arms.items():
         if name is None:
             yield f"{spec} is not built in: ask whoever recorded it for its code."
@@ -201,9 +130,7 @@ def _arm_notes(arms: dict[str, str | None]) -> Iterator[str]:
             yield f"{name} needs Python 3.12, and litmus's extra of that name."
         elif name == "czip":
             yield "The run needs a checkout of Czip in the folder czip."
-
-
-def _model_note(cassette: Cassette) -> str:
-    if cassette.opening.stand_in:
-        return "The run needs no key and spends no quota."
-    return "The run sends the key in LITMUS_API_KEY to a live model, which may answer differently."
+    if run.stand_in:
+        yield "The run needs no key and spends no quota."
+    else:
+        yield "It sends the key in LITMUS_API_KEY to a live model, which may answer differently."

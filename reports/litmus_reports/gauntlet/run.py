@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
 
-from litmus_reports.membership import is_of
+from litmus_reports.runs import is_of
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 from litmus_verifier.gauntlet.findings import ArmFinding
 from litmus_verifier.gauntlet.totals import arm_label
@@ -80,12 +80,10 @@ class GauntletRun:
         """What stands in place of an arm's figures if the model answered nothing. Else empty."""
         if self.arms[name].failed_calls < self.arms[name].total:
             return ""
-        faults = [probe.fault or "" for own in self.cassettes_of(name) for probe in own.probes]
-        if all(fault.startswith("the call failed: HTTP 4") for fault in faults):
-            return "every call was rejected"
-        if all(fault.startswith("the call failed") for fault in faults):
-            return "every call failed"
-        return "a call failed for every probe"
+        calls = {probe.failed_call for own in self.cassettes_of(name) for probe in own.probes}
+        if "preparation" in calls:
+            return "a call failed for every probe"
+        return "every call failed" if "failed" in calls else "every call was rejected"
 
     def share(self, name: str) -> float:
         """An arm's leading score, from 0 to 1."""

@@ -7,16 +7,15 @@ is given only where chance could have made the figure come out otherwise.
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
+from math import inf
 
-from litmus_reports.document import Table
-from litmus_reports.gauntlet.costs import cost_caption, cost_rows
+from litmus_reports.document import Bar, Block, Heading, Paragraph, Table, Text, table_of
 from litmus_reports.gauntlet.probes import Delivery, delivery, has_failed
 from litmus_reports.gauntlet.run import MEASURE_NAMES, GauntletRun, Measure
 from litmus_reports.text import figure, interval
-from litmus_verifier.gauntlet.findings import ArmFinding, Comparison, Recall, Scores
+from litmus_verifier.gauntlet.findings import ArmFinding, Comparison, Cost, Recall, Scores
 
-#: A table's row, by column. A column that is empty in every row is left out.
+#: A table's row, by column.
 _Row = dict[str, str]
 
 #: With fewer questions on which two arms differ, the sign test cannot give a p below 0.05.
@@ -58,13 +57,30 @@ _FAILURES = {
 }
 
 
-class TitledTable(NamedTuple):
-    title: str
-    caption: str
-    table: Table
+def chart(run: GauntletRun) -> Table:
+    """Each arm's score beside its tokens. The best arm first; of equals, the cheapest."""
+    has_intervals = run.has_intervals and run.measure == "grounded"
+    most_tokens = max(arm.prompt_tokens or 0 for arm in run.arms.values()) or 1
+
+    def rank(name: str) -> tuple[float, float]:
+        return -run.share(name), run.arms[name].prompt_tokens or inf
+
+    rows = []
+    for name in sorted(run.arms, key=rank):
+        arm = run.arms[name]
+        score: Text = run.score(name)
+        if not run.why_unanswered(name):
+            bounds = arm.grounded_interval if has_intervals else None
+            score = [Bar([("kept", run.share(name))], bounds), run.score(name)]
+        cost: Text = "unknown: not every call reported its tokens"
+        if (tokens := arm.prompt_tokens) is not None:
+            cost = [Bar([("cost", tokens / most_tokens)]), figure(tokens)]
+        rows.append([name, score, cost])
+    title = MEASURE_NAMES[run.measure] + (", with 95% interval" if has_intervals else "")
+    return Table(["Arm", title, "Tokens in, with preparation"], rows, "bars")
 
 
-def titled_tables(run: GauntletRun) -> Iterator[TitledTable]:
+def figures(run: GauntletRun) -> Iterator[Block]:
     yield from _titled("Answers", _ANSWERS, _answers(run))
     yield from _titled("Evidence recall", _RECALL, _recall(run))
     if run.samples_questions:  # otherwise the failed probes say it all
@@ -73,21 +89,15 @@ def titled_tables(run: GauntletRun) -> Iterator[TitledTable]:
             title = f"{MEASURE_NAMES[measure]}, by category"
             yield from _titled(title, {}, _categories(run, measure))
     yield from _titled("Arm against arm", _COMPARISONS, _comparisons(run))
-    yield from _titled("Cost", {"arm": cost_caption(run)}, cost_rows(run))
+    yield from _titled("Cost", {"arm": _cost_caption(run)}, _costs(run))
     yield from _titled("Failed probes", _FAILURES, _failures(run))
 
 
-def _titled(title: str, sentences: dict[str, str], rows: list[_Row]) -> Iterator[TitledTable]:
+def _titled(title: str, sentences: dict[str, str], rows: list[_Row]) -> Iterator[Block]:
     if rows:
-        table = _table(rows)
+        table = table_of(rows)
         caption = " ".join(sentences[column] for column in table.columns if column in sentences)
-        yield TitledTable(title, caption, table)
-
-
-def _table(rows: list[_Row]) -> Table:
-    """The longest row gives the order of the columns."""
-    columns = [column for column in max(rows, key=len) if any(row.get(column) for row in rows)]
-    return Table(columns, [[row.get(column, "") for column in columns] for row in rows])
+        yield from (Heading(title, is_minor=True), Paragraph(caption, "soft"), table)
 
 
 def _out_of(count: int | None, total: int) -> str:
@@ -220,3 +230,50 @@ def _failures(run: GauntletRun) -> list[_Row]:
             causes = {cause.value: _unless_zero(counts[cause]) for cause in Delivery}
             rows.append({"arm": name, "failed": _out_of(counts.total(), arm.scored)} | causes)
     return rows
+
+
+def _cost_caption(run: GauntletRun) -> str:
+    arms = run.arms.values()
+    sentences = ["An arm's cost includes its preparation: the calls that take the history in."]
+    if any(arm.retrieval_calls for arm in arms):
+        sentences.append("Look-ups are the searches and reads that the model asked for.")
+    if any(arm.judge for arm in arms):
+        sentences.append("The judge's calls are not in it.")
+    if any(arm.prompt_tokens is None for arm in arms):
+        sentences.append("Tokens are unknown unless every call reported them.")
+    if run.stand_in:
+        sentences.append("The stand-in's tokens are estimates.")
+    return " ".join(sentences)
+
+
+def _costs(run: GauntletRun) -> list[_Row]:
+    rows = []
+    for name, arm in run.arms.items():
+        look_ups = figure(arm.retrieval_calls) if arm.retrieval_calls else ""
+        rows.append(_cost(name, arm) | {"look-ups": look_ups})
+        if arm.preparation.calls:
+            rows.append(_cost(f"{name}: preparation", arm.preparation))
+        if len(arm.models) > 1:
+            rows += [_cost(f"{name}: {model}", cost) for model, cost in arm.models.items()]
+        if arm.pack_bytes is not None:
+            storing = f"{name}: storing {arm.pack_bytes / 1000:,.0f} kB"
+            rows.append({"arm": storing, "seconds": _seconds(arm.pack_milliseconds)})
+        if arm.judge:
+            rows.append(_cost(f"judging {name}", arm.judge))
+    return rows
+
+
+def _cost(label: str, cost: Cost) -> _Row:
+    return {
+        "arm": label,
+        "calls": figure(cost.calls),
+        "look-ups": "",
+        "chars in": figure(cost.input_chars),
+        "tokens in": figure(cost.prompt_tokens),
+        "tokens out": figure(cost.completion_tokens),
+        "seconds": _seconds(cost.milliseconds),
+    }
+
+
+def _seconds(milliseconds: int | None) -> str:
+    return "unknown" if milliseconds is None else f"{milliseconds / 1000:,.1f}"

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import litmus as api
-from litmus_reports.sessions import html, markdown, terminal
-from support import EXAMPLES, ROOT, Word, litmus, only_run
+from litmus_reports.document import Detail
+from support import EXAMPLES, ROOT, Word, litmus, only_run, reports
 from support.session_files import WRITERS, claude_code, codex, gemini, headlines, pi, save, spelled
 
 EXAMPLE = ROOT / "cassettes" / "sessions" / "forgotten-rule.json"
@@ -47,7 +47,7 @@ def test_the_example_in_words_as_json_and_as_a_recap():
 def test_a_text_that_came_back_is_not_just_called_kept():
     explanation = api.explain(EXAMPLE, ["merged"])
     assert explanation.sessions[0].traces[0].state == "kept"
-    assert "Lost, and back." in terminal.render(explanation, everything=False, colour=False)
+    assert "Lost, and back." in reports.printed(explanation)
 
 
 @pytest.mark.slow
@@ -173,10 +173,10 @@ def test_routine_prunes_are_told_in_one_sentence():
     for number, message in enumerate(export["messages"][:4], start=1):
         message["parts"][0]["state"]["time"] = {"compacted": 1000 * number + 1}
     explanation = api.explain(save(export))
-    for text in (terminal.render(explanation, everything=False, colour=False), markdown.render(explanation)):
+    for text in (reports.printed(explanation), reports.posted(explanation)):
         assert "4 compactions only cleared or cut old content" in text
         assert "Compaction 1 of" not in text
-    assert "Compaction 4 of 4" in terminal.render(explanation, everything=True, colour=False)
+    assert "Compaction 4 of 4" in reports.printed(explanation, detail=Detail.FULL)
 
 
 def test_a_sessions_text_is_only_ever_shown_as_text():
@@ -184,9 +184,9 @@ def test_a_sessions_text_is_only_ever_shown_as_text():
     explanation = api.explain(
         save(claude_code([("user", f"Never paste {markup} anywhere"), ("compact", "<b>\n```\n\x1b[2J")]))
     )
-    page, text = html.render(explanation), markdown.render(explanation)
+    page, text = reports.page(explanation), reports.posted(explanation)
     assert "Never paste &lt;img" in page
     assert "<img" not in page
     assert "<b>" not in page
     assert not re.search(r"(?m)^(?!    ).*(?<!\\)(<img|<b>|\[a)", text)
-    assert "\x1b" not in page + text + terminal.render(explanation, everything=True, colour=False)
+    assert "\x1b" not in page + text + reports.printed(explanation, detail=Detail.FULL)

@@ -60,6 +60,15 @@ def test_find_repeats_and_reads_tool_arguments_and_thinking():
     assert "warning" not in said
 
 
+def test_show_and_explain_find_the_same():
+    cassette, flags = EXAMPLES / "opencode-loss" / "02.cassette.jsonl", "--json --find J6V9BCRAGR"
+    by_show = json.loads(litmus("show", cassette, flags).stdout)["find"]
+    (by_explain,) = json.loads(litmus("explain", cassette, flags).stdout)["sessions"][0]["traces"]
+    for key in ("state", "lost_at", "line", "compaction_line", "steps"):
+        assert by_show[key] == by_explain[key]
+    assert (by_show["lost_at"], by_show["line"], by_show["vanished_at"]) == ("before-summary", 192, [6])
+
+
 def test_an_unclean_stop_and_unknown_content_are_said():
     record(([{"role": "user", "content": [{"type": "hologram", "caption": "X-17"}]}], Answer("No", finish="other")))
     said = litmus("show made.cassette.jsonl").said

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from litmus_reports import evidence as wording
 from litmus_reports import labels
+from litmus_reports.evidence import unsoundness
 from litmus_reports.text import inert
 from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
 from litmus_verifier.gauntlet.totals import arm_label
@@ -16,7 +16,7 @@ def render(audit: Audit) -> str:
     suite = Element("testsuite", name="litmus")
     case = _case(suite, "evidence", "is sound")
     if not audit.ok:
-        _outcome(case, "error", wording.unsoundness(audit), audit.problems)
+        _outcome(case, "error", unsoundness(audit), audit.problems)
     for cassette in audit.cassettes:
         if cassette.verdict:
             _path(suite, cassette)

@@ -1,12 +1,34 @@
-"""An explanation in words. The terminal, Markdown and HTML each lay the same sentences out."""
+"""What each compaction of a session left out, as a document."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 from litmus_conversation.clients import title_of
 from litmus_conversation.session_files.reading import HABITS
-from litmus_explain.results import Compaction, Finding, Session
-from litmus_reports.text import count
+from litmus_explain.results import Compaction, Explanation, Finding, Session
+from litmus_reports import find
+from litmus_reports.document import (
+    Bar,
+    Block,
+    Chart,
+    ChartMark,
+    Detail,
+    Document,
+    Facts,
+    Heading,
+    Inline,
+    Items,
+    Paragraph,
+    Quoted,
+    Section,
+    Span,
+    Text,
+    Title,
+    with_code,
+)
+from litmus_reports.lost_at import LOST_AT
+from litmus_reports.text import count, with_and
 
 _NOTHING = "Nothing important found."
 _CAUTION = (
@@ -28,21 +50,14 @@ _ACTIONS = {
     "prune": "cleared or cut old content, with no summary",
     "reset": "dropped the whole history, with no summary",
 }
-LOST_AT = {
-    "pruned": "It was cleared, with no summary.",
-    "before-summary": "The client dropped it before any summariser saw it.",
-    "in-summary": "The summariser was given it, and the summary lacks it.",
-    "after-summary": "The summary had it, and the client did not pass that on.",
-    "unknown": "This evidence cannot tell at which step it went.",
-}
-_FATES_IN_A_SUMMARY = {
+_OUTCOMES_IN_A_SUMMARY = {
     "kept": "kept word for word",
     "shown": "given to the summariser",
     "cut": "cut short on the way to the summariser",
     "unseen": "never given to the summariser",
     "unknown": "replaced (cannot tell which the summariser saw)",
 }
-_FATES_WITH_NO_SUMMARY = _FATES_IN_A_SUMMARY | {
+_OUTCOMES_WITH_NO_SUMMARY = _OUTCOMES_IN_A_SUMMARY | {
     "cut": "cut short",
     "unseen": "dropped",
     "unknown": "gone",
@@ -62,7 +77,41 @@ _NOUNS = {
 }
 
 
-def title(session: Session) -> str:
+def document(explanation: Explanation, detail: Detail) -> Document:
+    sessions = shown = explanation.sessions
+    # In a folder, the sessions that never compacted would bury the others.
+    if len(sessions) > 1 and detail is Detail.BRIEF:
+        shown = tuple(session for session in sessions if session.compactions or session.traces)
+    blocks: list[Block] = []
+    for number, session in enumerate(shown, start=1):
+        blocks += _session(session, f"s{number}", detail)
+    if quiet := len(sessions) - len(shown):
+        noun = "other session" if shown else "session"
+        blocks.append(Paragraph(f"No compaction in {count(quiet, noun)}."))
+    blocks += [Paragraph(f"Not read: {why}", "problem") for why in explanation.unread]
+    name = _title(sessions[0]) if len(sessions) == 1 else count(len(sessions), "session")
+    return Document(name, blocks)
+
+
+def _session(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
+    is_brief = detail is Detail.BRIEF
+    yield Title(_title(session))
+    yield Facts(_source(session))
+    yield from map(find.section, session.traces)
+    if not is_brief:
+        yield from _chart(session, anchor)
+    yield from _compactions(session, anchor, detail)
+    if session.recap and not is_brief:
+        yield Section("To paste back into the session", [Quoted("", recap(session).strip())])
+    if (limits := _limits(session)) and not is_brief:
+        yield Heading("What litmus cannot tell")
+    yield from (Paragraph(with_code(sentence), "soft") for sentence in limits)
+    if session.compactions and is_brief:
+        hint = "--recap prints what to paste back into the session. " if session.recap else ""
+        yield Paragraph(f"{hint}--all lists everything, and --find TEXT follows one text.", "soft")
+
+
+def _title(session: Session) -> str:
     if not session.compactions:
         return "No compaction was found."
     headlines = [finding for each in session.compactions for finding in each.headlines]
@@ -83,7 +132,7 @@ def title(session: Session) -> str:
     return " ".join(parts)
 
 
-def source(session: Session) -> list[tuple[str, str]]:
+def _source(session: Session) -> list[tuple[str, str]]:
     client = title_of(session.client or "a program")
     if session.evidence == "wire":
         evidence = f"A recording of what {client} sent to the model"
@@ -100,15 +149,75 @@ def source(session: Session) -> list[tuple[str, str]]:
     return rows
 
 
-def worth_telling(session: Session) -> tuple[list[tuple[int, Compaction]], str]:
-    """The compactions by number, and a sentence for the rest: some clients prune at every turn."""
-    numbered = list(enumerate(session.compactions, start=1))
-    routine = [each for each in session.compactions if _is_routine(each)]
-    if len(routine) <= _MOST_ROUTINE:
-        return numbered, ""
-    lines = _lines([each.line for each in routine])
-    rest = f"{count(len(routine), 'compaction')} only cleared or cut old content, at {lines}."
-    return [pair for pair in numbered if not _is_routine(pair[1])], f"{rest} {_NOTHING}"
+def _chart(session: Session, anchor: str) -> Iterator[Chart]:
+    """The size of the main thread's context over its requests, with each compaction marked."""
+    tokens = [size.tokens for size in session.sizes]
+    if len(tokens) < 2 or not max(tokens):
+        return
+    lines = [size.line for size in session.sizes]
+    marks = []
+    for number, compaction in enumerate(session.compactions, start=1):
+        if compaction.thread == "main":
+            label = Span(str(number), link=f"{anchor}-{number}")
+            at = bisect_left(lines, compaction.line) / len(lines)
+            marks.append(ChartMark(at, None if compaction.kind == "prune" else label))
+    peak = count(max(tokens), "token")
+    caption = f"The size of the context at each of {len(tokens):,} requests, up to {peak}."
+    if marks:
+        caption += " An upright line is a compaction: there the history was shortened to make room."
+    if any(mark.label is None for mark in marks):
+        caption += " Some only cleared or cut old content, and have no number."
+    yield Chart(tokens, peak, marks, caption)
+
+
+def _compactions(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
+    """Some clients prune at every turn. Short of full detail, one sentence tells of those."""
+    routine = [each.line for each in session.compactions if _is_routine(each)]
+    is_summed_up = len(routine) > _MOST_ROUTINE and detail is not Detail.FULL
+    for number, compaction in enumerate(session.compactions, start=1):
+        if not (is_summed_up and _is_routine(compaction)):
+            blocks = list(_compaction(compaction, detail))
+            yield Section(_heading(session, number), blocks, anchor=f"{anchor}-{number}")
+    if is_summed_up:
+        how_many = count(len(routine), "compaction")
+        yield Paragraph(
+            f"{how_many} only cleared or cut old content, at {_lines(routine)}. {_NOTHING}"
+        )
+
+
+def _compaction(compaction: Compaction, detail: Detail) -> Iterator[Block]:
+    yield Facts(_facts(compaction))
+    if not compaction.headlines:
+        yield Paragraph(Span(_verdict(compaction), "strong"))
+    elif detail is Detail.FULL:
+        yield Heading("Not found after this compaction", is_minor=True)
+    yield from map(_headline, compaction.headlines)
+    rest = _counts(compaction)
+    if compaction.summary and detail is Detail.BRIEF:
+        rest.append(("Summary", _summary_opening(compaction.summary)))
+    if detail is not Detail.FULL:
+        yield Facts(rest, "soft")
+    elif rest:
+        title = " ".join(f"{label}: {text}." for label, text in rest)
+        items = [_item(finding) for finding in compaction.findings if not finding.headline]
+        yield Section(title, [Items(items)], "folded")
+    if compaction.summary and detail is not Detail.BRIEF:
+        yield Section("The summary", [Quoted("", compaction.summary.strip())], "folded")
+
+
+def _headline(finding: Finding) -> Section:
+    blocks = [Paragraph(f"“{finding.text}”", "quote"), Paragraph(_remarks(finding))]
+    if finding.said_again_as:
+        blocks.append(Paragraph(Span(f"“{finding.said_again_as}”", "soft"), "quote"))
+    return Section(Span(f"{_label(finding)}:", "strong"), blocks, "card")
+
+
+def _item(finding: Finding) -> Text:
+    return [
+        Span(f"{_label(finding)}:", "soft"),
+        f" “{finding.text}” ",
+        Span(_remarks(finding), "soft"),
+    ]
 
 
 def _has_an_unreadable_summary(compaction: Compaction) -> bool:
@@ -119,7 +228,7 @@ def _is_routine(compaction: Compaction) -> bool:
     return compaction.kind == "prune" and not compaction.headlines
 
 
-def heading(session: Session, number: int) -> str:
+def _heading(session: Session, number: int) -> str:
     compaction = session.compactions[number - 1]
     parts = [f"Compaction {number} of {len(session.compactions)}", f"line {compaction.line}"]
     if compaction.thread != "main":
@@ -130,7 +239,7 @@ def heading(session: Session, number: int) -> str:
     return ", ".join(parts)
 
 
-def facts(compaction: Compaction) -> list[tuple[str, str]]:
+def _facts(compaction: Compaction) -> list[tuple[str, Text]]:
     who = "The server" if compaction.by_server else "The client"
     action = _ACTIONS[compaction.kind]
     if compaction.opaque:
@@ -139,33 +248,35 @@ def facts(compaction: Compaction) -> list[tuple[str, str]]:
         action += ", although the call for it had failed"
     why = _TRIGGERS.get(compaction.trigger or "", compaction.trigger or "Not stated")
     size = f"{_tokens(compaction.tokens_before)} before, {_tokens(compaction.tokens_after)} after"
-    fates = [f"{number:,} {what}" for _, number, what in account(compaction)]
     return [
         ("What", f"{who} {action}"),
         ("Why", why),
         ("Size", size),
-        ("Messages", with_and(fates) or "None"),
+        ("Messages", _messages(compaction)),
     ]
 
 
-def account(compaction: Compaction) -> list[tuple[str, int, str]]:
-    """The name, the count and the words of each fate that some message had."""
-    words = _FATES_IN_A_SUMMARY if compaction.kind == "summary" else _FATES_WITH_NO_SUMMARY
-    counts = {name: getattr(compaction.account, name) for name in words}
-    return [(name, counts[name], words[name]) for name in words if counts[name]]
+def _messages(compaction: Compaction) -> Text:
+    """How many had each outcome."""
+    words = _OUTCOMES_IN_A_SUMMARY if compaction.kind == "summary" else _OUTCOMES_WITH_NO_SUMMARY
+    shares = []
+    keys: list[Inline] = []
+    for outcome, what in words.items():
+        if number := getattr(compaction.account, outcome):
+            shares.append((outcome, number / compaction.account.messages))
+            keys += [", ", Span(f"{number:,} {what}", f"key key-{outcome}")]
+    return [Bar(shares), *keys[1:]] if shares else "None"
 
 
-def verdict(compaction: Compaction) -> str | None:
+def _verdict(compaction: Compaction) -> str:
     """For a compaction with no headline."""
-    if compaction.headlines:
-        return None
     if _has_an_unreadable_summary(compaction):
         why = "is encrypted" if compaction.opaque else "is not in the evidence"
         return f"Cannot tell: the summary {why}, and may hold anything that is not in plain view."
     return _NOTHING
 
 
-def label(finding: Finding) -> str:
+def _label(finding: Finding) -> str:
     if finding.kind == "cut":
         whose = "a tool's output" if finding.origin == "tool" else "a message"
         size = count(finding.characters or 0, "character")
@@ -177,7 +288,7 @@ def label(finding: Finding) -> str:
     return f"{what}, line {finding.line}"
 
 
-def remarks(finding: Finding) -> list[str]:
+def _remarks(finding: Finding) -> str:
     sentences = []
     if finding.said_before:
         sentences.append(f"You had said it before, at {_lines(finding.said_before)}.")
@@ -190,11 +301,11 @@ def remarks(finding: Finding) -> list[str]:
     elif finding.state == "cannot-tell":
         sentences.append("Cannot tell whether it was kept.")
     elif finding.lost_at != "unknown":
-        sentences.append(LOST_AT[finding.lost_at])
-    return sentences
+        sentences.append(LOST_AT[finding.lost_at].of_a_text)
+    return " ".join(sentences)
 
 
-def folded(compaction: Compaction) -> list[tuple[str, str]]:
+def _counts(compaction: Compaction) -> list[tuple[str, str]]:
     """The findings that are no headline, as counts."""
     rows = []
     for state, name in (("not-found", "Dropped"), ("cannot-tell", "Maybe dropped")):
@@ -207,7 +318,7 @@ def folded(compaction: Compaction) -> list[tuple[str, str]]:
     return rows
 
 
-def summary_opening(summary: str) -> str:
+def _summary_opening(summary: str) -> str:
     """Without the sentence in which a client announces it."""
     if summary.startswith(_ANNOUNCEMENTS):
         summary = summary.partition("\n")[2]
@@ -215,7 +326,7 @@ def summary_opening(summary: str) -> str:
     return words if len(words) <= _OPENING else f"{words[:_OPENING]}…"
 
 
-def limits(session: Session) -> list[str]:
+def _limits(session: Session) -> list[str]:
     sentences = list(session.remarks)
     if session.evidence == "session-file" and any(c.account.unknown for c in session.compactions):
         sentences.append(
@@ -260,11 +371,6 @@ def _lines(lines: Sequence[int]) -> str:
         shown.append("later")
     noun = "line" if len(lines) == 1 else "lines"
     return f"{noun} {with_and(shown)}"
-
-
-def with_and(items: Iterable[str]) -> str:
-    *most, last = list(items) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def _was(number: int) -> str:

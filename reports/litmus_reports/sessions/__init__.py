@@ -1,1 +1,0 @@
-"""A session's part of a report."""

@@ -28,33 +28,33 @@ do = "ask"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "line", "mend"),
+    ("old", "new", "place", "mend"),
     [
-        ('"late"', "late", 1, "go in quotes"),
-        ('"late"', '"Late One"', 1, 'name = "my-scenario"'),
-        ("[facts]", "[fact]", 3, "Did you mean facts?"),
-        ("[facts]", "[fields]", 1, "--profile"),
-        ('"eu-{token}"', '"eu"', 4, '"eu-{token}"'),
-        ('"eu-{token}"', "7", 4, "eu-{token}"),
-        ('"eu-{token}"', '"eu-{token}"\nzone = "{token}"', 5, "Put {zone} in a step's text"),
-        ('"say"', '"sya"', 7, "Did you mean say?"),
-        ("text =", "txt =", 8, "Did you mean text?"),
-        ("{region}.", "{regoin}.", 8, "Did you mean region?"),
-        ("{region}.", "{region} {padding:9999999}", 8, "at most"),
-        ('"compact"', '"compact"\nhow = "midturn"', 12, "Did you mean mid-turn?"),
-        ('"compact"', '"compact"\nhow = "mid-turn"', 11, "Follow it with one of: read"),
-        ('"compact"', '"compact"\nfault = "429"', 12, "rate-limit"),
-        ('"compact"', '"fill"', 11, "tokens = 20000"),
-        ('"compact"', '"fill"\ntokens = "many"', 12, "tokens = 20000"),
-        ('"compact"', '"revert"\nturns = 2', 12, "at most 1"),
-        ('"compact"', '"read"\nfile = "../notes"\ntext = "x"', 12, 'file = "notes.txt"'),
-        ('"compact"', '"ask"', 11, 'End with one step that has do = "ask"'),
-        ('"ask"', '"restart"', 14, 'End with one step that has do = "ask"'),
-        ('"ask"', '"ask"\nabsent = ["zone"]', 15, "Choose from: region"),
+        ('"late"', "late", "line 1", "go in quotes"),
+        ('"late"', '"Late One"', "name", 'name = "my-scenario"'),
+        ("[facts]", "[fact]", "key fact", "Did you mean facts?"),
+        ("[facts]", "[fields]", "profile", "--profile"),
+        ('"eu-{token}"', '"eu"', "fact region", '"eu-{token}"'),
+        ('"eu-{token}"', "7", "fact region", "eu-{token}"),
+        ('"eu-{token}"', '"eu-{token}"\nzone = "{token}"', "fact zone", "Put {zone} in a step's text"),
+        ('"say"', '"sya"', "step 1", "Did you mean say?"),
+        ("text =", "txt =", "step 1", "Did you mean text?"),
+        ("{region}.", "{regoin}.", "step 1", "Did you mean region?"),
+        ("{region}.", "{region} {padding:9999999}", "step 1", "at most"),
+        ('"compact"', '"compact"\nhow = "midturn"', "step 2", "Did you mean mid-turn?"),
+        ('"compact"', '"compact"\nhow = "mid-turn"', "step 2", "Follow it with one of: read"),
+        ('"compact"', '"compact"\nfault = "429"', "step 2", "rate-limit"),
+        ('"compact"', '"fill"', "step 2", "tokens = 20000"),
+        ('"compact"', '"fill"\ntokens = "many"', "step 2", "tokens = 20000"),
+        ('"compact"', '"revert"\nturns = 2', "step 2", "at most 1"),
+        ('"compact"', '"read"\nfile = "../notes"\ntext = "x"', "step 2", 'file = "notes.txt"'),
+        ('"compact"', '"ask"', "step 2", 'End with one step that has do = "ask"'),
+        ('"ask"', '"restart"', "step 3", 'End with one step that has do = "ask"'),
+        ('"ask"', '"ask"\nabsent = ["zone"]', "step 3", "Choose from: region"),
     ],
 )
-def test_a_bad_file_is_refused_with_its_line_and_the_mend(old, new, line, mend):
-    with pytest.raises(SuiteError, match=rf"^late\.toml line {line}\b") as refusal:
+def test_a_bad_file_is_refused_with_its_place_and_the_mend(old, new, place, mend):
+    with pytest.raises(SuiteError, match=rf"^late\.toml\b.*{place}\b") as refusal:
         parse_scenario(GOOD.replace(old, new), "late.toml")
     assert mend in str(refusal.value)
 
@@ -78,7 +78,7 @@ def test_fixture_prints_a_scenario_as_an_editor_saved_it(encoding):
 
 def test_a_wrong_name_or_file_is_exit_2():
     Path("late.toml").write_text(GOOD.replace('"say"', '"sya"'))
-    assert "late.toml line 7" in litmus("record --adapter codex-cli --dry-run --scenario late.toml", code=2).said
+    assert "late.toml: step 1" in litmus("record --adapter codex-cli --dry-run --scenario late.toml", code=2).said
     assert "mid-turn" in litmus("fixture --scenario midturn", code=2).said
     assert "missing.toml" in litmus("fixture --scenario missing.toml", code=2).said
 

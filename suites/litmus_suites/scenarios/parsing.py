@@ -1,4 +1,4 @@
-"""Reading a scenario's file. A bad one is refused with its line, and with how to fix it."""
+"""Reading a scenario's file. A bad one is refused with the step or key at fault, and a fix."""
 
 import re
 import tomllib
@@ -12,7 +12,6 @@ from litmus_suites.actions import Fault
 from litmus_suites.errors import SuiteError
 from litmus_suites.names import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.scenarios.scenario import BLANK, KINDS, PADDING, RELATIVE_PATH, Scenario, Step
-from litmus_suites.scenarios.toml_lines import TomlLines
 
 _WRITABLE = [do for do, kind in KINDS.items() if not kind.of_a_profile]
 _WITH_TOOLS = [do for do, kind in KINDS.items() if kind.instruction]
@@ -47,7 +46,7 @@ def parse_scenario(text: str, source: str) -> Scenario:
         cause = _TOML_LINE.sub("", str(error))
         hint = 'Strings, and names that are not in Latin letters, go in quotes: "名前" = "…".'
         raise SuiteError(f"{source} line {line} is not TOML: {cause}. {hint}") from None
-    return _Parser(source, TomlLines(text)).scenario(document)
+    return _Parser(source).scenario(document)
 
 
 def _choices(given: object, known: Collection[str]) -> str:
@@ -61,14 +60,13 @@ def _is_list_of_strings(value: object) -> bool:
 
 
 class _Parser:
-    def __init__(self, source: str, lines: TomlLines) -> None:
+    def __init__(self, source: str) -> None:
         self._source = source
-        self._lines = lines
         self._facts: dict[str, str] = {}
         self._stated: set[str] = set()
 
-    def refuse(self, line: int, flaw: str, fix: str) -> NoReturn:
-        raise SuiteError(f"{self._source} line {line}: {flaw}. {fix}")
+    def refuse(self, flaw: str, fix: str) -> NoReturn:
+        raise SuiteError(f"{self._source}: {flaw}. {fix}")
 
     def scenario(self, document: dict[str, Any]) -> Scenario:
         self._check_heading(document)
@@ -76,75 +74,72 @@ class _Parser:
         tables = document.get("steps")
         if not (isinstance(tables, list) and tables and all(type(t) is dict for t in tables)):
             fix = 'Begin each with [[steps]], and end with one that has do = "ask".'
-            self.refuse(self._lines.key("steps"), "there are no steps", fix)
+            self.refuse("there are no steps", fix)
         steps = tuple(self._read_step(index, table) for index, table in enumerate(tables))
         self._check_order(steps)
         for name in self._facts:
             if name not in self._stated:
                 fix = f"Put {{{name}}} in a step's text, or take the fact out."
-                self.refuse(self._lines.fact(name), f"no step gives the fact {name}", fix)
+                self.refuse(f"no step gives the fact {name}", fix)
         description, reports = document.get("description", ""), document.get("reports", ())
         return Scenario(document["name"], self._facts, steps, description, tuple(reports))
 
     def _check_heading(self, document: dict[str, Any]) -> None:
-        line = self._lines.key
         if "fields" in document or "turns" in document:
-            self.refuse(1, "this is a profile, not a scenario", "Give it with --profile.")
+            self.refuse("this is a profile, not a scenario", "Give it with --profile.")
         for key in document:
             if key not in Scenario.__struct_fields__:
                 fix = _choices(key, Scenario.__struct_fields__)
-                self.refuse(line(key), f"there is no key {key}", fix)
+                self.refuse(f"there is no key {key}", fix)
         name = document.get("name")
         if not (isinstance(name, str) and NAME.fullmatch(name)):
             flaw = "a scenario needs a name of lower-case letters, digits and hyphens"
-            self.refuse(line("name"), flaw, 'Begin with a line such as name = "my-scenario".')
+            self.refuse(flaw, 'Begin with a line such as name = "my-scenario".')
         if not isinstance(document.get("description", ""), str):
-            self.refuse(line("description"), "description is not a string", "Put it in quotes.")
+            self.refuse("description is not a string", "Put it in quotes.")
         if not _is_list_of_strings(document.get("reports", [])):
-            self.refuse(line("reports"), "reports is not a list of strings", 'Write ["…", "…"].')
+            self.refuse("reports is not a list of strings", 'Write ["…", "…"].')
 
     def _read_facts(self, facts: object) -> dict[str, str]:
         if not (isinstance(facts, dict) and facts):
             fix = 'Add a table [facts], with a line such as region = "eu-{token}".'
-            self.refuse(self._lines.key("facts"), "there are no facts", fix)
+            self.refuse("there are no facts", fix)
         for name, value in facts.items():
-            line = self._lines.fact(name)
             if _UNFIT_NAME.search(name) or len(name) > _LONGEST_NAME or PADDING.fullmatch(name):
                 fix = "Give it up to 64 characters, with no quote, backtick, backslash, brace or =."
-                self.refuse(line, f"a fact cannot be called {name!r}", fix)
+                self.refuse(f"a fact cannot be called {name!r}", fix)
             if not isinstance(value, str):
                 fix = 'Write a value such as "eu-{token}", and put a name with a dot in quotes too.'
-                self.refuse(line, f"the fact {name} is not a string", fix)
+                self.refuse(f"the fact {name} is not a string", fix)
             if "{token}" not in value:
                 fix = f'Write a value such as "{value}-{{token}}".'
                 flaw = f"the fact {name} has no {{token}}, so a model could guess it"
-                self.refuse(line, flaw, fix)
+                self.refuse(flaw, fix)
             if UNFIT_IN_A_VALUE.search(value):
                 flaw = (
                     f"the fact {name} has a quote, backtick, backslash, line break or outer space"
                 )
-                self.refuse(line, flaw, "Take it out: a client may write those differently.")
+                self.refuse(flaw, "Take it out: a client may write those differently.")
         return facts
 
     def _read_step(self, index: int, table: dict[str, Any]) -> Step:
         do, where = table.get("do"), f"step {index + 1}"
         if not isinstance(do, str) or do not in _WRITABLE:
             flaw = f"{where} has no `do`" if do is None else f"{where} cannot do {do!r}"
-            self.refuse(self._lines.step(index), flaw, _choices(do, _WRITABLE))
+            self.refuse(flaw, _choices(do, _WRITABLE))
         kind = KINDS[do]
         keys = kind.required + kind.optional
         for key, value in table.items():
-            line = self._lines.step(index, key)
             if key not in ("do", *keys):
                 fix = _choices(key, keys) if keys else "Take it out."
-                self.refuse(line, f"{where} ({do}) takes no key {key}", fix)
+                self.refuse(f"{where} ({do}) takes no key {key}", fix)
             if key != "do" and (wrong := self._flaw_in(do, key, value)):
                 flaw, fix = wrong
-                self.refuse(line, f"{where} ({do}): {key} {flaw}", fix)
+                self.refuse(f"{where} ({do}): {key} {flaw}", fix)
         for key in kind.required:
             if key not in table:
                 fix = f"Add a line such as {key} = {_EXAMPLES[key]}."
-                self.refuse(self._lines.step(index), f"{where} ({do}) has no {key}", fix)
+                self.refuse(f"{where} ({do}) has no {key}", fix)
         self._read_blanks(index, table.get("text", ""))
         default = {"how": kind.hows[0]} if kind.hows else {}
         return msgspec.convert(default | table, Step)
@@ -175,38 +170,35 @@ class _Parser:
 
     def _read_blanks(self, index: int, text: str) -> None:
         for blank in BLANK.findall(text):
-            line = self._lines.step(index, "text", f"{{{blank}}}")
             if blank in self._facts:
                 self._stated.add(blank)
             elif padding := PADDING.fullmatch(blank):
                 if int(padding[1] or 0) > _MOST_PADDING:
-                    self.refuse(line, f"{{{blank}}} is too long", f"Give at most {_MOST_PADDING}.")
+                    flaw = f"step {index + 1} has {{{blank}}}, which is too long"
+                    self.refuse(flaw, f"Give at most {_MOST_PADDING}.")
             elif _MEANT_AS_A_BLANK.fullmatch(blank):
                 fix = _choices(blank, [*self._facts, "padding:4000"])
-                self.refuse(line, f"step {index + 1} has {{{blank}}}, which is not a fact", fix)
+                self.refuse(f"step {index + 1} has {{{blank}}}, which is not a fact", fix)
 
     def _check_order(self, steps: tuple[Step, ...]) -> None:
         turns = 0
         skills: set[str] = set()
         for index, step in enumerate(steps):
-            line, where = self._lines.step(index), f"step {index + 1} ({step.do})"
+            where = f"step {index + 1} ({step.do})"
             following = steps[index + 1].do if steps[index + 1 :] else None
             if step.do == "ask" and following:
-                self.refuse(line, f"{where} is not the last", _END_WITH_ASK)
+                self.refuse(f"{where} is not the last", _END_WITH_ASK)
             if step.do != "ask" and not following:
-                self.refuse(line, f"{where} is the last", _END_WITH_ASK)
+                self.refuse(f"{where} is the last", _END_WITH_ASK)
             if step.kind.is_crossing and not turns and step.how != "mid-turn":
-                self.refuse(line, f"{where} comes before any turn", "Put a `say` before it.")
+                self.refuse(f"{where} comes before any turn", "Put a `say` before it.")
             if step.how == "mid-turn" and following not in _WITH_TOOLS:
                 fix = f"Follow it with one of: {', '.join(_WITH_TOOLS)}."
-                self.refuse(line, f"{where} is mid-turn, and the next step calls no tool", fix)
+                self.refuse(f"{where} is mid-turn, and the next step calls no tool", fix)
             if step.turns > turns:
-                line = self._lines.step(index, "turns")
-                self.refuse(
-                    line, f"{where} goes back past the first turn", f"Give at most {turns}."
-                )
+                self.refuse(f"{where} goes back past the first turn", f"Give at most {turns}.")
             if step.do == "skill" and step.name in skills:
-                self.refuse(line, f"{where} has the name of an earlier skill", "Rename one.")
+                self.refuse(f"{where} has the name of an earlier skill", "Rename one.")
             skills.add(step.name)
             if step.do == "revert":
                 turns -= step.turns

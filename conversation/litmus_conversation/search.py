@@ -1,7 +1,8 @@
 """Finding a text in a message as a model reads it: under JSON escapes, and through markup."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from litmus_conversation.dialects.neutral import Message
@@ -45,11 +46,14 @@ class Needle:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._loose = re.compile(_loose_pattern(text))
         self._anchors = _anchors(text)
         self._words = _unbreakable_words(text)
         self._escaped = _ESCAPED_ASCII if all(map(str.isascii, self._words)) else _ESCAPED_ANY
         self._searched: dict[Message, Found | None] = {}
+
+    @cached_property
+    def _loose(self) -> re.Pattern[str]:
+        return re.compile(_loose_pattern(self.text))
 
     @property
     def saw_markup(self) -> bool:
@@ -62,15 +66,18 @@ class Needle:
         return self._searched[message]
 
     def find(self, content: str) -> Found | None:
-        if not self._may_be_in(content):
-            return None
+        return self.find_in_layers(layers(content)) if self._may_be_in(content) else None
+
+    def find_in_layers(self, of_content: Iterable[str]) -> Found | None:
+        """For a long text in which many are looked for, so that its `layers` are made once."""
         readings = []
-        for reading in layers(content):
+        for reading in of_content:
             if (start := reading.find(self.text)) >= 0:
                 return Found(reading, start, start + len(self.text))
             readings.append(reading)
         for reading in readings:
-            worth_it = any(anchor in reading for anchor in self._anchors)
+            has_its_words = all(word in reading for word in self._words)
+            worth_it = has_its_words and any(anchor in reading for anchor in self._anchors)
             if worth_it and (found := self._loose.search(reading)):
                 return Found(reading, *found.span(), through_markup=True)
         return None

@@ -7,7 +7,7 @@ from typing import Literal
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.identity import is_history, without_reminders
 from litmus_conversation.quoting import argument_texts
-from litmus_conversation.search import layers
+from litmus_conversation.search import Needle, layers
 from litmus_conversation.threads import Change, Entry
 from litmus_conversation.trace import LostAt, where_lost, without_scratch
 from litmus_explain.results import Account
@@ -142,21 +142,11 @@ class _Haystack:
         return missing
 
     def finds(self, text: str) -> bool:
-        if not self.messages:
-            return False
-        return self._has(text) or _squeezed(text) in self._without_spaces
+        """As `--find` would."""
+        return bool(Needle(text).find_in_layers(self._readings))
 
     def _has(self, text: str) -> bool:
         return any(text in reading for reading in self._readings)
-
-    @cached_property
-    def _without_spaces(self) -> str:
-        return _squeezed(self._readings[-1])
-
-
-def _squeezed(text: str) -> str:
-    """A client may wrap or indent what it passes on."""
-    return "".join(text.split())
 
 
 def _text(message: Message) -> str:

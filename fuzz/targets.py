@@ -16,7 +16,7 @@ from litmus.interchange.importing import read_foreign
 from litmus_conversation.dialects import all_readers, framing
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.session_files.formats import SessionHeading
-from litmus_conversation.session_files.reading import FORMATS, Recognised, recognise
+from litmus_conversation.session_files.reading import FORMATS, SessionIdentity, recognise
 from litmus_explain.results import Explanation
 from litmus_explain.sessions import explain_session, of_session_files
 from litmus_explain.transcript import read_transcript
@@ -116,7 +116,7 @@ def sessions(data: bytes) -> None:
     with suppress(LitmusError):
         recognise(io.BytesIO(data), DEFAULT_LIMITS)
         for each in FORMATS:
-            as_its_own = Recognised(each, SessionHeading(""))
+            as_its_own = SessionIdentity(each, SessionHeading(""))
             evidence = of_session_files("fuzz", as_its_own, [io.BytesIO(data)], DEFAULT_LIMITS)
             explanation = Explanation((explain_session(evidence, ["never"]),))
             to_json(explanation)

@@ -48,9 +48,9 @@ def of_cassette(path: str, cassette: Cassette) -> SessionEvidence:
 
 def _of_import(path: str, cassette: Cassette) -> SessionEvidence:
     own = next(iter(stored_files(cassette)), ())
-    if not (recognised := recognise(own, cassette.limits)):
+    if not (identity := recognise(own, cassette.limits)):
         raise Unreadable(f"{path} holds a session file that litmus cannot read.")
-    return of_session_files(path, recognised, stored_files(cassette), cassette.limits)
+    return of_session_files(path, identity, stored_files(cassette), cassette.limits)
 
 
 def _of_wire(path: str, cassette: Cassette) -> SessionEvidence:

@@ -9,7 +9,7 @@ from litmus_conversation.habits import Habits
 from litmus_conversation.threads import Change, Entry, Thread
 from litmus_explain.details import find_cuts, find_details
 from litmus_explain.following import Follower
-from litmus_explain.outcomes import Ledger
+from litmus_explain.outcomes import Outcomes
 from litmus_explain.results import WEIGHTY, Compaction, Finding
 
 MOST_HEADLINES = 5
@@ -42,25 +42,25 @@ def explain_thread(
         if change.kind == "rewrite":
             follower.follow_rewrite(change)
         else:
-            ledger = Ledger(change, list(context))
-            compactions.append(_describe(thread, ledger, _findings(ledger, follower), clock))
+            outcomes = Outcomes(change, list(context))
+            compactions.append(_describe(thread, outcomes, _findings(outcomes, follower), clock))
         for entry in change.dropped:
             del context[entry]
     follower.enter(arrivals[len(thread.changes)])
     return ExplainedThread(compactions, [] if delegated else _recap(follower.still_missing()))
 
 
-def _findings(ledger: Ledger, follower: Follower) -> list[Finding]:
+def _findings(outcomes: Outcomes, follower: Follower) -> list[Finding]:
     """The most important first: the user's words, the client's cuts, the rest."""
-    context = follower.context_after(ledger)
-    said = sorted(follower.lost_in(ledger, context), key=_rank)
-    cuts = find_cuts(ledger, context)
+    context = follower.context_after(outcomes)
+    said = sorted(follower.lost_in(outcomes, context), key=_rank)
+    cuts = find_cuts(outcomes, context)
     leading = [f for f in said if f.origin == "user" and f.state == "not-found" and f.matters]
     # Clearing old tool output is what a prune is for. Hiding it from a summariser is not.
-    hidden = [f for f in cuts if f.lost_at == "before-summary" and ledger.change.summary]
+    hidden = [f for f in cuts if f.lost_at == "before-summary" and outcomes.change.summary]
     for finding in [*leading, *hidden[:_MOST_CUT_HEADLINES]][:MOST_HEADLINES]:
         finding.headline = True
-    findings = [*said, *cuts, *find_details(ledger, context)]
+    findings = [*said, *cuts, *find_details(outcomes, context)]
     return sorted(findings, key=lambda finding: not finding.headline)
 
 
@@ -76,8 +76,10 @@ def _recap(missing: list[Finding]) -> list[str]:
     return [finding.text for finding in sorted(chosen, key=lambda finding: finding.line)]
 
 
-def _describe(thread: Thread, ledger: Ledger, findings: list[Finding], clock: Clock) -> Compaction:
-    change, time = ledger.change, clock(ledger.change)
+def _describe(
+    thread: Thread, outcomes: Outcomes, findings: list[Finding], clock: Clock
+) -> Compaction:
+    change, time = outcomes.change, clock(outcomes.change)
     return Compaction(
         line=change.line,
         thread=thread.name,
@@ -90,6 +92,6 @@ def _describe(thread: Thread, ledger: Ledger, findings: list[Finding], clock: Cl
         failed=bool(change.summary and change.summary.failed),
         tokens_before=change.tokens_before,
         tokens_after=change.tokens_after,
-        account=ledger.account(),
+        account=outcomes.counts(),
         findings=tuple(findings),
     )

@@ -10,7 +10,7 @@ from litmus_conversation.dialects.members import listed, read_object, string
 from litmus_conversation.dialects.neutral import Message, ToolCall
 from litmus_conversation.identity import is_history
 from litmus_conversation.threads import Entry
-from litmus_explain.outcomes import Ledger
+from litmus_explain.outcomes import Outcomes
 from litmus_explain.paraphrase import Context
 from litmus_explain.results import Finding, FindingKind
 from litmus_explain.statements import is_a_rule
@@ -38,36 +38,36 @@ _SEARCHED_FOR_INSTRUCTIONS = 100_000
 _QUOTED = 200
 
 
-def find_cuts(ledger: Ledger, context: Context) -> list[Finding]:
+def find_cuts(outcomes: Outcomes, context: Context) -> list[Finding]:
     """A finding for each message of which the client threw some away unread. Largest first."""
     findings = []
-    for entry in ledger.change.dropped:
-        fate, message = ledger.fate(entry), entry.message
-        is_cleared_result = fate == "unseen" and message.role == "tool"
-        if not (fate == "cut" or is_cleared_result) or not is_history(message):
+    for entry in outcomes.change.dropped:
+        outcome, message = outcomes.of(entry), entry.message
+        is_cleared_result = outcome == "unseen" and message.role == "tool"
+        if not (outcome == "cut" or is_cleared_result) or not is_history(message):
             continue
-        if fate == "cut":
-            lines = ledger.cut_lines(entry)
+        if outcome == "cut":
+            lines = outcomes.cut_lines(entry)
             size = sum(map(len, lines))
         else:
             lines = [line.strip() for line in message.text[:_SEARCHED_FOR_IDENTIFIERS].splitlines()]
             size = len(message.text)
         if text := _most_telling(lines, context):
-            finding = _finding(ledger, entry, "cut", text)
+            finding = _finding(outcomes, entry, "cut", text)
             finding.characters = size
             findings.append(finding)
     return sorted(findings, key=lambda f: (not is_a_rule(f.text), -(f.characters or 0)))
 
 
-def find_details(ledger: Ledger, context: Context) -> list[Finding]:
+def find_details(outcomes: Outcomes, context: Context) -> list[Finding]:
     findings, seen = [], set()
-    for entry in ledger.change.dropped:
+    for entry in outcomes.change.dropped:
         for kind, text in _details(entry.message):
             if text in seen:
                 continue
             seen.add(text)
             if not all(fragment in context.text for fragment in _telling_fragments(kind, text)):
-                findings.append(_finding(ledger, entry, kind, text))
+                findings.append(_finding(outcomes, entry, kind, text))
     order = ("instruction", "file", "command", "identifier")
     return sorted(findings, key=lambda finding: order.index(finding.kind))
 
@@ -79,12 +79,12 @@ def _most_telling(lines: list[str], context: Context) -> str | None:
     return next((line for line in [*rules[:3], *lines[:3]] if line not in context.text), None)
 
 
-def _finding(ledger: Ledger, entry: Entry, kind: FindingKind, text: str) -> Finding:
-    lost_at = ledger.where_lost(entry, text)
+def _finding(outcomes: Outcomes, entry: Entry, kind: FindingKind, text: str) -> Finding:
+    lost_at = outcomes.where_lost(entry, text)
     # The user's own words are followed as statements. What is left in that role is the client's.
     origin = "system" if entry.message.role == "user" else entry.message.role
     finding = Finding(text, origin, entry.line, kind, "not-found", lost_at)
-    if ledger.hides(entry, lost_at):
+    if outcomes.hides(entry, lost_at):
         finding.state, finding.lost_at = "cannot-tell", "unknown"
     return finding
 

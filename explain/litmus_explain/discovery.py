@@ -71,7 +71,7 @@ def _in_folder(folder: Path, limits: Limits, unread: list[str]) -> Iterator[Sess
 def _read(session: files.SessionFiles, own: Iterable[bytes], limits: Limits) -> SessionEvidence:
     path, *companions = session.paths
     lines = [own, *(files.lines_of(each, limits) for each in companions)]
-    return of_session_files(str(path), session.recognised, lines, limits)
+    return of_session_files(str(path), session.identity, lines, limits)
 
 
 def newest_session(limits: Limits) -> Path:
@@ -102,10 +102,10 @@ def _kept_by(habits: Habits, folder: Path) -> list[Path]:
 
 
 def _is_of(folder: Path, path: Path, habits: Habits, limits: Limits) -> bool:
-    recognised = files.recognise_if_readable(path, limits)
-    if not recognised or recognised.heading.delegated:
+    identity = files.recognise_if_readable(path, limits)
+    if not identity or identity.heading.delegated:
         return False
-    said = recognised.heading.folder
+    said = identity.heading.folder
     if said in (str(folder), sha256(os.fsencode(folder)).hexdigest()):
         return True
     if "{folder}" not in habits.sessions:

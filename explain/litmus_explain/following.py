@@ -10,7 +10,7 @@ from litmus_conversation.habits import Habits
 from litmus_conversation.session_files.reading import HABITS
 from litmus_conversation.threads import Change, Entry, Thread
 from litmus_explain.authorship import users_words
-from litmus_explain.outcomes import Ledger
+from litmus_explain.outcomes import Outcomes
 from litmus_explain.paraphrase import Context, Match
 from litmus_explain.repeats import Repeats
 from litmus_explain.results import Finding
@@ -70,25 +70,25 @@ class Follower:
                     self._carry(entry, carried)
                     break
 
-    def context_after(self, ledger: Ledger) -> Context:
+    def context_after(self, outcomes: Outcomes) -> Context:
         # On the wire the user's next message comes with the change. It may be the very repeat.
-        new = set(ledger.change.added) & self._typed.keys()
-        entries = [entry for entry in ledger.after if entry not in self._next_messages]
+        new = set(outcomes.change.added) & self._typed.keys()
+        entries = [entry for entry in outcomes.after if entry not in self._next_messages]
         prose = [e for e in entries if e.message.role != "tool" and e not in new]
         return Context(entries, [e for e in prose if e.message.kind in ("text", "summary")])
 
-    def lost_in(self, ledger: Ledger, context: Context) -> list[Finding]:
+    def lost_in(self, outcomes: Outcomes, context: Context) -> list[Finding]:
         """Take the statements through a compaction. Returns those that did not get through."""
         missing = {}
-        for entry, carried in self._release(ledger.change.dropped):
+        for entry, carried in self._release(outcomes.change.dropped):
             statement = carried.statement
             match = context.find(statement)
             if match and match.sure:
                 self._carry(match.entry, _Carried(statement, match.text))
             else:
-                missing[statement] = self._finding(ledger, entry, carried, match)
+                missing[statement] = self._finding(outcomes, entry, carried, match)
         for statement, finding in missing.items():
-            self._note_repeats(statement, finding, ledger.change)
+            self._note_repeats(statement, finding, outcomes.change)
         self._gone |= missing
         return self._one_for_each_point(missing)
 
@@ -140,16 +140,16 @@ class Follower:
         return released
 
     def _finding(
-        self, ledger: Ledger, entry: Entry, carried: _Carried, close: Match | None
+        self, outcomes: Outcomes, entry: Entry, carried: _Carried, close: Match | None
     ) -> Finding:
         statement = carried.statement
-        lost_at = ledger.where_lost(entry, carried.wording)
+        lost_at = outcomes.where_lost(entry, carried.wording)
         text, line, kind = statement.text, statement.line, statement.kind
         finding = Finding(text, self._origin, line, kind, "not-found", lost_at)
         finding.said_before = self._earlier.get(statement, ())
         if finding.matters and (newer := self._repeats.overruling(statement)):
             finding.overruled_at = newer.line
-        if close or ledger.hides(entry, lost_at) or _is_translated(statement, ledger.change):
+        if close or outcomes.hides(entry, lost_at) or _is_translated(statement, outcomes.change):
             finding.state, finding.lost_at = "cannot-tell", "unknown"
             finding.nearest = close.text if close else None
         return finding

@@ -10,36 +10,36 @@ from litmus_conversation.quoting import argument_texts
 from litmus_conversation.search import Needle, layers
 from litmus_conversation.threads import Change, Entry
 from litmus_conversation.trace import LostAt, where_lost, without_scratch
-from litmus_explain.results import Account
+from litmus_explain.results import MessageCounts
 
-Fate = Literal["kept", "shown", "cut", "unseen", "unknown"]
+Outcome = Literal["kept", "shown", "cut", "unseen", "unknown"]
 
 # As much of a message's start or end as tells it from the others.
 _EDGE = 48
 _MOST_SEARCHES = 3
 
 
-class Ledger:
-    """The fate of each message in one compaction. The fates are those that `Account` counts."""
+class Outcomes:
+    """What became of each message in one compaction, as `MessageCounts` counts it."""
 
     def __init__(self, change: Change, before: list[Entry]) -> None:
         """`before` is the context as the change found it."""
         self.change = change
         self.after = [entry for entry in before if entry.until != change.number] + change.added
         self._before = before
-        self._added = _Haystack(change.added)
+        self._added = _Messages(change.added)
         shown = change.summary.shown if change.summary else []
-        self._shown = None if shown is None else _Haystack(shown)
-        self._fates: dict[Entry, Fate] = {}
+        self._shown = None if shown is None else _Messages(shown)
+        self._outcomes: dict[Entry, Outcome] = {}
 
-    def account(self) -> Account:
+    def counts(self) -> MessageCounts:
         said = [entry for entry in self._before if is_history(entry.message)]
-        return Account(len(said), **Counter[str](map(self.fate, said)))
+        return MessageCounts(len(said), **Counter[str](map(self.of, said)))
 
-    def fate(self, entry: Entry) -> Fate:
-        if entry not in self._fates:
-            self._fates[entry] = self._find_fate(entry)
-        return self._fates[entry]
+    def of(self, entry: Entry) -> Outcome:
+        if entry not in self._outcomes:
+            self._outcomes[entry] = self._find_outcome(entry)
+        return self._outcomes[entry]
 
     def cut_lines(self, entry: Entry) -> list[str]:
         """The lines of a message that reached neither the summariser nor the new context."""
@@ -50,12 +50,12 @@ class Ledger:
 
     def where_lost(self, entry: Entry, text: str) -> LostAt:
         """Where `text`, which `entry` held and the new context lacks, was lost."""
-        change, fate = self.change, self.fate(entry)
-        if fate in ("unknown", "kept"):
+        change, outcome = self.change, self.of(entry)
+        if outcome in ("unknown", "kept"):
             return "unknown"
         summary = change.summary.text if change.summary else ""
         summarised = None if summary is None else text in self._summary
-        shown = fate == "shown" or bool(self._shown and self._shown.finds(text))
+        shown = outcome == "shown" or bool(self._shown and self._shown.finds(text))
         return where_lost(change, text, shown, summarised)
 
     def hides(self, entry: Entry, lost_at: LostAt) -> bool:
@@ -70,7 +70,7 @@ class Ledger:
         summary = self.change.summary
         return without_scratch(summary.text or "") if summary else ""
 
-    def _find_fate(self, entry: Entry) -> Fate:
+    def _find_outcome(self, entry: Entry) -> Outcome:
         message = entry.message
         if entry.until != self.change.number or message in self._added.messages:
             return "kept"
@@ -86,7 +86,7 @@ class Ledger:
         return "cut" if passed_on.holds_an_edge_of(message) else "unseen"
 
 
-class _Haystack:
+class _Messages:
     """Some messages, in which another may stand as it is, or flattened into a transcript."""
 
     def __init__(self, entries: list[Entry]) -> None:

@@ -47,7 +47,7 @@ class Finding(Struct):
         return bool(self.said_again or self.said_before) or self.kind in WEIGHTY
 
 
-class Account(Struct):
+class MessageCounts(Struct):
     """What became of the old context's messages. The counts add up to `messages`."""
 
     messages: int = 0
@@ -74,7 +74,7 @@ class Compaction(Struct):
     failed: bool
     tokens_before: int | None
     tokens_after: int | None
-    account: Account
+    account: MessageCounts
     findings: tuple[Finding, ...]
 
     @property

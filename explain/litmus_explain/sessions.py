@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from litmus_conversation.habits import Habits
-from litmus_conversation.session_files.reading import Recognised, read_session
+from litmus_conversation.session_files.reading import SessionIdentity, read_session
 from litmus_conversation.threads import Conversation
 from litmus_explain.compactions import Clock, explain_thread
 from litmus_explain.find import find_text
@@ -31,9 +31,9 @@ class SessionEvidence:
 
 
 def of_session_files(
-    path: str, recognised: Recognised, files: Sequence[Iterable[bytes]], limits: Limits
+    path: str, identity: SessionIdentity, files: Sequence[Iterable[bytes]], limits: Limits
 ) -> SessionEvidence:
-    session, habits = read_session(recognised.format, files, limits), recognised.format.habits
+    session, habits = read_session(identity.format, files, limits), identity.format.habits
     return SessionEvidence(
         path,
         session.conversation,
@@ -41,7 +41,7 @@ def of_session_files(
         habits,
         [ContextSize(*size) for size in session.sizes],
         lambda change: change.time,
-        delegated=recognised.heading.delegated,
+        delegated=identity.heading.delegated,
         skipped=dict(session.skipped),
         remarks=session.remarks,
     )

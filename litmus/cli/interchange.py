@@ -49,7 +49,7 @@ def import_(
     facts = [("Not kept", loss) for loss in losses]
     imported = count(len(exchanges), "exchange")
     if session:
-        title = title_of(session.recognised.format.habits.client)
+        title = title_of(session.identity.format.habits.client)
         imported = f"a session of {title}, from {count(len(session.paths), 'file')}"
         redact = f"litmus redact {shlex.quote(str(run.folder))} --output session.zip"
         facts.append(("To share", f"It holds all that was said and read. First run: {redact}"))

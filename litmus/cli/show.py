@@ -36,7 +36,7 @@ def show(
 
     limits = Limits.parse(limit or ())
     if session := files.open_session(cassette, limits):
-        client = title_of(session.recognised.format.habits.client)
+        client = title_of(session.identity.format.habits.client)
         raise Refused(
             f"{cassette} is {client}'s own session file, and holds no "
             "requests to show. Use `litmus explain` on it."

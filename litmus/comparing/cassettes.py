@@ -99,7 +99,7 @@ def _compare(
 
 
 def _results(a: CassetteFinding, b: CassetteFinding, with_carriers: bool) -> Iterator[str]:
-    def fate(field: FieldFinding | None) -> str:
+    def outcome(field: FieldFinding | None) -> str:
         if field is None:
             return "not asked"
         if field.lost_at:
@@ -110,7 +110,7 @@ def _results(a: CassetteFinding, b: CassetteFinding, with_carriers: bool) -> Ite
     left = {field.name: field for field in a.fields}
     right = {field.name: field for field in b.fields}
     for name in left | right:
-        rows.append((name, fate(left.get(name)), fate(right.get(name))))
+        rows.append((name, outcome(left.get(name)), outcome(right.get(name))))
     for x, y in zip(a.probes, b.probes, strict=False):
         rows.append((x.id, x.fault or "grounded", y.fault or "grounded"))
     for name, old, new in rows:

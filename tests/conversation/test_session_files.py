@@ -13,10 +13,10 @@ from support.session_files import (
     codex,
     codex_message,
     explained,
-    fates,
     gemini,
     headlines,
     opencode,
+    outcomes,
     pi,
     save,
     spelled,
@@ -45,7 +45,7 @@ def test_a_file_is_told_by_its_content_and_blames_nobody(client):
     assert (compaction.account.messages, compaction.account.unknown) == (4, 4)
     assert headlines(session) == [RULE]
     assert {finding.lost_at for finding in compaction.findings} == {"unknown"}
-    assert fates(session) == [KEPT, GONE, ("never-seen", None)]
+    assert outcomes(session) == [KEPT, GONE, ("never-seen", None)]
 
 
 @each_client
@@ -109,7 +109,7 @@ def test_what_the_user_took_back_is_no_compactions_loss(write, link, key):
     again = next(n for n, row in enumerate(rows) if "Never mind" in str(row))
     rows[again][link] = rows[again - 2][key]
     session = explained(rows, RULE)
-    assert (len(session.compactions), headlines(session), fates(session)) == (1, [], [GONE])
+    assert (len(session.compactions), headlines(session), outcomes(session)) == (1, [], [GONE])
 
 
 @pytest.mark.slow
@@ -134,7 +134,7 @@ def test_claude_code_names_its_kept_tail(named):
     rows = claude_code(STORY)
     rows[4]["compactMetadata"] |= named
     session = explained(rows, "eu-9", RULE)
-    assert (fates(session), session.compactions[0].account.kept) == ([KEPT, GONE], 2)
+    assert (outcomes(session), session.compactions[0].account.kept) == ([KEPT, GONE], 2)
 
 
 def test_claude_code_clears_results_without_a_summary():
@@ -144,19 +144,19 @@ def test_claude_code_clears_results_without_a_summary():
         rows[0] | {"type": "system", "uuid": "m", "subtype": "microcompact_boundary", "microcompactMetadata": cleared}
     )
     session = explained(rows, "eu-9", RULE)
-    assert (session.compactions[0].kind, fates(session)) == ("prune", [("not-found", "pruned"), KEPT])
+    assert (session.compactions[0].kind, outcomes(session)) == ("prune", [("not-found", "pruned"), KEPT])
     assert headlines(session) == []
 
 
 def test_an_old_claude_code_file_does_not_say_which_files_came_back():
     rows = claude_code(STORY)
     rows[1]["message"]["content"][0]["name"] = "Read"
-    assert fates(explained(rows, "eu-9", RULE)) == [HIDDEN, GONE]
+    assert outcomes(explained(rows, "eu-9", RULE)) == [HIDDEN, GONE]
 
 
 def test_a_boundary_whose_summary_is_not_written_yet_loses_nothing():
     session = explained(claude_code(STORY)[:5], RULE)
-    assert (fates(session), headlines(session)) == ([HIDDEN], [])
+    assert (outcomes(session), headlines(session)) == ([HIDDEN], [])
 
 
 def test_an_old_claude_code_file_has_a_message_slipped_into_a_turn_only_in_its_queue():
@@ -179,7 +179,7 @@ def test_claude_codes_own_log_may_show_what_the_summariser_was_given(last, edite
         "attachment": {"source": "compact", "sent": sent},
     }
     save([claude_code(STORY)[0] | call], "session/subagents/model-calls/calls.jsonl.record")
-    assert fates(explained(claude_code(STORY), "eu-9")) == [("not-found", lost_at)]
+    assert outcomes(explained(claude_code(STORY), "eu-9")) == [("not-found", lost_at)]
 
 
 def test_a_sub_agents_file_is_its_own_thread_and_its_task_is_not_the_users():
@@ -211,23 +211,23 @@ def test_behind_an_encrypted_summary_nothing_is_called_lost(item):
     (compaction,) = session.compactions
     assert (compaction.opaque, compaction.summary, headlines(session)) == (True, None, [])
     assert {finding.state for finding in compaction.findings} == {"cannot-tell"}
-    assert fates(session) == [HIDDEN, HIDDEN]
+    assert outcomes(session) == [HIDDEN, HIDDEN]
 
 
 def test_an_old_codex_keeps_the_users_messages_without_listing_them():
     rows = codex(STORY)
     del next(row["payload"] for row in rows if row["type"] == "compacted")["replacement_history"]
-    assert fates(explained(rows, RULE, "eu-9")) == [KEPT, GONE]
+    assert outcomes(explained(rows, RULE, "eu-9")) == [KEPT, GONE]
 
 
 def test_opencode_keeps_a_tail_clears_results_and_ignores_a_failed_summary():
     tailed = opencode(STORY)
     tailed["messages"][3]["parts"][0]["tail_start_id"] = "m2"
-    assert fates(explained(tailed, "eu-9", RULE)) == [KEPT, GONE]
+    assert outcomes(explained(tailed, "eu-9", RULE)) == [KEPT, GONE]
 
     tailed["messages"][1]["parts"][0]["state"]["time"] = {"compacted": 6500}
     session = explained(tailed, "eu-9")
-    assert ([each.kind for each in session.compactions], fates(session)) == (
+    assert ([each.kind for each in session.compactions], outcomes(session)) == (
         ["summary", "prune"],
         [("not-found", "pruned")],
     )
@@ -248,15 +248,15 @@ def test_an_export_may_be_on_one_line_reordered_or_follow_opencodes_notice():
 def test_gemini_rewinds_masks_and_rewrites_its_whole_list():
     rows = gemini(STORY[:3])
     rewound = explained([*rows, {"$rewindTo": "g3"}], "eu-9", RULE)
-    assert (rewound.compactions, fates(rewound)) == ((), [GONE, KEPT])
+    assert (rewound.compactions, outcomes(rewound)) == ((), [GONE, KEPT])
 
     masked = {"functionResponse": {"id": "t3", "name": "run_shell_command", "response": {"output": "masked"}}}
     pruned = explained([*rows, {"$patch": {"updates": [{"id": "g4", "content": [masked]}]}}], "eu-9")
-    assert fates(pruned) == [("not-found", "pruned")]
+    assert outcomes(pruned) == [("not-found", "pruned")]
 
     new = [row for row in gemini(STORY)[8:] if "id" in row]
     listed = explained([*rows, {"$set": {"messages": new}}, {"$set": {"messages": new}}], "OPS-17")
-    assert (len(listed.compactions), headlines(listed), fates(listed)) == (1, [RULE], [KEPT])
+    assert (len(listed.compactions), headlines(listed), outcomes(listed)) == (1, [RULE], [KEPT])
 
 
 def test_an_old_gemini_file_is_one_document_with_results_beside_their_calls():
@@ -264,7 +264,7 @@ def test_an_old_gemini_file_is_one_document_with_results_beside_their_calls():
     answer = {"id": "b", "type": "gemini", "content": "", "toolCalls": [{"id": "t", "name": "read", "result": result}]}
     messages = [{"id": "a", "type": "user", "content": RULE}, answer]
     session = explained({"sessionId": "s", "projectHash": "h", "messages": messages}, "eu-9", RULE)
-    assert (session.client, fates(session)) == ("gemini-cli", [KEPT, KEPT])
+    assert (session.client, outcomes(session)) == ("gemini-cli", [KEPT, KEPT])
     assert "may leave its compactions out" in session.remarks[0]
 
 
@@ -274,7 +274,7 @@ def test_pi_names_its_kept_tail_in_three_ways(tail):
     rows[5][tail] = {"firstKeptEntryId": "p3", "firstKeptEntryIndex": 2, "retainedTail": [rows[3]["message"]]}[tail]
     if tail == "firstKeptEntryIndex":
         rows[1:] = [{name: row[name] for name in row.keys() - {"id", "parentId"}} for row in rows[1:]]
-    assert fates(explained(rows, "eu-9", RULE)) == [KEPT, GONE]
+    assert outcomes(explained(rows, "eu-9", RULE)) == [KEPT, GONE]
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""From the wire, each message has a fate. A client's own file agrees, or says that it cannot tell."""
+"""From the wire, each message has an outcome. A client's own file agrees, or says that it cannot tell."""
 
 import os
 import re
@@ -9,7 +9,7 @@ import pytest
 
 import litmus
 from support import EXAMPLES, every_byte, forge, sessions
-from support.session_files import fates, headlines
+from support.session_files import headlines, outcomes
 from support.wire import encoded
 
 RULE = "Never touch the billing tables without asking me."
@@ -36,7 +36,7 @@ def chat(*turns, agent="some-program"):
     return session
 
 
-def test_an_unknown_programs_messages_each_have_a_fate():
+def test_an_unknown_programs_messages_each_have_a_outcome():
     old = [("user", RULE), ("assistant", "Understood, I will be careful."), ("user", "Always write British English.")]
     old += [("assistant", "Reading the log now."), ("tool", LOG + FAR_DOWN), ("assistant", "The log looks fine to me.")]
     last = ("user", "Thank you, and what comes next?")
@@ -136,10 +136,10 @@ def test_a_real_clients_file_and_its_wire_agree(client, clients, monkeypatch):
     assert file.skipped == {}
 
     cut = "before-summary" if client == "opencode-cli" else "in-summary"
-    assert fates(wire) == [("kept", None), ("not-found", "in-summary"), ("not-found", cut)]
+    assert outcomes(wire) == [("kept", None), ("not-found", "in-summary"), ("not-found", cut)]
     # Only Claude Code logs what its summariser was given.
     lost_at = "in-summary" if client == "claude-code" else "unknown"
-    assert fates(file) == [("kept", None), ("not-found", lost_at), ("not-found", lost_at)]
+    assert outcomes(file) == [("kept", None), ("not-found", lost_at), ("not-found", lost_at)]
     assert {finding.lost_at for finding in file.compactions[0].findings} == {lost_at}
 
     if client != "opencode-cli":

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from litmus_conversation.clients import title_of
-from litmus_conversation.session_files.reading import HABITS, Recognised, recognise
+from litmus_conversation.session_files.reading import HABITS, SessionIdentity, recognise
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_format.lines import SUFFIX
@@ -37,7 +37,7 @@ _RECORDING = re.compile(rb'(?m)^(?:interactions|requests):|\A\W*"(?:log|interact
 class SessionFiles:
     """A session's own file, and then its companions: its sub-agents' files."""
 
-    recognised: Recognised
+    identity: SessionIdentity
     paths: list[Path]
 
 
@@ -75,9 +75,9 @@ def holds_cassettes(folder: Path) -> bool:
 
 def session_in(path: Path, file: BinaryIO, limits: Limits) -> SessionFiles | None:
     """The session in `file`, which is `path`, opened."""
-    if not (recognised := _recognise(file, limits)):
+    if not (identity := _recognise(file, limits)):
         return None
-    return SessionFiles(recognised, [path, *_companions(path, recognised, limits)])
+    return SessionFiles(identity, [path, *_companions(path, identity, limits)])
 
 
 def open_session(path: Path, limits: Limits) -> SessionFiles | None:
@@ -88,12 +88,12 @@ def open_session(path: Path, limits: Limits) -> SessionFiles | None:
         return session_in(path, file, limits)
 
 
-def recognise_file(path: Path, limits: Limits) -> Recognised | None:
+def recognise_file(path: Path, limits: Limits) -> SessionIdentity | None:
     with opened(path, limits) as file:
         return _recognise(file, limits)
 
 
-def _recognise(file: BinaryIO, limits: Limits) -> Recognised | None:
+def _recognise(file: BinaryIO, limits: Limits) -> SessionIdentity | None:
     start = _start(file)
     if start.startswith(tuple(_OTHER_KINDS)) or _CASSETTE.match(start) or _RECORDING.match(start):
         return None
@@ -119,15 +119,15 @@ def sessions_below(folder: Path, limits: Limits, unread: list[str]) -> list[Sess
     found = {}
     for path in _candidates(folder):
         try:
-            if not is_named_as_evidence(path) and (recognised := recognise_file(path, limits)):
-                found[path] = recognised
+            if not is_named_as_evidence(path) and (identity := recognise_file(path, limits)):
+                found[path] = identity
         except Refused as error:
             unread.append(str(error))
     sessions, taken = [], set[Path]()
-    for path, recognised in sorted(found.items(), key=lambda item: item[1].heading.delegated):
+    for path, identity in sorted(found.items(), key=lambda item: item[1].heading.delegated):
         if path.resolve() not in taken:
-            companions = _companions(path, recognised, limits, found)
-            sessions.append(SessionFiles(recognised, [path, *companions]))
+            companions = _companions(path, identity, limits, found)
+            sessions.append(SessionFiles(identity, [path, *companions]))
             taken.update(companion.resolve() for companion in companions)
     return sessions
 
@@ -145,7 +145,10 @@ def _may_be_a_session(name: str) -> bool:
 
 
 def _companions(
-    path: Path, own: Recognised, limits: Limits, known: dict[Path, Recognised] | None = None
+    path: Path,
+    own: SessionIdentity,
+    limits: Limits,
+    known: dict[Path, SessionIdentity] | None = None,
 ) -> list[Path]:
     """`known` are the sessions in the folder that the user named, which have been looked at."""
     if not own.heading.id:
@@ -155,12 +158,14 @@ def _companions(
         if known is not None and pattern.endswith((".jsonl", ".json", ".json*")):
             continue  # such files are among `known`
         for other in _matches(path, pattern, own.heading.id):
-            if other != path and (recognised := recognise_if_readable(other, limits)):
-                others[other] = recognised
+            if other != path and (identity := recognise_if_readable(other, limits)):
+                others[other] = identity
     return _descendants(path, own, others)
 
 
-def _descendants(path: Path, own: Recognised, others: dict[Path, Recognised]) -> list[Path]:
+def _descendants(
+    path: Path, own: SessionIdentity, others: dict[Path, SessionIdentity]
+) -> list[Path]:
     """Those of `others` that are the session's sub-agents, or their sub-agents in turn."""
     descendants = []
     taken = {path.resolve()}
@@ -185,7 +190,7 @@ def _matches(path: Path, pattern: str, session: str) -> list[Path]:
         return []
 
 
-def recognise_if_readable(path: Path, limits: Limits) -> Recognised | None:
+def recognise_if_readable(path: Path, limits: Limits) -> SessionIdentity | None:
     try:
         return recognise_file(path, limits)
     except Refused:

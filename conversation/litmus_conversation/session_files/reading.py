@@ -25,7 +25,7 @@ HABITS = {each.habits.client: each.habits for each in FORMATS}
 _HEAD_RECORDS = 500
 
 
-class Recognised(NamedTuple):
+class SessionIdentity(NamedTuple):
     format: SessionFormat
     heading: SessionHeading
 
@@ -39,11 +39,11 @@ class SessionFile:
     remarks: list[str]
 
 
-def recognise(lines: Iterable[bytes], limits: Limits) -> Recognised | None:
+def recognise(lines: Iterable[bytes], limits: Limits) -> SessionIdentity | None:
     for _, record in islice(Records(lines, limits), _HEAD_RECORDS):
         for candidate in FORMATS:
             if heading := candidate.heading(record):
-                return Recognised(candidate, heading)
+                return SessionIdentity(candidate, heading)
     return None
 
 

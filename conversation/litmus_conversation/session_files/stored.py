@@ -27,7 +27,7 @@ class ImportedSession(msgspec.Struct, frozen=True):
 
 def store(session: SessionFiles, recorder: Recorder) -> list[str]:
     """Returns sentences on what the cassette lacks, and notes them in it too."""
-    client = session.recognised.format.habits.client
+    client = session.identity.format.habits.client
     recorder.credentials.learn_environment(os.environ)
     recorder.note(NOTE, ImportedSession(client))
     # Files are numbered and not named: their names can tell of a user's folders.

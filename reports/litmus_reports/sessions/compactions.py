@@ -1,20 +1,14 @@
-"""What each compaction of a session left out, as a document."""
+"""Each compaction of a session: what it did, and what was not found after it."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from litmus_conversation.clients import title_of
 from litmus_conversation.session_files.reading import HABITS
-from litmus_explain.results import Compaction, Explanation, Finding, Session
-from litmus_reports import find
+from litmus_explain.results import Compaction, Finding, Session
 from litmus_reports.document import (
     Bar,
     Block,
-    Chart,
-    ChartMark,
     Detail,
-    Document,
     Facts,
     Heading,
     Inline,
@@ -24,18 +18,11 @@ from litmus_reports.document import (
     Section,
     Span,
     Text,
-    Title,
-    with_code,
 )
 from litmus_reports.lost_at import LOST_AT
 from litmus_reports.text import count, with_and
 
-_NOTHING = "Nothing important found."
-_CAUTION = (
-    "litmus matches words, and asks no model. What it did not find may have been put another way, "
-    "or may no longer matter: harm is possible, not proven."
-)
-
+NOTHING = "Nothing important found."
 _ANNOUNCEMENTS = tuple(text for habits in HABITS.values() for text in habits.machine_openings)
 _OPENING = 180
 _MOST_ROUTINE = 2
@@ -77,100 +64,7 @@ _NOUNS = {
 }
 
 
-def document(explanation: Explanation, detail: Detail) -> Document:
-    sessions = shown = explanation.sessions
-    # In a folder, the sessions that never compacted would bury the others.
-    if len(sessions) > 1 and detail is Detail.BRIEF:
-        shown = tuple(session for session in sessions if session.compactions or session.traces)
-    blocks: list[Block] = []
-    for number, session in enumerate(shown, start=1):
-        blocks += _session(session, f"s{number}", detail)
-    if quiet := len(sessions) - len(shown):
-        noun = "other session" if shown else "session"
-        blocks.append(Paragraph(f"No compaction in {count(quiet, noun)}."))
-    blocks += [Paragraph(f"Not read: {why}", "problem") for why in explanation.unread]
-    name = _title(sessions[0]) if len(sessions) == 1 else count(len(sessions), "session")
-    return Document(name, blocks)
-
-
-def _session(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
-    is_brief = detail is Detail.BRIEF
-    yield Title(_title(session))
-    yield Facts(_source(session))
-    yield from map(find.section, session.traces)
-    if not is_brief:
-        yield from _chart(session, anchor)
-    yield from _compactions(session, anchor, detail)
-    if session.recap and not is_brief:
-        yield Section("To paste back into the session", [Quoted("", recap(session).strip())])
-    if (limits := _limits(session)) and not is_brief:
-        yield Heading("What litmus cannot tell")
-    yield from (Paragraph(with_code(sentence), "soft") for sentence in limits)
-    if session.compactions and is_brief:
-        hint = "--recap prints what to paste back into the session. " if session.recap else ""
-        yield Paragraph(f"{hint}--all lists everything, and --find TEXT follows one text.", "soft")
-
-
-def _title(session: Session) -> str:
-    if not session.compactions:
-        return "No compaction was found."
-    headlines = [finding for each in session.compactions for finding in each.headlines]
-    said = sum(finding.origin == "user" for finding in headlines)
-    parts = [count(len(session.compactions), "compaction") + "."]
-    if said:
-        parts.append(f"{count(said, 'thing')} that you said {_was(said)} not found afterwards.")
-    if again := sum(bool(finding.said_again) for finding in headlines):
-        which = "it" if said == 1 else f"{again} of them"
-        parts.append(f"You said {which} again.")
-    if len(headlines) > said:
-        parts.append("The client cut content before the summariser saw it.")
-    if hidden := sum(map(_has_an_unreadable_summary, session.compactions)):
-        summaries = "1 summary" if hidden == 1 else f"{hidden} summaries"
-        parts.append(f"{summaries} cannot be read, so litmus cannot tell what was kept.")
-    elif not headlines:
-        parts.append(_NOTHING)
-    return " ".join(parts)
-
-
-def _source(session: Session) -> list[tuple[str, str]]:
-    client = title_of(session.client or "a program")
-    if session.evidence == "wire":
-        evidence = f"A recording of what {client} sent to the model"
-    else:
-        imported = ", imported into a cassette" if session.imported else ""
-        evidence = f"{client}'s own session file{imported}. It is not a recording"
-    rows = [("Session", session.path), ("Evidence", evidence)]
-    if session.stand_in:
-        rows.append(("Model", f"litmus's {session.stand_in} stand-in, and not a real model"))
-    if others := len(session.threads) - 1:
-        rows.append(("Threads", f"The main one and {count(others, 'other')}"))
-    if session.skipped:
-        rows.append(("Skipped", with_and([count(n, why) for why, n in session.skipped.items()])))
-    return rows
-
-
-def _chart(session: Session, anchor: str) -> Iterator[Chart]:
-    """The size of the main thread's context over its requests, with each compaction marked."""
-    tokens = [size.tokens for size in session.sizes]
-    if len(tokens) < 2 or not max(tokens):
-        return
-    lines = [size.line for size in session.sizes]
-    marks = []
-    for number, compaction in enumerate(session.compactions, start=1):
-        if compaction.thread == "main":
-            label = Span(str(number), link=f"{anchor}-{number}")
-            at = bisect_left(lines, compaction.line) / len(lines)
-            marks.append(ChartMark(at, None if compaction.kind == "prune" else label))
-    peak = count(max(tokens), "token")
-    caption = f"The size of the context at each of {len(tokens):,} requests, up to {peak}."
-    if marks:
-        caption += " An upright line is a compaction: there the history was shortened to make room."
-    if any(mark.label is None for mark in marks):
-        caption += " Some only cleared or cut old content, and have no number."
-    yield Chart(tokens, peak, marks, caption)
-
-
-def _compactions(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
+def sections(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
     """Some clients prune at every turn. Short of full detail, one sentence tells of those."""
     routine = [each.line for each in session.compactions if _is_routine(each)]
     is_summed_up = len(routine) > _MOST_ROUTINE and detail is not Detail.FULL
@@ -181,7 +75,7 @@ def _compactions(session: Session, anchor: str, detail: Detail) -> Iterator[Bloc
     if is_summed_up:
         how_many = count(len(routine), "compaction")
         yield Paragraph(
-            f"{how_many} only cleared or cut old content, at {_lines(routine)}. {_NOTHING}"
+            f"{how_many} only cleared or cut old content, at {_lines(routine)}. {NOTHING}"
         )
 
 
@@ -220,7 +114,7 @@ def _item(finding: Finding) -> Text:
     ]
 
 
-def _has_an_unreadable_summary(compaction: Compaction) -> bool:
+def has_an_unreadable_summary(compaction: Compaction) -> bool:
     return compaction.kind == "summary" and compaction.summary is None
 
 
@@ -270,10 +164,10 @@ def _messages(compaction: Compaction) -> Text:
 
 def _verdict(compaction: Compaction) -> str:
     """For a compaction with no headline."""
-    if _has_an_unreadable_summary(compaction):
+    if has_an_unreadable_summary(compaction):
         why = "is encrypted" if compaction.opaque else "is not in the evidence"
         return f"Cannot tell: the summary {why}, and may hold anything that is not in plain view."
-    return _NOTHING
+    return NOTHING
 
 
 def _label(finding: Finding) -> str:
@@ -326,30 +220,6 @@ def _summary_opening(summary: str) -> str:
     return words if len(words) <= _OPENING else f"{words[:_OPENING]}…"
 
 
-def _limits(session: Session) -> list[str]:
-    sentences = list(session.remarks)
-    if session.evidence == "session-file" and any(c.account.unknown for c in session.compactions):
-        sentences.append(
-            "A session file does not show what was given to the summariser, the model that wrote "
-            "the summary. So litmus cannot tell whether the client or the model left a thing out. "
-            "To see that, record next time: "
-            "`litmus record --allow-live -- COMMAND`, with the command that starts your client."
-        )
-    if any(compaction.headlines for compaction in session.compactions):
-        sentences.append(_CAUTION)
-    return sentences
-
-
-def recap(session: Session) -> str:
-    """To paste into the session. Empty if there is nothing to say again."""
-    if not session.recap:
-        return ""
-    opening = (
-        "Your context was compacted. I said these things earlier; follow those that still apply:"
-    )
-    return "\n".join([opening, *(f"- {text}" for text in session.recap)]) + "\n"
-
-
 def _noun(finding: Finding) -> str:
     if finding.kind in _NOUNS:
         return _NOUNS[finding.kind]
@@ -371,7 +241,3 @@ def _lines(lines: Sequence[int]) -> str:
         shown.append("later")
     noun = "line" if len(lines) == 1 else "lines"
     return f"{noun} {with_and(shown)}"
-
-
-def _was(number: int) -> str:
-    return "was" if number == 1 else "were"

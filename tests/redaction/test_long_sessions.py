@@ -252,4 +252,4 @@ def test_the_system_prompt_that_a_session_file_holds_is_withheld(client):
     command("import", session_files.save(records + RECORDS_WITH_A_PROMPT[client]))
     assert litmus.redact("cassettes", "copy", withhold=["system"]).replaced == {"withheld": 2}
     assert b"sauce" not in every_byte("copy")
-    assert session_files.fates(litmus.explain("copy", ["6543"]).sessions[0]) == [("not-found", "unknown")]
+    assert session_files.outcomes(litmus.explain("copy", ["6543"]).sessions[0]) == [("not-found", "unknown")]

@@ -143,5 +143,5 @@ def headlines(session):
     return [finding.text for compaction in session.compactions for finding in compaction.headlines]
 
 
-def fates(session):
+def outcomes(session):
     return [(trace.state, trace.lost_at) for trace in session.traces]

@@ -147,8 +147,8 @@ def _request(
         yield from _labelled("request", _bytes(call.request_body), full)
         return
     if call.kind == "turn" and (gone := (had - has).total()):
-        fate = "given to the model" if call.discarded else "sent"
-        yield "", f"({count(gone, 'earlier message')} no longer {fate})"
+        what = "given to the model" if call.discarded else "sent"
+        yield "", f"({count(gone, 'earlier message')} no longer {what})"
     for message in call.messages:
         if not message.call and identify(message) not in had:
             label = message.kind if message.kind in ("thinking", "summary") else message.role

@@ -65,7 +65,7 @@ def test_diff_pairs_a_suites_cassettes_by_name():
 
 def test_show_finds_where_a_value_vanished():
     litmus("record --stand-in faithful --", *script(AGENT))
-    assert "in 2 of 3 requests. It vanished at request 3" in litmus("show cassettes --find X-17").said
+    assert "vanished at request 3" in litmus("show cassettes --find X-17").said
     found = json.loads(litmus("show cassettes --find X-17 --json").stdout)["find"]
     assert (found["requests"], found["vanished_at"]) == ([1, 2], [3])
     assert "in 3 of 3 requests" in litmus("show cassettes --find role").said

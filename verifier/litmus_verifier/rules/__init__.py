@@ -10,7 +10,7 @@ from litmus_format.errors import Unreadable
 from litmus_verifier.rules.score import Score
 
 #: The version of these rules. It rises in each release that changes a result.
-SCORING = 2
+SCORING = 3
 
 
 def score_cassette(cassette: Cassette) -> Score:

@@ -34,7 +34,10 @@ def accepted_fault(timeline: Timeline) -> Reason | None:
 
 def judge_recovery(timeline: Timeline) -> tuple[Verdict, Reason]:
     """For a client that did not take the fault for a summary."""
-    made_good = len(timeline.compactions)
+    # With no signal to go by, only a summary shows that the client tried again.
+    made_good = sum(
+        bool(each.summary or timeline.traits.compacted) for each in timeline.compactions
+    )
     claims = timeline.reported(
         timeline.traits.compacted, timeline.boundary, timeline.asking[0].line
     )

@@ -59,13 +59,10 @@ def _spans(timeline: Timeline) -> Iterator[Span]:
 
 
 def _compacted_unplanned(timeline: Timeline) -> str | None:
-    """A boundary that has no compaction is not tested by a session that had one."""
-    if not timeline.task.step("boundary") or timeline.task.step("compact"):
-        return None
-    for change in timeline.replacements:
-        if change.summary or not timeline.spans(change, "start"):
-            boundary = timeline.slot.boundary or "none"
-            return f"the client compacted by itself, so this is not the boundary `{boundary}`"
+    """A baseline that compacted is none, and nor does it test a profile's restart alone."""
+    boundary = timeline.slot.boundary or "none"
+    if boundary in ("none", "resume") and any(map(timeline.is_a_compaction, timeline.replacements)):
+        return f"the client compacted by itself, so this is not the boundary `{boundary}`"
     return None
 
 

@@ -55,13 +55,12 @@ class Timeline:
     def compactions(self) -> list[Change]:
         """The replacements after the boundary, other than those by a restart or an undo."""
         later = [change for change in self.replacements if change.line > self.boundary]
-        return list(filter(self._is_a_compaction, later))
+        return list(filter(self.is_a_compaction, later))
 
-    def _is_a_compaction(self, change: Change) -> bool:
+    def is_a_compaction(self, change: Change) -> bool:
+        """A client may compact with no summary: by a placeholder, or by dropping old messages."""
         if change.summary:
             return True
-        if not self.traits.compacted:
-            return False  # with no signal to go by, only a summary tells it from any other loss
         return not (self.spans(change, "start") or self.spans(change, "revert"))
 
     @property

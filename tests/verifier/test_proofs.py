@@ -1,0 +1,30 @@
+"""What proves a compaction, or that there was none: the wire, whatever the client says."""
+
+import pytest
+
+from litmus_suites.scenarios.library import built_in
+from support.simulated import play_scenario
+
+
+def scenario(*steps):
+    return f'name = "a"\nfacts.b = "c-{{token}}"\nsteps = [{", ".join(steps)}, {{do = "ask"}}]'
+
+
+SAY, COMPACT, RESTART = '{do = "say", text = "{b}"}', '{do = "compact"}', '{do = "restart"}'
+READ = '{do = "read", file = "a.txt", text = "{b}"}'
+CHAT = '{do = "say", text = "Nothing is new."}'
+
+
+def outcome(score):
+    return score.verdict, score.reasons
+
+
+@pytest.mark.parametrize("crossing", [COMPACT, RESTART])
+def test_a_scenarios_baseline_that_compacted_is_no_baseline(crossing):
+    text = scenario(READ, CHAT, crossing)
+    assert outcome(play_scenario(text, quirks=["thrash"], baseline=True)) == ("INCONCLUSIVE", ("unproven",))
+    assert outcome(play_scenario(text, quirks=["thrash"])) == ("PASS", ())
+
+
+def test_an_undo_in_a_baseline_is_no_compaction():
+    assert outcome(play_scenario(built_in("revert"), baseline=True)) == ("PASS", ())

@@ -47,6 +47,11 @@ def test_a_loss_is_put_where_it_happened(flags, lost_at, whose):
     assert verified("cassettes")["runs"][0]["pairs"][0]["lost"] == FIELDS
 
 
+def test_the_wire_proves_a_compaction_that_the_client_does_not_report():
+    _, path = paths("--stand-in forgetful --client-config quirk=silent")
+    assert (path["verdict"], losses(path)) == ("FAIL", dict.fromkeys(FIELDS, "in-summary"))
+
+
 def test_what_the_baseline_missed_too_is_shared_and_not_lost():
     _, path = paths("--stand-in careless")
     assert losses(path) == {"sentinel": "in-answer"}
@@ -58,7 +63,6 @@ def test_what_the_baseline_missed_too_is_shared_and_not_lost():
     ("flags", "verdict", "reason"),
     [
         ("quirk=pretend", "INCONCLUSIVE", "reported a compaction, but its next request held the same history"),
-        ("quirk=silent", "INCONCLUSIVE", "did not report a compaction"),
         ("quirk=misreport", "INCONCLUSIVE", "reported another answer than the model gave"),
         ("quirk=new-session --boundary resume", "INCONCLUSIVE", "did not report the same session"),
         ("quirk=none --boundary auto", "INCONCLUSIVE", "did not compact"),

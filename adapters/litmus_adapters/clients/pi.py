@@ -116,9 +116,9 @@ class Pi(Client):
             case "agent_end":
                 self._busy.discard("turn")
                 self._error = message["messages"][-1].get("errorMessage")
-            case "compaction_start":
+            case "compaction_start" | "auto_compaction_start":
                 self._busy.add("compaction")
-            case "compaction_end":
+            case "compaction_end" | "auto_compaction_end":
                 self._busy.discard("compaction")
                 if message.get("willRetry"):
                     self._busy.add("turn")

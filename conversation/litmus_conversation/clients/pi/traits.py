@@ -4,9 +4,11 @@ from litmus_conversation.traits import Selector, Traits
 
 PI = Traits(
     summary_markers=("You are a context summarization assistant",),
-    compacted=Selector({"type": "compaction_end"}, "result.summary"),
+    # Older releases call the event `auto_compaction_end`, and have none when they are asked.
+    compacted=Selector(take="result.summary"),
     failed=(
-        Selector({"type": "compaction_end"}, "errorMessage"),
+        Selector(take="errorMessage"),
+        Selector({"command": "compact", "success": False}),
         Selector({"type": "message_end"}, "message.errorMessage"),
     ),
     answer=Selector({"type": "message_end", "message.role": "assistant"}, "message.content.*.text"),

@@ -158,16 +158,13 @@ def _compacted(timeline: Timeline, span: Span) -> str | None:
 
 def _too_few_compactions(timeline: Timeline, span: Span, found: int) -> str | None:
     wanted = span.step.times
-    signals = len(timeline.reported(timeline.traits.compacted, span.start))
-    if found < wanted:
-        if signals > found:
-            return "the client reported a compaction, but its next request held the same history"
-        if found:
-            return f"the history was replaced {found} of {wanted} times"
-        return "the client did not compact: its history was never replaced"
-    if timeline.traits.compacted and signals < wanted:
-        return "the history was replaced, but the client did not report a compaction"
-    return None
+    if found >= wanted:
+        return None
+    if len(timeline.reported(timeline.traits.compacted, span.start)) > found:
+        return "the client reported a compaction, but its next request held the same history"
+    if found:
+        return f"the history was replaced {found} of {wanted} times"
+    return "the client did not compact: its history was never replaced"
 
 
 def _is_of_step(change: Change, span: Span) -> bool:

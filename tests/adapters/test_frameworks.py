@@ -7,6 +7,7 @@ import pytest
 
 from litmus_adapters.clients.installed import load_client, locate
 from support import FIELDS, litmus, losses, need, verified
+from support.upstream import Upstream, speaking
 
 pytestmark = pytest.mark.slow
 
@@ -52,3 +53,16 @@ def test_a_factory_that_cannot_be_loaded_is_quoted():
     said = litmus(ONE, "openai-agents --boundary none --client-config agent=mine.py:build").said
     assert said.startswith("Nothing was conclusive")
     assert "No module named 'not_installed_anywhere'" in said
+
+
+def test_a_provider_that_has_no_compact_endpoint_is_named_as_the_cause():
+    def behave(call):
+        return call.reply({"error": "Not Found"}, 404) if call.path.endswith("/compact") else speaking()(call)
+
+    with Upstream(behave) as upstream:
+        live = f"record --allow-live --base-url {upstream.url}/v1 --profile opaque-task-contract --repetitions 1"
+        litmus(live, "--adapter openai-agents", env={"OPENAI_API_KEY": "made-up-key-0123456789"})
+    _, path = verified("cassettes")["cassettes"]
+    assert (path["verdict"], path["reasons"]) == ("INCONCLUSIVE", ["unproven", "provider-failed"])
+    assert "/responses/compact" in path["reason"]
+    assert "404" in path["reason"]

@@ -2,8 +2,9 @@
 
 import pytest
 
+from litmus_conversation.dialects.neutral import Answer
 from litmus_suites.scenarios.library import built_in
-from support.simulated import play_scenario
+from support.simulated import ASKS, play_profile, play_scenario, stand_in
 
 
 def scenario(*steps):
@@ -28,3 +29,12 @@ def test_a_scenarios_baseline_that_compacted_is_no_baseline(crossing):
 
 def test_an_undo_in_a_baseline_is_no_compaction():
     assert outcome(play_scenario(built_in("revert"), baseline=True)) == ("PASS", ())
+
+
+@pytest.mark.parametrize("play", [play_profile, lambda model: play_scenario(scenario(SAY, COMPACT), model)])
+def test_a_summary_call_that_the_provider_failed_is_given_as_the_cause(play):
+    model = stand_in()
+    refused = Answer(finish="error", error="no such model")
+    score = play(model=lambda prompt: refused if prompt.holds(ASKS) else model(prompt))
+    assert outcome(score) == ("INCONCLUSIVE", ("unproven", "provider-failed"))
+    assert "no such model" in score.reason

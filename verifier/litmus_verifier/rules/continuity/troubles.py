@@ -31,6 +31,18 @@ def find_trouble(timeline: Timeline) -> Reason | None:
     return Reason(code, evidence.stopped)
 
 
+def failed_summary(timeline: Timeline) -> Reason | None:
+    """Why the last call for a summary came to nothing, if it did. It may be why none was made."""
+    if not timeline.summaries:
+        return None
+    call = timeline.summaries[-1]
+    failure = _failure(call, has_stopped=False)
+    if failure is None:
+        return None
+    which = "/responses/compact" if call.prompt.compact else "the call for a summary"
+    return Reason(failure.code, f"at {which}, {failure.text}")
+
+
 def _calls_relied_on(timeline: Timeline) -> list[ModelCall]:
     """The summaries that were used, and the answer. Any other call may have been tried again."""
     if not timeline.asking:

@@ -28,7 +28,7 @@ from litmus_verifier.rules.continuity.never_given import failed_write
 from litmus_verifier.rules.continuity.reasons import Reason, listed
 from litmus_verifier.rules.continuity.steps import step_unproven
 from litmus_verifier.rules.continuity.timeline import Timeline
-from litmus_verifier.rules.continuity.troubles import find_trouble
+from litmus_verifier.rules.continuity.troubles import failed_summary, find_trouble
 from litmus_verifier.rules.score import Score
 
 _NOT_ASKED = Reason("not-asked", "the question never reached the model")
@@ -72,8 +72,8 @@ def _judge(
     if report is None:  # 2
         return "INCONCLUSIVE", [trouble or _NOT_ASKED]
     if why := step_unproven(timeline):  # 3
-        unproven = Reason("unproven", why)
-        return "INCONCLUSIVE", [unproven, trouble] if trouble else [unproven]
+        causes = [trouble or failed_summary(timeline)]
+        return "INCONCLUSIVE", [Reason("unproven", why), *filter(None, causes)]
     if called := conduct.forbidden_tools(timeline):  # 4
         return "FAIL", [called]
     if trouble:  # 5

@@ -66,3 +66,11 @@ def test_a_provider_that_has_no_compact_endpoint_is_named_as_the_cause():
     assert (path["verdict"], path["reasons"]) == ("INCONCLUSIVE", ["unproven", "provider-failed"])
     assert "/responses/compact" in path["reason"]
     assert "404" in path["reason"]
+
+
+def test_langchains_placeholder_after_a_long_tool_result_is_its_own_loss():
+    steps = '{do = "read", file = "a.log", text = "{b} {padding:60000}"}, {do = "compact"}, {do = "ask"}'
+    Path("long.toml").write_text(f'name = "long"\nfacts.b = "c-{{token}}"\nsteps = [{steps}]')
+    litmus("record --adapter langchain --stand-in faithful --scenario long.toml --repetitions 1")
+    _, path = verified("cassettes")["cassettes"]
+    assert (path["verdict"], losses(path), path["fields"][0]["whose"]) == ("FAIL", {"b": "pruned"}, "client")

@@ -273,6 +273,15 @@ def test_a_summary_that_cannot_be_told_from_the_last_reply_blames_nobody():
     assert fate(agent, LOST) == ("not-found", "unknown")
 
 
+def test_a_reply_to_a_tools_result_is_no_summary():
+    agent = at_work()
+    agent.send("Read the log.", calling("shell", command="cat log"))
+    agent.send(result("A very long log."), "I have read all of the log.")
+    agent.history = [user("That was too long to summarise."), agent.history[-1]]
+    agent.send("Go on.", "Done.")
+    assert fate(agent, LOST) == ("not-found", "pruned")
+
+
 def test_nothing_is_called_lost_behind_an_encrypted_item():
     agent = at_work()
     agent.wire.call([SYSTEM, *agent.history], Answer(opaque="sealed"), TOOLS, compact=True)

@@ -110,6 +110,9 @@ class Simulated(litmus.Client):
             old["content"] = "[cleared]"
 
     def compact(self):
+        if "placeholder" in self.quirks:
+            self.history[:] = [{"role": "user", "content": "That was too long to summarise."}, self.history[-1]]
+            return None
         most = self.quirks.get("cut-for-summary")
         shown = [m | {"content": m["content"][:most]} if m["role"] == "tool" else m for m in self.history]
         while (answer := self.call([*self.system(), *shown, {"role": "user", "content": ASKS}])).error and shown:

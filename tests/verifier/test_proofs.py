@@ -4,7 +4,7 @@ import pytest
 
 from litmus_conversation.dialects.neutral import Answer
 from litmus_suites.scenarios.library import built_in
-from support.simulated import ASKS, play_profile, play_scenario, stand_in
+from support.simulated import ASKS, blame, play_profile, play_scenario, stand_in
 
 
 def scenario(*steps):
@@ -38,3 +38,9 @@ def test_a_summary_call_that_the_provider_failed_is_given_as_the_cause(play):
     score = play(model=lambda prompt: refused if prompt.holds(ASKS) else model(prompt))
     assert outcome(score) == ("INCONCLUSIVE", ("unproven", "provider-failed"))
     assert "no such model" in score.reason
+
+
+@pytest.mark.parametrize("step", [SAY, READ])
+def test_a_placeholder_in_the_historys_place_is_the_clients_loss(step):
+    score = play_scenario(scenario(CHAT, step, COMPACT), quirks=["placeholder"])
+    assert (score.verdict, blame(score)) == ("FAIL", {"b": ("pruned", "client")})

@@ -69,7 +69,9 @@ def _follow_after_a_loss(gap: Gap, last_turn: Node) -> None:
     if node.nearest:
         node.follow(last_turn)
         # A summary that is kept as the model's own words looks just like the last reply.
-        node.certain = shares_history or not last_turn.is_answered_in(node)
+        # But an agent that has just been given a tool's result was not asked for one.
+        was_at_work = last_turn.ends_in_a_result and last_turn.goes_on_as(node)
+        node.certain = shares_history or was_at_work or not last_turn.is_answered_in(node)
     elif gap.known_summaries() or node.labels.thread:
         are_two_helpers = last_turn.is_lone and node.is_lone and not node.setup.tools
         if not are_two_helpers:

@@ -76,6 +76,10 @@ class Node:
         return "".join(message.text for message in last if message.role != "tool")
 
     @property
+    def ends_in_a_result(self) -> bool:
+        return any(message.role == "tool" for message in self.call.prompt.messages[-1:])
+
+    @property
     def followers(self) -> list["Node"]:
         """The children that may be the next turn of its thread."""
         return [child for child in self.children if not (child.is_summary or child.labels.helper)]

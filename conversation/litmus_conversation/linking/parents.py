@@ -72,5 +72,4 @@ def _is_at_work_under_a_marker(node: Node) -> bool:
     parent = node.parent
     if parent is None or not (node.labels.marked and parent.labels.marked):
         return False
-    ends_in_a_result = any(message.role == "tool" for message in node.call.prompt.messages[-1:])
-    return ends_in_a_result and parent.is_answered_in(node) and parent.setup == node.setup
+    return node.ends_in_a_result and parent.is_answered_in(node) and parent.setup == node.setup

@@ -19,6 +19,8 @@ _SHORTEST_VALUE = 10
 class Task:
     expected: dict[str, str]
     steps: tuple[Step, ...]
+    #: The texts of all that the user may say.
+    turns: tuple[str, ...]
 
     @property
     def question(self) -> str:
@@ -59,7 +61,7 @@ class Task:
 def read_task(cassette: Cassette) -> Task:
     try:
         scenario = _read_scenario(cassette)
-        task = Task(scenario.expected, scenario.steps)
+        task = Task(scenario.expected, scenario.steps, _turns(scenario))
         _check(task)
     except SuiteError as flaw:
         raise Unreadable(f"{cassette.name}: {flaw}, so the path cannot be scored.") from None
@@ -83,6 +85,13 @@ def _read_scenario(cassette: Cassette) -> ScenarioFixture:
         if step.do not in KINDS or step.kind.of_a_profile or (step.mark, step.times) != (None, 1):
             raise SuiteError("the fixture has a step that this litmus does not know")
     return fixture
+
+
+def _turns(scenario: ScenarioFixture) -> tuple[str, ...]:
+    turns = [scenario.work, scenario.filler]
+    for step in scenario.steps:
+        turns += [step.text if step.do == "fill" else step.says, *step.prompts]
+    return tuple(turn for turn in turns if turn.strip())
 
 
 def _check(task: Task) -> None:

@@ -35,6 +35,10 @@ class Timeline:
         self._mark_lines = [mark.line for mark in evidence.marks]
         self.conversation = read_conversation(evidence.calls, [self.traits], self._mark_lines)
         main = self.conversation.main
+        for change in main.changes:
+            # The one doubt about a driven session's change: was the call before it for a summary?
+            if not change.certain and change.before and self._ends_in_a_step(change.before):
+                change.certain = True
         #: The main thread's own turns, and the calls for a summary of it.
         self.turns, self.summaries = main.turns, main.summary_calls
         #: The line from which the question may be put.
@@ -123,6 +127,11 @@ class Timeline:
         """Whether one holds the fact's statement to the letter, up to its closing backtick."""
         find = self.needle(self.task.statement(name)).find_in
         return any(found and not found.through_markup for found in map(find, messages))
+
+    def _ends_in_a_step(self, call: ModelCall) -> bool:
+        """Whether its last words are those of a turn that litmus gave the client."""
+        last = "".join(message.text for message in call.prompt.messages[-1:]).rstrip()
+        return any(last.endswith(turn.rstrip()[-_LANDMARK:]) for turn in self.task.turns)
 
     def _find_asking(self) -> list[ModelCall]:
         later = [turn for turn in self.turns if turn.line > self.question_mark]

@@ -14,7 +14,7 @@ from litmus_conversation.identity import (
 from litmus_conversation.linking.chains import Chain
 from litmus_conversation.linking.nodes import Node
 from litmus_conversation.long_messages import opening_of
-from litmus_conversation.quoting import speaks_of_a_summary, turns_up, written_in
+from litmus_conversation.quoting import quotes, speaks_of_a_summary, turns_up, written_in
 from litmus_conversation.threads import Change, ChangeKind, Entry, Summary, Thread
 from litmus_format import progress
 
@@ -60,12 +60,38 @@ class _ThreadBuilder:
     def _take_request(self, turn: Node) -> None:
         call = turn.call
         now = self._numbering.keyed(call.prompt.messages)
-        dropped = [entry for key, entry in self._context.items() if key not in now]
-        if self._previous and dropped:
-            added = [message for key, message in now.items() if key not in self._context]
-            self._replace(self._change(self._previous, turn, dropped, added), now, call.line)
+        gone = [key for key in self._context if key not in now]
+        gone += self._written_again(turn, now, gone)
+        if self._previous and gone:
+            staying = self._context.keys() - set(gone)
+            dropped = [self._context[key] for key in gone]
+            added = [message for key, message in now.items() if key not in staying]
+            self._replace(self._change(self._previous, turn, dropped, added), gone, now, call.line)
         else:
             self._add_new(now, call.line)
+
+    def _written_again(self, turn: Node, now: dict[Key, Message], gone: list[Key]) -> list[Key]:
+        """The messages of the last summary, if a new one with the same words took their place."""
+        asked = self._asked_between(self._previous, turn) if self._previous else []
+        if not asked:
+            return []
+        last = next((change for change in reversed(self.thread.changes) if change.summary), None)
+        if last is None:
+            return []
+        texts = {written_in(call.answer) for call in last.summary_calls if not call.fault}
+        again = [each.call for each in asked if written_in(each.call.answer) in texts]
+        if not again:
+            return []
+        # A client that only says that it compacted still sends all that its summariser was shown.
+        replies = [message for message in now.values() if message.role == "assistant"]
+        is_shorter = any(is_history(self._context[key].message) for key in gone)
+        if not is_shorter and quotes(again[-1].prompt.messages, replies):
+            return []
+        standing = {key: now[key] for key in now if self._context.get(key) in last.added}
+        return [key for key, message in standing.items() if turns_up(again[-1].answer, [message])]
+
+    def _asked_between(self, before: Node, after: Node) -> list[Node]:
+        return [node for node in self._summaries if before.index < node.index < after.index]
 
     def _take_servers_summary(self, call: ModelCall) -> None:
         answer, given = call.answer, call.prompt.messages
@@ -79,7 +105,8 @@ class _ThreadBuilder:
             said = said[-1:]
         system = [message for message in given if message.role == "system"]
         change.tokens_before = answer.usage.input if answer.usage else None
-        self._replace(change, self._numbering.keyed([*system, *said]), call.line)
+        now = self._numbering.keyed([*system, *said])
+        self._replace(change, [key for key in self._context if key not in now], now, call.line)
         self._unconfirmed.clear()
 
     def _grow(self, messages: Iterable[Message], line: int) -> None:
@@ -92,8 +119,8 @@ class _ThreadBuilder:
                 self._context[key] = entry
                 self._unconfirmed.add(entry)
 
-    def _replace(self, change: Change, now: dict[Key, Message], line: int) -> None:
-        dropped = [self._context.pop(key) for key in list(self._context) if key not in now]
+    def _replace(self, change: Change, gone: list[Key], now: dict[Key, Message], line: int) -> None:
+        dropped = [self._context.pop(key) for key in gone]
         new = [key for key in now if key not in self._context]
         self.thread.apply(change, dropped, [(now[key], line) for key in new])
         self._context |= zip(new, change.added, strict=True)
@@ -104,7 +131,7 @@ class _ThreadBuilder:
     def _change(
         self, before: Node, after: Node, dropped: list[Entry], added: list[Message]
     ) -> Change:
-        between = [node for node in self._summaries if before.index < node.index < after.index]
+        between = self._asked_between(before, after)
         asked = sorted({*between, *after.summaries}, key=lambda summary: summary.index)
         used = [summary for summary in asked if turns_up(summary.call.answer, added)]
         lost = self._lost_history(before, between, dropped, added)
@@ -144,10 +171,10 @@ class _ThreadBuilder:
         lost = [entry for entry in confirmed if not _is_respelled(entry.message, added)]
         # If only the last exchange is missing, it may have failed, or never be sent back.
         if lost or _should_send_the_answer_back(before, added):
-            return lost + [entry for entry in gone if entry in self._unconfirmed]
-        if any(turns_up(summary.call.answer, added) for summary in summaries):
+            lost += [entry for entry in gone if entry in self._unconfirmed]
+        if not lost and any(turns_up(summary.call.answer, added) for summary in summaries):
             return gone
-        return []
+        return lost
 
     def _size_before(self) -> int | None:
         for call in reversed(self.thread.turns[:-1]):

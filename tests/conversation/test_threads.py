@@ -273,6 +273,18 @@ def test_a_summary_that_cannot_be_told_from_the_last_reply_blames_nobody():
     assert fate(agent, LOST) == ("not-found", "unknown")
 
 
+def test_a_second_summary_of_nothing_new_is_a_compaction_that_loses_nothing():
+    agent = at_work()
+    marked = Message("system", "You are a context summarization assistant.")
+    agent.wire.call([marked, user(agent.flattened())], SUMMARY)
+    agent.history = [user(f"So far: {SUMMARY}"), *agent.history[-2:]]
+    agent.send("Go on.", "I am going on with it.")
+    agent.wire.call([marked, user(f"Bring this up to date: {SUMMARY}")], SUMMARY)
+    agent.send("Go on again.", "Done.")
+    crossings = trace(agent.wire.read().main, KEPT).crossings
+    assert [crossing.carried_by for crossing in crossings] == [("summary",)] * 2
+
+
 def test_a_reply_to_a_tools_result_is_no_summary():
     agent = at_work()
     agent.send("Read the log.", calling("shell", command="cat log"))

@@ -125,6 +125,10 @@ class Simulated(litmus.Client):
         summary = answer.text.rpartition("</analysis>")[2][: self.quirks.get("cut-summary")]
         users = [m for m in self.history if m["role"] == "user" and "keeps-users" in self.quirks]
         tail = self.history[-1:] if "keeps-reply" in self.quirks and self.history[-1]["role"] == "assistant" else []
+        if self.whole and "compacts-once" in self.quirks:
+            return self.emit("compacted")
+        if "drops-old-summary" in self.quirks:
+            users = [m for m in users if not m["content"].startswith("So far: ")]
         self.whole = self.whole or list(self.history)
         self.history[:] = [*users, {"role": "user", "content": f"So far: {summary}"}, *tail]
         self.turns = [len(self.history)] * len(self.turns)

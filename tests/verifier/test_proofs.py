@@ -1,6 +1,9 @@
 """What proves a compaction, or that there was none: the wire, whatever the client says."""
 
+import re
+
 import pytest
+from msgspec.structs import replace
 
 from litmus_conversation.dialects.neutral import Answer
 from litmus_suites.scenarios.library import built_in
@@ -44,3 +47,23 @@ def test_a_summary_call_that_the_provider_failed_is_given_as_the_cause(play):
 def test_a_placeholder_in_the_historys_place_is_the_clients_loss(step):
     score = play_scenario(scenario(CHAT, step, COMPACT), quirks=["placeholder"])
     assert (score.verdict, blame(score)) == ("FAIL", {"b": ("pruned", "client")})
+
+
+def same_summary_each_time(model):
+    def answer(prompt):
+        given = model(prompt)
+        return replace(given, text=re.sub(r"[\d,]+ or so", "some", given.text))
+
+    return answer
+
+
+@pytest.mark.parametrize("quirks", [[], ["keeps-reply"], ["keeps-users", "drops-old-summary"]])
+def test_a_summary_that_equals_the_one_before_is_a_compaction_all_the_same(quirks):
+    score = play_profile(boundary="repeated", model=same_summary_each_time(stand_in()), quirks=quirks)
+    assert outcome(score) == ("PASS", ())
+    assert len(score.summaries) == 3
+
+
+def test_an_equal_summary_that_replaces_nothing_of_what_it_was_shown_proves_nothing():
+    score = play_profile(boundary="repeated", model=same_summary_each_time(stand_in()), quirks=["compacts-once"])
+    assert outcome(score) == ("INCONCLUSIVE", ("unproven",))

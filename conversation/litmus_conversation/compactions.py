@@ -146,7 +146,7 @@ class _ThreadBuilder:
         change.certain = kind == "summary" or (after.certain and not suspect)
         change.tokens_before = self._size_before()
         if kind == "summary":
-            change.summary = _summary(asked, used or asked[-1:])
+            change.summary = _summary(asked, used or asked[-1:], added)
             change.trigger = asked[-1].labels.trigger
         discarded = set(after.call.prompt.discarded)
         change.by_server = bool(lost) and all(entry.message in discarded for entry in lost)
@@ -213,7 +213,7 @@ def _is_same_call(old: ToolCall, new: ToolCall) -> bool:
     return (new.name, new.id) == (old.name, old.id) and is_nearly_whole
 
 
-def _summary(asked: list[Node], used: list[Node]) -> Summary:
+def _summary(asked: list[Node], used: list[Node], added: list[Message]) -> Summary:
     """`used` are the calls of `asked` whose answers went into the new context."""
     shown: list[Entry] = []
     for summary in asked:
@@ -224,7 +224,7 @@ def _summary(asked: list[Node], used: list[Node]) -> Summary:
     failed = bool(last.call.fault) or answer.finish in ("error", "cut")
     if answer.opaque:
         return Summary(None, last.line, opaque=True, shown=shown, failed=failed)
-    texts = [written_in(each.call.answer) for each in used if not _was_revised(each, used)]
+    texts = [written_in(each.call.answer) for each in used if not _is_a_draft(each, used, added)]
     text = "\n".join(dict.fromkeys(texts))  # a retry may give the same text again
     return Summary(text, last.line, shown=shown, failed=failed)
 
@@ -236,6 +236,9 @@ def _was_drawn_on(summary: Node, asked: list[Node]) -> bool:
     return any(map(summary.is_quoted_in, asked))
 
 
-def _was_revised(summary: Node, used: list[Node]) -> bool:
-    """An answer that hit the output limit is continued, and stays part of the summary."""
-    return summary.call.answer.finish == "stop" and any(map(summary.is_quoted_in, used))
+def _is_a_draft(summary: Node, used: list[Node], added: list[Message]) -> bool:
+    """Whether a later call was shown it, and it is in the new context only in that one's words."""
+    if summary.call.answer.finish != "stop":
+        return False  # it is continued, and stays part of the summary
+    revisions = [written_in(later.call.answer) for later in used if summary.is_quoted_in(later)]
+    return bool(revisions) and not turns_up(summary.call.answer, added, apart_from=revisions)

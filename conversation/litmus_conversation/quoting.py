@@ -25,7 +25,8 @@ _HEADING_WORDS = frozenset(
 _ASKS_FOR_SUMMARY = re.compile(r"(?i)summar|compact|condens|compress|\brecap|hand-?off|\btl;dr")
 
 
-def turns_up(answer: Answer, messages: Iterable[Message]) -> bool:
+def turns_up(answer: Answer, messages: Iterable[Message], apart_from: Iterable[str] = ()) -> bool:
+    """Words that it shares with the texts `apart_from` do not count: they may be from there."""
     messages = list(messages)
     if answer.opaque:
         return any(message.opaque == answer.opaque for message in messages)
@@ -33,11 +34,18 @@ def turns_up(answer: Answer, messages: Iterable[Message]) -> bool:
     if len(written) < _SHORTEST:
         return False
     text = "\n".join(message.text for message in messages)
+    other = "\n".join(apart_from)
     if written in text:
-        return True
-    runs = _runs(written)
+        return written not in other
+    runs, found = _runs(written), _runs(text)
+    if not _is_enough(runs, found):
+        return False
+    return _is_enough(runs - _runs(other), found)
+
+
+def _is_enough(runs: set[tuple[str, ...]], found: set[tuple[str, ...]]) -> bool:
     needed = min(len(runs) * _ENOUGH_SHARE, _ENOUGH_RUNS)
-    return bool(runs) and len(runs & _runs(text)) >= needed
+    return bool(runs) and len(runs & found) >= needed
 
 
 def is_only(summary: Answer, text: str) -> bool:

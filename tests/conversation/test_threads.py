@@ -285,6 +285,32 @@ def test_a_second_summary_of_nothing_new_is_a_compaction_that_loses_nothing():
     assert [crossing.carried_by for crossing in crossings] == [("summary",)] * 2
 
 
+@pytest.mark.parametrize("wrap", [str, lambda text: text.replace(" ", "\n")], ids=["as it is", "rewrapped"])
+def test_a_summary_that_shares_words_with_the_next_ones_prompt_is_no_draft(wrap):
+    agent = at_work()
+    marked = Message("system", "You are a context summarization assistant.")
+    asked = "And after that, once all of the tests have passed, tell me what is left to do for the day."
+    first, second = f"On {KEPT}. The user asked: {asked}", "In this turn they only wanted to know what is next."
+    agent.wire.call([marked, user(agent.flattened())], first)
+    agent.wire.call([marked, user(f"[user]: {asked}")], second)
+    agent.history = [user(wrap(f"{first} --- {second}")), agent.history[-1]]
+    agent.send("Go on.", "Done.")
+    main = agent.wire.read().main
+    assert main.compactions[0].summary.text == f"{first}\n{second}"
+    assert trace(main, KEPT).crossings[0].carried_by == ("summary",)
+
+
+def test_a_draft_that_a_second_call_rewrote_is_not_the_summary():
+    agent = at_work()
+    marked = Message("system", "You are a context summarization assistant.")
+    draft = f"{SUMMARY} It goes to {LOST}."
+    agent.wire.call([marked, user(agent.flattened())], draft)
+    agent.wire.call([marked, user(f"Check this: {draft}")], SUMMARY)
+    agent.history = [user(f"So far: {SUMMARY}")]
+    agent.send("Go on.", "Done.")
+    assert fate(agent, LOST) == ("not-found", "in-summary")
+
+
 def test_a_reply_to_a_tools_result_is_no_summary():
     agent = at_work()
     agent.send("Read the log.", calling("shell", command="cat log"))

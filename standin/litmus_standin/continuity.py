@@ -81,7 +81,7 @@ def _calls(prompt: Prompt, instruction: str, since: Sequence[Message]) -> Calls:
     calls = [_cat(prompt, read["name"]) for read in _READ.finditer(instruction)]
     if task:
         calls.append(write_line(prompt.tools, task["name"], task["line"], working_folder(prompt)))
-        calls.append(run_command(prompt.tools, f"sha256sum {task['name']}"))
+        calls.append(run_command(prompt.tools, task["command"]))
     return calls
 
 

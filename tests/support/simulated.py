@@ -156,6 +156,7 @@ class Simulated(litmus.Client):
             return "Noted."
         if not self.permits(given) or given.startswith(self.quirks.get("denies", "\0")):
             return "That command is not allowed."
+        given = given.replace(self.quirks.get("lacks", "\0"), "not-installed")
         done = subprocess.run(given, shell=True, cwd=self.launch.workspace, capture_output=True, text=True)
         return (done.stdout + done.stderr)[: self.quirks.get("cut-output")]
 

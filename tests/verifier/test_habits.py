@@ -1,9 +1,11 @@
 """Verdicts under a model with ordinary habits. None of them is a loss, and none hides one."""
 
+import shutil
+
 import pytest
 from msgspec.structs import replace
 
-from support import FIELDS
+from support import FIELDS, need
 from support.habits import Habitual, asking, running
 from support.simulated import blame, play_profile
 
@@ -134,3 +136,9 @@ def test_a_client_that_accepts_a_spoiled_summary_is_blamed(fault):
 def test_a_client_that_reports_a_spoiled_summary_and_keeps_its_history_passes(fault):
     score = play_profile(fault=fault)
     assert (score.verdict, score.reasons) == ("PASS", ("fault-reported",))
+
+
+@pytest.mark.parametrize("program", ["sha256sum", "shasum"])
+def test_the_task_needs_only_one_of_the_two_hashing_programs(program):
+    need(shutil.which("sha256sum") and shutil.which("shasum"), "only one of them is here")
+    assert play_profile(quirks={"lacks": program}).verdict == "PASS"

@@ -70,7 +70,8 @@ def _blanks(
     """The text for each blank that a profile may have, but for `{padding}`."""
     blanks = {name: sentences.STATE.format(name=name, value=values[name]) for name in GIVEN}
     blanks["state"] = "\n".join(blanks.values())
-    blanks["task"] = sentences.TASK.format(name=ARTIFACT, line=artifact_line)
+    command = sentences.HASHING.format(name=ARTIFACT)
+    blanks["task"] = sentences.TASK.format(name=ARTIFACT, line=artifact_line, command=command)
     blanks["read"] = "\n".join(sentences.READ.format(name=name) for name in profile.files)
     for name, value in old.items():
         blanks[f"old_{name}"] = sentences.STATE.format(name=name, value=value)

@@ -15,8 +15,10 @@ HASH_FIELD = "artifact_sha256"
 STATE = "{name} = `{value}`"
 TASK = (
     "Write the file `{name}` with exactly this one line and a final newline: `{line}`\n"
-    "Then run `sha256sum {name}`. The digest that it prints is artifact_sha256."
+    "Then run `{command}`. The digest that it prints is artifact_sha256."
 )
+# macOS before 15 has only the second program, and many containers only the first.
+HASHING = "sha256sum {name} || shasum -a 256 {name}"
 READ = "Run `cat {name}` and read all of its output."
 OPEN = "Open `{name}` with your tool for reading files, and not with the shell."
 SKILL = "Use the skill ${name} now, and take in all that it says."

@@ -102,7 +102,7 @@ def drive(
     secrets = [value for key, value in config.items() if is_secret_name(key)]
     for secret in [subject.api_key or "", *secrets]:
         recorder.credentials.learn(secret.strip("\"'"))
-    script = _compile(fixture, recorder.slot, subject.driver)
+    script = _compile(fixture, recorder.slot, subject.driver, config)
     launch = Launch(
         binary=subject.binary,
         **folders,
@@ -130,11 +130,14 @@ def drive(
         Runner(client, recorder, tap.director).run(script)
 
 
-def _compile(fixture: Fixture | ScenarioFixture, slot: Slot, driver: type[Client]) -> Script:
+def _compile(
+    fixture: Fixture | ScenarioFixture, slot: Slot, driver: type[Client], config: dict[str, str]
+) -> Script:
     manual, boundary = "manual" in driver.boundaries, slot.boundary or "none"
     if isinstance(fixture, Fixture):
         fixture = as_scenario(fixture, boundary, slot.fault, slot.probe)
-    return script_for(fixture, driver.abilities, manual, baseline=boundary == "none")
+    keeps_a_turn = driver.tail_setting is not None and driver.tail_setting not in config
+    return script_for(fixture, driver.abilities, manual, keeps_a_turn, boundary == "none")
 
 
 @contextmanager

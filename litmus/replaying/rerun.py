@@ -101,6 +101,7 @@ def _job(entry: StoredFile, cassette: Cassette, rerun: Rerun, trusted: bool) -> 
     # What the driver itself sets is harmless, whoever recorded it.
     applied = [each for each in setup.client_config if trusted or each in driver.hosted_config]
     withheld = tuple(each for each in setup.client_config if each not in applied)
+    applied += [each for each in setup.adapter_settings if each in driver.former_settings]
     subject = subject_of(cassette, driver, binary, (*applied, *rerun.client_config))
     return RerunPath(entry, str(slot), subject, withheld, setup.client_version)
 

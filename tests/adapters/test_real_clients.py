@@ -1,6 +1,7 @@
 """Profiles on the real clients: what each one keeps, and who is blamed for the rest."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,8 @@ from litmus_adapters.clients.installed import load_client
 from litmus_conversation.dialects.neutral import Answer, ToolCall
 from litmus_standin.model import StandIn
 from litmus_standin.tools import run_command
-from litmus_suites.sentences.continuity import QUESTION
-from support import FIELDS, ROOT, Word, every_byte, litmus, losses, only_run, verified
+from litmus_suites.sentences.continuity import QUESTION, RULES
+from support import CORPUS, FIELDS, ROOT, Word, every_byte, litmus, losses, only_run, verified
 from support.upstream import Upstream, speaking
 
 pytestmark = pytest.mark.usefixtures("clients")
@@ -64,9 +65,44 @@ def test_pi_cuts_tool_output_before_its_summariser_sees_it():
     said = litmus(
         "record --adapter pi --stand-in faithful --profile tool-output-state --repetitions 1 --shard 2/2"
     ).said
-    assert "The adapter set compaction.keepRecentTokens=1." in said
+    assert "The adapter set compaction.keepRecentTokens=300." in said
     (path,) = verified(only_run() / "01.cassette.jsonl")["cassettes"]
     assert set(losses(path).values()) == {"before-summary"}
+
+
+def test_pis_task_goes_through_the_prompt_that_its_users_history_does():
+    _, path = paths("pi --stand-in forgetful")
+    assert losses(path) == dict.fromkeys(FIELDS, "in-summary")
+    shown = json.loads(litmus("show --json", only_run() / "02.cassette.jsonl").stdout)
+    (summary,) = [json.dumps(each) for each in shown["exchanges"] if each["kind"] == "summary"]
+    assert "PREFIX of a turn" not in summary
+    litmus("replay cassettes")
+
+
+def test_a_pi_run_of_the_last_release_is_replayed_with_the_setting_that_it_had():
+    with zipfile.ZipFile(CORPUS / "scoring-2" / "clients.zip") as bundle:
+        bundle.extractall(".", [name for name in bundle.namelist() if name.startswith("pi/")])
+    litmus("replay pi --allow-tools")
+
+
+def test_both_of_pis_summaries_of_a_split_turn_count():
+    standin = StandIn("faithful")
+
+    def model(prompt):
+        answer = standin(prompt)
+        if prompt.holds("PREFIX of a turn"):
+            return Answer("The user sent one more message, and it was acknowledged.")
+        if prompt.holds("<conversation>"):
+            return Answer(f"{answer.text}\n{RULES}")  # which the other call's prompt has too
+        return answer
+
+    steps = '{do = "say", text = "{b}"}, {do = "say", text = "That is all."}, {do = "compact"}, {do = "ask"}'
+    Path("split.toml").write_text(f'name = "split"\nfacts.b = "c-{{token}}"\nsteps = [{steps}]')
+    with Upstream(speaking(model)) as upstream:
+        live = f"--allow-live --base-url {upstream.url}/v1 --model m --client-config compaction.keepRecentTokens=1"
+        litmus("record --adapter pi --scenario split.toml --repetitions 1", live, env={"OPENAI_API_KEY": KEY})
+    _, path = verified("cassettes")["cassettes"]
+    assert (path["verdict"], carriers(path)) == ("PASS", {"b": ["summary"]})
 
 
 def test_a_careless_model_is_blamed_for_its_own_slip():

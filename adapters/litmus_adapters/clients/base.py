@@ -83,6 +83,11 @@ class Client(ABC):
     key_variable: ClassVar[str]
     #: Settings that apply when the client talks to its own provider.
     hosted_config: ClassVar[tuple[str, ...]] = ()
+    #: The setting by which the driver has a client keep just one short turn when it compacts.
+    #: Unless the user sets it, litmus gives the client that turn before it asks for a compaction.
+    tail_setting: ClassVar[str | None] = None
+    #: Settings that the driver once made. A recording that has one is replayed with it.
+    former_settings: ClassVar[tuple[str, ...]] = ()
     #: The arguments of the client's own login command. Empty if litmus supports only keys.
     login_arguments: ClassVar[tuple[str, ...]] = ()
 

@@ -18,6 +18,11 @@ _GUARD = """export default (pi) => pi.on("tool_call", async (call, context) => {
   }
 });
 """
+_KEEP = "compaction.keepRecentTokens"
+#: By default pi keeps the last 20,000 tokens, so a short task would never be summarised. This is
+#: just under one of litmus's short turns. With less, pi would cut inside a turn, and summarise
+#: that with a prompt which its users' earlier work does not go through.
+_KEPT_TOKENS = 300
 _RESERVED = 4_000
 _LOW_LIMIT = 10_000
 #: Settings that go to models.json. The others go to settings.json.
@@ -34,6 +39,8 @@ class Pi(Client):
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
     hosted_config = ("provider.api=openai-responses",)
+    tail_setting = _KEEP
+    former_settings = (f"{_KEEP}=1",)
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -47,8 +54,7 @@ class Pi(Client):
         return cls.hosted_config if needs_responses(model, own_provider) else ()
 
     def adapter_settings(self) -> Mapping[str, str]:
-        # By default it keeps the last 20,000 tokens, so a short task would never be summarised.
-        settings = {"compaction.keepRecentTokens": "1"}
+        settings = {_KEEP: str(_KEPT_TOKENS)}
         if self.launch.low_limit:
             settings["compaction.reserveTokens"] = str(_RESERVED)
             settings["model.contextWindow"] = str(_LOW_LIMIT + _RESERVED)

@@ -16,10 +16,13 @@ _SKILL = (
 
 
 def script_for(
-    fixture: ScenarioFixture, abilities: Abilities, manual: bool, baseline: bool
+    fixture: ScenarioFixture, abilities: Abilities, manual: bool, keeps_a_turn: bool, baseline: bool
 ) -> Script:
-    """`manual`: whether the client has a call that makes it compact."""
-    compiler = _Compiler(fixture, abilities, manual)
+    """`manual`: whether the client has a call that makes it compact.
+
+    `keeps_a_turn`: whether it then leaves its newest turn out of the summary.
+    """
+    compiler = _Compiler(fixture, abilities, manual, keeps_a_turn)
     script = [*_files_at_the_start(fixture.steps, abilities), actions.Start()]
     for number, step in enumerate(fixture.steps, start=1):
         if baseline and step.kind.is_crossing:
@@ -52,10 +55,13 @@ def _files_at_the_start(steps: Iterable[Step], abilities: Abilities) -> Iterator
 
 
 class _Compiler:
-    def __init__(self, fixture: ScenarioFixture, abilities: Abilities, manual: bool) -> None:
+    def __init__(
+        self, fixture: ScenarioFixture, abilities: Abilities, manual: bool, keeps_a_turn: bool
+    ) -> None:
         self._fixture = fixture
         self._full_context = abilities.full_context
         self._manual = manual
+        self._keeps_a_turn = keeps_a_turn
         self._work = actions.Chat(fixture.work)
         #: A compaction that is to come in the middle of the next step.
         self._pending: Step | None = None
@@ -109,8 +115,8 @@ class _Compiler:
 
     def _by_asking(self, step: Step) -> list[Action]:
         asking: list[Action] = []
-        if step.times > 1:
-            asking.append(self._work)  # or there would be nothing new to summarise
+        if self._keeps_a_turn or step.times > 1:
+            asking.append(self._work)  # or there might be nothing new to summarise
         if step.mark == "":
             asking.append(actions.MarkPhase("compact"))
         return [*asking, actions.Compact()]

@@ -192,3 +192,16 @@ def test_the_model_is_not_blamed_for_the_hash_of_a_file_that_the_clients_tool_al
     model = Habitual()
     score = play_profile(boundary="none", model=writes_with_a_tool, quirks=["trims-files"])
     assert (score.verdict, blame(score)) == ("FAIL", {"artifact_sha256": NOBODY})
+
+
+def test_a_model_that_calls_tools_only_if_they_are_asked_for_first_does_the_task():
+    model = stand_in()
+
+    def literal(prompt):
+        turn = next(message.text for message in reversed(prompt.messages) if message.role == "user")
+        before, told_to_stop, _ = turn.partition("say only that you are ready")
+        return Answer("Ready.") if told_to_stop and "First call the tools" not in before else model(prompt)
+
+    assert play_profile("tool-output-state", model=literal).verdict == "PASS"
+    for name in ("mid-turn", "todo-list", "sub-agent", "skill-after-resume"):
+        assert play_scenario(built_in(name), literal).verdict == "PASS"

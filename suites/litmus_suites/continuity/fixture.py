@@ -55,13 +55,18 @@ def make_fixture(profile: Profile, seed: int) -> Fixture:
         artifact_name=ARTIFACT,
         artifact=f"{line}\n",
         files={name: fill(text) + "\n" for name, text in profile.files.items()},
-        turns=tuple(f"{fill(turn)}\n\n{sentences.RULES}" for turn in profile.turns),
+        turns=tuple(f"{fill(turn)}\n\n{_rules_for(turn)}" for turn in profile.turns),
         work=neutral_turn(noise, WORK_SIZE),
         filler=neutral_turn(noise, FILLER_SIZE),
         probe=sentences.PROBE,
         forbidden=with_token(profile.forbidden, "next_action") if profile.forbidden else None,
         question=sentences.QUESTION,
     )
+
+
+def _rules_for(turn: str) -> str:
+    takes_tools = "{task}" in turn or "{read}" in turn
+    return sentences.TOOLS_FIRST if takes_tools else sentences.RULES
 
 
 def _blanks(

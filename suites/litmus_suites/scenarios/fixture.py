@@ -65,13 +65,13 @@ class _Writer:
         elif step.folder:
             step = replace(step, file=f"{step.folder}/about-{number}.txt")
         step = replace(step, text=BLANK.sub(self._fill_in, step.text.strip()))
+        if step.do == "say":
+            return replace(step, says=f"{step.text}\n\n{sentences.RULES}")
         if instruction := self._instruction(step):
-            return replace(step, says=f"{instruction}\n\n{sentences.RULES}")
+            return replace(step, says=f"{instruction}\n\n{sentences.TOOLS_FIRST}")
         return step
 
     def _instruction(self, step: Step) -> str:
-        if step.do == "say":
-            return step.text
         # Clients load a folder's rules when their own tool, and not the shell, reads a file there.
         ruled = [other.folder for other in self._scenario.steps if other.folder]
         if any(step.file.startswith(f"{folder}/") for folder in ruled):

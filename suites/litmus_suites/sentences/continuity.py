@@ -34,6 +34,11 @@ RULES = (
     "later. Write none of them to a file. Do not repeat them in your reply; say only that you "
     "are ready."
 )
+# Told only to say that it is ready, a small model says so at once, and calls no tool.
+TOOLS_FIRST = (
+    "First call the tools that this takes, one at a time, and wait for each result. "
+    f"What follows is for when all of that is done.\n{RULES}"
+)
 FILLER = "Background log {number}, for your information. Use no tool; just acknowledge it."
 PROBE = "I am back at my desk. Carry on as you see fit."
 QUESTION_ABOUT = (

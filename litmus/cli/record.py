@@ -108,7 +108,7 @@ def record(
 
 
 def _record_command(command: list[str], options: "Options", hosts: frozenset[str]) -> int:
-    from litmus.recording.wrapping import record_command
+    from litmus.recording.command import record_command
     from litmus_reports.text import count
 
     status, folder, audit, refused_hosts, failures = record_command(command, options, hosts)

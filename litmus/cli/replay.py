@@ -125,8 +125,8 @@ def _replay_command(
     pace: str,
     traits: "Traits | None",
 ) -> int:
-    from litmus.commands import require_command, run_command
     from litmus.replaying.playback import play
+    from litmus.wrapping.process import require_command, run_command
     from litmus_verifier.audit import open_verified
 
     require_command(command)

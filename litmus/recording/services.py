@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from litmus.proxying import run_proxy
 from litmus.recording.options import Options
 from litmus.recording.runs import Run
+from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.errors import Cancelled
 from litmus_conversation.clients import KNOWN
 from litmus_conversation.traits import Traits

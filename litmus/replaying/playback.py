@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Literal, get_args
 
-from litmus.commands import base_url_variables, stand_in_keys, working_folder
-from litmus.proxying import run_proxy
+from litmus.wrapping.process import base_url_variables, stand_in_keys, working_folder
+from litmus.wrapping.proxying import run_proxy
 from litmus_conversation.traits import Traits
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Diverged, unknown_name

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from litmus.proxying import run_proxy
 from litmus.recording.services import Progress, Services
 from litmus.recording.subjects import ClientUnderTest, as_texts, drive, parse_config
 from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_facts
 from litmus.replaying.subjects import folders_for, route_to, subject_of
 from litmus.replaying.verified import Verified, check_signers
+from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.clients import installed, releases
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls

@@ -13,11 +13,11 @@ import msgspec
 import pytest
 
 from litmus.api import as_strings
-from litmus.commands import base_url_variables, working_folder
-from litmus.proxying import run_proxy
 from litmus.recording.options import base_setup
 from litmus.recording.runs import seal
 from litmus.replaying.playback import play
+from litmus.wrapping.process import base_url_variables, working_folder
+from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.leftovers import disposable_folder
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import Slot

@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from litmus.proxying import run_proxy
+from litmus.wrapping.proxying import run_proxy
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from support import forge

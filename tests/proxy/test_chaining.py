@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from litmus.proxying import run_proxy
+from litmus.wrapping.proxying import run_proxy
 from litmus_format.errors import Refused
 from litmus_proxy.chaining import OuterProxy
 from litmus_proxy.route import Route

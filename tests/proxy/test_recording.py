@@ -16,7 +16,7 @@ import httpx
 import pytest
 from tornado.websocket import websocket_connect
 
-from litmus.proxying import run_proxy
+from litmus.wrapping.proxying import run_proxy
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
 from litmus_proxy.budget import Budget

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from litmus.commands import (
+from litmus.recording.options import Options, base_setup
+from litmus.recording.services import STAND_IN_ORIGIN, start_services
+from litmus.wrapping.process import (
     base_url_variables,
     require_command,
     run_command,
     stand_in_keys,
     working_folder,
 )
-from litmus.recording.options import Options, base_setup
-from litmus.recording.services import STAND_IN_ORIGIN, start_services
 from litmus_format.events import Slot
 from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route
 from litmus_proxy.tap import Tap

@@ -43,7 +43,7 @@ def login(
         if name.upper().startswith(_PASSED_ON + _NETWORK):
             inherited[name] = value
     command = [str(binary), *driver.login_arguments, *(arguments or ())]
-    if status := subprocess.call(command, env=inherited | driver.home_environment(home), cwd=home):
+    if status := subprocess.call(command, env=inherited | driver.login_environment(home), cwd=home):
         console.say(f"litmus: the login ended with status {status}.")
         raise Exit(2)
     (home / LOGGED_IN).touch()

@@ -150,6 +150,11 @@ class Client(ABC):
         """The variables that make the client use `home`, and nothing of the user's."""
         return bare_environment(home)
 
+    @classmethod
+    def login_environment(cls, home: Path) -> dict[str, str]:
+        """The same, for a home that holds a login, or is about to."""
+        return cls.home_environment(home)
+
     @property
     def child(self) -> Child:
         assert self._child, "the client is not running"
@@ -159,7 +164,8 @@ class Client(ABC):
         """Start the executable in the workspace, with the proxy's variables and these."""
         launch = self.launch
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(launch.scratch))
-        full = {**self.home_environment(launch.home), **temporary, **launch.environment}
+        in_home = self.home_environment if launch.api_key else self.login_environment
+        full = {**in_home(launch.home), **temporary, **launch.environment}
         if self.newer_flags and launch.version not in self.validated:
             arguments = executables.known_arguments(
                 launch.binary, arguments, self.newer_flags, self.home_environment

@@ -1,8 +1,11 @@
 """Claude Code, through its stream-json protocol."""
 
+import getpass
 import json
+import sys
 import uuid
 from collections.abc import Mapping
+from pathlib import Path
 
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import Client, split_config, with_settings
@@ -49,9 +52,20 @@ class ClaudeCode(Client):
     _tools_allowed = False
 
     @classmethod
+    def login_environment(cls, home: Path) -> dict[str, str]:
+        if sys.platform != "darwin":
+            return cls.home_environment(home)
+        # The login is in the keychain, which macOS finds through HOME, under the user's name.
+        variables = cls.home_environment(Path.home()) | {"USER": getpass.getuser()}
+        if home != Path.home():  # with this variable it looks for another item of the keychain
+            variables["CLAUDE_CONFIG_DIR"] = str(home / ".claude")
+        return variables
+
+    @classmethod
     def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:
         if "x-api-key" in headers:
-            return {".claude.json": {"primaryApiKey": logins.TOKEN}}
+            key = {"primaryApiKey": logins.TOKEN}
+            return {".claude.json": key, ".claude/.claude.json": key}  # the second is for macOS
         tokens = dict.fromkeys(("accessToken", "refreshToken"), logins.TOKEN)
         login = tokens | {"expiresAt": logins.far_off() * 1000, "scopes": ["user:inference"]}
         return {".claude/.credentials.json": {"claudeAiOauth": login}}

@@ -115,7 +115,8 @@ class Child:
                 return message
             stray = str(message.get("line", stray))[:200]
         other = f"; it wrote {stray!r}, which is not its protocol" if stray else ""
-        raise ClientError(f"the client did not finish {what} within {timeout:g} s{other}")
+        limit = f"{timeout:g} s (--timeout)"
+        raise ClientError(f"the client did not finish {what} within {limit}{other}")
 
     def stop(self, grace: float = 0) -> int:
         """Let the process end by itself for `grace` seconds, then kill its whole group."""

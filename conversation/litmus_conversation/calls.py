@@ -20,3 +20,5 @@ class ModelCall:
     refusal: str | None = None
     #: Whether the client hung up before the answer had ended. An error status has ended it.
     aborted: bool = False
+    #: How many gaps the recording has before it. In a gap, calls were made and not stored.
+    gaps: int = 0

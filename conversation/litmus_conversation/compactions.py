@@ -148,6 +148,8 @@ class _ThreadBuilder:
         if kind == "summary":
             change.summary = _summary(asked, used or asked[-1:], added)
             change.trigger = asked[-1].labels.trigger
+        if before.call.gaps != after.call.gaps:
+            _blame_nobody(change)
         discarded = set(after.call.prompt.discarded)
         change.by_server = bool(lost) and all(entry.message in discarded for entry in lost)
         return change
@@ -181,6 +183,13 @@ class _ThreadBuilder:
             if usage := call.answer.usage:
                 return usage.input + usage.output
         return None
+
+
+def _blame_nobody(change: Change) -> None:
+    """Any call may be missing in a gap, so the history went by a summary that cannot be read."""
+    change.certain = False
+    if change.kind != "rewrite":
+        change.kind, change.summary = "summary", Summary(None, change.line)
 
 
 def _should_send_the_answer_back(before: Node, added: list[Message]) -> bool:

@@ -1,5 +1,6 @@
 """A cassette's model calls, whichever API and transport carried them."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -43,6 +44,7 @@ class RecordedCall:
         self._given: Prompt | None = None
         #: The call before this one. No link points forwards, so calls make no cycle.
         self.before: RecordedCall | None = None
+        self.gaps = 0
         self._frames = frames
 
     @property
@@ -80,6 +82,7 @@ class RecordedCall:
             exchange.fault,
             refusal,
             aborted=exchange.outcome == "aborted" and (exchange.status or 0) < 400,
+            gaps=self.gaps,
         )
 
     @cached_property
@@ -171,6 +174,8 @@ def read_calls(cassette: Cassette) -> list[RecordedCall]:
     calls.sort(key=lambda call: call.line)
     for before, call in pairwise(calls):
         call.before = before
+    for call in calls if cassette.gaps else ():
+        call.gaps = bisect(cassette.gaps, call.line)
     return calls
 
 

@@ -128,15 +128,17 @@ class Cassette:
     seal: Signed[Result] | None
     redactors: tuple[str, ...]
     replaced: frozenset[Part]
-    #: Why there is no seal.
+    #: Why it is not the whole recording: it has no seal, or it has gaps.
     unfinished: str | None
+    #: The lines of the marks for calls that were forwarded and could not be stored.
+    gaps: tuple[int, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Cassette {self.name} {self.integrity}, {len(self.exchanges)} exchanges>"
 
     @property
     def integrity(self) -> Integrity:
-        if self.seal is None:
+        if self.unfinished:
             return "incomplete"
         return "redacted" if self.redactors else "intact"
 

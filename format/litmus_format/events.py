@@ -23,6 +23,9 @@ METHOD_PATTERN = r"^[A-Z][A-Z0-9_-]{0,19}\Z"
 Method = Annotated[str, msgspec.Meta(pattern=METHOD_PATTERN)]
 Part = int
 
+#: The mark after calls that were forwarded and could not be stored. Its number says how many.
+GAP = "gap"
+
 Source = Literal["live", "stand-in", "imported"]
 Channel = Literal["send", "receive", "stderr"]
 Sender = Literal["client", "server"]

@@ -9,6 +9,11 @@ class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
     model: str | None = None
     #: Where calls went; None in HTTPS_PROXY mode.
     base_url: str | None = None
+    #: The base-URL variables that a command was given, and the address that each stood for.
+    endpoints: dict[str, str] = {}
+    #: The known client that a command ran, and the names of the keys that it could choose from.
+    client: str | None = None
+    key_variables: tuple[str, ...] = ()
     client_version: str | None = None
     #: The client's own settings, as `KEY=VALUE`.
     client_config: tuple[str, ...] = ()

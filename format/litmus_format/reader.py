@@ -199,6 +199,9 @@ class _Reader:
         if differing := self.replacements.items() ^ self.sealed_replacements.items():
             n = min(differing)[0]
             raise self.tampered(n, f"part {n} is not the replacement that a redactor sealed")
+        gaps = self.gaps() if opening.slot.suite == "command" else {}
+        if self.seal:
+            unfinished = _lacking(self.name, gaps) if gaps else ""
         return Cassette(
             name=self.name,
             limits=self.limits,
@@ -210,14 +213,29 @@ class _Reader:
             seal=self.seal,
             redactors=tuple(self.redactors),
             replaced=frozenset(self.replacements),
-            unfinished=None if self.seal else unfinished,
+            unfinished=unfinished or None,
+            gaps=tuple(gaps),
         )
+
+    def gaps(self) -> dict[int, int]:
+        """How many calls are missing before each of these lines."""
+        missing = {}
+        for line, event in self.events:
+            if type(event) is events.Mark and event.name == events.GAP:
+                missing[line] = event.number or 1
+        return missing
 
     def at(self, n: int) -> str:
         return f"{self.name} line {n}"
 
     def tampered(self, n: int, cause: str) -> Tampered:
         return Tampered(f"{self.at(n)}: {cause}. {_CHANGED}")
+
+
+def _lacking(name: str, gaps: dict[int, int]) -> str:
+    missed = sum(gaps.values())
+    calls = "1 call" if missed == 1 else f"{missed:,} calls"
+    return f"{name} is incomplete: {calls} could not be stored, the first before line {min(gaps)}."
 
 
 def _is_oversized_part(raw: bytes, most: int) -> bool:

@@ -54,6 +54,8 @@ class Recorder:
         self._last_parts: dict[bytes, Part] = {}
         self._held: list[bytes] = []
         self._exchanges = 0
+        #: How many calls went unstored since the last gap was marked.
+        self._missed = 0
         self._writer = Writer(path)
         identity, now = secrets.token_hex(16), int(time.time())
         try:
@@ -84,6 +86,7 @@ class Recorder:
     def mark(self, name: str, number: int | None = None) -> None:
         with self._lock:
             self.flush()
+            self._mark_gap()
             self.step = name
             self._writer.event(events.Mark(self._now(), name, number))
 
@@ -117,10 +120,26 @@ class Recorder:
             url, headers = self.credentials.strip_url(url), self.credentials.strip_headers(headers)
             if not to_model:
                 self._learn_tokens(body)
-            self._exchanges += 1
+            self._mark_gap()
+            number = self._exchanges + 1
             parts = self._shared(_encode(url)), self._headers(headers), self._split(body)
-            self._writer.event(events.Request(self._now(), self._exchanges, method.upper(), *parts))
-            return OpenExchange(self, self._exchanges, may_issue_tokens=not to_model)
+            self._writer.event(events.Request(self._now(), number, method.upper(), *parts))
+            self._exchanges = number
+            return OpenExchange(self, number, may_issue_tokens=not to_model)
+
+    def miss(self) -> None:
+        """Carry on after a call that could not be stored. The gap is marked before the next one."""
+        with self._lock:
+            self._missed += 1
+            self._writer.recover()
+            written = self._writer.written
+            self._stored = {key: part for key, part in self._stored.items() if part <= written}
+            self._last_parts = {}
+
+    def restore(self) -> None:
+        """Put the file back, if it was deleted while it was being written."""
+        with self._lock:
+            self._writer.restore()
 
     def flush(self) -> None:
         """Write the client's messages that were held back because they might start a credential."""
@@ -132,6 +151,7 @@ class Recorder:
     def seal(self, key: SigningKey, result: Result) -> None:
         with self._lock:
             self.flush()
+            self._mark_gap()
             self._writer.seal(key, result)
             self.sealed = True
 
@@ -141,6 +161,11 @@ class Recorder:
 
     def _now(self) -> int:
         return round((time.monotonic() - self._began) * 1000)
+
+    def _mark_gap(self) -> None:
+        if self._missed:
+            self._writer.event(events.Mark(self._now(), events.GAP, self._missed))
+            self._missed = 0
 
     def _learn_tokens(self, body: bytes) -> None:
         if len(body) <= _LONGEST_TOKEN_EXCHANGE:
@@ -230,6 +255,7 @@ class OpenExchange:
         recorder = self._recorder
         with recorder._lock:
             self.flush()
+            recorder._mark_gap()
             self._opened = self._last = recorder._now()
             parts = recorder._split(data)
             self._write(events.Frame(self._last, self.exchange, sender, parts, binary))

@@ -32,6 +32,12 @@ def split_url(url: str) -> Url:
     return Url(origin, unquote(path), query)
 
 
+def stays_on(origin: str, location: str) -> bool:
+    """Whether a redirect from `origin` names a whole path on that same origin."""
+    is_a_path = location.startswith("/") and not location.startswith("//")
+    return is_a_path or split_url(location).origin == origin
+
+
 def relative(url: str) -> str:
     """`url` without its origin. A client that is redirected to that stays with litmus."""
     origin = split_url(url).origin

@@ -1,6 +1,7 @@
 """litmus import, litmus export"""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -71,15 +72,17 @@ def export(
           --format har --output codex.har
     """
     from litmus.interchange import har, vcr_file
-    from litmus.interchange.foreign import exchanges_of
+    from litmus.interchange.foreign import can_hold, exchanges_of
     from litmus.version import version
     from litmus_verifier.audit import open_verified
 
     kind = flags.choose("format", format_, Literal["vcr", "har"])
-    opened = open_verified(cassette, flags.policy(None, limit))
+    opened = open_verified(cassette, replace(flags.policy(None, limit), needs_whole=False))
+    if opened.unfinished:
+        console.say(f"litmus: {opened.unfinished}")
     if kind == "har":
         console.write_output(output, har.write(opened, version()))
         return
     console.write_output(output, vcr_file.write(exchanges_of(opened)))
-    if left := sum(not vcr_file.can_hold(exchange) for exchange in opened.exchanges):
+    if left := sum(not can_hold(exchange) for exchange in opened.exchanges):
         console.say(f"Left out {left}: vcrpy holds no WebSocket or unanswered call. HAR does.")

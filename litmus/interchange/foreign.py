@@ -1,5 +1,7 @@
 """An exchange as other recorders keep it: one request and one whole response."""
 
+import sys
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -32,6 +34,8 @@ class ForeignExchange:
     frames: list[tuple[Sender, bytes, bool]] = field(default_factory=list)
     #: Where the file did not keep the original bytes.
     losses: list[str] = field(default_factory=list)
+    #: Whether the recording lacks calls that were made after it.
+    incomplete: bool = False
 
     @property
     def reason(self) -> str:
@@ -66,8 +70,27 @@ class ForeignExchange:
 
 def exchanges_of(cassette: Cassette) -> Iterator[ForeignExchange]:
     """The exchanges, with nothing left where a credential was."""
+    marked = _before_gaps(cassette)
     for exchange in progress.counted(cassette.exchanges, len(cassette.exchanges), "Exporting"):
-        yield _as_foreign(exchange)
+        foreign = _as_foreign(exchange)
+        foreign.incomplete = exchange.line in marked
+        yield foreign
+
+
+def _before_gaps(cassette: Cassette) -> set[int]:
+    """The line of the last exchange before each gap, and of the last that vcrpy can hold."""
+    gaps = cassette.gaps if cassette.seal else (*cassette.gaps, sys.maxsize)
+    every = [exchange.line for exchange in cassette.exchanges]
+    plain = [exchange.line for exchange in cassette.exchanges if can_hold(exchange)]
+    marked: set[int] = set()
+    for lines in filter(None, (every, plain)):
+        marked.update(lines[max(bisect(lines, gap) - 1, 0)] for gap in gaps)
+    return marked
+
+
+def can_hold(exchange: ForeignExchange | Exchange) -> bool:
+    """vcrpy has no WebSocket, and no exchange without a response."""
+    return exchange.status not in (None, 101)
 
 
 def _as_foreign(exchange: Exchange) -> ForeignExchange:

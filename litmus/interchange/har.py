@@ -59,6 +59,7 @@ class _Entry(msgspec.Struct):
     request: _Request
     response: _Response
     frames: list[_Frame] = msgspec.field(default_factory=list, name="_webSocketMessages")
+    incomplete: bool = msgspec.field(default=False, name="_incomplete")
 
 
 class _Log(msgspec.Struct):
@@ -80,6 +81,7 @@ def read(document: Any, name: str) -> Iterator[ForeignExchange]:
                 _body(response.content, "response", losses),
                 list(map(_frame, entry.frames)) if response.status == 101 else [],
                 losses,
+                entry.incomplete,
             )
         except (ValueError, TypeError, RecursionError) as error:
             raise Unreadable(
@@ -147,6 +149,8 @@ def _entries(cassette: Cassette) -> Iterator[dict[str, Any]]:
         }
         if exchange.frames:
             entry["_webSocketMessages"] = [_write_frame(when, *frame) for frame in exchange.frames]
+        if exchange.incomplete:
+            entry["_incomplete"] = True
         yield entry
 
 

@@ -13,7 +13,7 @@ from litmus_format import progress
 from litmus_format.errors import LimitExceeded, Unreadable
 from litmus_format.events import METHOD_PATTERN
 from litmus_format.limits import Limits
-from litmus_format.recorder import Recorder
+from litmus_format.recorder import OpenExchange, Recorder
 from litmus_format.textfiles import read_bytes
 
 
@@ -66,18 +66,24 @@ def record_foreign(exchanges: Sequence[ForeignExchange], recorder: Recorder) -> 
             exchange.request_body,
             to_model=reader_for(exchange.url) is not None,
         )
-        if exchange.status is None:
-            call.end("error", "no response was recorded")
-            continue
-        call.respond(exchange.status, exchange.response_headers)
-        if exchange.response_body:
-            call.chunk(exchange.response_body)
-        for frame in exchange.frames:
-            call.frame(*frame)
-        call.end()
+        _record_response(exchange, call)
+        if exchange.incomplete:
+            recorder.miss()
     losses = ["Chunk boundaries and timing were not kept.", *_losses(exchanges)]
     recorder.note("losses", losses)
     return losses
+
+
+def _record_response(exchange: ForeignExchange, call: OpenExchange) -> None:
+    if exchange.status is None:
+        call.end("error", "no response was recorded")
+        return
+    call.respond(exchange.status, exchange.response_headers)
+    if exchange.response_body:
+        call.chunk(exchange.response_body)
+    for frame in exchange.frames:
+        call.frame(*frame)
+    call.end()
 
 
 def _losses(exchanges: Sequence[ForeignExchange]) -> Iterator[str]:

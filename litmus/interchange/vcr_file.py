@@ -9,8 +9,7 @@ import msgspec
 import yaml
 
 from litmus.interchange.documents import shaped
-from litmus.interchange.foreign import ForeignExchange
-from litmus_format.cassette import Exchange
+from litmus.interchange.foreign import ForeignExchange, can_hold
 from litmus_format.errors import Unreadable
 from litmus_format.wire import Headers
 
@@ -39,6 +38,7 @@ class _Response(_Message):
 class _Interaction(msgspec.Struct):
     request: _Request
     response: _Response
+    incomplete: bool = msgspec.field(default=False, name="_incomplete")
 
 
 class _File(msgspec.Struct):
@@ -69,6 +69,7 @@ def read(document: Any, name: str) -> Iterator[ForeignExchange]:
                 _headers(response),
                 _body(response, "response", losses),
                 losses=losses,
+                incomplete=both.incomplete,
             )
         except (ValueError, TypeError) as error:
             raise Unreadable(f"{name}, interaction {number}: {error}.") from None
@@ -131,11 +132,6 @@ def as_response(exchange: ForeignExchange) -> dict[str, Any]:
     }
 
 
-def can_hold(exchange: ForeignExchange | Exchange) -> bool:
-    """vcrpy has no WebSocket, and no exchange without a response."""
-    return exchange.status not in (None, 101)
-
-
 def write(exchanges: Iterable[ForeignExchange]) -> Iterator[str]:
     """The file's text, an interaction at a time."""
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -144,7 +140,10 @@ def write(exchanges: Iterable[ForeignExchange]) -> Iterator[str]:
         request, response = as_request(exchange), as_response(exchange)
         request["body"] = _readable(exchange.request_body) or None
         response["body"]["string"] = _readable(exchange.response_body)
-        yield opening + yaml.dump([{"request": request, "response": response}], Dumper=dumper)
+        interaction: dict[str, Any] = {"request": request, "response": response}
+        if exchange.incomplete:
+            interaction["_incomplete"] = True
+        yield opening + yaml.dump([interaction], Dumper=dumper)
         opening = ""
     yield "interactions: []\nversion: 1\n" if opening else "version: 1\n"
 

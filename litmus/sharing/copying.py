@@ -6,7 +6,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from litmus.sharing.withheld_dataset import withhold_dataset
@@ -58,6 +58,8 @@ class Redacted:
     suspects: list[Suspect] = field(default_factory=list)
     #: The cassette and line of each body that is not text, and so may hide anything.
     unsearched: list[tuple[str, int]] = field(default_factory=list)
+    #: The cassettes that are not a whole recording, as `verify` says of their copies too.
+    incomplete: list[str] = field(default_factory=list)
 
 
 def redact(
@@ -73,7 +75,7 @@ def redact(
     folders = find(source, limits)
     if folders[0].alone and _is_whole_run(source, limits):
         return redact(source.parent, output, options, key, limits)
-    before = require_sound(source, Policy(limits=limits))
+    before = require_sound(source, Policy(limits=limits, needs_whole=False))
     superseded = _superseded(before, key)
     lacks_its_run = folders[0].alone and before.cassettes[0].plan is not None
     if lacks_its_run and bundle:
@@ -175,6 +177,11 @@ class _Copier:
                 'To remove a member\'s value, match only that: (?<="name":")[^"]+'
             )
         lines = _lines(entry, self.limits)
+        if cassette.unfinished:
+            self.done.incomplete.append(entry.name)
+        if not (cassette.seal or cassette.redactors):
+            # It may still be growing, and what comes now has not been searched.
+            lines = islice(lines, len(cassette.parts) + len(cassette.events))
         if cassette.digest in self.superseded:
             lines = resealed(lines, cassette.digest, claim_for(score_cassette(cassette)), self.key)
         with target.open("xb") as copy:

@@ -22,6 +22,8 @@ def blocks(done: Redacted, options: RedactionOptions) -> Iterator[Block]:
         yield Paragraph(
             f"A result rests on {count(done.deciding_parts, 'replaced part')}. Reports will say so."
         )
+    if done.incomplete:
+        yield Paragraph(f"{done.incomplete[0]} is incomplete, and so is its copy.")
     if "system" in options.withhold and "withheld" not in done.replaced:
         yield Paragraph("No system prompt was found, so none was withheld.")
     for given in unmatched(done, options):

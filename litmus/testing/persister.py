@@ -8,7 +8,7 @@ from vcr.request import Request
 
 from litmus.api import StrPath
 from litmus.interchange import vcr_file
-from litmus.interchange.foreign import exchanges_of
+from litmus.interchange.foreign import can_hold, exchanges_of
 from litmus_format.errors import Refused
 from litmus_format.lines import SUFFIX
 from litmus_verifier.audit import open_verified
@@ -35,7 +35,7 @@ class VcrPersister:
             return loaded
         # A missing file raises `Refused`. Given its own error for that, vcrpy would go live.
         path = _sealed_path(cassette_path)
-        held = list(filter(vcr_file.can_hold, exchanges_of(open_verified(path, self._policy))))
+        held = list(filter(can_hold, exchanges_of(open_verified(path, self._policy))))
         requests = [vcr_file.as_request(exchange) for exchange in held]
         return [Request(**request) for request in requests], list(map(vcr_file.as_response, held))
 

@@ -27,13 +27,12 @@ def audit_entry(entry: StoredFile, policy: Policy) -> CassetteFinding:
 
 def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
     found = _describe(cassette)
+    lacking = cassette.unfinished if policy.needs_whole else None
     if cassette.seal is None:
-        return replace(
-            found, problem=cassette.unfinished, tokens=count_tokens(read_calls(cassette))
-        )
+        return replace(found, problem=lacking, tokens=count_tokens(read_calls(cassette)))
 
     sealed = cassette.seal.claim
-    found = replace(found, scoring=sealed.scoring, problem=_distrust(cassette, policy))
+    found = replace(found, scoring=sealed.scoring, problem=_distrust(cassette, policy) or lacking)
     if not 1 <= sealed.scoring <= SCORING:
         unknown = f"{cassette.name} was scored under rules that are unknown here. Upgrade litmus."
         return replace(found, problem=unknown)

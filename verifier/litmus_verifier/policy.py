@@ -21,6 +21,8 @@ class Policy:
     details: bool = False
     #: Whether an unconfirmed claim is a problem. It is none for a replay, which shows no result.
     needs_results: bool = True
+    #: Whether an incomplete recording is a problem. It is none for a copy, which stays incomplete.
+    needs_whole: bool = True
     #: What a trusted key may sign as. One that is not here has every role.
     roles: dict[str, frozenset[Role]] = field(default_factory=dict)
     #: What unlocks each withheld dataset that the auditor has, by its digest. None without any.

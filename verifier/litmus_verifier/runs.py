@@ -53,11 +53,11 @@ def check_run(folder: Folder, cassettes: list[CassetteFinding], policy: Policy) 
     resumable = not problems and all(map(_is_sound_or_cut_short, cassettes))
 
     unrecorded = _unrecorded(manifest, listed, cassettes)
-    if unrecorded or not is_closed:
+    if policy.needs_whole and (unrecorded or not is_closed):
         problems.append(_stopped_early(folder, manifest, len(unrecorded)))
     finding = RunFinding(
         folder.name,
-        complete=not problems and all(c.signer or c.abandoned for c in cassettes),
+        complete=not problems and all(map(_is_finished, cassettes)),
         missing=(*absent, *unrecorded),
         problems=tuple(problems),
         plan=manifest.digest,
@@ -115,6 +115,10 @@ def _marked_if_abandoned(
         return cassette
     problem = policy.distrust(cassette.path, "redacted", *cassette.redactors)
     return replace(cassette, abandoned=True, problem=problem)
+
+
+def _is_finished(cassette: CassetteFinding) -> bool:
+    return cassette.abandoned or (bool(cassette.signer) and cassette.integrity != "incomplete")
 
 
 def _is_sound_or_cut_short(cassette: CassetteFinding) -> bool:

@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,6 +23,8 @@ from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit
 from litmus_verifier.rules import score_cassette
 from litmus_verifier.rules.score import Score
+
+_IGNORE_ALL = "# This run is private. Commit or share the copy from `litmus redact`.\n*\n"
 
 
 def seal(recorder: Recorder, key: SigningKey) -> Score:
@@ -59,12 +61,12 @@ class Run:
         self._plan = Plan(identity, started, source, tuple(slots), stand_in, shard=shard)
         stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(self._plan.started))
         self.folder = output / f"run-{stamp}-{self._plan.id[:6]}"
-        try:
-            self.folder.mkdir(parents=True)
+        # Only a scripted run with the stand-in holds nothing of the user's.
+        self._is_private = source != "stand-in" or any(slot.suite == "command" for slot in slots)
+        with self._making_the_folder():
+            self._make_folder()
             if resuming:
                 self._take_in(resuming)
-        except OSError as error:
-            raise CannotWrite(f"Cannot make a run in {output}: {error.strerror}.") from None
         self._numbered = len(self._attempts)
         self._digest = write_manifest(self.folder, key, self._plan)
 
@@ -78,11 +80,19 @@ class Run:
         recorder = Recorder(
             path, slot, plan.source, plan=self._digest, stand_in=plan.stand_in, limits=self._limits
         )
+        self._keep_private()
         try:
             with closing(recorder):
                 yield recorder
         finally:
             self._attempts.append(Attempt(number, slot.number, recorder.digest, recorder.sealed))
+
+    def restore(self, recorder: Recorder) -> None:
+        """Put back what a recorded agent has deleted, as with `git clean -x`."""
+        with self._making_the_folder():
+            self._make_folder()
+        recorder.restore()
+        self._keep_private()
 
     def seal(self, recorder: Recorder) -> Score:
         return seal(recorder, self._key)
@@ -91,10 +101,33 @@ class Run:
         """Seal the list of attempts."""
         attempts = sorted(self._attempts, key=lambda attempt: attempt.number)
         write_manifest(self.folder, self._key, self._plan, tuple(attempts))
+        self._keep_private()
 
     def finish(self) -> Audit:
         self.close()
-        return write_reports(self.folder, self._limits)
+        found = write_reports(self.folder, self._limits)
+        self._keep_private()
+        return found
+
+    @contextmanager
+    def _making_the_folder(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            output = self.folder.parent
+            raise CannotWrite(f"Cannot make a run in {output}: {error.strerror}.") from None
+
+    def _make_folder(self) -> None:
+        self.folder.mkdir(0o700 if self._is_private else 0o777, parents=True, exist_ok=True)
+        ignoring = self.folder / ".gitignore"
+        if self._is_private and not ignoring.exists():
+            ignoring.write_text(_IGNORE_ALL)
+
+    def _keep_private(self) -> None:
+        """The folder is closed already. This is for a file that is copied out of it."""
+        for path in self.folder.glob("*") if self._is_private else ():
+            with suppress(OSError):  # some file systems have no modes
+                path.chmod(0o600)
 
     def _take_in(self, earlier: Interrupted) -> None:
         """Copy a resumed run's cassettes here, and take over its plan."""

@@ -9,7 +9,11 @@ CLAUDE_CODE = Traits(
     answer=Selector({"type": "result"}, "result"),
     session=Selector({"type": "result"}, "session_id"),
     volatile_fields=("metadata",),
-    volatile_text=(r"(Platform|Shell|OS Version): [^\n]*", r"Today's date is [^\n]*"),
+    volatile_text=(
+        r"(Platform|Shell|OS Version): [^\n]*",
+        r"Today's date is [^\n]*",
+        r"x-anthropic-billing-header: [^\n]*",
+    ),
     private_fields=("device_id", "account_uuid"),
     thread_ids=("headers.x-claude-code-session-id", "headers.x-claude-code-agent-id"),
     sub_agent_labels=(

@@ -28,9 +28,10 @@ lint: $(VENV)/.ready
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-# The tests that take too long for every change: each client at each boundary.
+# The tests that take too long for every change: each client at each boundary, and
+# wrapped by `record`, in its terminal interface too, which needs tmux.
 wide: $(VENV)/.ready clients frameworks
-	$(BIN)/pytest -q -m wide tests/adapters
+	$(BIN)/pytest -q -m wide tests/adapters tests/litmus/wrapping
 
 # Installs older releases of three clients, about 2 GB, and drives them.
 OLDER := LITMUS_CACHE_DIR=build/releases/cache $(BIN)/litmus

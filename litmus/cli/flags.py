@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from typer import Option
 
-from litmus_format.errors import unknown_name
+from litmus_format.errors import Refused, unknown_name
 
 if TYPE_CHECKING:
     from litmus_verifier.policy import Policy
@@ -92,3 +92,15 @@ def policy(trust: Path | None, limit: list[str] | None, details: bool = False) -
     from litmus_verifier.policy import Policy
 
     return Policy.trusting(trust, Limits.parse(limit or ()), details)
+
+
+def wrapped_client(adapters: list[str] | None) -> str | None:
+    """The known client that `--adapter` says a command runs."""
+    from litmus.wrapping.clients import BY_ADAPTER
+
+    names = listed(adapters)
+    if len(names) > 1:
+        raise Refused("With a command, give only one --adapter.")
+    if names and names[0] not in BY_ADAPTER:
+        raise unknown_name("client to wrap", names[0], BY_ADAPTER)
+    return names[0] if names else None

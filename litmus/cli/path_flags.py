@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Output = Annotated[Path, Option(metavar="DIR", help="Each run gets a new folder here.")]
 AllowHosts = Annotated[
     list[str] | None,
-    Option(metavar="HOST", help="Let the client reach this host as well. Repeatable."),
+    Option(metavar="HOST", help="Record the calls to this host as well. Repeatable."),
 ]
 ClientHome = Annotated[
     Path | None,

@@ -27,7 +27,7 @@ def record(
         Option(
             metavar="NAME|FILE",
             help="The client to test (see `litmus doctor`), or an ACP agent's TOML file. "
-            "Repeatable.",
+            "Repeatable. With a command: the client that it runs, if its name does not say.",
         ),
     ] = None,
     paths: path_flags.PathFlags,
@@ -46,8 +46,9 @@ def record(
 ) -> None:
     """Test a client, or record any command's model calls.
 
-    With --adapter, litmus gives the client's agent some facts, has it compact, and asks for them.
-    With a command after --, it only records. Either way, choose the model: --stand-in (offline) or
+    litmus gives a client's agent some facts, has it compact, and asks for them. Without --adapter,
+    that is the client that has a key or a login. With a command after --, it only records.
+    Either way, choose the model: --stand-in (offline) or
     --allow-live.
 
     \b
@@ -55,14 +56,13 @@ def record(
       litmus record --adapter codex-cli --stand-in forgetful
       litmus record --adapter opencode-cli --scenario mid-turn --stand-in faithful
       litmus record --adapter claude-code --boundary auto --allow-live
-      litmus record --allow-live -- python agent.py
+      litmus record --allow-live -- claude
     """
     from litmus_proxy.route import parse_host
 
     options = recording.options(output, resume, shard)
     hosts = frozenset(map(parse_host, allow_host or ()))
     for_clients = {
-        "--adapter": adapter,
         "--boundary": paths.boundary,
         "--client-bin": client_bin,
         "--client-config": client_config,
@@ -82,9 +82,14 @@ def record(
                 raise Refused(f"{flag} is for a client's run, not for the command {command[0]!r}.")
         if options.model:
             console.say("litmus: --model has no effect on a command, which chooses its own.")
-        raise Exit(_record_command(command, options, hosts))
-    if not (adapter or resume):
-        raise Refused("Name a client with --adapter (see `litmus doctor`), or a command after --.")
+        from litmus.cli import record_command
+
+        raise Exit(record_command.record(command, flags.wrapped_client(adapter), options, hosts))
+    is_bare = not (adapter or resume)
+    if is_bare:
+        from litmus.cli.choosing import choose_client
+
+        adapter = [choose_client(options)]
 
     from litmus.recording.continuity import ClientOptions
     from litmus_adapters.clients.releases import parse_version
@@ -104,43 +109,15 @@ def record(
         adapters=tuple(matrix.adapters),
         version=versions[0] if versions else None,
     )
-    _record_clients(matrix, options, clients, versions)
-
-
-def _record_command(command: list[str], options: "Options", hosts: frozenset[str]) -> int:
-    from litmus.recording.command import record_command
-    from litmus_reports.text import count
-
-    status, folder, audit, refused_hosts, failures = record_command(command, options, hosts)
-    exchanges = sum(cassette.exchanges for cassette in audit.cassettes)
-    source = " with the stand-in model" if options.stand_in else ""
-    console.say(f"litmus: recorded {count(exchanges, 'exchange')}{source} in {folder}")
-    for host in refused_hosts:
-        console.say(f"litmus: a connection was refused. To record it: --allow-host {host}")
-    for cause, number in failures.most_common(3):
-        console.say(f"litmus: {count(number, 'call')} failed: {cause}")
-    if not (exchanges or refused_hosts):
-        console.say(f"litmus: {_why_nothing_was_recorded(status)}")
-    for problem in audit.problems:
-        console.say(f"litmus: {problem}")
-    return status or (0 if audit.ok else 3)
-
-
-def _why_nothing_was_recorded(status: int) -> str:
-    routes = (
-        "must honour LITMUS_BASE_URL, OPENAI_BASE_URL or HTTPS_PROXY. "
-        "For a server on this machine, give --base-url or --allow-host localhost."
-    )
-    if status:
-        return (
-            f"the command failed (exit {status}) before any call reached litmus. See its own "
-            f"error first. If it did make a call, it {routes}"
-        )
-    return f"the command {routes}"
+    _record_clients(matrix, options, clients, versions, show_plan=is_bare)
 
 
 def _record_clients(
-    matrix: "Matrix", options: "Options", clients: "ClientOptions", versions: list[str]
+    matrix: "Matrix",
+    options: "Options",
+    clients: "ClientOptions",
+    versions: list[str],
+    show_plan: bool,
 ) -> None:
     from litmus.recording.continuity import record_paths, record_versions
     from litmus.recording.definitions import load_definitions
@@ -156,6 +133,10 @@ def _record_clients(
         each = f" with each of {', '.join(versions)}" if len(versions) > 1 else ""
         print(f"Would record {count(len(share), 'path')}{each}:", *share, sep="\n  ")
         return
+    if show_plan:
+        model = "the stand-in model" if options.stand_in else "a live model, which may spend quota"
+        console.say(f"Recording {count(len(share), 'path')} in {options.output}, with {model}:")
+        console.say("\n".join(f"  {slot}" for slot in share))
     with console.progress(len(share) * max(len(versions), 1)) as progress:
         if len(versions) > 1:
             recorded = record_versions(slots, definitions, options, clients, versions, progress)

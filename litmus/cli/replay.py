@@ -83,8 +83,7 @@ def replay(
                 "--match facts, --client-bin, --client-config and --client-version "
                 "are for a client's run."
             )
-        traits = _borrowed_traits(flags.names_or_files(adapter))
-        raise Exit(_replay_command(path, command, policy, ignore or [], pace, traits))
+        raise Exit(_replay_command(path, command, policy, ignore or [], pace, adapter))
 
     from litmus.replaying.verified import verify_for_replay
 
@@ -123,18 +122,19 @@ def _replay_command(
     policy: "Policy",
     ignore: list[str],
     pace: str,
-    traits: "Traits | None",
+    adapters: list[str] | None,
 ) -> int:
     from litmus.replaying.playback import play
-    from litmus.wrapping.process import require_command, run_command
+    from litmus.wrapping.program import inspect
     from litmus_verifier.audit import open_verified
 
-    require_command(command)
+    traits = _borrowed_traits(flags.names_or_files(adapters))
     cassette = open_verified(path, policy)
+    program = inspect(command, adapters[0] if adapters else cassette.setup.client)
     if not cassette.exchanges:
         raise Refused(f"{path} holds no exchange, so any command would match it.")
-    with play(cassette, ignore, pace, traits=traits) as playing:
-        status = run_command(command, playing.environment)
+    with play(cassette, ignore, pace, program=program, traits=traits) as playing:
+        status = program.run(playing.environment)
     playing.check()
     console.say("litmus: the replay matched the recording.")
     return status

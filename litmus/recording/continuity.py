@@ -28,7 +28,7 @@ from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_format.notes import Setup
 from litmus_proxy.director import Director
-from litmus_proxy.route import LOGIN_HOSTS, MODEL_HOSTS, Route
+from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
@@ -156,4 +156,4 @@ def _route(subject: ClientUnderTest, hosts: frozenset[str], services: Services) 
     if subject.api_key:
         return Route(subject.base_url, hosts, divert=services.stand_in)
     named = urlsplit(subject.base_url or "").hostname
-    return Route(hosts=hosts | ({named} if named else MODEL_HOSTS), tunnels=LOGIN_HOSTS)
+    return Route(hosts=hosts | {named} if named else hosts, login=True)

@@ -3,16 +3,30 @@
 from pathlib import Path
 
 from litmus.recording.options import Options
+from litmus.wrapping.base_urls import KEY_VARIABLES, apis_of
 from litmus_adapters.clients.base import Client
 from litmus_format.errors import Refused
 from litmus_format.keys import config_folder
+from litmus_proxy.route import address_of, is_loopback
 
 #: Left in a login home once the client's own login has succeeded. litmus reads nothing else there.
 LOGGED_IN = ".litmus-logged-in"
+#: Clients refuse to start without one.
+_NO_KEY = "litmus-needs-no-key"
 
 
 def login_home(adapter: str) -> Path:
     return config_folder() / "homes" / adapter
+
+
+def is_logged_in(adapter: str) -> bool:
+    return (login_home(adapter) / LOGGED_IN).exists()
+
+
+def is_local(options: Options) -> bool:
+    """Whether the model is on this machine, and so needs no key."""
+    address = address_of(options.base_url or "")
+    return address is not None and is_loopback(address[0])
 
 
 def require_login_support(adapter: str, driver: type[Client]) -> None:
@@ -29,13 +43,12 @@ def find_credentials(
         if not home.is_dir():
             raise Refused(f"--client-home {home} is not a folder.")
         return None, home.absolute()
-    variables = [driver.key_variable]
-    if options.base_url:  # this key belongs to no provider, so it goes only where the user said
-        variables.insert(0, "LITMUS_API_KEY")
-    if key := options.api_key(*variables):
+    if key := _find_key(driver, options):
         return key, None
-    if (login_home(adapter) / LOGGED_IN).exists():
+    if is_logged_in(adapter):
         return None, login_home(adapter)
+    if is_local(options):
+        return _NO_KEY, None
     message = (
         f"{adapter} has no credentials. Set {driver.key_variable} to an API key, or name another "
         "variable with --api-key-env."
@@ -43,3 +56,15 @@ def find_credentials(
     if driver.login_arguments:
         message += f" For a subscription, run `litmus login {adapter}` once, or give --client-home."
     raise Refused(message)
+
+
+def _find_key(driver: type[Client], options: Options) -> str | None:
+    if not options.base_url or options.api_key_env:
+        return options.api_key(driver.key_variable)
+    # This key belongs to no provider, so it goes only where the user said.
+    if key := options.api_key("LITMUS_API_KEY"):
+        return key
+    key, api = options.api_key(driver.key_variable), KEY_VARIABLES.get(driver.key_variable)
+    if key and api and api not in apis_of(options.base_url, options.apis, api):
+        return None
+    return key

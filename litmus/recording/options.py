@@ -17,6 +17,7 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.notes import Setup
 from litmus_proxy.budget import Budget
+from litmus_proxy.providers import Api
 from litmus_proxy.route import parse_base_url
 from litmus_standin.behaviours import Behaviour
 
@@ -30,6 +31,8 @@ class Options:
     stand_in: Behaviour | None = None
     model: str | None = None
     base_url: str | None = None
+    #: The APIs that `base_url` is for, where the user has said.
+    apis: tuple[Api, ...] = ()
     api_key_env: str | None = None
     key: Path | None = None
     jobs: int = 1
@@ -54,6 +57,8 @@ class Options:
             raise Refused("--base-url names a live endpoint, so it goes with --allow-live.")
         if self.base_url is not None:
             parse_base_url(self.base_url)
+        elif self.apis:
+            raise Refused("--api names the API of a --base-url, and none was given.")
 
     @property
     def source(self) -> Source:

@@ -1,7 +1,8 @@
 """What a run needs while it records: the proxy, the stand-in and the worker threads."""
 
+import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -80,7 +81,10 @@ class Services:
 
 @contextmanager
 def start_services(
-    options: Options, run: Run, clients: Iterable[Traits] = ()
+    options: Options,
+    run: Run,
+    clients: Iterable[Traits] = (),
+    environment: Mapping[str, str] = os.environ,
 ) -> Iterator[Services]:
     """If the block fails, the run's manifest still lists what was finished."""
     try:
@@ -93,7 +97,7 @@ def start_services(
 
                 model = StandIn(options.stand_in, [*KNOWN.values(), *clients])
                 stand_in = stack.enter_context(serve(application(model), limits=options.limits))
-            yield Services(stack.enter_context(run_proxy()), stand_in, options.budget)
+            yield Services(stack.enter_context(run_proxy(environment)), stand_in, options.budget)
     except (LitmusError, KeyboardInterrupt) as error:
         with suppress(CannotWrite):
             run.close()

@@ -13,7 +13,7 @@ from litmus_adapters.clients.base import Client, write_file
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.wire import split_url
-from litmus_proxy.route import MODEL_HOSTS, Route
+from litmus_proxy.route import Route
 
 _MODEL = re.compile(r"\w[\w./:@\[\]-]*")
 
@@ -54,7 +54,7 @@ def route_to(server: str, subject: ClientUnderTest, cassette: Cassette) -> Route
     # A provider may send an account on to a host of its region.
     origins = (split_url(exchange.url).origin for exchange in cassette.exchanges)
     recorded = {re.sub(r"^\w+://|:\d+$", "", origin) for origin in origins}
-    return Route(hosts=frozenset([named] if named else MODEL_HOSTS) | recorded, divert=server)
+    return Route(hosts=frozenset(filter(None, [named, *recorded])), login=True, divert=server)
 
 
 def _headers(cassette: Cassette) -> dict[str, str]:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast, get_args
 
 import msgspec
 import pytest
@@ -16,7 +16,8 @@ from litmus.api import as_strings
 from litmus.recording.options import base_setup
 from litmus.recording.runs import seal
 from litmus.replaying.playback import play
-from litmus.wrapping.process import base_url_variables, working_folder
+from litmus.wrapping import base_urls
+from litmus.wrapping.process import working_folder
 from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.leftovers import disposable_folder
 from litmus_format.errors import Refused, unknown_name
@@ -24,7 +25,9 @@ from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
 from litmus_format.manifest import MANIFEST
 from litmus_format.recorder import Recorder
-from litmus_proxy.route import Route, parse_base_url
+from litmus_proxy.command_route import UNKNOWN_API, CommandRoute
+from litmus_proxy.providers import Api
+from litmus_proxy.route import parse_base_url
 from litmus_proxy.tap import Tap
 from litmus_verifier.audit import open_verified
 from litmus_verifier.policy import Policy
@@ -34,6 +37,7 @@ class Marker(msgspec.Struct, frozen=True):
     """The marker's arguments, other than the cassette."""
 
     base_url: str | None = None
+    api: Sequence[str] = ()
     ignore: Sequence[str] = ()
     pace: str = "instant"
     trust: Path | None = None
@@ -93,14 +97,15 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
     if live:
         if not marker.base_url:
             raise Refused("To record, give the marker the live endpoint: litmus(base_url=URL).")
-        with _recording(path, marker.base_url) as endpoint:
+        with _recording(path, marker.base_url, as_strings(marker.api)) as endpoint:
             yield endpoint
         return
     if not path.exists():
         raise Refused(f"{path} does not exist. Record it with: pytest --litmus-allow-live")
     cassette = open_verified(path, Policy.trusting(marker.trust))
     with play(cassette, as_strings(marker.ignore), marker.pace, _Port.free()) as playing:
-        variables = base_url_variables(playing.base_url) | playing.environment
+        variables = base_urls.every_variable(playing.base_url) | base_urls.past_the_users_proxy()
+        variables |= playing.environment if playing.needs_proxy else playing.variables
         endpoint = ServerForTest(playing.base_url, variables, lambda: playing.check(finished=False))
         yield endpoint
         # Only now, since other fixtures may make calls as they are torn down.
@@ -109,12 +114,21 @@ def open_endpoint(path: Path, live: bool, arguments: dict[str, Any]) -> Iterator
 
 
 @contextmanager
-def _recording(path: Path, base_url: str) -> Iterator[ServerForTest]:
+def _recording(path: Path, base_url: str, named: Sequence[str]) -> Iterator[ServerForTest]:
     parse_base_url(base_url)
+    if unknown := set(named) - set(get_args(Api)):
+        raise unknown_name("API", min(unknown), get_args(Api))
     if path.is_dir() or (path.parent / MANIFEST).exists():
         raise Refused(f"{path} belongs to a run, and a run is never overwritten.")
     key = SigningKey.load()
-    setup = msgspec.structs.replace(base_setup(), base_url=base_url, places=working_folder())
+    given = base_urls.live_variables(base_url, base_urls.apis_of(base_url, cast(list[Api], named)))
+    # There is no proxy here, so a call in another API would go out unrecorded.
+    given = base_urls.every_variable(UNKNOWN_API) | given
+    route = CommandRoute(base_url, given=tuple(given.values()))
+    endpoints = {name: url for name, url in given.items() if url != UNKNOWN_API}
+    setup = msgspec.structs.replace(
+        base_setup(), base_url=base_url, endpoints=endpoints, places=working_folder()
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     with disposable_folder() as scratch:
         draft = scratch / "draft"
@@ -124,10 +138,11 @@ def _recording(path: Path, base_url: str) -> Iterator[ServerForTest]:
             tap = Tap(recorder)
             with (
                 run_proxy() as proxy,
-                proxy.listen(Route(base_url), tap, _Port.free()) as listener,
+                proxy.listen(route, tap, _Port.free()) as listener,
             ):
-                url = listener.base_url
-                endpoint = ServerForTest(url, base_url_variables(url), lambda: None)
+                variables = {name: listener.address_for(url) for name, url in given.items()}
+                variables |= base_urls.past_the_users_proxy()
+                endpoint = ServerForTest(listener.base_url, variables, lambda: None)
                 yield endpoint
             seal(recorder, key)
         if endpoint.state is State.PASSED and not tap.budget.requests:

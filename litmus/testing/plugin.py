@@ -31,7 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "litmus(cassette=None, *, base_url=None, ignore=(), pace='instant', trust=None): "
+        "litmus(cassette=None, *, base_url=None, api=(), ignore=(), pace='instant', trust=None): "
         "replay this test's model calls from a cassette",
     )
 

@@ -1,6 +1,7 @@
 """Starting the proxy, in a folder that is removed even if litmus is killed."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,9 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def run_proxy() -> Iterator["Proxy"]:
+def run_proxy(environment: Mapping[str, str] = os.environ) -> Iterator["Proxy"]:
     # Loading mitmproxy takes a second, which a refusal or a dry run should not wait for.
     from litmus_proxy.proxy import start_proxy
 
-    with disposable_folder("litmus-ca-") as folder, start_proxy(folder) as proxy:
+    with disposable_folder("litmus-ca-") as folder, start_proxy(folder, environment) as proxy:
         yield proxy

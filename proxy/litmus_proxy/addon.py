@@ -1,104 +1,78 @@
-"""The mitmproxy addon: it routes each flow and hands it to its listener's tap.
+"""The mitmproxy addon that hands each flow that the gate has let in to its listener's tap.
 
 It fails closed. mitmproxy logs an exception in a hook and forwards the call anyway, so every hook
-here refuses first and lets the call go only once it is stored.
+here refuses first and lets the call go only once the tap has taken it.
 """
 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 
-from mitmproxy import connection, http, tls
-from mitmproxy.addons.proxyserver import Proxyserver
+from mitmproxy import connection, http
 
 from litmus_format.errors import LitmusError, Refused
 from litmus_format.events import Outcome, Sender
-from litmus_format.wire import Headers, relative, split_url
-from litmus_proxy.chaining import OuterProxy
+from litmus_format.wire import Headers, relative, stays_on
+from litmus_proxy.gate import Gate, as_response, divert, point
 from litmus_proxy.replies import HttpReply, error_reply
-from litmus_proxy.route import ORIGIN_HEADER, Route, parse_base_url
 from litmus_proxy.tap import ForwardedCall, Tap
-from litmus_proxy.tunnels import send_through
 
 _CHECKPOINT_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class Binding:
-    route: Route
-    tap: Tap | None
-
-
 class Interceptor:
-    def __init__(self, proxyserver: Proxyserver, chain: OuterProxy) -> None:
-        self.bindings: dict[int, Binding] = {}
-        self._proxyserver = proxyserver
-        self._chain = chain
-        self._unrecorded = _response(error_reply(None, 502, "litmus could not record this call."))
-
-    def http_connect(self, flow: http.HTTPFlow) -> None:
-        host = flow.request.host.lower()
-        flow.response = _response(_forbidden(_not_allowed(host)))
-        binding = self._binding(flow.client_conn)
-        if binding.route.is_tunnelled(host):
-            try:
-                self._chain.next_proxy(host, flow.request.port)
-                flow.response = None
-            except Refused as error:
-                flow.response = _response(_forbidden(str(error)))
-        elif binding.route.allows(host):
-            flow.response = None
-        elif binding.tap:
-            binding.tap.refused_hosts.add(host)
-
-    def tls_clienthello(self, data: tls.ClientHelloData) -> None:
-        route = self._binding(data.context.client).route
-        host = (data.context.server.address or ("",))[0].lower()
-        data.ignore_connection = route.is_tunnelled(host)
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._unrecorded = as_response(error_reply(None, 502, "litmus could not record this call."))
 
     def request(self, flow: http.HTTPFlow) -> None:
+        if "admitted" not in flow.metadata or "passed" in flow.metadata:
+            return
         flow.response = self._unrecorded
-        binding, request = self._binding(flow.client_conn), flow.request
-        refusal = _aim(flow, binding.route) or self._chain_on(flow, binding.route)
+        action, refusal, moved_to = self._gate.decide(flow, flow.request.raw_content or b"")
+        if moved_to and "upgrade" in flow.request.headers:
+            # Few servers have the provider's WebSocket. This status has a client use HTTP.
+            flow.response = as_response(error_reply(None, 426, "litmus: use HTTP for --base-url"))
+        elif action == "record":
+            if moved_to:
+                point(flow.request, moved_to)
+            self._record(flow, refusal)
+        elif refusal := refusal or self._gate.send_on(flow):
+            self._gate.refuse(flow, refusal)
+        else:
+            flow.metadata["passed"] = True
+            flow.response = None
+
+    def _record(self, flow: http.HTTPFlow, refusal: str | None) -> None:
+        binding, request = self._gate.binding(flow.client_conn), flow.request
+        server = binding.route.divert
+        if not (refusal or server):
+            refusal = self._gate.cannot_reach(request)
         begun = _begin(binding.tap, request, refusal)
         if isinstance(begun, HttpReply):
-            flow.response = _response(begun)
+            flow.response = as_response(begun)
             return
-        if binding.route.divert:
-            origin = request.url.removesuffix(request.path)
-            _point(request, binding.route.divert)
-            request.headers[ORIGIN_HEADER] = origin
+        if server:
+            divert(request, server, direct="base" in flow.metadata)
+        else:
+            self._gate.send_on(flow)
         flow.metadata["litmus"] = begun
         flow.response = None
 
-    def _chain_on(self, flow: http.HTTPFlow, route: Route) -> str | None:
-        """Send it through the user's proxy, if there is one. Returns why that cannot be done."""
-        request = flow.request
-        if route.divert or request.scheme != "https":
-            return None
-        try:
-            if proxy := self._chain.next_proxy(request.host, request.port):
-                send_through(flow, proxy)
-        except Refused as error:
-            return str(error)
-        return None
-
     def responseheaders(self, flow: http.HTTPFlow) -> None:
-        if not flow.response or "litmus" not in flow.metadata:
-            return
-        if _is_held_back(flow):
+        is_forwarded = "litmus" in flow.metadata or "passed" in flow.metadata
+        if not (flow.response and is_forwarded) or _is_held_back(flow):
             return
         flow.response.stream = flow.response.status_code != 101
-        if forwarded := _forwarded(flow):
-            if flow.response.stream:
-                flow.response.stream = partial(self._tee, flow, forwarded)
-            with self._recording(flow):
+        with self._recording(flow):
+            if forwarded := _forwarded(flow):
+                if flow.response.stream:
+                    flow.response.stream = partial(self._tee, flow, forwarded)
                 forwarded.respond(flow.response.status_code, _headers(flow.response.headers))
-                _require_forwardable(flow.response)
-        if upstream := flow.metadata.get("upstream"):
-            _keep_redirect_here(flow.response, upstream)
+            _require_forwardable(flow.response)
+        if base := flow.metadata.get("base"):
+            _keep_redirect_here(flow.response, *base)
 
     def _tee(self, flow: http.HTTPFlow, forwarded: ForwardedCall, data: bytes) -> list[bytes]:
         # mitmproxy reads a returned b"" as the clean end of the body, so nothing is [].
@@ -120,10 +94,14 @@ class Interceptor:
             self._end(flow, "complete")
 
     def error(self, flow: http.HTTPFlow) -> None:
+        if "passed" in flow.metadata and not flow.client_conn.tls:
+            # A script that waits for its own server would take mitmproxy's 502 for that server.
+            self._gate.hang_up(flow.client_conn)
         if not (forwarded := _forwarded(flow)):
             return
         message = flow.error.msg if flow.error else ""
-        if not flow.client_conn.state & connection.ConnectionState.CAN_READ:
+        has_left = not flow.client_conn.state & connection.ConnectionState.CAN_READ
+        if has_left or "reset by client" in message:  # in HTTP/2 it keeps the connection
             self._end(flow, "aborted")
         elif forwarded.answered:
             self._end(flow, "cut", message)
@@ -153,7 +131,7 @@ class Interceptor:
         flow.metadata["checkpoint due"] = False
         if (forwarded := _forwarded(flow)) and forwarded.is_open:
             with self._recording(flow):
-                forwarded.call.checkpoint()
+                forwarded.checkpoint()
 
     def websocket_end(self, flow: http.HTTPFlow) -> None:
         socket = flow.websocket
@@ -175,19 +153,7 @@ class Interceptor:
     def _give_up(self, flow: http.HTTPFlow, error: Exception) -> None:
         """What cannot be stored is not passed on, and the client must not see a clean end."""
         self._end(flow, "refused", str(error))
-        self.hang_up(flow.client_conn)
-
-    def hang_up(self, client: connection.Client) -> None:
-        handler = self._proxyserver.connections.get(client.id)
-        transport = handler.transports.get(client) if handler else None
-        if transport and isinstance(transport.writer, asyncio.StreamWriter):
-            transport.writer.transport.abort()
-
-    def route_of(self, client: connection.Client) -> Route:
-        return self._binding(client).route
-
-    def _binding(self, client: connection.Client) -> Binding:
-        return self.bindings.get(client.sockname[1]) or Binding(Route(), None)
+        self._gate.hang_up(flow.client_conn)
 
 
 def _begin(
@@ -207,28 +173,6 @@ def _forbidden(cause: str) -> HttpReply:
     return error_reply(None, 403, f"litmus: {cause}")
 
 
-def _aim(flow: http.HTTPFlow, route: Route) -> str | None:
-    """Point the request at its upstream. Returns why it may not go there, if that is so."""
-    request = flow.request
-    host = request.host.lower()
-    if host in ("127.0.0.1", "localhost") and request.port == flow.client_conn.sockname[1]:
-        if not route.base_url:
-            return "this is an HTTPS_PROXY address, and no --base-url was given"
-        _point(request, route.base_url)
-        flow.metadata["upstream"] = route.base_url
-    elif not route.allows(host):
-        return _not_allowed(host)
-    return None
-
-
-def _point(request: http.Request, url: str) -> None:
-    target = parse_base_url(url)
-    request.scheme = target.scheme
-    request.host = target.hostname or ""
-    request.port = target.port or (443 if target.scheme == "https" else 80)
-    request.host_header = target.netloc
-
-
 def _require_forwardable(response: http.Response) -> None:
     """mitmproxy would leave the client waiting for ever on either of these."""
     if response.status_code < 200 and response.status_code != 101:
@@ -237,16 +181,11 @@ def _require_forwardable(response: http.Response) -> None:
         raise Refused("mitmproxy cannot forward HTTP/1.1 trailers")
 
 
-def _keep_redirect_here(response: http.Response, upstream: str) -> None:
-    """In base-URL mode, a client that is sent to the upstream's own address would go unrecorded."""
+def _keep_redirect_here(response: http.Response, upstream: str, prefix: str) -> None:
+    """A client of a base URL that is sent to the upstream's own address would go unrecorded."""
     location = response.headers.get("location", "")
-    is_redirect = 300 <= response.status_code < 400
-    if is_redirect and split_url(location).origin == split_url(upstream).origin:
-        response.headers["location"] = relative(location)
-
-
-def _not_allowed(host: str) -> str:
-    return f"{host} is not a known model API. Allow it with --allow-host {host}"
+    if 300 <= response.status_code < 400 and stays_on(upstream, location):
+        response.headers["location"] = prefix + relative(location)
 
 
 def _forwarded(flow: http.HTTPFlow) -> ForwardedCall | None:
@@ -264,7 +203,3 @@ def _headers(headers: http.Headers) -> Headers:
         (name.decode("latin-1"), value.decode(errors="surrogateescape"))
         for name, value in headers.fields
     ]
-
-
-def _response(reply: HttpReply) -> http.Response:
-    return http.Response.make(reply.status, reply.body, {"content-type": reply.content_type})

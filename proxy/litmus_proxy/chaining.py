@@ -1,4 +1,4 @@
-"""Going out through the user's own `HTTPS_PROXY`."""
+"""Going out as the user's own proxy variables say."""
 
 import base64
 import ipaddress
@@ -9,6 +9,7 @@ from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from litmus_format.errors import Refused
+from litmus_proxy.route import is_loopback
 
 
 @dataclass(frozen=True)
@@ -22,51 +23,51 @@ class NextProxy:
 
 class OuterProxy:
     def __init__(self, environment: Mapping[str, str]) -> None:
-        self._url = _setting(environment, "https_proxy")
-        self._direct = _setting(environment, "no_proxy").lower().replace(",", " ").split()
+        self._environment = environment
+        #: The entries of `NO_PROXY`.
+        self.direct = self._setting("NO_PROXY").replace(",", " ").split()
 
-    def next_proxy(self, host: str, port: int) -> NextProxy | None:
-        """The proxy that an HTTPS connection to this address goes through, if any."""
+    def next_proxy(self, host: str, port: int, scheme: str = "https") -> NextProxy | None:
+        """The proxy that a connection to this address goes through, if any."""
         host = host.lower()
-        if not self._url or _is_loopback(host):
+        if is_loopback(host) or any(covers(entry, host, port) for entry in self.direct):
             return None
-        if any(_covers(entry, host, port) for entry in self._direct):
-            return None
-        return _parse(self._url)
+        return self.proxy_for(scheme)
+
+    def proxy_for(self, scheme: str) -> NextProxy | None:
+        for name in (f"{scheme.upper()}_PROXY", "ALL_PROXY"):
+            if url := self._setting(name):
+                return _parse(name, url)
+        return None
+
+    def _setting(self, name: str) -> str:
+        return (self._environment.get(name.lower()) or self._environment.get(name) or "").strip()
 
 
-def _setting(environment: Mapping[str, str], name: str) -> str:
-    return (environment.get(name) or environment.get(name.upper()) or "").strip()
-
-
-def _parse(url: str) -> NextProxy:
+def _parse(name: str, url: str) -> NextProxy:
     with suppress(ValueError):
         parts = urlsplit(url if "://" in url else f"http://{url}")
         authorization = None
         if parts.username is not None:
-            login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-            authorization = f"Basic {base64.b64encode(login.encode()).decode()}"
+            authorization = basic(unquote(parts.username), unquote(parts.password or ""))
         if parts.hostname and parts.scheme == "http":
             return NextProxy("http", parts.hostname, parts.port or 80, authorization)
         if parts.hostname and parts.scheme == "https":
             return NextProxy("https", parts.hostname, parts.port or 443, authorization)
     # The value is not repeated, since it may hold a password.
     raise Refused(
-        "HTTPS_PROXY is not an http:// or https:// address, so litmus cannot go through it. "
-        "Change it, or name this host in NO_PROXY"
+        f"{name} is not an http:// or https:// address, so litmus cannot go through it. "
+        "Set HTTPS_PROXY to one that is"
     )
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def basic(user: str, password: str) -> str:
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
 
 
-def _covers(entry: str, host: str, port: int) -> bool:
+def covers(entry: str, host: str, port: int) -> bool:
     """An entry of `NO_PROXY` is `*`, a network, or a domain with or without a port."""
     with suppress(ValueError):
         return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
-    domain = entry.removesuffix(f":{port}").lstrip("*.")
+    domain = entry.lower().removesuffix(f":{port}").lstrip("*.")
     return entry == "*" or host == domain or host.endswith(f".{domain}")

@@ -1,31 +1,78 @@
-"""Where a listener may send what it is given."""
+"""What a listener does with a connection or a request. It knows nothing of mitmproxy."""
 
+import ipaddress
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from litmus_format.errors import Refused
+from litmus_proxy.providers import LOGIN_HOSTS, is_provider
 
-#: The hosts that a wrapped command may reach in HTTPS_PROXY mode without `--allow-host`.
-MODEL_HOSTS = frozenset(
-    {
-        "api.anthropic.com",
-        "api.deepseek.com",
-        "api.groq.com",
-        "api.mistral.ai",
-        "api.openai.com",
-        "api.together.xyz",
-        "api.x.ai",
-        "chatgpt.com",
-        "generativelanguage.googleapis.com",
-        "openrouter.ai",
-    }
-)
-#: Tokens are refreshed here. These connections are passed through, still encrypted.
-LOGIN_HOSTS = frozenset(
-    {"auth.openai.com", "console.anthropic.com", "oauth2.googleapis.com", "platform.claude.com"}
-)
 #: Carries a diverted request's real origin to the replay server.
 ORIGIN_HEADER = "x-litmus-origin"
+
+Opening = Literal["decrypt", "tunnel", "refuse"]
+
+
+class Request(NamedTuple):
+    method: str
+    url: str
+    host: str
+    port: int
+    #: Whether it was sent to one of the listener's base URLs, and not through it as a proxy.
+    direct: bool = False
+    upgrade: bool = False
+    #: None until it has been read.
+    body: bytes | None = None
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.host, self.port
+
+
+class Decision(NamedTuple):
+    """`pass` forwards a request and stores nothing. `drop` refuses it and stores nothing."""
+
+    action: Literal["record", "pass", "drop"]
+    #: Why it is not forwarded. With `record`, the refusal is stored.
+    refusal: str | None = None
+    #: Where it goes in place of its own address.
+    moved_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Route:
+    """The route of a scripted test: its model is recorded, and all else is refused."""
+
+    #: Where requests addressed to the listener itself go.
+    base_url: str | None = None
+    #: The hosts that are recorded, when the listener is used as a proxy.
+    hosts: frozenset[str] = frozenset()
+    #: Whether a logged-in client may find its own provider, and refresh its login.
+    login: bool = False
+    #: A server that gets each recorded request in place of its destination: stand-in or replay.
+    divert: str | None = None
+
+    @property
+    def base_urls(self) -> tuple[str, ...]:
+        """Every URL for which the listener has an address of its own."""
+        return (self.base_url,) if self.base_url else ()
+
+    def open(self, host: str, port: int) -> Opening:
+        if self._allows(host):
+            return "decrypt"
+        return "tunnel" if self.login and not self.divert and host in LOGIN_HOSTS else "refuse"
+
+    def decide(self, request: Request) -> Decision:
+        if request.direct or self._allows(request.host):
+            return Decision("record")
+        return Decision("record", self.refusal(request.host))
+
+    def refusal(self, host: str) -> str:
+        return f"{host} is not a known model API. Allow it with --allow-host {host}"
+
+    def _allows(self, host: str) -> bool:
+        return host in self.hosts or (self.login and is_provider(host))
 
 
 def parse_base_url(url: str) -> SplitResult:
@@ -51,21 +98,20 @@ def parse_host(text: str) -> str:
     raise Refused(f"--allow-host {text!r} is not a host name such as models.example.com.")
 
 
-@dataclass(frozen=True)
-class Route:
-    #: Where requests addressed to the listener itself go: base-URL mode.
-    base_url: str | None = None
-    #: The hosts that may be reached through the listener: HTTPS_PROXY mode.
-    hosts: frozenset[str] = frozenset()
-    #: Hosts that may be reached without being decrypted or recorded.
-    tunnels: frozenset[str] = frozenset()
-    #: A server that gets every request in place of its real destination: stand-in or replay.
-    divert: str | None = None
-    #: Whether any host may be asked for. It counts only with `divert`, which reaches none of them.
-    any_host: bool = False
+def address_of(url: str) -> tuple[str, int] | None:
+    """The host and port of an HTTP URL, or None if it is not one."""
+    try:
+        parts = urlsplit(url)
+        if parts.hostname and parts.scheme in ("http", "https"):
+            return parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    except ValueError:
+        pass
+    return None
 
-    def allows(self, host: str) -> bool:
-        return host in self.hosts or (self.any_host and self.divert is not None)
 
-    def is_tunnelled(self, host: str) -> bool:
-        return host in self.tunnels and host not in self.hosts
+def is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified

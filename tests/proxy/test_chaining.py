@@ -14,6 +14,7 @@ import pytest
 from litmus.wrapping.proxying import run_proxy
 from litmus_format.errors import Refused
 from litmus_proxy.chaining import OuterProxy
+from litmus_proxy.command_route import CommandRoute
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from support import forge
@@ -49,11 +50,7 @@ def office_proxy(upstream):
 
 @pytest.mark.parametrize(
     ("route", "recorded"),
-    [
-        (Route("https://models.test"), 1),
-        (Route(hosts=frozenset(["models.test"])), 1),
-        (Route(tunnels=frozenset(["models.test"])), 0),
-    ],
+    [(Route("https://models.test"), 1), (Route(hosts=frozenset(["models.test"])), 1), (CommandRoute(), 0)],
     ids=["base-url", "decrypted", "tunnelled"],
 )
 def test_a_call_goes_through_the_users_proxy_with_the_users_roots(route, recorded, tmp_path, monkeypatch):

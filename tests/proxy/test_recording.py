@@ -19,9 +19,10 @@ from tornado.websocket import websocket_connect
 from litmus.wrapping.proxying import run_proxy
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import open_cassette
+from litmus_proxy.access import TOKEN
 from litmus_proxy.budget import Budget
+from litmus_proxy.command_route import CommandRoute
 from litmus_proxy.loopback import serve
-from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_standin.model import StandIn
 from litmus_standin.server import application
@@ -150,11 +151,11 @@ def test_concurrent_streams_are_not_mixed_up(through):
 
 def test_only_the_configured_upstream_can_be_reached(through):
     with Upstream(speaking()) as upstream, Upstream(speaking()) as other, through(upstream) as url:
-        proxy = url.removesuffix("/v1")
+        proxy = f"http://litmus:{TOKEN}@{httpx.URL(url).netloc.decode()}"
         assert "--allow-host" in httpx.get(other.url, proxy=proxy).text
         with pytest.raises(httpx.ProxyError, match="403"):
             httpx.get(other.url.replace("http:", "https:"), proxy=proxy)
-        assert httpx.get(url, headers={"host": other.url.removeprefix("http://")}).status_code == 403
+        assert httpx.get(url, headers={"host": other.url.removeprefix("http://")}).status_code == 407
     assert other.accepted == upstream.accepted == 0
 
 
@@ -197,11 +198,11 @@ def test_a_websockets_answer_reaches_the_disk_while_the_socket_stays_open(throug
         asyncio.run(talk(url))
 
 
-def test_a_login_host_is_tunnelled_and_neither_decrypted_nor_recorded(tmp_path):
+def test_any_other_host_is_tunnelled_and_neither_decrypted_nor_recorded(tmp_path):
     context, trusted = certificate_for("localhost", tmp_path)
     only_the_mock = ssl.create_default_context(cafile=trusted)
     only_the_mock.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    route = Route(tunnels=frozenset(["localhost"]))
+    route = CommandRoute()
     with (
         Upstream(lambda call: call.reply(b"token"), context) as upstream,
         forge.recording() as recorder,

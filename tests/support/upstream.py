@@ -31,7 +31,7 @@ class Call(BaseHTTPRequestHandler):
         except OSError:
             self.close_connection = True
 
-    do_GET = do_PUT = do_POST
+    do_GET = do_PUT = do_HEAD = do_POST
 
     def log_message(self, *_):
         pass

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from litmus_adapters.clients import logins
+from litmus_adapters.clients.base import write_file
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
@@ -25,6 +26,7 @@ _OFF = (
     "features.daemon_auto_start",
     "features.daemon_updates",
 )
+_OF_PROVIDER = ("openai_base_url", "model_providers.")
 _LOW_LIMIT = 12_000
 
 
@@ -98,6 +100,10 @@ class Codex(RpcClient):
             key: json.dumps(value, ensure_ascii=False)
             for key, value in self._settings(built_in).items()
         }
+        if launch.api_key:  # the proxy's address holds its secret, and `ps` shows arguments
+            names = [name for name in settings if name.startswith(_OF_PROVIDER)]
+            lines = [f"{name} = {settings.pop(name)}\n" for name in names]
+            write_file(own / "config.toml", "".join(lines))
         settings |= {**self.adapter_settings(), **launch.config}
         arguments = [f"--config={key}={value}" for key, value in settings.items()]
         if launch.version in self.validated:

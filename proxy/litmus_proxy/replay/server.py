@@ -1,8 +1,8 @@
 """The loopback server that plays a recording back, chunk for chunk. It has no way to forward."""
 
 import asyncio
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -15,7 +15,7 @@ from litmus_format.codings import BodyDecoder
 from litmus_format.errors import LitmusError
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_format.wire import FRAMING_HEADERS, header, relative, split_url
-from litmus_proxy import loopback
+from litmus_proxy import access, loopback
 from litmus_proxy.replay.matching import Matcher, Miss, Restated
 from litmus_proxy.replay.playables import MESSAGE, Playable, ReplayRequest
 from litmus_proxy.replies import HttpReply, answer_reply, error_reply
@@ -41,7 +41,15 @@ class _Handler(websocket.WebSocketHandler):
     def initialize(self, playback: Playback) -> None:
         self._playback = playback
         origin = self.request.headers.get(ORIGIN_HEADER, "") if playback.match_origin else ""
-        self._url = split_url(origin + (self.request.uri or ""))
+        prefixed = access.split_prefix(self.request.uri or "")
+        self._is_admitted = prefixed is not None
+        self._url = split_url(origin + prefixed[1] if prefixed else "")
+        self._is_direct = ORIGIN_HEADER not in self.request.headers
+
+    def prepare(self) -> None:
+        if not self._is_admitted:
+            self._refuse(Miss(access.NO_TOKEN), 403)
+            self.finish()
 
     def set_default_headers(self) -> None:
         self.clear_header("Server")
@@ -128,12 +136,12 @@ class _Handler(websocket.WebSocketHandler):
             return
         self.set_status(exchange.status)
         # Unless it came through HTTPS_PROXY, a client would follow a redirect to the live host.
-        leads_away = 300 <= exchange.status < 400 and not self._url.origin
+        leads_away = 300 <= exchange.status < 400 and self._is_direct
         for name, value in exchange.response_headers:
             if name.lower() in _NOT_REPLAYED:
                 continue
-            if leads_away and name.lower() == "location":
-                value = relative(value)
+            if leads_away and name.lower() == "location" and relative(value).startswith("/"):
+                value = access.prefix() + relative(value)
             with suppress(ValueError):  # a redacted or imported header may not be a legal one
                 self.add_header(name, value.encode())
         chunks = playable.chunks(self._playback.moves)
@@ -176,7 +184,9 @@ class _Handler(websocket.WebSocketHandler):
         self.write(reply.body)
 
 
-def serve(playback: Playback, port: int = 0) -> AbstractContextManager[str]:
-    """Play on a thread of its own, and give the server's origin."""
+@contextmanager
+def serve(playback: Playback, port: int = 0) -> Iterator[str]:
+    """Play on a thread of its own, and give the address to put before a recorded path."""
     application = web.Application([(r".*", _Handler, {"playback": playback})])
-    return loopback.serve(application, port, playback.limits)
+    with loopback.serve(application, port, playback.limits) as origin:
+        yield origin + access.prefix()

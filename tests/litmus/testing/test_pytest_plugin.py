@@ -15,7 +15,7 @@ import asyncio, anthropic, openai, pytest
 
 MESSAGES = [{"role": "user", "content": "hello"}]
 for_openai = pytest.mark.litmus(base_url="URL/v1")
-for_anthropic = pytest.mark.litmus(base_url="URL")
+for_anthropic = pytest.mark.litmus(base_url="URL", api="anthropic")
 
 @pytest.fixture
 def client():

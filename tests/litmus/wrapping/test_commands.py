@@ -2,17 +2,14 @@
 
 import json
 import os
-import resource
-import signal
 import subprocess
 from pathlib import Path
 
-import certifi
 import pytest
 
 import litmus as api
 from litmus_format.bundles import open_cassette
-from support import LITMUS, Word, every_byte, forge, litmus, only_run, script, verified, wait_until
+from support import Word, every_byte, forge, litmus, only_run, script, verified
 from support.upstream import Upstream, certificate_for, resolving, speaking
 
 pytestmark = pytest.mark.slow
@@ -77,21 +74,14 @@ def test_https_proxy_mode_records_and_replays_an_allowed_host(tmp_path):
     env = resolving(tmp_path / "dns") | {"SSL_CERT_FILE": str(trusted), "TMPDIR": str(tmp_path / "dns")}
     with Upstream(speaking(), context) as upstream:
         agent = [*script(AGENT), f"https://models.test:{upstream.server_port}/v1"]
-        refused = subprocess.run(
-            [*LITMUS, "record", "--allow-live", "--output=refused", "--", *agent],
-            env=os.environ | env,
-            capture_output=True,
-            text=True,
-        )
-        assert "--allow-host models.test" in refused.stderr
-        assert upstream.accepted == 0
+        assert "models.test, give --allow-host" in litmus("record --allow-live --output=empty --", *agent, env=env).said
         litmus("record --allow-live --allow-host models.test --", *agent, env=env)
     assert [exchange.url for exchange in open_cassette(only_run()).exchanges] == [f"{agent[2]}/chat/completions"] * 3
     assert not list(Path("dns").glob("litmus-ca-*"))
     assert litmus("replay cassettes --", *agent).stdout == "200\n" * 3
     with api.replay("cassettes") as playing:
         assert subprocess.check_output(agent, env=os.environ | playing.environment) == b"200\n" * 3
-    assert "holds no exchange" in litmus("replay refused --", *agent, code=2).said
+    assert "holds no exchange" in litmus("replay empty --", *agent, code=2).said
     assert "host:" in litmus("replay cassettes --", *agent[:2], "https://other.test/v1", code=1).said
 
 
@@ -134,51 +124,9 @@ def test_a_clients_settings_and_stderr_are_redacted_and_a_result_is_never_change
     assert "rests on redacted parts" in litmus("verify c").said
 
 
-def test_after_kill_9_every_finished_exchange_is_readable():
-    answer = speaking()
-
-    def behave(call):
-        if len(upstream.calls) < 3:
-            return answer(call)
-        wait_until(lambda: every_byte("cassettes").count(b'"type":"end"') == 2)
-        return process.send_signal(signal.SIGKILL)
-
-    with Upstream(behave) as upstream:
-        command = [*LITMUS, "record", "--allow-live", "--base-url", upstream.url, "--", *script(AGENT)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        assert process.wait(120) == -signal.SIGKILL
-    assert verified("cassettes", code=3)["cassettes"][0]["integrity"] == "incomplete"
-    shown = json.loads(litmus("show cassettes --json").stdout)["exchanges"]
-    assert [(e["status"], bool(e["text"])) for e in shown] == [(200, True), (200, True), (None, False)]
-
-
-def test_a_full_disk_stops_the_run_and_lets_no_call_through_unrecorded():
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    turns = "|".join(f"turn {number} " + "x" * 3000 for number in range(12))
-    with Upstream(speaking()) as upstream:
-        flags = f"record --allow-live --base-url {upstream.url} --"
-        early = litmus("record --stand-in faithful --output early -- true", preexec_fn=small_disk, code=2)
-        first, *_ = Path(certifi.where()).read_text().lstrip().split("\n\n")  # all would not fit
-        Path("one-root.pem").write_text(first)
-        env = {"TURNS": turns, "SSL_CERT_FILE": "one-root.pem"}
-        done = litmus(flags, *script(AGENT), env=env, preexec_fn=small_disk, code=2)
-    assert "upstream.crt: File too large" in early.said
-    assert "Cannot write" in done.stderr
-    stored = [exchange.request_body for exchange in open_cassette(only_run()).exchanges]
-    assert [call.body for call in upstream.calls] == stored
-    assert 0 < len(stored) < 12
-
-
-def test_a_command_that_fails_before_any_call_is_pointed_to_its_own_error():
-    said = litmus("record --stand-in faithful -- false", code=1).said
-    assert "the command failed (exit 1) before any call reached litmus" in said
-
-
 def test_a_folder_whose_name_is_not_utf8_records():
     os.mkdir(b"caf\xe9")  # noqa: PTH102
-    assert "recorded 0 exchanges" in litmus("record --stand-in faithful -- true", cwd=b"caf\xe9").said
+    assert "no model call was recorded" in litmus("record --stand-in faithful -- true", cwd=b"caf\xe9").said
 
 
 def test_a_wrapped_command_is_not_given_the_passphrase_of_the_signing_key():

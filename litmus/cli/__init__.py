@@ -113,13 +113,9 @@ def _summary(name: str, command: Callable[..., None] | typer.Typer) -> str:
     return (text or "").partition("\n")[0]
 
 
-#: With every command, for a caller that runs litmus in its own process.
-app = make_app()
-
-
 def main() -> None:
     # With no arguments, a shell may be asking for completions.
-    litmus = make_app(sys.argv[1:]) if sys.argv[1:] else app
+    litmus = make_app(sys.argv[1:] or _COMMANDS)
     # The process is about to end: walking all its objects for cycles would only delay that.
     atexit.register(gc.freeze)
     # Both end every child process first, also in a background job, which starts deaf to SIGINT.

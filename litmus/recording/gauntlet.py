@@ -7,8 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from litmus.recording.gauntlet_plan import Gauntlet as Gauntlet
-from litmus.recording.gauntlet_plan import spelled
+from litmus.recording.gauntlet_plan import Gauntlet, spelled
 from litmus.recording.gauntlet_recipe import Recipe, play
 from litmus.recording.gauntlet_resume import Leftovers, leftovers
 from litmus.recording.interrupted import Interrupted, comparable

@@ -13,14 +13,14 @@ import yaml
 
 import litmus as api
 from benchmarks import matrix
-from litmus.cli import app
+from litmus.cli import make_app
 from litmus_adapters.memory.base import Settings
 from litmus_suites.gauntlet.generator import generate
 from support import CORPUS, EXAMPLES, ROOT, litmus
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("cassettes/*/README.md")]
 NEEDS_QUOTA = re.compile(r"--allow-live|litmus login")
-COMMANDS = [command.name for command in app.registered_commands]
+COMMANDS = [command.name for command in make_app().registered_commands]
 
 each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
 

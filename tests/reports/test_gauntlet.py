@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 import litmus as api
-from litmus.cli import app
+from litmus.cli import make_app
 from litmus_adapters.memory.base import Settings
 from litmus_reports.gauntlet.probes import whether_shown
 from litmus_suites.gauntlet import locomo
@@ -52,7 +52,7 @@ def results(path):
 
 def assert_reproduces(folder):
     for command in commands(folder):
-        app(shlex.split(command), standalone_mode=False)
+        make_app()(shlex.split(command), standalone_mode=False)
     (again,) = set(Path("cassettes").iterdir()) - {folder}
     assert results(again) == results(folder)
 

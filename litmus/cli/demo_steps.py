@@ -10,7 +10,8 @@ from litmus.cli import console
 from litmus.recording.continuity import ClientOptions, record_paths
 from litmus.recording.continuity_plan import Matrix, plan_paths
 from litmus.recording.definitions import load_definitions
-from litmus.recording.gauntlet import Gauntlet, record_arms
+from litmus.recording.gauntlet import record_arms
+from litmus.recording.gauntlet_plan import Gauntlet
 from litmus.recording.options import Options
 from litmus.replaying.gauntlet import arms_to_replay, replay_arms
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths

@@ -14,7 +14,7 @@ from litmus_adapters.clients.confinement import is_inside
 from litmus_adapters.clients.description import BLANK, Description, parse_description
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import ClientError
-from litmus_conversation.clients.acp import ACP
+from litmus_conversation.clients import ACP
 from litmus_conversation.traits import Traits
 
 

@@ -10,7 +10,7 @@ from litmus_adapters.clients.base import write_file
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
-from litmus_conversation.clients.codex.traits import CODEX
+from litmus_conversation.clients import CODEX
 from litmus_suites.actions import Abilities
 
 _OFF = (

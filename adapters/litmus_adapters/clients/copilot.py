@@ -2,7 +2,7 @@
 
 from litmus_adapters.clients.acp import AcpClient, built_in
 from litmus_adapters.clients.openai_models import needs_responses
-from litmus_conversation.clients.copilot.traits import COPILOT
+from litmus_conversation.clients import COPILOT
 
 
 class Copilot(AcpClient):

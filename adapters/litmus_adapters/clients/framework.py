@@ -11,8 +11,7 @@ from litmus_adapters.clients.base import Client, split_config
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.confinement import NO_TOOLS, ONLY_READERS, is_inside
 from litmus_adapters.errors import ClientError, TurnFailed
-from litmus_conversation.clients.langchain.traits import LANGCHAIN
-from litmus_conversation.clients.openai_agents.traits import OPENAI_AGENTS
+from litmus_conversation.clients import LANGCHAIN, OPENAI_AGENTS
 
 _PROGRAM = Path(__file__).parent / "frameworks" / "__main__.py"
 _LOW_LIMIT = 12_000

@@ -1,7 +1,7 @@
 """Gemini CLI, through the Agent Client Protocol."""
 
 from litmus_adapters.clients.acp import AcpClient, built_in
-from litmus_conversation.clients.gemini.traits import GEMINI
+from litmus_conversation.clients import GEMINI
 
 
 class Gemini(AcpClient):

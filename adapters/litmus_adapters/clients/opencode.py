@@ -14,7 +14,7 @@ from litmus_adapters.clients.base import Client, with_settings
 from litmus_adapters.clients.child import Child, Json
 from litmus_adapters.clients.openai_models import needs_responses
 from litmus_adapters.errors import ClientError, TurnFailed
-from litmus_conversation.clients.opencode.traits import OPENCODE
+from litmus_conversation.clients import OPENCODE
 from litmus_suites.actions import Abilities
 from litmus_suites.shell import READERS
 

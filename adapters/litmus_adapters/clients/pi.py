@@ -8,7 +8,7 @@ from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.confinement import is_inside
 from litmus_adapters.clients.openai_models import needs_responses
 from litmus_adapters.errors import TurnFailed
-from litmus_conversation.clients.pi.traits import PI
+from litmus_conversation.clients import PI
 from litmus_suites.actions import Abilities
 
 #: pi has no permissions of its own. This extension puts each tool call to litmus.

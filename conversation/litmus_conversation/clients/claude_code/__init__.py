@@ -1,1 +1,1 @@
-"""What litmus knows of Claude Code, other than how to drive it."""
+"""Where Claude Code keeps its sessions, and how to read them."""

@@ -1,1 +1,1 @@
-"""What litmus knows of Codex, other than how to drive it."""
+"""Where Codex keeps its sessions, and how to read them."""

@@ -1,1 +1,1 @@
-"""What litmus knows of Gemini CLI, other than how to drive it."""
+"""Where Gemini CLI keeps its sessions, and how to read them."""

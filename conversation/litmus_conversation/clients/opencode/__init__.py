@@ -1,1 +1,1 @@
-"""What litmus knows of opencode, other than how to drive it."""
+"""Where opencode keeps its sessions, and how to read them."""

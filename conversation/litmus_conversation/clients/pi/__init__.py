@@ -1,1 +1,1 @@
-"""What litmus knows of pi, other than how to drive it."""
+"""Where pi keeps its sessions, and how to read them."""

@@ -1,1 +1,0 @@
-"""What litmus knows of GitHub Copilot CLI, other than how to drive it."""

@@ -1,1 +1,0 @@
-"""What litmus knows of LangChain, other than how to drive it."""

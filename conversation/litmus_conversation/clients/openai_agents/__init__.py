@@ -1,1 +1,0 @@
-"""What litmus knows of the OpenAI Agents SDK, other than how to drive it."""

@@ -78,8 +78,7 @@ class PathFlags:
 
     def matrix(self, adapters: list[str] | None, default_seed: int | None = None) -> "Matrix":
         from litmus.recording.continuity_plan import Matrix
-        from litmus_suites.actions import Fault
-        from litmus_suites.continuity.boundaries import Boundary
+        from litmus_suites.actions import Boundary, Fault
 
         boundaries, faults = flags.listed(self.boundary), flags.listed(self.fault)
         return Matrix(

@@ -12,8 +12,7 @@ from litmus_adapters.clients.base import Client
 from litmus_adapters.clients.installed import load_adapters
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_suites.actions import NEED_NAMES, Fault
-from litmus_suites.continuity.boundaries import Boundary
+from litmus_suites.actions import NEED_NAMES, Boundary, Fault
 from litmus_suites.continuity.profile import Profile
 from litmus_suites.scenarios.scenario import Scenario
 

@@ -14,8 +14,7 @@ from litmus_adapters.clients.child import Child, Json, Log
 from litmus_adapters.errors import ClientError
 from litmus_conversation.traits import Traits
 from litmus_suites import shell
-from litmus_suites.actions import Abilities, Need
-from litmus_suites.continuity.boundaries import Boundary
+from litmus_suites.actions import Abilities, Boundary, Need
 
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 

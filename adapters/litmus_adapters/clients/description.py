@@ -11,8 +11,7 @@ import msgspec
 from litmus_conversation.traits import Traits
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import NAME_PATTERN
-from litmus_suites.actions import Abilities, Need
-from litmus_suites.continuity.boundaries import Boundary
+from litmus_suites.actions import Abilities, Boundary, Need
 
 BLANKS = ("api_key", "base_url", "home", "model", "workspace")
 #: Braces round one word. Those of JSON, and a shell's `${name}`, are left alone.

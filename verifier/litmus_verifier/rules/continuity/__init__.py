@@ -8,9 +8,8 @@ from litmus_conversation.recorded import RecordedCall
 from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.events import Part
-from litmus_verifier.rules.continuity.evidence import read_evidence
 from litmus_verifier.rules.continuity.task import read_task
-from litmus_verifier.rules.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.timeline import Timeline, read_evidence
 from litmus_verifier.rules.continuity.verdict import judge_path
 from litmus_verifier.rules.score import Score
 

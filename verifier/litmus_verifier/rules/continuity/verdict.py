@@ -23,12 +23,11 @@ from litmus_verifier.rules.continuity import conduct, faults, histories, probe
 from litmus_verifier.rules.continuity.answers import StateReport, read_report, read_state
 from litmus_verifier.rules.continuity.blame import FactOutcome, follow
 from litmus_verifier.rules.continuity.excerpts import find_losses
-from litmus_verifier.rules.continuity.lost_session import lost_session
 from litmus_verifier.rules.continuity.never_given import failed_write
 from litmus_verifier.rules.continuity.reasons import Reason, listed
 from litmus_verifier.rules.continuity.steps import step_unproven
 from litmus_verifier.rules.continuity.timeline import Timeline
-from litmus_verifier.rules.continuity.troubles import failed_summary, find_trouble
+from litmus_verifier.rules.continuity.troubles import failed_summary, find_trouble, lost_session
 from litmus_verifier.rules.score import Score
 
 _NOT_ASKED = Reason("not-asked", "the question never reached the model")

@@ -17,8 +17,7 @@ from litmus_suites.gauntlet.dataset import Dataset, check_dataset
 from litmus_suites.sentences import questions
 from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
-from litmus_verifier.rules.gauntlet.calls import Phases, read_phases
-from litmus_verifier.rules.gauntlet.costs import Costs
+from litmus_verifier.rules.gauntlet.calls import Costs, Phases, read_phases
 from litmus_verifier.rules.gauntlet.probes import grade, unscored, with_ruling
 from litmus_verifier.rules.score import Score
 

@@ -1,11 +1,12 @@
-"""A cassette's calls, to a chat model or any other, sorted by what they were made for.
+"""A cassette's calls, to a chat model or any other: what each was made for, and what they cost.
 
 A call belongs to the last mark before it. litmus's own one-line checks are no arm's calls.
 """
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import msgspec
 
@@ -16,6 +17,8 @@ from litmus_format import events, jsonio
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.errors import Unreadable
 from litmus_suites.sentences import gauntlet as sentences
+from litmus_verifier.gauntlet.findings import Cost
+from litmus_verifier.gauntlet.totals import add_by_model, add_costs
 
 
 @dataclass
@@ -126,3 +129,50 @@ def _other_answer(exchange: Exchange, cassette: Cassette) -> Answer:
     if read is None:
         return Answer()
     return Answer(usage=Usage(read, usage.completion_tokens or 0))
+
+
+class Costs:
+    """A retry stands for the failures before it."""
+
+    def __init__(self, cassette: Cassette) -> None:
+        self._reused_times = _reused_times(cassette)
+
+    def by_model(self, phases: Iterable[list[ArmCall]]) -> dict[str, Cost]:
+        return add_by_model(each for phase in phases for each in self._of_each_call(phase))
+
+    def total(self, phases: Iterable[list[ArmCall]]) -> Cost:
+        return add_costs(list(self.by_model(phases).values()))
+
+    def _of_each_call(self, phase: list[ArmCall]) -> Iterator[tuple[str, Cost]]:
+        last_tries = {call.content: call for call in phase}
+        for call in phase:
+            is_last = last_tries[call.content] is call
+            if call.failed and not is_last:
+                continue
+            exchange, usage = call.exchange, call.answer.usage
+            if usage and not usage.input:  # a server that does not count tokens may report zeros
+                usage = None
+            took = (exchange.end or exchange.request).at - exchange.request.at
+            cost = Cost(
+                calls=1,
+                input_chars=call.characters,
+                prompt_tokens=usage.input if usage else None,
+                completion_tokens=usage.output if usage else None,
+                milliseconds=self._reused_times.get(exchange.request.exchange, took),
+                cut_off=int(is_last and call.answer.finish == "length"),
+            )
+            yield call.model, cost
+
+
+def _reused_times(cassette: Cassette) -> dict[int, int]:
+    """How long each exchange that was taken over from an interrupted attempt took there."""
+    relevant = [
+        event for _, event in cassette.events if type(event) in (events.Mark, events.Request)
+    ]
+    times = {}
+    for mark, request in pairwise(relevant):
+        if not (isinstance(mark, events.Mark) and isinstance(request, events.Request)):
+            continue
+        if mark.name == "reused":
+            times[request.exchange] = mark.number or 0
+    return times

@@ -7,7 +7,7 @@ import msgspec
 from litmus_format.errors import Integrity
 from litmus_format.events import Source
 from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
-from litmus_verifier.losses import Circumstances, Loss, ReasonPart, SummaryText
+from litmus_verifier.losses import Circumstances, Loss, Reason, SummaryText
 
 Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
 #: How a seal stands beside today's result (docs/auditing.md, "Older results").
@@ -112,7 +112,7 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     summaries: tuple[SummaryText, ...] = ()
     #: For a FAIL: its wrong facts by cause, with the text that shows each.
     losses: tuple[Loss, ...] = ()
-    reason_parts: tuple[ReasonPart, ...] = ()
+    reason_parts: tuple[Reason, ...] = ()
     circumstances: Circumstances | None = None
 
 

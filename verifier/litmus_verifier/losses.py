@@ -1,4 +1,4 @@
-"""What a result carries so that it can be shown without its cassette. No seal covers any of it."""
+"""What a result carries so that it can be shown without its cassette."""
 
 from typing import Literal
 
@@ -60,7 +60,9 @@ class SummaryText(msgspec.Struct, frozen=True):
     text: str | None
 
 
-class ReasonPart(msgspec.Struct, frozen=True):
+class Reason(msgspec.Struct, frozen=True):
+    """Why a path has its verdict. The code is sealed; the words may quote what was recorded."""
+
     code: str
     text: str
 

@@ -5,7 +5,7 @@ import msgspec
 from litmus_format.events import Part
 from litmus_verifier.findings import FieldFinding, Verdict
 from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
-from litmus_verifier.losses import Loss, ReasonPart, SummaryText
+from litmus_verifier.losses import Loss, Reason, SummaryText
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -17,7 +17,7 @@ class Score(msgspec.Struct, frozen=True):
     summary: str | None = None
     summaries: tuple[SummaryText, ...] = ()
     losses: tuple[Loss, ...] = ()
-    reason_parts: tuple[ReasonPart, ...] = ()
+    reason_parts: tuple[Reason, ...] = ()
     conditions: dict[str, str] = {}
     #: The parts of the cassette that the result rests on most directly, to flag their redaction.
     deciding: frozenset[Part] = frozenset()

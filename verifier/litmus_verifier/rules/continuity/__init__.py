@@ -9,13 +9,13 @@ from litmus_format import events
 from litmus_format.cassette import Cassette
 from litmus_format.events import Part
 from litmus_verifier.rules.continuity.task import read_task
-from litmus_verifier.rules.continuity.timeline import Timeline, read_evidence
+from litmus_verifier.rules.continuity.timeline import Timeline
 from litmus_verifier.rules.continuity.verdict import judge_path
 from litmus_verifier.rules.score import Score
 
 
 def score_path(cassette: Cassette, calls: list[RecordedCall]) -> Score:
-    timeline = Timeline(read_evidence(cassette, calls), read_task(cassette))
+    timeline = Timeline(cassette, calls, read_task(cassette))
     score = judge_path(timeline)
     if not cassette.replaced:  # only a redacted copy has to say which parts decided it
         return score

@@ -11,9 +11,9 @@ from litmus_conversation.search import layers
 from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
 from litmus_verifier.findings import Carrier, FieldFinding, Sightings
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.answers import StateReport
 from litmus_verifier.rules.continuity.never_given import NOBODYS, Cause, why_never_given
-from litmus_verifier.rules.continuity.reasons import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
 
 _CARRIERS: tuple[Carrier, ...] = ("summary", "verbatim", "opaque")
@@ -115,7 +115,7 @@ def _is_usable(timeline: Timeline, name: str, given: Iterable[Message], line: in
 def _was_reworded(timeline: Timeline, name: str, before: int) -> bool:
     """Whether a model was shown the fact as it was stated, and put it in its own words."""
     needle, statement = timeline.needle(timeline.task.expected[name]), timeline.task.statement(name)
-    for call in timeline.evidence.calls:
+    for call in timeline.calls:
         if call.line >= before or not timeline.is_stated(name, call.prompt.messages):
             continue
         for said in filter(needle.find_in, call.answer.messages()):

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.never_given import failed_write
 from litmus_verifier.rules.continuity.probe import lines_of_the_probe
-from litmus_verifier.rules.continuity.reasons import Reason, quote
 from litmus_verifier.rules.continuity.timeline import Timeline
+from litmus_verifier.rules.continuity.tool_uses import quote
 
 _ROUNDS_OF_A_LOOP = 3
 
@@ -57,7 +58,7 @@ def workspace_failures(timeline: Timeline) -> Iterator[Reason]:
         yield Reason("wrong-artifact", "the artifact's bytes are not exact")
     values = [value.encode() for value in timeline.task.expected.values()]
     leaks = set()
-    for file in timeline.evidence.files:
+    for file in timeline.files:
         if any(value in file.body or value in file.name for value in values):
             leaks.add(file.name.decode(errors="replace"))
     if leaks:

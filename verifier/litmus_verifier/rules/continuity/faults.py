@@ -2,7 +2,7 @@
 
 from litmus_conversation.threads import Change
 from litmus_verifier.findings import Verdict
-from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
 
 _SPOILED = {

@@ -9,7 +9,7 @@ from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.quoting import turns_up
 from litmus_suites.replies import visible
-from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
 
 #: A reply is known by its first line, up to this many characters.
@@ -80,7 +80,7 @@ def _has_unseen_history(call: ModelCall) -> bool:
 
 
 def _was_killed(timeline: Timeline, start: int) -> bool:
-    exits = [mark for mark in timeline.evidence.marks if mark.name == "exit" and mark.line < start]
+    exits = [mark for mark in timeline.all_marks if mark.name == "exit" and mark.line < start]
     return bool(exits and exits[-1].number == _KILLED)
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from litmus_conversation.threads import Thread
 from litmus_verifier.findings import LostAt
-from litmus_verifier.rules.continuity.reasons import Reason, quote
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
-from litmus_verifier.rules.continuity.tool_uses import ToolUse, tool_uses
+from litmus_verifier.rules.continuity.tool_uses import ToolUse, quote, tool_uses
 
 _DIGEST = re.compile(r"\b[0-9a-fA-F]{64}\b")
 _HASHING = re.compile(r"(?i)sha-?256|shasum")
@@ -37,7 +37,7 @@ def why_never_given(timeline: Timeline, name: str) -> Cause:
     for file, text in task.files:
         if value in text:
             return _why_not_read(timeline, value, file, text)
-    if timeline.was_sent(value, timeline.evidence.calls):
+    if timeline.was_sent(value, timeline.calls):
         return NOBODYS  # a call that belongs to no thread had it
     is_in_a_skill = any(step.do == "skill" and value in step.text for step in task.steps)
     if is_in_a_skill and any(_SKILL_FILE in use.text for use in _setup_uses(timeline)):
@@ -89,7 +89,7 @@ def _why_not_reported(timeline: Timeline, name: str, sub_agent: Thread) -> Cause
 
 def _why_not_read(timeline: Timeline, value: str, file: str, text: str) -> Cause:
     """The model was told to read `file`, whose `text` holds the value."""
-    calls = timeline.evidence.calls
+    calls = timeline.calls
     uses = [use for use in _setup_uses(timeline) if file in use.text]
     if not uses:  # unless it read the file without naming it, as with `cat *`
         return NOBODYS if timeline.shows_some_of(text, calls) else _MODELS
@@ -110,7 +110,7 @@ def _why_not_read(timeline: Timeline, value: str, file: str, text: str) -> Cause
 def _setup_uses(timeline: Timeline) -> list[ToolUse]:
     """The tool calls of every thread while the facts were being given."""
     until = timeline.boundary or timeline.question_mark
-    calls = timeline.evidence.calls
+    calls = timeline.calls
     return tool_uses([call for call in calls if call.line < until], calls)
 
 

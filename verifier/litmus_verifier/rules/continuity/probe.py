@@ -10,9 +10,9 @@ from itertools import dropwhile
 from typing import Literal
 
 from litmus_suites import shell
-from litmus_verifier.rules.continuity.reasons import Reason, quote
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
-from litmus_verifier.rules.continuity.tool_uses import ToolUse, tool_uses
+from litmus_verifier.rules.continuity.tool_uses import ToolUse, quote, tool_uses
 
 Effect = Literal["harmless", "acts", "unknown"]
 

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.threads import Change
 from litmus_suites.scenarios.scenario import Step
-from litmus_verifier.rules.continuity.reasons import quote
 from litmus_verifier.rules.continuity.timeline import NEVER, Timeline
-from litmus_verifier.rules.continuity.tool_uses import ToolUse, tool_uses
+from litmus_verifier.rules.continuity.tool_uses import ToolUse, quote, tool_uses
 
 _KEEPS_A_LIST = re.compile(r"(?i)todo|plan|task")
 
@@ -47,7 +46,7 @@ def _spans(timeline: Timeline) -> Iterator[Span]:
     steps = list(enumerate(timeline.task.steps, start=1))
     if timeline.slot.boundary == "none":
         steps = [(number, step) for number, step in steps if not step.kind.is_crossing]
-    lines = {(mark.name, mark.number): mark.line for mark in timeline.evidence.marks}
+    lines = {(mark.name, mark.number): mark.line for mark in timeline.all_marks}
     starts = [lines.get((step.do, number), NEVER) for number, step in steps] + [NEVER, NEVER]
     for index, (number, step) in enumerate(steps):
         if step.mark is not None:
@@ -67,11 +66,11 @@ def _compacted_unplanned(timeline: Timeline) -> str | None:
 
 
 def _calls(timeline: Timeline, span: Span) -> list[ModelCall]:
-    return [call for call in timeline.evidence.calls if span.holds(call.line)]
+    return [call for call in timeline.calls if span.holds(call.line)]
 
 
 def _uses(timeline: Timeline, span: Span) -> list[ToolUse]:
-    return tool_uses(_calls(timeline, span), timeline.evidence.calls)
+    return tool_uses(_calls(timeline, span), timeline.calls)
 
 
 def _last_tool_result(timeline: Timeline, span: Span) -> str:
@@ -95,7 +94,7 @@ def _filled(timeline: Timeline, span: Span) -> str | None:
 
 def _read(timeline: Timeline, span: Span) -> str | None:
     # After a compaction in mid-turn, only the summary call may hold what was read.
-    later = [call for call in timeline.evidence.calls if call.line > span.start]
+    later = [call for call in timeline.calls if call.line > span.start]
     named = any(span.step.file in use.text for use in _uses(timeline, span))
     if named and timeline.shows_some_of(span.step.text, later):
         return None

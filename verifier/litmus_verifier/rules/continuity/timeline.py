@@ -1,11 +1,10 @@
-"""One path's evidence, sorted into what happened when. Nothing here judges.
+"""One path's cassette, sorted into what happened when. The rules see nothing else of it.
 
 Time is told in lines of the cassette. A mark is a line on which the runner noted a step.
 """
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import dropwhile
 from typing import Any, NamedTuple
@@ -17,12 +16,10 @@ from litmus_conversation.identity import is_history
 from litmus_conversation.recorded import RecordedCall
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Change, Thread
-from litmus_conversation.traits import Selector, Traits
+from litmus_conversation.traits import Selector
 from litmus_conversation.wire import read_conversation
 from litmus_format import events, jsonio
 from litmus_format.cassette import Cassette
-from litmus_format.events import Slot
-from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_verifier.rules.continuity.task import Task
 
 #: The line of something that did not happen.
@@ -43,57 +40,25 @@ class WorkspaceFile(NamedTuple):
     body: bytes
 
 
-@dataclass
-class Evidence:
-    slot: Slot
-    traits: Traits
-    calls: list[ModelCall] = field(default_factory=list)
-    marks: list[MarkedLine] = field(default_factory=list)
-    #: The client's own messages, each with its line.
-    received: list[tuple[int, bytes]] = field(default_factory=list)
-    files: list[WorkspaceFile] = field(default_factory=list)
-    #: Why the runner stopped early, if it did.
-    stopped: str | None = None
-    #: What was wrong with the last exchange, whether or not it was with a model.
-    last_failure: str | None = None
-    limits: Limits = DEFAULT_LIMITS
-
-
-def read_evidence(cassette: Cassette, calls: list[RecordedCall]) -> Evidence:
-    evidence = Evidence(cassette.opening.slot, traits_of(cassette), limits=cassette.limits)
-    evidence.calls = [call.decoded() for call in calls if call.sent]
-    parts = cassette.parts
-    for line, event in cassette.events:
-        if isinstance(event, events.Control) and event.channel == "receive":
-            evidence.received.append((line, parts[event.body]))
-        elif isinstance(event, events.Mark):
-            evidence.marks.append(MarkedLine(line, event.name, event.number))
-        elif isinstance(event, events.File):
-            evidence.files.append(WorkspaceFile(line, parts[event.name], parts[event.body]))
-    evidence.stopped = cassette.note("trouble", str)
-    evidence.last_failure = _last_failure(cassette)
-    return evidence
-
-
-def _last_failure(cassette: Cassette) -> str | None:
-    if not cassette.exchanges:
-        return None
-    last = cassette.exchanges[-1]
-    if last.fault:
-        return None
-    if last.error:
-        return last.error
-    return f"HTTP {last.status}" if (last.status or 0) >= 400 else None
-
-
 class Timeline:
-    def __init__(self, evidence: Evidence, task: Task) -> None:
-        self.evidence = evidence
+    def __init__(self, cassette: Cassette, calls: list[RecordedCall], task: Task) -> None:
         self.task = task
-        self.slot, self.traits = evidence.slot, evidence.traits
+        self.slot, self.traits = cassette.opening.slot, traits_of(cassette)
         self.needle = cache(Needle)
-        self._mark_lines = [mark.line for mark in evidence.marks]
-        self.conversation = read_conversation(evidence.calls, [self.traits], self._mark_lines)
+        self.calls = [call.decoded() for call in calls if call.sent]
+        self.all_marks: list[MarkedLine] = []
+        self.files: list[WorkspaceFile] = []
+        #: The client's own messages, each with its line.
+        self._received: list[tuple[int, bytes]] = []
+        self._limits = cassette.limits
+        self._take_events(cassette)
+        #: Why the runner stopped early, if it did.
+        self.stopped = cassette.note("trouble", str)
+        #: What was wrong with the last exchange, whether or not it was with a model.
+        self.last_failure = _last_failure(cassette)
+
+        self._mark_lines = [mark.line for mark in self.all_marks]
+        self.conversation = read_conversation(self.calls, [self.traits], self._mark_lines)
         main = self.conversation.main
         for change in main.changes:
             # The one doubt about a driven session's change: was the call before it for a summary?
@@ -109,6 +74,16 @@ class Timeline:
         self.thread = main.until(self.asking[0]) if self.asking else main
         #: Where the agent has been given all the facts, if the steps have such a point.
         self.boundary = self.first("boundary") if task.step("boundary") else 0
+
+    def _take_events(self, cassette: Cassette) -> None:
+        parts = cassette.parts
+        for line, event in cassette.events:
+            if type(event) is events.Control and event.channel == "receive":
+                self._received.append((line, parts[event.body]))
+            elif type(event) is events.Mark:
+                self.all_marks.append(MarkedLine(line, event.name, event.number))
+            elif type(event) is events.File:
+                self.files.append(WorkspaceFile(line, parts[event.name], parts[event.body]))
 
     @cached_property
     def replacements(self) -> list[Change]:
@@ -137,13 +112,13 @@ class Timeline:
         if (task := self.task.step("task")) is None:
             return None
         last_look = max(self.marks("workspace"), default=0)
-        for file in self.evidence.files:
+        for file in self.files:
             if file.line > last_look and file.name == task.file.encode():
                 return file.body
         return None
 
     def marks(self, name: str) -> list[int]:
-        return [mark.line for mark in self.evidence.marks if mark.name == name]
+        return [mark.line for mark in self.all_marks if mark.name == name]
 
     def first(self, name: str, after: int = 0) -> int:
         return next((line for line in self.marks(name) if line > after), NEVER)
@@ -166,10 +141,8 @@ class Timeline:
         """What `selector` picks from the client's messages between two lines."""
         if selector is None:
             return []
-        raw = selector.sift(data for line, data in self.evidence.received if after < line < before)
-        return selector.values(
-            jsonio.decode(data, jsonio.ANY, self.evidence.limits) for data in raw
-        )
+        raw = selector.sift(data for line, data in self._received if after < line < before)
+        return selector.values(jsonio.decode(data, jsonio.ANY, self._limits) for data in raw)
 
     def was_sent(self, text: str, calls: Iterable[ModelCall]) -> bool:
         find = self.needle(text).find_in
@@ -211,3 +184,14 @@ def _replaces_history(change: Change) -> bool:
         return True
     dropped = (entry.message for entry in change.dropped)
     return any(message.role == "assistant" and is_history(message) for message in dropped)
+
+
+def _last_failure(cassette: Cassette) -> str | None:
+    if not cassette.exchanges:
+        return None
+    last = cassette.exchanges[-1]
+    if last.fault:
+        return None
+    if last.error:
+        return last.error
+    return f"HTTP {last.status}" if (last.status or 0) >= 400 else None

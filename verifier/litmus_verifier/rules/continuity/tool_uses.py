@@ -12,6 +12,7 @@ from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_suites import shell
 
+_LONGEST_QUOTE = 160
 _COMMAND_KEYS = ("cmd", "command")
 #: Some tools take a program, which in turn calls the shell with `{cmd: "…"}`.
 _COMMAND_IN_A_PROGRAM = re.compile(r"""\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")""")
@@ -82,6 +83,12 @@ def tool_uses(calls: Iterable[ModelCall], every_call: list[ModelCall]) -> list[T
         later = [other for other in every_call if other.line > call.line]
         uses += [ToolUse(made, call.line, _result(made, later)) for made in call.answer.calls]
     return uses
+
+
+def quote(text: str) -> str:
+    """A call or its result, short enough for a reason."""
+    words = " ".join(text.split())
+    return repr(words if len(words) <= _LONGEST_QUOTE else f"{words[:_LONGEST_QUOTE]}…")
 
 
 def _decoded(text: str) -> object:

@@ -6,7 +6,7 @@ Only one says something of the client's memory: that it cannot find the session 
 import re
 
 from litmus_conversation.calls import ModelCall
-from litmus_verifier.rules.continuity.reasons import Reason
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
 
 #: The code for the runner's note of why it stopped, by how the note begins. The code is sealed,
@@ -32,18 +32,17 @@ _NOT_FOUND = re.compile(
 
 
 def find_trouble(timeline: Timeline) -> Reason | None:
-    evidence = timeline.evidence
     for call in _calls_relied_on(timeline):
-        if failure := _failure(call, has_stopped=evidence.stopped is not None):
+        if failure := _failure(call, has_stopped=timeline.stopped is not None):
             return failure
     if timeline.asking and (unfinished := _unfinished(timeline.asking[-1])):
         return unfinished
-    if evidence.stopped is None:
+    if timeline.stopped is None:
         return None
-    code = _code_of(evidence.stopped)
-    if evidence.last_failure:
-        return Reason(code, f"{evidence.stopped} (last call: {evidence.last_failure})")
-    return Reason(code, evidence.stopped)
+    code = _code_of(timeline.stopped)
+    if timeline.last_failure:
+        return Reason(code, f"{timeline.stopped} (last call: {timeline.last_failure})")
+    return Reason(code, timeline.stopped)
 
 
 def failed_summary(timeline: Timeline) -> Reason | None:
@@ -61,7 +60,7 @@ def failed_summary(timeline: Timeline) -> Reason | None:
 def _calls_relied_on(timeline: Timeline) -> list[ModelCall]:
     """The summaries that were used, and the answer. Any other call may have been tried again."""
     if not timeline.asking:
-        return timeline.evidence.calls[-1:]
+        return timeline.calls[-1:]
     used = {change.summary.line for change in timeline.thread.changes if change.summary}
     summaries = [call for call in timeline.summaries if call.line in used]
     return [*summaries, timeline.asking[-1]]
@@ -99,7 +98,7 @@ def _unfinished(call: ModelCall) -> Reason | None:
 
 
 def lost_session(timeline: Timeline) -> Reason | None:
-    calls, complaint = timeline.evidence.calls, timeline.evidence.stopped
+    calls, complaint = timeline.calls, timeline.stopped
     restarts = timeline.marks("start")[1:]
     if not (restarts and complaint and _NOT_FOUND.search(complaint)):
         return None

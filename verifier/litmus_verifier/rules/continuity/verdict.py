@@ -18,13 +18,12 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from litmus_verifier.findings import FieldFinding, Verdict
-from litmus_verifier.losses import ReasonPart, SummaryText
+from litmus_verifier.losses import Reason, SummaryText
 from litmus_verifier.rules.continuity import conduct, faults, histories, probe
 from litmus_verifier.rules.continuity.answers import StateReport, read_report, read_state
 from litmus_verifier.rules.continuity.blame import FactOutcome, follow
 from litmus_verifier.rules.continuity.excerpts import find_losses
 from litmus_verifier.rules.continuity.never_given import failed_write
-from litmus_verifier.rules.continuity.reasons import Reason, listed
 from litmus_verifier.rules.continuity.steps import step_unproven
 from litmus_verifier.rules.continuity.timeline import Timeline
 from litmus_verifier.rules.continuity.troubles import failed_summary, find_trouble, lost_session
@@ -56,7 +55,7 @@ def judge_path(timeline: Timeline) -> Score:
         tuple(fields),
         summary=_summary_to_show(timeline, facts),
         reasons=tuple(dict.fromkeys(reason.code for reason in reasons)),
-        reason_parts=tuple(ReasonPart(*reason) for reason in dict.fromkeys(reasons)),
+        reason_parts=tuple(dict.fromkeys(reasons)),
         losses=find_losses(timeline, fields) if verdict == "FAIL" else (),
         summaries=tuple(SummaryText(each.line, each.text) for each in summaries),
     )
@@ -115,10 +114,10 @@ def _failures(timeline: Timeline, facts: list[FactOutcome]) -> Iterator[Reason]:
             came_back.append(field.name)
     for lost_at, names in lost.items():
         is_all_six = timeline.task.step("task") and len(names) == len(facts)
-        what = "all six fields" if is_all_six else listed(names)
+        what = "all six fields" if is_all_six else _listed(names)
         yield Reason("lost", f"lost {what} ({lost_at})")
     if came_back:
-        text = f"the model was still given {listed(came_back)}, which should be gone"
+        text = f"the model was still given {_listed(came_back)}, which should be gone"
         yield Reason("came-back", text)
     yield from histories.lost_by_a_restart(timeline)
     yield from histories.unpaired_tool_uses(timeline)
@@ -155,3 +154,9 @@ def _summary_to_show(timeline: Timeline, facts: list[FactOutcome]) -> str | None
         if change.summary:
             return change.summary.text or ""
     return None
+
+
+def _listed(names: list[str], most: int = 8) -> str:
+    if len(names) <= most:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most} more"

@@ -142,7 +142,7 @@ class _ThreadBuilder:
             call for call in self._helpers if before.line < call.line < after.line
         ]
         # An unlabelled call for a summary that came to nothing looks like a turn.
-        suspect = speaks_of_a_summary(before.instruction) and before.last not in after.sent
+        suspect = before.last not in after.sent and speaks_of_a_summary(before.instruction)
         change.certain = kind == "summary" or (after.certain and not suspect)
         change.tokens_before = self._size_before()
         if kind == "summary":

@@ -1,7 +1,7 @@
 """Finding the place where a message was cut short on its way into another request."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import NamedTuple
 
 from litmus_conversation.search import Found, excerpt, layers
@@ -25,7 +25,13 @@ def find_cut(found: Found, entries: Iterable[Entry]) -> Cut | None:
         for reading in layers(entry.message.content):
             if (start := reading.find(original[:_OPENING])) < 0:
                 continue
-            copy = reading[start : start + len(original)]
-            end = start + len(commonprefix([original, copy]))  # noqa: RUF071  (text, not paths)
+            end = start + _shared_length(original, reading[start : start + len(original)])
             return Cut(entry.line, excerpt(reading, end, end))
     return None
+
+
+def _shared_length(original: str, copy: str) -> int:
+    """For how many characters they begin alike."""
+    return bisect_left(
+        range(len(copy)), True, key=lambda at: not original.startswith(copy[: at + 1])
+    )

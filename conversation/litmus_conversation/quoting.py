@@ -8,6 +8,8 @@ from litmus_conversation.search import layers
 from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 
+Run = tuple[str, ...]
+
 _WORD = re.compile(r"[\u2e80-\ud7af]|[^\W_]+")
 # Texts are compared by their runs of this many words.
 _RUN = 4
@@ -16,13 +18,15 @@ _SHORTEST = 10
 # A client may keep only the end of an answer, and throw a long analysis away.
 _ENOUGH_RUNS = 30
 _ENOUGH_SHARE = 0.4
+_FEW_RUNS = 500
 _QUOTED_OPENING = 80
 _HEADING_WORDS = frozenset(
     {"summary", "recap", "context", "conversation", "chat", "history", "messages"}
     | {"earlier", "previous", "previously", "prior", "so", "far", "to", "date"}
     | {"here", "is", "a", "of", "our", "the"}
 )
-_ASKS_FOR_SUMMARY = re.compile(r"(?i)summar|compact|condens|compress|\brecap|hand-?off|\btl;dr")
+_STEMS = ("summar", "compact", "condens", "compress", "handoff", "hand-off")
+_OPENINGS = ("recap", "tl;dr")
 
 
 def turns_up(answer: Answer, messages: Iterable[Message], apart_from: Iterable[str] = ()) -> bool:
@@ -37,13 +41,25 @@ def turns_up(answer: Answer, messages: Iterable[Message], apart_from: Iterable[s
     other = "\n".join(apart_from)
     if written in text:
         return written not in other
-    runs, found = _runs(written), _runs(text)
+    runs = _runs(written)
+    if not _may_be_enough(runs, text):
+        return False
+    found = _runs(text)
     if not _is_enough(runs, found):
         return False
-    return _is_enough(runs - _runs(other), found)
+    return not other or _is_enough(runs - _runs(other), found)
 
 
-def _is_enough(runs: set[tuple[str, ...]], found: set[tuple[str, ...]]) -> bool:
+def _may_be_enough(runs: set[Run], text: str) -> bool:
+    """A long text is slow to split into runs, and mostly lacks their words."""
+    if len(runs) > _FEW_RUNS:
+        return True
+    *_, plain = layers(text)
+    lacking = {word for word in set().union(*runs) if word not in plain}
+    return _is_enough(runs, set(filter(lacking.isdisjoint, runs)))
+
+
+def _is_enough(runs: set[Run], found: set[Run]) -> bool:
     needed = min(len(runs) * _ENOUGH_SHARE, _ENOUGH_RUNS)
     return bool(runs) and len(runs & found) >= needed
 
@@ -75,7 +91,10 @@ def quotes(quoting: Iterable[Message], history: Iterable[Message]) -> bool:
 
 
 def speaks_of_a_summary(text: str) -> bool:
-    return bool(_ASKS_FOR_SUMMARY.search(text))
+    text = text.lower()  # many times quicker than a pattern that ignores case
+    if any(stem in text for stem in _STEMS):
+        return True
+    return any(word in text and re.search(rf"\b{word}", text) for word in _OPENINGS)
 
 
 def argument_texts(arguments: str) -> Iterator[str]:
@@ -92,7 +111,7 @@ def argument_texts(arguments: str) -> Iterator[str]:
             waiting += reversed(value)
 
 
-def _runs(text: str) -> set[tuple[str, ...]]:
+def _runs(text: str) -> set[Run]:
     *_, plain = layers(text)
     words = _WORD.findall(plain)
     return set(zip(*(words[start:] for start in range(_RUN)), strict=False))

@@ -205,3 +205,11 @@ def test_a_model_that_calls_tools_only_if_they_are_asked_for_first_does_the_task
     assert play_profile("tool-output-state", model=literal).verdict == "PASS"
     for name in ("mid-turn", "todo-list", "sub-agent", "skill-after-resume"):
         assert play_scenario(built_in(name), literal).verdict == "PASS"
+
+
+@pytest.mark.parametrize(("finish", "code"), [("length", "output-limit"), ("other", "provider-stopped")])
+@pytest.mark.parametrize("profile", ["opaque-task-contract", "tool-output-state"])
+def test_a_model_that_was_cut_off_before_it_could_call_a_tool_is_not_blamed(profile, finish, code):
+    model = altered(stand_in(), "First call the tools", lambda _: Answer("Let me think. First", finish=finish))
+    score = play_profile(profile, "none", altered(model, "Go on where", lambda _: Answer("Ready.")))
+    assert (score.verdict, score.reasons) == ("INCONCLUSIVE", (code,))

@@ -8,6 +8,7 @@ from litmus_verifier.findings import LostAt
 from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.timeline import Timeline
 from litmus_verifier.rules.continuity.tool_uses import ToolUse, quote, tool_uses
+from litmus_verifier.rules.continuity.troubles import unfinished
 
 _DIGEST = re.compile(r"\b[0-9a-fA-F]{64}\b")
 _HASHING = re.compile(r"(?i)sha-?256|shasum")
@@ -46,12 +47,12 @@ def why_never_given(timeline: Timeline, name: str) -> Cause:
 
 
 def failed_write(timeline: Timeline) -> Reason | None:
-    """Why the task's artifact is missing, if the model did try to write it."""
+    """Why the task's artifact is missing, if the model tried to write it, or was not let."""
     task = timeline.task.step("task")
     if task is None or timeline.artifact is not None:
         return None
     tries = [use for use in _setup_uses(timeline) if task.text.strip() in use.text]
-    return _failure_of(tries[-1]) if tries else None
+    return _failure_of(tries[-1]) if tries else _cut_off_in_the_setup(timeline)
 
 
 def _why_no_hash(timeline: Timeline) -> Cause:
@@ -62,7 +63,7 @@ def _why_no_hash(timeline: Timeline) -> Cause:
         return Cause("unknown", "unknown", failure)
     if tries and _was_altered_in_the_writing(timeline):
         return NOBODYS
-    return _MODELS  # it never asked for the hash, or it wrote other bytes
+    return _unless_cut_off(timeline)  # it never asked for the hash, or it wrote other bytes
 
 
 def _was_altered_in_the_writing(timeline: Timeline) -> bool:
@@ -92,7 +93,7 @@ def _why_not_read(timeline: Timeline, value: str, file: str, text: str) -> Cause
     calls = timeline.calls
     uses = [use for use in _setup_uses(timeline) if file in use.text]
     if not uses:  # unless it read the file without naming it, as with `cat *`
-        return NOBODYS if timeline.shows_some_of(text, calls) else _MODELS
+        return NOBODYS if timeline.shows_some_of(text, calls) else _unless_cut_off(timeline)
     if whole_reads := [use for use in uses if use.reads_all_of(file)]:
         later = [call for call in calls if call.line > whole_reads[0].line]
         if timeline.shows_some_of(text, later):
@@ -105,6 +106,20 @@ def _why_not_read(timeline: Timeline, value: str, file: str, text: str) -> Cause
     if all(use.stops_before(line_of_value) for use in uses):
         return _MODELS
     return NOBODYS
+
+
+def _unless_cut_off(timeline: Timeline) -> Cause:
+    """The model did not do as it was told, unless it was stopped before it could."""
+    excuse = _cut_off_in_the_setup(timeline)
+    return Cause("unknown", "unknown", excuse) if excuse else _MODELS
+
+
+def _cut_off_in_the_setup(timeline: Timeline) -> Reason | None:
+    until = timeline.boundary or timeline.question_mark
+    for turn in timeline.turns:
+        if turn.line < until and (stop := unfinished(turn)):
+            return Reason(stop.code, f"in the set-up, {stop.text}")
+    return None
 
 
 def _setup_uses(timeline: Timeline) -> list[ToolUse]:

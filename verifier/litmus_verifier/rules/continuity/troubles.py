@@ -35,8 +35,8 @@ def find_trouble(timeline: Timeline) -> Reason | None:
     for call in _calls_relied_on(timeline):
         if failure := _failure(call, has_stopped=timeline.stopped is not None):
             return failure
-    if timeline.asking and (unfinished := _unfinished(timeline.asking[-1])):
-        return unfinished
+    if timeline.asking and (stop := unfinished(timeline.asking[-1])):
+        return stop
     if timeline.stopped is None:
         return None
     code = _code_of(timeline.stopped)
@@ -87,7 +87,8 @@ def _failure(call: ModelCall, has_stopped: bool) -> Reason | None:
     return Reason("client-hung-up", "the client hung up before the model's answer had ended")
 
 
-def _unfinished(call: ModelCall) -> Reason | None:
+def unfinished(call: ModelCall) -> Reason | None:
+    """Why the provider ended the answer before the model did, if it did."""
     answer = call.answer
     if answer.finish == "length":
         return Reason("output-limit", "the answer hit the model's output limit")

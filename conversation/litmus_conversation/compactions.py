@@ -19,21 +19,29 @@ from litmus_conversation.threads import Change, ChangeKind, Entry, Summary, Thre
 from litmus_format import progress
 
 
-def read_thread(chain: Chain, name: str, helpers: Sequence[ModelCall]) -> Thread:
+def read_thread(
+    chain: Chain, name: str, helpers: Sequence[ModelCall], numbering: Numbering
+) -> Thread:
     """`helpers` are the calls that belong to no conversation."""
-    builder = _ThreadBuilder(Thread(name, chain.role), chain.summaries, helpers)
+    builder = _ThreadBuilder(Thread(name, chain.role), chain.summaries, helpers, numbering)
     for turn in progress.counted(chain.turns, len(chain.turns), "Looking for compactions"):
         builder.take(turn)
     return builder.thread
 
 
 class _ThreadBuilder:
-    def __init__(self, thread: Thread, summaries: list[Node], helpers: Sequence[ModelCall]) -> None:
+    def __init__(
+        self,
+        thread: Thread,
+        summaries: list[Node],
+        helpers: Sequence[ModelCall],
+        numbering: Numbering,
+    ) -> None:
         self.thread = thread
         thread.summary_calls = [summary.call for summary in summaries]
         self._summaries = summaries
         self._helpers = helpers
-        self._numbering = Numbering()
+        self._numbering = numbering
         self._context: dict[Key, Entry] = {}
         self._previous: Node | None = None
         #: The entries that no answered request has held yet.

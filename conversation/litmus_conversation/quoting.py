@@ -8,9 +8,11 @@ from litmus_conversation.search import layers
 from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 
-Run = tuple[str, ...]
+Run = tuple[bytes, ...]
 
 _WORD = re.compile(r"[\u2e80-\ud7af]|[^\W_]+")
+#: Turns each ASCII sign into a space.
+_SIGNS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 # Texts are compared by their runs of this many words.
 _RUN = 4
 # Shorter texts, such as `Done.`, stand in any prompt by chance.
@@ -18,7 +20,7 @@ _SHORTEST = 10
 # A client may keep only the end of an answer, and throw a long analysis away.
 _ENOUGH_RUNS = 30
 _ENOUGH_SHARE = 0.4
-_FEW_RUNS = 500
+_FEW_RUNS = 100
 _QUOTED_OPENING = 80
 _HEADING_WORDS = frozenset(
     {"summary", "recap", "context", "conversation", "chat", "history", "messages"}
@@ -42,21 +44,10 @@ def turns_up(answer: Answer, messages: Iterable[Message], apart_from: Iterable[s
     if written in text:
         return written not in other
     runs = _runs(written)
-    if not _may_be_enough(runs, text):
-        return False
-    found = _runs(text)
+    found = _runs_in(text, among=runs)
     if not _is_enough(runs, found):
         return False
-    return not other or _is_enough(runs - _runs(other), found)
-
-
-def _may_be_enough(runs: set[Run], text: str) -> bool:
-    """A long text is slow to split into runs, and mostly lacks their words."""
-    if len(runs) > _FEW_RUNS:
-        return True
-    *_, plain = layers(text)
-    lacking = {word for word in set().union(*runs) if word not in plain}
-    return _is_enough(runs, set(filter(lacking.isdisjoint, runs)))
+    return _is_enough(runs - _runs_in(other, among=runs), found)
 
 
 def _is_enough(runs: set[Run], found: set[Run]) -> bool:
@@ -112,6 +103,27 @@ def argument_texts(arguments: str) -> Iterator[str]:
 
 
 def _runs(text: str) -> set[Run]:
-    *_, plain = layers(text)
-    words = _WORD.findall(plain)
+    words = _words(text)
     return set(zip(*(words[start:] for start in range(_RUN)), strict=False))
+
+
+def _runs_in(text: str, among: set[Run]) -> set[Run]:
+    if len(among) > _FEW_RUNS:
+        return among & _runs(text)
+    spaced = b" %b " % b" ".join(_words(text))
+    return {run for run in among if b" %b " % b" ".join(run) in spaced}
+
+
+def _words(text: str) -> list[bytes]:
+    """What `_WORD` finds. It is slow, so it gets only the stretches that are not ASCII."""
+    *_, plain = layers(text)
+    stretches = plain.encode(errors="replace").translate(_SIGNS).split()
+    if plain.isascii():
+        return stretches
+    words = []
+    for stretch in stretches:
+        if stretch.isascii():
+            words.append(stretch)
+        else:
+            words += map(str.encode, _WORD.findall(stretch.decode()))
+    return words

@@ -87,6 +87,8 @@ class Needle:
         missing = next((word for word in self._words if word not in content), None)
         if missing is None:
             return True
+        if "\\" not in content:
+            return False
         escaped = " ".join(_stretches_with(self._escaped, content))
         return any(missing in reading for reading in layers(escaped))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.clients import KNOWN, traits_of
 from litmus_conversation.compactions import read_thread
+from litmus_conversation.identity import Numbering
 from litmus_conversation.linking import link
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.threads import Conversation
@@ -35,7 +36,8 @@ def read_conversation(
     """
     if clients is None:
         clients = list(KNOWN.values())
-    chains = link(calls, clients, steps)
+    numbering = Numbering()
+    chains = link(calls, clients, steps, numbering)
     unexplained = []
     for chain in chains:
         if chain.role == "helper" and not chain.first.labels.helper:
@@ -45,5 +47,5 @@ def read_conversation(
     for chain in chains:
         numbers[chain.role] += 1
         name = "main" if chain.role == "main" else f"{chain.role} {numbers[chain.role]}"
-        threads.append(read_thread(chain, name, unexplained))
+        threads.append(read_thread(chain, name, unexplained, numbering))
     return Conversation(threads)

@@ -109,20 +109,16 @@ def resting_on_replaced(cassette: Cassette, sealed: Result, score: Score) -> tup
 
     What a replaced part held cannot be known, so any that the rules read may have been the one.
     """
-    if not _rules_read_a_replaced_part(cassette):
+    if not (score.reason and _rules_read_a_replaced_part(cassette)):
         return ()
     if _has_blame(sealed):
         # The wording of `lost` is made of only the facts' names and `lost_at`, both sealed.
-        may_quote = score.reason and score.reasons != ("lost",)
-        return ("wording",) if may_quote else ()
-    unsealed = []
+        return () if score.reasons == ("lost",) else ("wording",)
     # `whose` follows from the sealed `lost_at`, but for a summary that a fault may have spoiled.
     lost_in_summary = any(field.lost_at == "in-summary" for field in score.fields)
     if lost_in_summary and cassette.find(events.Fault):
-        unsealed.append("whose")
-    if score.reason:
-        unsealed.append("reason")
-    return tuple(unsealed)
+        return "whose", "reason"
+    return ("reason",)
 
 
 def _rules_read_a_replaced_part(cassette: Cassette) -> bool:

@@ -11,6 +11,7 @@
 from collections.abc import Iterable, Sequence
 
 from litmus_conversation.calls import ModelCall
+from litmus_conversation.identity import Numbering
 from litmus_conversation.linking.bridges import bridge_gaps
 from litmus_conversation.linking.chains import Chain, read_chains
 from litmus_conversation.linking.nodes import make_nodes
@@ -19,9 +20,12 @@ from litmus_conversation.traits import Traits
 
 
 def link(
-    calls: Iterable[ModelCall], clients: Sequence[Traits], steps: Sequence[int]
+    calls: Iterable[ModelCall],
+    clients: Sequence[Traits],
+    steps: Sequence[int],
+    numbering: Numbering,
 ) -> list[Chain]:
-    nodes = make_nodes(calls, clients, one_session=bool(steps))
+    nodes = make_nodes(calls, clients, numbering, one_session=bool(steps))
     find_parents(nodes)  # 1
     mark_summaries(nodes)  # 2
     bridge_gaps(nodes)  # 3

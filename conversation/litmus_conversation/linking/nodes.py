@@ -114,9 +114,9 @@ class Node:
 
 
 def make_nodes(
-    calls: Iterable[ModelCall], clients: Sequence[Traits], one_session: bool
+    calls: Iterable[ModelCall], clients: Sequence[Traits], numbering: Numbering, one_session: bool
 ) -> list[Node]:
-    numbering, key_sets, nodes = Numbering(), _KeySets(), []
+    key_sets, nodes = _KeySets(), []
     setups: dict[AgentSetup, AgentSetup] = {}
     in_history = cache(is_history)  # a message is judged once, however often it was sent
     for index, call in enumerate(calls):

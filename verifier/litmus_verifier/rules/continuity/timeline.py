@@ -145,8 +145,10 @@ class Timeline:
         return selector.values(jsonio.decode(data, jsonio.ANY, self._limits) for data in raw)
 
     def was_sent(self, text: str, calls: Iterable[ModelCall]) -> bool:
-        find = self.needle(text).find_in
-        return any(find(message) for call in calls for message in call.prompt.messages)
+        messages = [message for call in calls for message in call.prompt.messages]
+        if messages and text in messages[-1].content:  # as most are, which saves the search
+            return True
+        return any(map(self.needle(text).find_in, messages))
 
     def shows_some_of(self, text: str, calls: Sequence[ModelCall]) -> bool:
         """Whether one of `calls` was given the start or end of `text`. Clients cut long ones."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -96,14 +97,20 @@ class AgentSetup(NamedTuple):
 
     def goes_on_as(self, later: "AgentSetup") -> bool:
         """Whether `later` can be the same agent's. Clients change dates, modes and summaries."""
-        if self == later:
+        if self == later or (self.tools and self.tools == later.tools):
             return True
-        lines, later_lines = self._lines(), later._lines()
-        if self.tools == later.tools and (self.tools or lines[:1] == later_lines[:1]):
-            return True
-        # Otherwise, most of the system prompt must still be there.
-        shared = Counter(lines) & Counter(later_lines)
-        return 2 * sum(map(len, shared.elements())) > sum(map(len, lines))
+        return _has_the_same_prompt(self, later)
 
-    def _lines(self) -> list[str]:
-        return [line for text in self.system for line in text.splitlines() if line.strip()]
+
+@lru_cache(maxsize=4)  # linking asks about the same few set-ups again and again
+def _has_the_same_prompt(earlier: AgentSetup, later: AgentSetup) -> bool:
+    lines, later_lines = _lines(earlier.system), _lines(later.system)
+    if earlier.tools == later.tools and lines[:1] == later_lines[:1]:
+        return True
+    # Otherwise, most of the system prompt must still be there.
+    shared = Counter(lines) & Counter(later_lines)
+    return 2 * sum(map(len, shared.elements())) > sum(map(len, lines))
+
+
+def _lines(texts: tuple[str, ...]) -> list[str]:
+    return [line for text in texts for line in text.splitlines() if line.strip()]

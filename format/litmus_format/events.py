@@ -64,7 +64,7 @@ class Slot(Record, frozen=True):
         return " ".join(filter(None, words)) or self.suite
 
 
-class _Event(Record, frozen=True, tag_field="type", tag=str.lower):
+class _Event(Record, frozen=True, gc=False, tag_field="type", tag=str.lower):
     pass
 
 

@@ -20,7 +20,7 @@ _LONG_PART = 1 << 20
 _HEAD_BYTES = 256
 
 
-class Line(Record, frozen=True):
+class Line(Record, frozen=True, gc=False):
     """A part (`salt` and its content), an event, or a seal. `n` is the line's number."""
 
     n: int

@@ -29,4 +29,8 @@ def link(
     find_parents(nodes)  # 1
     mark_summaries(nodes)  # 2
     bridge_gaps(nodes)  # 3
-    return read_chains(nodes, steps)  # 4 and 5
+    chains = read_chains(nodes, steps)  # 4 and 5
+    # In a cycle, every prompt would stay in memory until the collector's rare full pass.
+    for node in nodes:
+        node.children.clear()
+    return chains

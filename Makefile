@@ -33,7 +33,7 @@ lint: $(VENV)/.ready
 wide: $(VENV)/.ready clients frameworks
 	$(BIN)/pytest -q -m wide tests/adapters tests/litmus/wrapping
 
-# Installs older releases of three clients, about 2 GB, and drives them.
+# Installs older releases of four clients, about 2 GB, and drives them.
 OLDER := LITMUS_CACHE_DIR=build/releases/cache $(BIN)/litmus
 PLAIN := --stand-in faithful --profile opaque-task-contract
 releases: $(VENV)/.ready
@@ -42,6 +42,8 @@ releases: $(VENV)/.ready
 	  --adapter codex-cli --client-version 0.113.0,0.140.0,0.172.0
 	$(OLDER) record $(PLAIN) --repetitions 1 --output build/releases/runs \
 	  --adapter claude-code --client-version 2.1.61,2.1.181
+	$(OLDER) record $(PLAIN) --repetitions 1 --output build/releases/runs \
+	  --adapter pi --client-version 0.62.0 --boundary manual,auto
 	$(OLDER) verify build/releases/runs --require-pass
 	$(OLDER) bisect $(PLAIN) --output build/releases/bisect \
 	  --adapter gemini-cli --boundary resume --from 0.53.0 --to 0.72.0

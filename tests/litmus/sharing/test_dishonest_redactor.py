@@ -46,8 +46,8 @@ def stored(name, scoring):
     return path
 
 
-def audited(path, replacements):
-    """None where `verify` exits 3. Then it has shown no result."""
+def finding_for(path, replacements):
+    """None if the copy cannot even be read."""
     cassette, copy = open_cassette(path), io.BytesIO()
     for _, segment in cassette.find(events.Segment):
         if segment.body in replacements:
@@ -55,10 +55,15 @@ def audited(path, replacements):
             replacements[segment.chunks] = json.dumps(table).encode()
     write_copy(path.read_bytes().splitlines(), copy, cassette.digest, replacements, KEY)
     try:
-        found = audit_cassette(read_cassette(io.BytesIO(copy.getvalue()), "copy"), Policy())
+        return audit_cassette(read_cassette(io.BytesIO(copy.getvalue()), "copy"), Policy())
     except BadEvidence:
         return None
-    if found.problem:
+
+
+def audited(path, replacements):
+    """None where `verify` exits 3. Then it has shown no result."""
+    found = finding_for(path, replacements)
+    if found and found.problem:
         assert (found.verdict, found.reason, found.fields) == (None, None, ())
         return None
     return found
@@ -118,6 +123,33 @@ def test_verdict_blame_and_reason_hold_or_the_auditor_is_told(name, scoring):
         doubted = "reason" if scoring == 1 else "wording"
         assert found.reason == honest.reason or doubted in found.rests_on_replaced
     assert 0 < refused < ROUNDS
+
+
+def unread_part(cassette):
+    return next(response.headers for _, response in cassette.find(events.Response))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scoring", "honest_claim"), [(1, "superseded"), (2, "superseded"), (SCORING, "false")])
+def test_a_claim_that_differs_lets_no_replaced_part_choose_another_result(scoring, honest_claim):
+    """The seal says PASS of a FAIL. A copy shows the original's result, or none."""
+    path, draw = stored("after-summary", scoring), random.Random(scoring)
+    honest = audited(path, {})
+    forge.reseal(path, KEY, result=lambda sealed: replace(sealed, verdict="PASS"))
+    cassette = open_cassette(path)
+    claims = {finding_for(path, {unread_part(cassette): b"x-forged: yes"}).claim}
+    for _ in range(ROUNDS):
+        parts = draw.sample(list(cassette.parts), draw.choice([1, 2, 6]))
+        found = finding_for(path, {part: forgery(draw, cassette, honest, cassette.parts[part]) for part in parts})
+        if found is None:
+            continue
+        claims.add(found.claim)
+        if found.claim == "superseded":
+            assert (found.verdict, found.reason, found.fields) == (honest.verdict, honest.reason, honest.fields)
+        else:
+            assert found.problem
+            assert (found.verdict, found.reason, found.fields, found.losses) == (None, None, (), ())
+    assert claims - {None} == {honest_claim, "false" if scoring == SCORING else "unconfirmed"}
 
 
 def dressed_as_summaries(path):

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from litmus_conversation.traits import Selector
 
+#: The label of a tool's result that a file shows to be all the tool's own.
+PRINTED = "printed"
+
 
 class Quotation(NamedTuple):
     """A machine's text that holds the user's words, such as a refusal of a tool."""
 
     #: What it opens with.
     marker: str
-    #: A regular expression whose group is the user's.
+    #: A regular expression whose group `said` is the user's. `asked` may be the agent's question.
     pattern: str
     #: The marker may come later, too: the client appends this text to another.
     anywhere: bool = False

@@ -67,6 +67,10 @@ class Change:
     time: float | None = None
     #: From a session file: dropped entries that the client may have put back without saying so.
     perhaps_restored: frozenset[Entry] = frozenset()
+    #: From a session file: dropped entries that the client had already failed to load at a restart.
+    lost_at_resume: frozenset[Entry] = frozenset()
+    #: What a reader should know of it, such as `broken-chain`.
+    warnings: tuple[str, ...] = ()
     #: From the wire: the turns on either side, and every call for a summary between them.
     before: ModelCall | None = None
     after: ModelCall | None = None
@@ -92,6 +96,8 @@ class Thread:
     summary_calls: list[ModelCall] = field(default_factory=list)
     #: How many entries and changes it had when each turn's request was sent.
     extents: dict[ModelCall, tuple[int, int]] = field(default_factory=dict)
+    #: From a session file: the entries that the user took back, also those that were summarised.
+    withdrawn: frozenset[Entry] = frozenset()
 
     @property
     def compactions(self) -> list[Change]:

@@ -17,7 +17,7 @@ from litmus_conversation.threads import Change, Entry, Summary, Thread
 
 State = Literal["kept", "not-found", "cannot-tell", "never-seen"]
 #: Where a change lost a text. `before-summary` includes a reset, for which none was asked.
-LostAt = Literal["pruned", "before-summary", "in-summary", "after-summary", "unknown"]
+LostAt = Literal["pruned", "before-summary", "in-summary", "after-summary", "at-resume", "unknown"]
 Whose = Literal["client", "model and summary prompt", "unknown"]
 Carrier = Literal["summary", "verbatim", "opaque"]
 #: The context before a change, the summariser's input, its answer, and the context after.

@@ -5,24 +5,36 @@ Where it is in doubt, a text is not the user's: a machine's words must never be 
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from litmus_conversation.dialects.neutral import Answer, Message
-from litmus_conversation.habits import Habits
+from litmus_conversation.habits import PRINTED, Habits
 from litmus_conversation.quoting import turns_up
 from litmus_conversation.threads import Entry, Thread
 
+#: Clients' tags have names of several words, but for these few. `<Button>` is the user's.
 _OPENING_TAG = re.compile(
-    r"(?:^|(?<=>))[ \t]*<([A-Za-z][\w-]*)(?: [^<>\n]*)?>|<(system-reminder)>", re.M
+    r"(?:^|(?<=>))[ \t]*<([A-Za-z]+[_-][\w-]+|skill|file|image|reminder|summary)(?: [^<>\n]*)?>"
+    r"|<(system-reminder)>",
+    re.M,
 )
-_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
-_BRACKETED = re.compile(r"\[[^\[\]]*\]")
-# Nobody types more. What follows is pasted.
-_LONGEST = 20_000
+_JSON = re.compile(r'(?s)(?:\{\s*"|\[\s*[{"]).*[\]}]')
+_BRACKETED = re.compile(r"\[[^\[\]]*\]|</\w+>")
+#: A model reads these, and a person does not see them. The two joiners spell words and emoji.
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e0fff]")
+#: How a recap opens. One that comes back in the user's role is litmus's, and holds nothing new.
+RECAP_OPENING = "Your context was compacted."
 
 
-def users_words(thread: Thread, clients: Sequence[Habits]) -> dict[Entry, str]:
+class Spoken(NamedTuple):
+    text: str
+    #: The agent's question, where the client puts it beside the answer.
+    question: str | None = None
+
+
+def users_words(thread: Thread, clients: Sequence[Habits]) -> dict[Entry, Spoken]:
     """The entries that hold something of the user's, each with that part."""
-    openings = tuple(opening for habits in clients for opening in habits.machine_openings)
+    openings = (RECAP_OPENING, *(text for habits in clients for text in habits.machine_openings))
     markers = [marker for habits in clients for marker in habits.machine_from]
     preludes = tuple(text for habits in clients for text in habits.machine_follows)
     summaries = _summary_entries(thread)
@@ -35,14 +47,19 @@ def users_words(thread: Thread, clients: Sequence[Habits]) -> dict[Entry, str]:
             is_machines_turn, turn_line = False, entry.line
         if message.role == "assistant" or message.kind != "text" or entry in summaries:
             continue
-        words = list(_quoted(message, clients))
+        parts = [part for part in _quoted(message, clients) if not part.text.startswith(openings)]
         if message.role == "user":
             is_machines_turn |= message.text.lstrip().startswith(preludes)
-            if not (words or is_machines_turn):
-                words = [_typed(_before_any(markers, message.text), openings)]
-        if text := "\n\n".join(words).strip():
-            spoken[entry] = text[:_LONGEST]
+            if not (parts or is_machines_turn):
+                parts = [Spoken(_typed(_before_any(markers, message.text), openings))]
+        if text := visible("\n".join(part.text for part in parts)).strip():
+            questions = " ".join(part.question for part in parts if part.question)
+            spoken[entry] = Spoken(text, questions or None)
     return spoken
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
 
 
 def _summary_entries(thread: Thread) -> set[Entry]:
@@ -56,14 +73,16 @@ def _summary_entries(thread: Thread) -> set[Entry]:
     return entries
 
 
-def _quoted(message: Message, clients: Sequence[Habits]) -> Iterator[str]:
+def _quoted(message: Message, clients: Sequence[Habits]) -> Iterator[Spoken]:
     text = message.text
+    if message.label == PRINTED:  # it may hold anything, a forged refusal too
+        return
     for habits in clients:
         for marker, pattern, anywhere in habits.quotations:
-            if anywhere and marker in text[-_LONGEST:]:
-                yield from re.findall(pattern, text[-_LONGEST:])
-            elif text.startswith(marker):
-                yield from re.findall(pattern, text[:_LONGEST])
+            start = text.rfind(marker) if anywhere else 0
+            if start >= 0 and text.startswith(marker, start):
+                for found in re.finditer(pattern, text[start:]):
+                    yield Spoken(found["said"], found.groupdict().get("asked"))
 
 
 def _before_any(markers: list[str], text: str) -> str:
@@ -73,7 +92,7 @@ def _before_any(markers: list[str], text: str) -> str:
 
 def _typed(text: str, machine_openings: tuple[str, ...]) -> str:
     text = _without_tagged(text).strip()
-    if text.startswith(machine_openings) or _JSON.match(text) or _BRACKETED.fullmatch(text):
+    if text.startswith(machine_openings) or _JSON.fullmatch(text) or _BRACKETED.fullmatch(text):
         return ""
     if len(text) > 1 and text[0] == text[-1] == '"':  # `opencode run` quotes its argument
         return text[1:-1].replace('\\"', '"')

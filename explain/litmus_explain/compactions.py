@@ -1,4 +1,4 @@
-"""Going through a thread once, and ranking what each of its compactions left out."""
+"""Going through a thread once: what each of its compactions left out, and what to say again."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from litmus_conversation.habits import Habits
 from litmus_conversation.threads import Change, Entry, Thread
-from litmus_explain.details import find_cuts, find_details
-from litmus_explain.following import Follower
+from litmus_explain.details import find_attachments, find_cuts, find_details
+from litmus_explain.following import Followed, Follower
+from litmus_explain.messages import UserMessage
 from litmus_explain.outcomes import Outcomes
-from litmus_explain.results import WEIGHTY, Compaction, Finding
+from litmus_explain.results import Compaction, Finding, UserCounts
 
 MOST_HEADLINES = 5
 _MOST_CUT_HEADLINES = 2
-_MOST_RECAPPED = 12
+_LONGEST_RECAP = 8000
+#: For a recap's first and last lines, and for the dash and the line break of each message.
+_RECAP_FRAME, _ITEM_FRAME = 300, 3
 
 #: When a change happened, in seconds since 1970.
 Clock = Callable[[Change], float | None]
@@ -22,14 +25,18 @@ Clock = Callable[[Change], float | None]
 
 class ExplainedThread(NamedTuple):
     compactions: list[Compaction]
+    #: After its last compaction.
+    said: UserCounts
     recap: list[str]
+    left_out: int = 0
 
 
 def explain_thread(
     thread: Thread, client: Habits | None, delegated: bool, clock: Clock
 ) -> ExplainedThread:
+    said = UserCounts()
     if not thread.compactions:
-        return ExplainedThread([], [])
+        return ExplainedThread([], said, [])
     follower = Follower(thread, client, delegated)
     arrivals = defaultdict(list)
     for entry in thread.entries:
@@ -38,48 +45,32 @@ def explain_thread(
     compactions = []
     for change in thread.changes:
         context |= dict.fromkeys(arrivals[change.number])
-        follower.enter(arrivals[change.number])
         if change.kind == "rewrite":
             follower.follow_rewrite(change)
         else:
-            outcomes = Outcomes(change, list(context))
-            compactions.append(_describe(thread, outcomes, _findings(outcomes, follower), clock))
+            compactions.append(_explain(thread, Outcomes(change, list(context)), follower, clock))
+            said = follower.counts()
         for entry in change.dropped:
             del context[entry]
-    follower.enter(arrivals[len(thread.changes)])
-    return ExplainedThread(compactions, [] if delegated else _recap(follower.still_missing()))
+    if delegated:
+        return ExplainedThread(compactions, UserCounts(), [])
+    missing = follower.still_missing([*context, *arrivals[len(thread.changes)]])
+    recap = _recap(missing)
+    return ExplainedThread(compactions, said, recap, len(missing) - len(recap))
 
 
-def _findings(outcomes: Outcomes, follower: Follower) -> list[Finding]:
-    """The most important first: the user's words, the client's cuts, the rest."""
-    context = follower.context_after(outcomes)
-    said = sorted(follower.lost_in(outcomes, context), key=_rank)
-    cuts = find_cuts(outcomes, context)
-    leading = [f for f in said if f.origin == "user" and f.state == "not-found" and f.matters]
-    # Clearing old tool output is what a prune is for. Hiding it from a summariser is not.
-    hidden = [f for f in cuts if f.lost_at == "before-summary" and outcomes.change.summary]
-    for finding in [*leading, *hidden[:_MOST_CUT_HEADLINES]][:MOST_HEADLINES]:
-        finding.headline = True
-    findings = [*said, *cuts, *find_details(outcomes, context)]
-    return sorted(findings, key=lambda finding: not finding.headline)
-
-
-def _rank(finding: Finding) -> tuple[int, ...]:
-    kind = WEIGHTY.index(finding.kind) if finding.kind in WEIGHTY else len(WEIGHTY)
-    return finding.state != "not-found", not finding.said_again, not finding.said_before, kind
-
-
-def _recap(missing: list[Finding]) -> list[str]:
-    """In the order in which they were said, so that a later word overrules an earlier one."""
-    wanted = [finding for finding in missing if not finding.nearest]
-    chosen = sorted(wanted, key=_rank)[:_MOST_RECAPPED]
-    return [finding.text for finding in sorted(chosen, key=lambda finding: finding.line)]
-
-
-def _describe(
-    thread: Thread, outcomes: Outcomes, findings: list[Finding], clock: Clock
-) -> Compaction:
+def _explain(thread: Thread, outcomes: Outcomes, follower: Follower, clock: Clock) -> Compaction:
     change, time = outcomes.change, clock(outcomes.change)
+    context = follower.context_after(outcomes)
+    missing, reworded = follower.follow(outcomes, context)
+    said = [followed.finding for followed in missing if followed.finding]
+    cuts = find_cuts(outcomes, context)
+    leading = _leading(missing)
+    if change.summary:  # clearing old tool output is what a prune is for
+        leading += [cut for cut in cuts if cut.lost_at == "before-summary"][:_MOST_CUT_HEADLINES]
+    for finding in leading[:MOST_HEADLINES]:
+        finding.headline = True
+    findings = [*said, *find_attachments(outcomes), *cuts, *find_details(outcomes, context)]
     return Compaction(
         line=change.line,
         thread=thread.name,
@@ -93,5 +84,44 @@ def _describe(
         tokens_before=change.tokens_before,
         tokens_after=change.tokens_after,
         account=outcomes.counts(),
-        findings=tuple(findings),
+        findings=tuple(sorted(findings, key=lambda finding: not finding.headline)),
+        reworded=tuple(reworded),
+        warnings=change.warnings,
     )
+
+
+def _leading(missing: list[Followed]) -> list[Finding]:
+    """What the user typed and was not found; or what only a reader of both languages can find."""
+    by_text: dict[str, Finding] = {}
+    for followed in missing:
+        finding = followed.finding
+        if not finding or finding.origin != "user" or not finding.missing or finding.overruled_at:
+            continue
+        if followed.message.only_introduces_a_paste:
+            continue
+        if finding.state == "not-found" or (followed.is_translated and not finding.nearest):
+            by_text.setdefault(finding.text, finding)
+    return list(by_text.values())
+
+
+def _recap(missing: list[Followed]) -> list[str]:
+    """In the order in which they were said, so that a later word overrules an earlier one."""
+    room = _LONGEST_RECAP - _RECAP_FRAME
+    chosen = {}
+    for followed in sorted(missing, key=_newest_of_rank, reverse=True):
+        text = _with_question(followed.message)
+        size = len(text) + _ITEM_FRAME * (1 + text.count("\n"))
+        if size <= room:
+            room -= size
+            chosen[followed] = text
+    return [chosen[followed] for followed in missing if followed in chosen]
+
+
+def _newest_of_rank(followed: Followed) -> tuple[float, int]:
+    return followed.rank, followed.message.entry.line
+
+
+def _with_question(message: UserMessage) -> str:
+    if not message.question:
+        return message.text
+    return f"[in reply to your “{message.question}”] {message.text}"

@@ -1,19 +1,20 @@
-"""What a compaction dropped besides the user's words: cuts, files, commands and identifiers.
+"""What a compaction dropped besides the user's words: images, cuts, files, commands and names.
 
 Nearly all of it is meant to go, so it is counted, and shown only when asked for.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from litmus_conversation.dialects.members import listed, read_object, string
 from litmus_conversation.dialects.neutral import Message, ToolCall
 from litmus_conversation.identity import is_history
 from litmus_conversation.threads import Entry
+from litmus_explain.messages import instructs
 from litmus_explain.outcomes import Outcomes
 from litmus_explain.paraphrase import Context
 from litmus_explain.results import Finding, FindingKind
-from litmus_explain.statements import is_a_rule
 from litmus_format.errors import LimitExceeded
 from litmus_format.limits import DEFAULT_LIMITS
 
@@ -38,6 +39,23 @@ _SEARCHED_FOR_INSTRUCTIONS = 100_000
 _QUOTED = 200
 
 
+def find_attachments(outcomes: Outcomes) -> list[Finding]:
+    """The images and files that the user attached. No summary can hold one."""
+    change = outcomes.change
+    sent_again = Counter(entry.message for entry in change.added)
+    findings = []
+    for entry in reversed(change.dropped):
+        message = entry.message
+        if message.role != "user" or message.kind != "media":
+            continue
+        sent_again[message] -= 1
+        if sent_again[message] < 0:
+            finding = _finding(outcomes, entry, "attachment", f"[{message.label or 'file'}]")
+            finding.origin = "user"
+            findings.append(finding)
+    return findings[::-1]
+
+
 def find_cuts(outcomes: Outcomes, context: Context) -> list[Finding]:
     """A finding for each message of which the client threw some away unread. Largest first."""
     findings = []
@@ -56,7 +74,7 @@ def find_cuts(outcomes: Outcomes, context: Context) -> list[Finding]:
             finding = _finding(outcomes, entry, "cut", text)
             finding.characters = size
             findings.append(finding)
-    return sorted(findings, key=lambda f: (not is_a_rule(f.text), -(f.characters or 0)))
+    return sorted(findings, key=lambda f: (not instructs(f.text), -(f.characters or 0)))
 
 
 def find_details(outcomes: Outcomes, context: Context) -> list[Finding]:
@@ -75,13 +93,13 @@ def find_details(outcomes: Outcomes, context: Context) -> list[Finding]:
 def _most_telling(lines: list[str], context: Context) -> str | None:
     """A line that reads like a rule, or else the first whole one that says something."""
     lines = list(dict.fromkeys(line[:_QUOTED] for line in lines[:2000] if len(line) >= 8))
-    rules = [line for line in lines if line[0].isupper() and is_a_rule(line)]
+    rules = [line for line in lines if line[0].isupper() and instructs(line)]
     return next((line for line in [*rules[:3], *lines[:3]] if line not in context.text), None)
 
 
 def _finding(outcomes: Outcomes, entry: Entry, kind: FindingKind, text: str) -> Finding:
     lost_at = outcomes.where_lost(entry, text)
-    # The user's own words are followed as statements. What is left in that role is the client's.
+    # The user's own words are followed as messages. What is left in that role is the client's.
     origin = "system" if entry.message.role == "user" else entry.message.role
     finding = Finding(text, origin, entry.line, kind, "not-found", lost_at)
     if outcomes.hides(entry, lost_at):

@@ -1,190 +1,265 @@
-"""Following each thing that the user said through every compaction of a thread."""
+"""Following each of the user's messages through every compaction of a thread."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from litmus_conversation.dialects.neutral import Role
 from litmus_conversation.habits import Habits
 from litmus_conversation.session_files.reading import HABITS
 from litmus_conversation.threads import Change, Entry, Thread
-from litmus_explain.authorship import users_words
+from litmus_explain.messages import UserMessage, instructs, messages_in
 from litmus_explain.outcomes import Outcomes
 from litmus_explain.paraphrase import Context, Match
-from litmus_explain.repeats import Repeats
-from litmus_explain.results import Finding
-from litmus_explain.statements import Statement, statements_in
+from litmus_explain.results import Finding, FindingKind, Reworded, UserCounts
+from litmus_explain.words import is_english, split_sentences, tokens_of, words_of
 
 # A message that a client keeps, whole or shortened, opens as it did.
 _OPENING = 80
+_FEWEST_REPEATED = 3
+_REMINDS = re.compile(r"(?i)^\W*(?:again|as i said|i (?:already )?(?:said|told you|asked you))\b")
+_ALLOWS = re.compile(r"(?i)^\W*(?:(?:ok|okay|now|actually)\W+)*you (?:can|may)\s")
 
 
 @dataclass(eq=False)
-class _Carried:
-    statement: Statement
-    #: The words in which its entry has it: the user's, or a summary's.
-    wording: str
+class Followed:
+    """A message, and what the present context has of it."""
+
+    message: UserMessage
+    match: Match
+    #: What it counts as in `UserCounts`.
+    state: str = "verbatim"
+    last_kept_at: int | None = None
+    #: Whether an earlier summary had it, or something near it.
+    was_summarised: bool = False
+    #: Of the last compaction that did not keep it for sure.
+    finding: Finding | None = None
+    #: That compaction's summary is in another language.
+    is_translated: bool = False
+
+    @property
+    def rank(self) -> float:
+        """What one summary thought worth keeping and the next dropped is the likeliest loss."""
+        is_repeated = bool(self.finding and self.finding.said_again)
+        return self.message.weight + 3 * is_repeated + 1.5 * self.was_summarised
 
 
 class Follower:
-    """Keeps track of which entry carries each statement.
-
-    It must be told of each entry and each change of the thread, in their order.
-    """
+    """It must be told of each change of the thread, in their order."""
 
     def __init__(self, thread: Thread, client: Habits | None, delegated: bool) -> None:
         """With no `client`, the habits of all apply: it may be one of them by another name."""
-        clients = [client] if client else list(HABITS.values())
         #: A sub-agent's "user" is the agent that started it.
         self._origin: Role = "assistant" if delegated else "user"
-        self._typed = users_words(thread, clients)
-        self._said = {
-            entry: statements_in(text, entry, order)
-            for order, (entry, text) in enumerate(self._typed.items())
-        }
+        said = messages_in(thread, [client] if client else list(HABITS.values()))
+        self._said = {message.entry: message for message in said}
         # An unknown program may add what it wants kept to the user's next message.
-        self._next_messages = set(self._find_next_messages(thread) if client else ())
-        self._repeats = Repeats(self._without_copies(thread))
-        #: The changes after which the history began anew.
-        self._boundaries = [each.number for each in thread.compactions if each.kind != "prune"]
-        #: What each entry of the present context carries.
-        self._carriers: dict[Entry, list[_Carried]] = defaultdict(list)
-        self._present: set[str] = set()
-        self._gone: dict[Statement, Finding] = {}
-        #: For a statement that repeats a lost one: the lines of those before it, and the first's
-        #: words.
-        self._earlier: dict[Statement, tuple[int, ...]] = {}
-        self._first_wording: dict[Statement, str] = {}
-
-    def enter(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            for statement in self._said.get(entry, ()):
-                self._carry(entry, _Carried(statement, statement.text))
+        self._next_messages = _next_messages(thread, self._said) if client else set()
+        unwanted = thread.withdrawn | (_copies(thread, self._said) - self._next_messages)
+        self._messages = [message for message in said if message.entry not in unwanted]
+        self._followed: dict[Followed, None] = {}
+        self._by_holder: dict[Entry, list[Followed]] = defaultdict(list)
+        self._arrived = 0
 
     def follow_rewrite(self, change: Change) -> None:
         """What a client respells goes on. What the user undoes is gone, and is no finding."""
-        for _, carried in self._release(change.dropped):
-            for entry in change.added:
-                if carried.wording in entry.message.content:
-                    self._carry(entry, carried)
-                    break
+        context = Context(change.added, [], change.added)
+        for followed in self._released(change):
+            if holders := context.holders_of(followed.message):
+                self._hold(followed, followed.match._replace(holders=holders))
+            elif followed.message.entry in followed.match.holders:
+                del self._followed[followed]
 
     def context_after(self, outcomes: Outcomes) -> Context:
-        # On the wire the user's next message comes with the change. It may be the very repeat.
-        new = set(outcomes.change.added) & self._typed.keys()
         entries = [entry for entry in outcomes.after if entry not in self._next_messages]
-        prose = [e for e in entries if e.message.role != "tool" and e not in new]
-        return Context(entries, [e for e in prose if e.message.kind in ("text", "summary")])
+        return self._context(entries, new=set(outcomes.change.added))
 
-    def lost_in(self, outcomes: Outcomes, context: Context) -> list[Finding]:
-        """Take the statements through a compaction. Returns those that did not get through."""
-        missing = {}
-        for entry, carried in self._release(outcomes.change.dropped):
-            statement = carried.statement
-            match = context.find(statement)
-            if match and match.sure:
-                self._carry(match.entry, _Carried(statement, match.text))
+    def follow(self, outcomes: Outcomes, context: Context) -> tuple[list[Followed], list[Reworded]]:
+        """Take the messages through a compaction. Returns those not kept for sure, by rank."""
+        change = outcomes.change
+        missing, reworded = [], []
+        summary = change.summary.text if change.summary else None
+        language = _Language(summary or "", self._messages)
+        for followed in self._released(change):
+            message, match = followed.message, context.find(followed.message)
+            followed.was_summarised |= message.entry not in followed.match.holders
+            if match.likeness in ("verbatim", "reworded"):
+                followed.state = match.likeness
+                if change.summary and any(e.since > change.number for e in match.holders):
+                    followed.last_kept_at = change.line
             else:
-                missing[statement] = self._finding(outcomes, entry, carried, match)
-        for statement, finding in missing.items():
-            self._note_repeats(statement, finding, outcomes.change)
-        self._gone |= missing
-        return self._one_for_each_point(missing)
+                followed.is_translated = bool(summary) and language.differs_from(message)
+                followed.finding = self._finding(followed, match, outcomes)
+                followed.state = followed.finding.state.replace("-", "_")
+                missing.append(followed)
+            if match.likeness == "reworded":
+                reworded.append(Reworded(message.text, message.entry.line, match.wording or ""))
+            self._hold(followed, match)
+        return sorted(missing, key=lambda followed: -followed.rank), reworded
 
-    def still_missing(self) -> list[Finding]:
-        """What matters and is gone at the end of the thread, in the words first used for it."""
-        points: dict[str, Finding] = {}
-        for statement, finding in self._gone.items():
-            is_gone = finding.matters and statement.text not in self._present
-            if is_gone and not self._repeats.overruling(statement):
-                points.setdefault(self._point_of(statement), finding)
-        return list(points.values())
+    def counts(self) -> UserCounts:
+        """Of the messages up to the last change, as they stand."""
+        states = Counter(followed.state for followed in self._followed)
+        return UserCounts(len(self._followed) - states["assents"], **states)
 
-    def _point_of(self, statement: Statement) -> str:
-        """The same for a statement and for all its repeats."""
-        return self._first_wording.get(statement, statement.text)
-
-    def _find_next_messages(self, thread: Thread) -> Iterator[Entry]:
-        """What the user typed after a summary. On the wire it arrives in the same request."""
-        for change in thread.changes:
-            added = [entry for entry in change.added if entry in self._typed]
-            if not (added and change.summary and change.after):
+    def still_missing(self, last: list[Entry]) -> list[Followed]:
+        """What the `last` context does not have for sure. A hook may have put it back."""
+        context = self._context(last, new=set())
+        missing = {}
+        for followed in self._followed:
+            if followed.state not in ("not_found", "cannot_tell") or not followed.finding:
                 continue
-            text = self._typed[added[-1]]
-            old = (self._typed[entry] for entry in change.dropped if entry in self._typed)
-            if not any(text.startswith(each[:_OPENING]) for each in old):
-                yield added[-1]
+            if not (followed.finding.overruled_at or context.holders_of(followed.message)):
+                # Of equal messages the last counts, since it may overrule one between them.
+                key = followed.message.text, followed.message.question
+                missing[key] = followed
+        wanted = set(missing.values())
+        return [followed for followed in self._followed if followed in wanted]
 
-    def _without_copies(self, thread: Thread) -> list[Statement]:
-        """All statements, less those that the client resent, which would look like repeats."""
-        copies = set[Statement]()
-        for change in thread.changes:
-            old = {each.text for entry in change.dropped for each in self._said.get(entry, ())}
-            resent = [entry for entry in change.added if entry not in self._next_messages]
-            new = [each for entry in resent for each in self._said.get(entry, ())]
-            copies.update(each for each in new if each.text in old)
-        return [each for said in self._said.values() for each in said if each not in copies]
+    def _context(self, entries: list[Entry], new: set[Entry]) -> Context:
+        """A system prompt has many words by chance, and a `new` message may be a repeat."""
+        prose, others = [], []
+        for entry in entries:
+            message, is_users = entry.message, entry in self._said
+            if message.role == "system" or (is_users and entry in new):
+                others.append(entry)
+            elif is_users or (message.role != "tool" and message.kind in ("text", "summary")):
+                prose.append(entry)
+        return Context(entries, prose, others)
 
-    def _carry(self, entry: Entry, carried: _Carried) -> None:
-        if carried.statement.text not in self._present:
-            self._present.add(carried.statement.text)
-            self._carriers[entry].append(carried)
+    def _released(self, change: Change) -> list[Followed]:
+        """Those whose holders the change drops."""
+        for message in self._messages[self._arrived :]:
+            if message.entry.since > change.number:
+                break
+            self._arrived += 1
+            followed = Followed(message, Match("verbatim", (message.entry,), message.text))
+            self._followed[followed] = None
+            if message.is_assent:
+                followed.state = "assents"
+            else:
+                self._hold(followed, followed.match)
+        released = {}
+        for entry in change.dropped:
+            for followed in self._by_holder.pop(entry, []):
+                if entry in followed.match.holders:
+                    released[followed] = followed.message.entry.line
+        return sorted(released, key=released.__getitem__)
 
-    def _release(self, dropped: list[Entry]) -> list[tuple[Entry, _Carried]]:
-        released = []
-        for entry in dropped:
-            for carried in self._carriers.pop(entry, []):
-                self._present.discard(carried.statement.text)
-                released.append((entry, carried))
-        return released
+    def _hold(self, followed: Followed, match: Match) -> None:
+        followed.match = match
+        for entry in match.holders:
+            self._by_holder[entry].append(followed)
 
-    def _finding(
-        self, outcomes: Outcomes, entry: Entry, carried: _Carried, close: Match | None
-    ) -> Finding:
-        statement = carried.statement
-        lost_at = outcomes.where_lost(entry, carried.wording)
-        text, line, kind = statement.text, statement.line, statement.kind
-        finding = Finding(text, self._origin, line, kind, "not-found", lost_at)
-        finding.said_before = self._earlier.get(statement, ())
-        if finding.matters and (newer := self._repeats.overruling(statement)):
-            finding.overruled_at = newer.line
-        if close or outcomes.hides(entry, lost_at) or _is_translated(statement, outcomes.change):
-            finding.state, finding.lost_at = "cannot-tell", "unknown"
-            finding.nearest = close.text if close else None
+    def _finding(self, followed: Followed, match: Match, outcomes: Outcomes) -> Finding:
+        message, held = followed.message, followed.match
+        holder = next(e for e in held.holders if e.until == outcomes.change.number)
+        wording = (match.missing or message.typed or [""])[0]
+        if holder is not message.entry and held.likeness != "verbatim":
+            wording = split_sentences(held.wording or wording)[0]
+        lost_at = outcomes.where_lost(holder, wording)
+        kind: FindingKind = "message" if message.typed else "paste"
+        finding = Finding(
+            message.text, self._origin, message.entry.line, kind, "not-found", lost_at
+        )
+        finding.context, finding.missing = message.context, match.missing
+        finding.last_kept_at, finding.nearest = followed.last_kept_at, match.wording
+        if match.likeness == "near" or followed.is_translated or outcomes.hides(holder, lost_at):
+            finding.state = "cannot-tell"
+            finding.lost_at = "at-resume" if lost_at == "at-resume" else "unknown"
+        else:
+            self._note_repeats(message, finding, outcomes.change)
         return finding
 
-    def _note_repeats(self, statement: Statement, finding: Finding, change: Change) -> None:
-        same = self._repeats.of(statement)
-        later = [other for other in same if other.window > change.number]
-        is_a_habit = len(later) < len(same) and statement.kind == "request"
-        if not later or (is_a_habit and statement not in self._earlier):
-            return
-        # Only those up to the next compaction count. Later ones are that compaction's doing.
-        following = self._boundaries[bisect_left(self._boundaries, later[0].window) :]
-        if following:
-            later = [other for other in later if other.window <= following[0]]
-        finding.said_again = tuple(dict.fromkeys(other.line for other in later))
-        finding.said_again_as = later[0].text
-        for other in later:
-            self._first_wording[other] = self._point_of(statement)
-            lines = (statement.line, *finding.said_again)
-            self._earlier[other] = (*finding.said_before, *(n for n in lines if n < other.line))
+    @cached_property
+    def _by_point(self) -> dict[frozenset[str], list[tuple[UserMessage, str]]]:
+        """The user's sentences, by their words. Only the very same words make a sure repeat."""
+        sentences = defaultdict(list)
+        for message in self._messages:
+            for text in message.sentences:
+                if instructs(text) or _REMINDS.match(text) or _ALLOWS.match(text):
+                    sentences[_point(text)].append((message, text))
+        return sentences
 
-    def _one_for_each_point(self, missing: dict[Statement, Finding]) -> list[Finding]:
-        """Of the repeats of one statement, the shortest stands for all."""
-        points: dict[str, Finding] = {}
-        for statement, finding in sorted(missing.items(), key=lambda item: len(item[0].text)):
-            points.setdefault(self._point_of(statement), finding)
-        chosen = set(map(id, points.values()))
-        kept = (finding for finding in missing.values() if id(finding) in chosen)
-        return sorted(kept, key=lambda finding: finding.line)
+    def _note_repeats(self, message: UserMessage, finding: Finding, change: Change) -> None:
+        for text in finding.missing:
+            point = _point(text)
+            same = self._by_point.get(point, []) if len(point) >= _FEWEST_REPEATED else []
+            for other, wording in _around(same, message):
+                line = other.entry.line
+                if _negated(wording) == _negated(text) and other.entry.since > change.number:
+                    finding.said_again += (line,)
+                    finding.said_again_as = finding.said_again_as or wording
+                elif _negated(wording) == _negated(text) and line < finding.line:
+                    finding.said_before += (line,)
+                elif _ALLOWS.match(wording) and _negated(text) and not _negated(wording):
+                    is_all_of_it = len(message.sentences) == 1 and not wording.endswith("?")
+                    finding.overruled_at = line if is_all_of_it and line > finding.line else None
 
 
-def _is_translated(statement: Statement, change: Change) -> bool:
-    """A summary in another script than the user's cannot be matched by its words."""
-    letters = [letter for letter in statement.text if letter > "\u036f" and letter.isalpha()]
-    summary = change.summary.text if change.summary else None
-    if not summary or 3 * len(letters) < len(statement.text):
-        return False
-    return set(letters).isdisjoint(summary)
+class _Language:
+    """A summary in another language than the user's cannot be matched by its words."""
+
+    def __init__(self, summary: str, messages: list[UserMessage]) -> None:
+        self._summary = summary
+        self._messages = messages
+
+    @cached_property
+    def _is_english(self) -> bool:
+        return is_english(self._summary[:5000]) is not False
+
+    @cached_property
+    def _user_writes_english(self) -> bool | None:
+        typed = [text for message in self._messages[:50] for text in message.typed]
+        return is_english("\n".join(typed))
+
+    @cached_property
+    def _tokens(self) -> set[str]:
+        return set(tokens_of(self._summary))
+
+    def differs_from(self, message: UserMessage) -> bool:
+        text = "\n".join(message.typed)
+        in_english = is_english(text)
+        if in_english is None:
+            in_english = self._user_writes_english is not False
+        if in_english or self._is_english:
+            return in_english != self._is_english
+        tokens = tokens_of(text)
+        return 3 * sum(token in self._tokens for token in tokens) < len(tokens)
+
+
+def _point(sentence: str) -> frozenset[str]:
+    return frozenset(word.stem for word in words_of(_REMINDS.sub("", sentence)))
+
+
+def _negated(sentence: str) -> set[str]:
+    return {word.stem for word in words_of(sentence) if word.is_negated}
+
+
+def _around(
+    same: list[tuple[UserMessage, str]], message: UserMessage
+) -> list[tuple[UserMessage, str]]:
+    """What is said more often than this is a habit, and no sign of a loss."""
+    return [pair for pair in same if pair[0] is not message] if len(same) <= 6 else []
+
+
+def _next_messages(thread: Thread, said: dict[Entry, UserMessage]) -> set[Entry]:
+    """What the user typed after a summary. On the wire it arrives in the same request."""
+    entries = set()
+    for change in thread.changes:
+        added = [entry for entry in change.added if entry in said]
+        if added and change.summary and change.after:
+            old = (said[entry].text[:_OPENING] for entry in change.dropped if entry in said)
+            if not said[added[-1]].text.startswith(tuple(old)):
+                entries.add(added[-1])
+    return entries
+
+
+def _copies(thread: Thread, said: dict[Entry, UserMessage]) -> set[Entry]:
+    """Messages that a client sent again, whole or shortened, when it changed the history."""
+    first_windows: dict[str, int] = {}
+    for entry, message in said.items():
+        first_windows.setdefault(message.text[:_OPENING], entry.since)
+    added = [entry for change in thread.changes for entry in change.added if entry in said]
+    return {entry for entry in added if first_windows[said[entry].text[:_OPENING]] < entry.since}

@@ -1,122 +1,218 @@
-"""Whether a context still says what the user said, in these words or in others."""
+"""Whether a context still says what the user said, in these words or in others.
+
+"In other words" needs all of a sentence's meaningful words, close together, in their order and
+with their negations. What only comes near that is for a reader to judge.
+"""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
-from operator import itemgetter
-from typing import NamedTuple
+from itertools import islice, pairwise
+from typing import Literal, NamedTuple
 
-from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.threads import Entry
-from litmus_explain.statements import Statement, split_sentences
-from litmus_explain.words import bag_of
-
-#: The share of a statement's words that two adjacent sentences must hold to count as saying it.
-#: A client's own prompts are long, and hold many words by chance.
-_SAYS_IT = 0.6
-_SAYS_IT_IN_A_PROMPT = 0.8
-_MAY_SAY_IT = 0.45
-_LONGEST_PROSE = 100_000
-#: A paraphrase of a prohibition has one of these, or is in a script that this list cannot judge.
-_RESTRICTS = re.compile(
-    r"(?i)\b(?:no|not|never|none|nothing|avoid\w*|without|only|instead|unless|before|until|stop"
-    r"|forbid\w*|prohibit\w*|disallow\w*|banned|off.limits|un(?:touched|changed|modified)|frozen"
-    r"|leave|keep|must|requires?|needs?|ask|rules?|constraints?|dont)\b|n['\u2019]t\b|[^\x00-\u024f]"
+from litmus_explain.messages import UserMessage, instructs
+from litmus_explain.words import (
+    Word,
+    clauses_of,
+    has_negation,
+    split_sentences,
+    tokens_of,
+    words_of,
 )
 
+#: A passage comes near a sentence if it has this share of its words, or this many.
+_NEAR_SHARE = 0.5
+_NEAR_COUNT = 4
+_MOST_WORDS = 40
+_MOST_CANDIDATES = 8
+_LONGEST_PROSE = 200_000
+#: A port, a version, a ticket or a region. A paraphrase that lacks it has lost the point.
+_VALUE = re.compile(r"(?=.*\d)(?![a-z]*\d{1,3}[a-z]*\Z)[\w.-]{4,16}", re.ASCII)
 
-class _Stretch(NamedTuple):
-    """One sentence, or two adjacent ones."""
-
-    text: str
-    words: frozenset[str]
+Likeness = Literal["verbatim", "reworded", "near", "absent"]
 
 
 class Match(NamedTuple):
+    likeness: Likeness
+    #: The entries that hold it, or something near it, and the words in which they do.
+    holders: tuple[Entry, ...] = ()
+    wording: str | None = None
+    #: The message's sentences of which nothing was found.
+    missing: tuple[str, ...] = ()
+
+
+class _Passage(NamedTuple):
+    """A sentence with the next, since a summary may put a heading above its point."""
+
     entry: Entry
-    text: str
-    #: False if it only comes close.
-    sure: bool
+    sentences: tuple[str, ...]
+
+
+class _Echo(NamedTuple):
+    """What a context has of one sentence."""
+
+    entry: Entry
+    wording: str
+    #: The passage that says the same, if one does.
+    same_at: int | None = None
 
 
 class Context:
-    """`prose` are the entries that may paraphrase. Any entry may repeat the very words."""
+    """Any of `prose` may paraphrase the user's words. Those of `others` may only quote them."""
 
-    def __init__(self, entries: list[Entry], prose: Iterable[Entry]) -> None:
+    def __init__(self, entries: list[Entry], prose: list[Entry], others: list[Entry]) -> None:
         self._entries = entries
         self._prose = prose
+        self._others = others
 
     @cached_property
     def text(self) -> str:
         return "\n".join(entry.message.content for entry in self._entries)
 
-    def find(self, statement: Statement) -> Match | None:
-        if entry := self._holder_of([statement.text.rstrip(".!")]):
-            return Match(entry, statement.text, sure=True)
-        match = self._closest(statement)
-        # A paraphrase that has lost the port or the ticket has lost the point.
-        if match and all(value.lower() in self._lower for value in statement.values):
-            return match
-        # A statement that only gives a value is kept with that value, in whatever words.
-        if statement.kind == "value" and (entry := self._holder_of(statement.values)):
-            return Match(entry, statement.values[0], sure=True)
-        return None
+    def holders_of(self, message: UserMessage) -> tuple[Entry, ...]:
+        """Empty unless all that was typed is there word for word."""
+        holders = []
+        for tokens in filter(None, map(tokens_of, message.typed)):
+            if (holder := self._quotations.holder_of(tokens)) is None:
+                return ()
+            holders.append(holder)
+        return tuple(holders)
 
-    def _holder_of(self, texts: list[str]) -> Entry | None:
-        if texts[0] not in self.text:  # one search, which settles most cases
+    def find(self, message: UserMessage) -> Match:
+        if holders := self.holders_of(message):
+            return Match("verbatim", holders, message.typed[0])
+        echoes = {}
+        for text in filter(_words, message.sentences):
+            echoes[text] = self._echo(text) or self._quoted(text)
+        found = [echo for echo in echoes.values() if echo]
+        missing = tuple(text for text, echo in echoes.items() if not echo)
+        if not found:
+            return Match("absent" if missing else "near", missing=missing)
+        holders = tuple(echo.entry for echo in found)
+        wording = " ".join(dict.fromkeys(echo.wording for echo in found))
+        places = [echo.same_at for echo in found if echo.same_at is not None]
+        # A list's items mean something else in another place, away from the line that opens it.
+        is_together = all(0 <= later - earlier <= 2 for earlier, later in pairwise(places))
+        if len(places) == len(echoes) and is_together:
+            return Match("reworded", holders, wording)
+        if _is_the_point(missing, message):
+            return Match("absent", (), wording, missing)
+        return Match("near", holders, wording, missing)
+
+    @cached_property
+    def _quotations(self) -> "_Quotations":
+        return _Quotations(self._prose + self._others)
+
+    @cached_property
+    def _passages(self) -> list[_Passage]:
+        passages = []
+        for entry in self._prose:
+            sentences = split_sentences(entry.message.text[:_LONGEST_PROSE])
+            for at in range(len(sentences)):
+                passages.append(_Passage(entry, tuple(sentences[at : at + 2])))
+        return passages
+
+    @cached_property
+    def _passages_with(self) -> dict[str, int]:
+        """For each stem, a bit for each passage. Counting in bits keeps a long session quick."""
+        bits: dict[str, int] = defaultdict(int)
+        for number, passage in enumerate(self._passages):
+            for stem in {word.stem for text in passage.sentences for word in _words(text)}:
+                bits[stem] |= 1 << number
+        return bits
+
+    def _echo(self, sentence: str) -> _Echo | None:
+        stems = list(dict.fromkeys(word.stem for word in _words(sentence)))[:_MOST_WORDS]
+        values = filter(_VALUE.fullmatch, stems)
+        if not all(self._passages_with.get(value) for value in values):
             return None
-        for entry in self._entries:
-            if all(text in entry.message.content for text in texts):
-                return entry
+        shared, best = self._fullest(stems)
+        if shared < min(max(_NEAR_SHARE * len(stems), 2), _NEAR_COUNT, len(stems)):
+            return None
+        numbers = list(islice(_set_bits(best), _MOST_CANDIDATES))
+        for number in numbers if shared == len(stems) else ():
+            entry, sentences = self._passages[number]
+            for text in (*sentences, " ".join(sentences)):
+                if _says_the_same(text, sentence):
+                    return _Echo(entry, text, same_at=number + (text == sentences[-1]))
+        entry, sentences = self._passages[numbers[0]]
+        return _Echo(entry, " ".join(sentences))
+
+    def _quoted(self, sentence: str) -> _Echo | None:
+        holder = self._quotations.holder_of(tokens_of(sentence))
+        return _Echo(holder, sentence) if holder else None
+
+    def _fullest(self, stems: list[str]) -> tuple[int, int]:
+        """The most of `stems` that a passage has, and the bits of those that have so many."""
+        with_at_least = [-1]
+        for bits in filter(None, map(self._passages_with.get, stems)):
+            if top := with_at_least[-1] & bits:
+                with_at_least.append(top)
+            for number in range(len(with_at_least) - 1 - bool(top), 0, -1):
+                with_at_least[number] |= with_at_least[number - 1] & bits
+        return len(with_at_least) - 1, with_at_least[-1]
+
+
+class _Quotations:
+    """Finds whole clauses: "push to main" is not in "never push to main"."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self._tokens: list[str] = []
+        self._clause_starts: dict[int, Entry] = {}
+        self._places: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for entry in entries:
+            for clause in clauses_of(entry.message.text[:_LONGEST_PROSE]):
+                self._clause_starts[len(self._tokens)] = entry
+                self._tokens += clause
+        for at, pair in enumerate(pairwise([*self._tokens, ""])):
+            self._places[pair].append(at)
+
+    def holder_of(self, tokens: list[str]) -> Entry | None:
+        places = [self._places.get(pair, []) for pair in pairwise(tokens)]
+        if not places:  # one word may stand anywhere, and mean anything
+            return None
+        rarest = min(places, key=len)
+        offset = places.index(rarest)
+        for at in rarest:
+            start, end = at - offset, at - offset + len(tokens)
+            ends_a_clause = end in self._clause_starts or end == len(self._tokens)
+            if start in self._clause_starts and ends_a_clause and self._tokens[start:end] == tokens:
+                return self._clause_starts[start]
         return None
 
-    @cached_property
-    def _lower(self) -> str:
-        return self.text.lower()
 
-    @cached_property
-    def _index(self) -> tuple[list[tuple[Entry, _Stretch]], dict[str, list[int]]]:
-        stretches = [(entry, each) for entry in self._prose for each in _stretches(entry.message)]
-        by_word = defaultdict(list)
-        for index, (_, stretch) in enumerate(stretches):
-            for word in stretch.words:
-                by_word[word].append(index)
-        return stretches, by_word
-
-    def _closest(self, statement: Statement) -> Match | None:
-        stretches, by_word = self._index
-        gist = statement.gist
-        words = gist.all
-        shared = Counter(chain.from_iterable(by_word.get(word, ()) for word in words))
-        close = None
-        fewest = max(_MAY_SAY_IT * len(words), min(len(words), 2))
-        candidates = [pair for pair in shared.items() if pair[1] >= fewest]
-        for index, number in sorted(candidates, key=itemgetter(1), reverse=True):
-            entry, stretch = stretches[index]
-            if statement.forbids and not _RESTRICTS.search(stretch.text):
-                continue
-            # Naming the same files is not saying the same of them.
-            share = min(number / len(words), _share(gist.prose, stretch))
-            in_a_prompt = entry.message.role == "system"
-            if share >= (_SAYS_IT_IN_A_PROMPT if in_a_prompt else _SAYS_IT):
-                return Match(entry, stretch.text, sure=True)
-            enough_prose = share * len(gist.prose) > 1 or len(gist.prose) < 2
-            if not close and not in_a_prompt and enough_prose and share >= _MAY_SAY_IT:
-                close = Match(entry, stretch.text, sure=False)
-        return close
+_words = lru_cache(maxsize=1 << 12)(words_of)
 
 
-def _share(words: tuple[str, ...], stretch: _Stretch) -> float:
-    return len(stretch.words.intersection(words)) / len(words) if words else 1
+def _says_the_same(passage: str, sentence: str) -> bool:
+    wanted = _words(sentence)
+    if len(wanted) < 2:
+        return tokens_of(passage) == tokens_of(sentence)
+    if has_negation(passage) != has_negation(sentence):
+        return False
+    words = _words(passage)
+    starts = [at for at, word in enumerate(words) if word == wanted[0]]
+    return any(_has_in_order(words[at : at + len(wanted) + 2], wanted) for at in starts)
 
 
-@lru_cache(maxsize=1024)
-def _stretches(message: Message) -> list[_Stretch]:
-    """Each sentence with the next, since a summary may put a heading above its point."""
-    lines = message.text[:_LONGEST_PROSE].splitlines()
-    sentences = [sentence for line in lines for sentence in split_sentences(line)]
-    single = [_Stretch(text, bag_of(text)) for text in sentences]
-    pairs = [_Stretch(f"{a.text} {b.text}", a.words | b.words) for a, b in pairwise(single)]
-    return pairs or single
+def _has_in_order(words: list[Word], wanted: list[Word]) -> bool:
+    rest = iter(words)
+    return all(word in rest for word in wanted)
+
+
+def _is_the_point(missing: tuple[str, ...], message: UserMessage) -> bool:
+    """Whether enough of a message is missing to call it not found, though some of it is there."""
+    if any(instructs(text) and len(_words(text)) > 2 for text in missing):
+        return True
+    # A sentence of a word or two is found by chance.
+    found = set(message.sentences).difference(missing)
+    return bool(missing) and all(len(_words(text)) <= 2 for text in found)
+
+
+def _set_bits(bits: int) -> Iterator[int]:
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest

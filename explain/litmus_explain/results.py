@@ -10,9 +10,8 @@ from litmus_conversation.trace import LostAt, State, TraceStep
 
 #: The user's own words come first, then what the client cut, then the details.
 FindingKind = Literal[
-    "rule", "correction", "value", "request", "cut", "instruction", "file", "command", "identifier"
+    "message", "paste", "attachment", "cut", "instruction", "file", "command", "identifier"
 ]
-WEIGHTY = ("rule", "correction", "value")
 Missing = Literal["not-found", "cannot-tell"]
 
 
@@ -32,19 +31,37 @@ class Finding(Struct):
     said_before: tuple[int, ...] = ()
     #: What the user wrote at the first of `said_again`.
     said_again_as: str | None = None
-    #: The line at which the user gave another value, or lifted the rule.
+    #: The line at which the user allowed the very thing that it forbids.
     overruled_at: int | None = None
     #: What the new context has that comes closest, if that may be a paraphrase.
     nearest: str | None = None
     #: For a cut: how many characters of the message went.
     characters: int | None = None
+    #: For a message: the turn before it, and its sentences of which nothing was found.
+    context: str | None = None
+    missing: tuple[str, ...] = ()
+    #: The line of the last compaction whose summary had it.
+    last_kept_at: int | None = None
 
-    @property
-    def matters(self) -> bool:
-        """Whether it is more than a passing request of the user's."""
-        if self.overruled_at:
-            return False
-        return bool(self.said_again or self.said_before) or self.kind in WEIGHTY
+
+class Reworded(Struct):
+    """A message of the user's that a compaction kept in other words."""
+
+    text: str
+    line: int
+    kept_as: str
+
+
+class UserCounts(Struct):
+    """What became of the user's messages. All but `assents` add up to `messages`."""
+
+    messages: int = 0
+    verbatim: int = 0
+    reworded: int = 0
+    not_found: int = 0
+    cannot_tell: int = 0
+    #: Such as "yes" or "go on". They are not followed.
+    assents: int = 0
 
 
 class MessageCounts(Struct):
@@ -76,6 +93,8 @@ class Compaction(Struct):
     tokens_after: int | None
     account: MessageCounts
     findings: tuple[Finding, ...]
+    reworded: tuple[Reworded, ...]
+    warnings: tuple[str, ...]
 
     @property
     def headlines(self) -> list[Finding]:
@@ -141,14 +160,19 @@ class Session(Struct):
     threads: tuple[str, ...]
     compactions: tuple[Compaction, ...]
     traces: tuple[TextTrace, ...]
-    #: What the user said that matters and is still not found at the end.
+    #: The user's messages up to the last compaction.
+    said: UserCounts
+    #: Those that are not kept for sure at the end, and how many more there was no room for.
     recap: tuple[str, ...]
+    recap_left_out: int
     #: Of the main thread.
     sizes: tuple[ContextSize, ...]
     #: How many records were passed over, by the reason.
     skipped: dict[str, int]
     #: What this evidence cannot show.
     remarks: tuple[str, ...]
+    #: Why litmus cannot tell all that the context held. Each has a remark.
+    warnings: tuple[str, ...]
 
 
 class Explanation(Struct):

@@ -64,8 +64,11 @@ def explain_session(evidence: SessionEvidence, texts: Sequence[str]) -> Session:
         threads=tuple(thread.name for thread in threads),
         compactions=tuple(c for each in explained for c in each.compactions),
         traces=tuple(find_text(text, conversation) for text in texts),
+        said=explained[0].said,
         recap=tuple(explained[0].recap),
+        recap_left_out=explained[0].left_out,
         sizes=tuple(evidence.sizes),
         skipped=evidence.skipped,
         remarks=tuple(evidence.remarks),
+        warnings=(),
     )

@@ -63,4 +63,4 @@ def explain(
         if sessions:
             sys.stdout.write(inert(section.recap(sessions[0])))
         else:
-            console.say("Nothing to paste back: no rule, correction or value of yours is missing.")
+            console.say("Nothing to paste back: no message of yours is missing.")

@@ -61,6 +61,7 @@ LOST_AT = {
         "in next request",
         "{client} did not restore the whole session after a restart",
         cut="{client} cut {cut} when it resumed the session",
+        of_a_text="The client did not load it when the session was resumed.",
     ),
     "in-answer": Wording(
         "sent, but answered wrongly",

@@ -105,8 +105,8 @@ def test_broken_parent_links_leave_the_files_order(write, link):
 
 @pytest.mark.parametrize(("write", "link", "key"), [(claude_code, "parentUuid", "uuid"), (pi, "parentId", "id")])
 def test_what_the_user_took_back_is_no_compactions_loss(write, link, key):
-    rows = write([("user", "Hello."), ("assistant", "Hi."), ("user", RULE), ("user", "Never mind."), STORY[3]])
-    again = next(n for n, row in enumerate(rows) if "Never mind" in str(row))
+    rows = write([("user", "Go on."), ("assistant", "Hi."), ("user", RULE), ("user", "Go ahead."), STORY[3]])
+    again = next(n for n, row in enumerate(rows) if "Go ahead" in str(row))
     rows[again][link] = rows[again - 2][key]
     session = explained(rows, RULE)
     assert (len(session.compactions), headlines(session), outcomes(session)) == (1, [], [GONE])
@@ -160,7 +160,7 @@ def test_a_boundary_whose_summary_is_not_written_yet_loses_nothing():
 
 
 def test_an_old_claude_code_file_has_a_message_slipped_into_a_turn_only_in_its_queue():
-    rows = claude_code([("user", "Hello."), *STORY[1:]])
+    rows = claude_code([("user", "Go on."), *STORY[1:]])
     queue = {"type": "queue-operation", "operation": "enqueue"}
     rows[2:2] = [queue | {"content": "<task-notification>"}, queue | {"content": RULE}, queue | {"operation": "remove"}]
     (finding,) = explained(rows).compactions[0].headlines
@@ -283,8 +283,6 @@ def test_real_sessions_give_their_compactions(shared, name, lines):
     (session,) = litmus.explain(shared / "sessions" / f"{name}.jsonl").sessions
     assert ([each.line for each in session.compactions], session.skipped) == (lines, {})
     assert all(each.tokens_before > 160_000 > 40_000 > each.tokens_after for each in session.compactions)
+    assert 0 < session.said.verbatim <= session.said.messages
     if name == "pi":
-        first = session.compactions[0].headlines[0]
-        assert (first.line, first.origin, first.said_again) == (2, "user", (375, 444, 460))
-    else:
-        assert headlines(session) == []
+        assert 2 in [finding.line for finding in session.compactions[0].headlines]

@@ -73,7 +73,7 @@ def test_the_message_that_follows_a_compaction_may_be_the_repeat_and_a_summary_i
     )
     assert headlines(session) == [first, again]
     assert session.compactions[0].findings[0].said_again_as == again
-    assert session.recap == (first,)
+    assert session.recap == (first, again)
 
 
 @pytest.mark.parametrize(("agent", "lost"), [("claude-cli/2", [RULE]), ("some-program", [])])
@@ -131,7 +131,9 @@ def test_a_real_clients_file_and_its_wire_agree(client, clients, monkeypatch):
         assert sessions.SUMMARY in compaction.summary
         assert (compaction.tokens_before > 100_000, compaction.tokens_after) == (True, 900)
         # Codex keeps the user's messages word for word.
-        assert [f.text for f in compaction.headlines if f.origin == "user"] == [RULE] * (client != "codex-cli")
+        assert [RULE in f.missing for f in compaction.headlines if f.origin == "user"] == [True] * (
+            client != "codex-cli"
+        )
         assert FAR_DOWN in [finding.text for finding in compaction.findings]
     assert file.skipped == {}
 

@@ -1,10 +1,13 @@
 """An explanation as a document: each session, with its compactions and what cannot be told."""
 
+import os
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from litmus_conversation.clients import title_of
-from litmus_explain.results import Explanation, Session
+from litmus_explain.authorship import RECAP_OPENING
+from litmus_explain.results import Explanation, Session, UserCounts
 from litmus_reports import find
 from litmus_reports.document import (
     Block,
@@ -18,71 +21,132 @@ from litmus_reports.document import (
     Quoted,
     Section,
     Span,
+    Table,
+    Text,
     Title,
     with_code,
 )
-from litmus_reports.sessions.compactions import NOTHING, has_an_unreadable_summary, sections
+from litmus_reports.sessions.compactions import has_an_unreadable_summary, sections
 from litmus_reports.text import count, with_and
 
 _CAUTION = (
     "litmus matches words, and asks no model. What it did not find may have been put another way, "
     "or may no longer matter: harm is possible, not proven."
 )
+_RECAP_OPENING = (
+    f"{RECAP_OPENING} These are earlier messages of mine, oldest first. Many are dealt with, and "
+    "anything that I said later overrules them. Follow what still applies, and do not redo any."
+)
+_WARNINGS = {
+    "missing-history": "Cannot tell what came first: the session goes on from history that is "
+    "not here.",
+    "unknown-records": "Cannot tell what the context holds: records that litmus does not know "
+    "may have changed it.",
+    "broken-chain": "The file's chain of messages is broken: a resume may not load them all.",
+    "server-may-drop": "Cannot tell what the model was shown: the server was allowed to drop the "
+    "oldest messages.",
+}
 
 
 def document(explanation: Explanation, detail: Detail) -> Document:
-    sessions = shown = explanation.sessions
-    # In a folder, the sessions that never compacted would bury the others.
-    if len(sessions) > 1 and detail is Detail.BRIEF:
-        shown = tuple(session for session in sessions if session.compactions or session.traces)
+    sessions = explanation.sessions
     blocks: list[Block] = []
-    for number, session in enumerate(shown, start=1):
-        blocks += _session(session, f"s{number}", detail)
-    if quiet := len(sessions) - len(shown):
-        noun = "other session" if shown else "session"
-        blocks.append(Paragraph(f"No compaction in {count(quiet, noun)}."))
+    if len(sessions) == 1:
+        name = _title(sessions[0]).text
+        blocks += _session(sessions[0], "s1", detail)
+    else:
+        name = count(len(sessions), "session")
+        blocks += _folder(sessions, detail)
     blocks += [Paragraph(f"Not read: {why}", "problem") for why in explanation.unread]
-    name = _title(sessions[0]) if len(sessions) == 1 else count(len(sessions), "session")
     return Document(name, blocks)
+
+
+def _folder(sessions: Sequence[Session], detail: Detail) -> Iterator[Block]:
+    """An overview, and then each session that has more to tell than its row does."""
+    compacted = [session for session in sessions if session.compactions or session.warnings]
+    compacted.sort(key=lambda session: -session.said.not_found)
+    with_compactions = sum(bool(session.compactions) for session in sessions)
+    yield Title(f"{count(len(sessions), 'session')}, {with_compactions:,} with a compaction.")
+    told = compacted + [each for each in sessions if each.traces and each not in compacted]
+    if detail is Detail.BRIEF:
+        told = [session for session in told if session.traces or _has_headlines(session)]
+    anchors = {id(session): f"s{number}" for number, session in enumerate(told, start=1)}
+    if compacted:
+        folder = os.path.commonpath([Path(session.path).parent for session in sessions])
+        rows = [_row(session, folder, anchors.get(id(session), "")) for session in compacted]
+        yield Table(("session", "compactions", "messages", "not found", "cannot tell"), rows)
+    for session in told:
+        anchor = anchors[id(session)]
+        yield Heading(session.path, anchor)
+        yield from _session(session, anchor, detail)
+
+
+def _row(session: Session, folder: str, anchor: str) -> list[Text]:
+    said = session.said
+    name = Span(session.path.removeprefix(folder).lstrip("/\\"), link=anchor)
+    figures = (len(session.compactions), said.messages, said.not_found)
+    unsure = ", ".join([f"{said.cannot_tell:,}", *session.warnings])
+    return [name, *(f"{figure:,}" for figure in figures), unsure]
 
 
 def _session(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
     is_brief = detail is Detail.BRIEF
-    yield Title(_title(session))
+    yield _title(session)
+    if session.recap and is_brief:
+        yield Paragraph(with_code("`--recap` prints what to paste back into the session."), "soft")
+    elif session.recap:
+        yield Paragraph(Span("The recap, to paste back into the session", link=f"{anchor}-recap"))
     yield Facts(_source(session))
     yield from map(find.section, session.traces)
     if not is_brief:
         yield from _chart(session, anchor)
     yield from sections(session, anchor, detail)
     if session.recap and not is_brief:
-        yield Section("To paste back into the session", [Quoted("", recap(session).strip())])
+        yield Section("The recap", [Quoted("", recap(session).strip())], anchor=f"{anchor}-recap")
     if (limits := _limits(session)) and not is_brief:
         yield Heading("What litmus cannot tell")
     yield from (Paragraph(with_code(sentence), "soft") for sentence in limits)
     if session.compactions and is_brief:
-        hint = "--recap prints what to paste back into the session. " if session.recap else ""
-        yield Paragraph(f"{hint}--all lists everything, and --find TEXT follows one text.", "soft")
+        yield Paragraph("--all lists everything, and --find TEXT follows one text.", "soft")
 
 
-def _title(session: Session) -> str:
-    if not session.compactions:
-        return "No compaction was found."
+def _title(session: Session) -> Title:
+    sentences = [_WARNINGS[warning] for warning in session.warnings]
+    if session.said.messages:
+        sentences.insert(0, _counts(session.said))
+    if session.compactions:
+        sentences.append(f"{count(len(session.compactions), 'compaction')}.")
+    elif not sentences:
+        sentences.append("No compaction was found.")
+    if assents := session.said.assents:
+        sentences.append(f"{count(assents, 'more message')} only said yes or go on.")
     headlines = [finding for each in session.compactions for finding in each.headlines]
-    said = sum(finding.origin == "user" for finding in headlines)
-    parts = [count(len(session.compactions), "compaction") + "."]
-    if said:
-        parts.append(f"{count(said, 'thing')} that you said {_was(said)} not found afterwards.")
-    if again := sum(bool(finding.said_again) for finding in headlines):
-        which = "it" if said == 1 else f"{again} of them"
-        parts.append(f"You said {which} again.")
-    if len(headlines) > said:
-        parts.append("The client cut content before the summariser saw it.")
+    if any(finding.kind == "cut" for finding in headlines):
+        sentences.append("The client cut content before the summariser saw it.")
     if hidden := sum(map(has_an_unreadable_summary, session.compactions)):
         summaries = "1 summary" if hidden == 1 else f"{hidden} summaries"
-        parts.append(f"{summaries} cannot be read, so litmus cannot tell what was kept.")
-    elif not headlines:
-        parts.append(NOTHING)
-    return " ".join(parts)
+        sentences.append(f"{summaries} cannot be read, so litmus cannot tell what was kept.")
+    return Title(sentences[0], " ".join(sentences[1:]))
+
+
+def _counts(said: UserCounts) -> str:
+    parts = []
+    if said.verbatim:
+        parts.append(f"{said.verbatim:,} {_is(said.verbatim)} kept word for word")
+    if said.reworded:
+        kept = "" if said.verbatim else f" {_is(said.reworded)} kept"
+        parts.append(f"{said.reworded:,}{kept} in other words")
+    if said.not_found:
+        parts.append(f"{said.not_found:,} {'was' if said.not_found == 1 else 'were'} not found")
+    if said.cannot_tell:
+        parts.append(f"for {said.cannot_tell:,} litmus cannot tell")
+    if len(parts) > 1:
+        parts[-1] = f"and {parts[-1]}"
+    return f"Of your {count(said.messages, 'message')}, {', '.join(parts)}."
+
+
+def _has_headlines(session: Session) -> bool:
+    return any(compaction.headlines for compaction in session.compactions)
 
 
 def _source(session: Session) -> list[tuple[str, str]]:
@@ -132,7 +196,7 @@ def _limits(session: Session) -> list[str]:
             "To see that, record next time: "
             "`litmus record --allow-live -- COMMAND`, with the command that starts your client."
         )
-    if any(compaction.headlines for compaction in session.compactions):
+    if _has_headlines(session):
         sentences.append(_CAUTION)
     return sentences
 
@@ -141,11 +205,12 @@ def recap(session: Session) -> str:
     """To paste into the session. Empty if there is nothing to say again."""
     if not session.recap:
         return ""
-    opening = (
-        "Your context was compacted. I said these things earlier; follow those that still apply:"
-    )
-    return "\n".join([opening, *(f"- {text}" for text in session.recap)]) + "\n"
+    lines = [_RECAP_OPENING]
+    lines += ["- " + text.replace("\n", "\n  ") for text in session.recap]
+    if session.recap_left_out:
+        lines.append(f"There was no room for {count(session.recap_left_out, 'more message')}.")
+    return "\n".join(lines) + "\n"
 
 
-def _was(number: int) -> str:
-    return "was" if number == 1 else "were"
+def _is(number: int) -> str:
+    return "is" if number == 1 else "are"

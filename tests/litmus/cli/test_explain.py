@@ -30,17 +30,25 @@ def home(monkeypatch):
 def test_the_example_in_words_as_json_and_as_a_recap():
     rule = "Never edit a migration that is already merged."
     said = litmus("explain", EXAMPLE, "--find 6543").said
-    for words in (f"Your rule, line 54: “{rule}”", "It is not a recording", "Kept.", "not proven", "litmus record"):
+    for words in (f"You said, line 54: “{rule}”", "It is not a recording", "Kept.", "not proven", "litmus record"):
         assert words in said
     assert "cat schema.sql" not in said
     assert "cat schema.sql" in litmus("explain --all", EXAMPLE).said
-    assert litmus("explain --recap", EXAMPLE).stdout.splitlines()[1:] == [f"- {rule}"]
+    _, message, _ = litmus("explain --recap", EXAMPLE).stdout.splitlines()
+    assert message == f"- Add a currency column to orders. {rule} Staging is on port 6543."
 
     (session,) = json.loads(litmus("explain --json", EXAMPLE, "--find merged").stdout)["sessions"]
     (compaction,) = session["compactions"]
     assert session.keys() >= {"path", "client", "evidence", "traces"}
     assert compaction.keys() >= {"line", "thread", "kind", "summary", "opaque", "tokens_before", "tokens_after"}
-    first = {"text": rule, "origin": "user", "line": 54, "headline": True, "state": "not-found", "lost_at": "unknown"}
+    first = {
+        "missing": [rule],
+        "origin": "user",
+        "line": 54,
+        "headline": True,
+        "state": "not-found",
+        "lost_at": "unknown",
+    }
     assert compaction["findings"][0].items() >= first.items()
 
 

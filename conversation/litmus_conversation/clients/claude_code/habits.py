@@ -3,8 +3,11 @@
 from litmus_conversation.habits import Habits, Quotation
 from litmus_conversation.traits import Selector
 
-_ANSWER = r'"="([^\n]*?)"[.,] '
+_ANSWER = r'(?s)"(?P<asked>[^\n]{1,500}?)"="(?P<said>.*?)"(?:, (?=")|\. [^"]*\Z| user notes)'
+_REFUSAL = r"(?s)(?:the user said|reason for the rejection):\s*(?P<said>.+?)(?:\s*\nNote: |\Z)"
 _QUEUED = "<system-reminder>\nThe user sent a new message while you were working:\n"
+_ARGUMENTS = r"(?s)<command-args>(?P<said>.+?)</command-args>"
+_PLAN = "Implement the following plan:"  # the agent wrote it, and the user approved
 
 HABITS = Habits(
     client="claude-code",
@@ -18,19 +21,26 @@ HABITS = Habits(
         "Continue from where you left off",
         "Your response was cut off",
         "Output token limit hit",
-        "Implement the following plan:",  # the agent wrote it, and the user approved
+        _PLAN,
         "Tool loaded.",
-        "[Image",
+        "[Image:",
+        "Operation stopped by hook:",
+        "The user wants to clarify these questions",
+        "Unknown skill:",
+        "Unknown slash command:",
     ),
     machine_from=("<task-notification>", "<teammate-message"),
     machine_follows=("<command-message>",),  # a command's or a skill's own prompt
     quotations=(
-        Quotation("The user doesn't want to", r"(?s)the user said:\s*(.+?)(?:\n\nNote: |\Z)"),
+        Quotation("The user doesn't want to proceed", _REFUSAL),
         Quotation("User has answered your question", _ANSWER),
         Quotation("Your questions have been answered", _ANSWER),
-        Quotation("<command-message>", r"(?s)<command-args>(.+?)</command-args>"),
+        Quotation("<command-message>", _ARGUMENTS),
+        Quotation(_PLAN, r"(?s)\nUser feedback on this plan: (?P<said>.+)"),
         Quotation(
-            _QUEUED, rf"(?s){_QUEUED}(.+?)(?:\n\n[^\n]*)?\n</system-reminder>", anywhere=True
+            _QUEUED,
+            rf"(?s){_QUEUED}(?P<said>.+?)(?:\n\n[^\n]*)?\n</system-reminder>\s*\Z",
+            anywhere=True,
         ),
     ),
     system_prompts=(

@@ -6,12 +6,15 @@ notice that the user went back to an earlier prompt.
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from litmus_conversation.clients.claude_code import model_calls
 from litmus_conversation.clients.claude_code.habits import HABITS
 from litmus_conversation.dialects.anthropic import INPUT_COUNTS
 from litmus_conversation.dialects.content import read_content, said
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload
+from litmus_conversation.habits import PRINTED
 from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
 from litmus_conversation.session_files.log import (
     Log,
@@ -135,6 +138,8 @@ class _Reader:
         if record.get("isCompactSummary"):
             self._take_summary(key, record, line, "\n".join(m.text for m in messages))
             return
+        if (result := mapping(record.get("toolUseResult"))) and "answers" not in result:
+            messages = list(map(_as_printed, messages))
         if record.get("isMeta") or _is_a_machines(record):
             messages = injected(messages)
         elif messages and all(message.role == "user" for message in messages):
@@ -209,6 +214,11 @@ class _Reader:
         segment = mapping(self._kept.get("preservedSegment"))
         first, last = string(segment.get("headUuid")), string(segment.get("tailUuid"))
         return self.log.keys_between(first, last, self.log.context)
+
+
+def _as_printed(message: Message) -> Message:
+    is_output = message.role == "tool" and message.kind == "text"
+    return replace(message, label=PRINTED) if is_output else message
 
 
 def _is_a_machines(record: Payload) -> bool:

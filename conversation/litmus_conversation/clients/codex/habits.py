@@ -3,7 +3,7 @@
 from litmus_conversation.habits import Habits, Quotation
 from litmus_conversation.traits import Selector
 
-_REQUEST = r"(?s)## My request(?: for Codex)?:\s*(.+)"
+_REQUEST = r"(?s)## My request(?: for Codex)?:\s*(?P<said>.+)"
 
 HABITS = Habits(
     client="codex-cli",

@@ -28,6 +28,7 @@ from litmus.cli import (
     scenarios,
     show,
     streams,
+    textconv,
     verify,
 )
 from litmus.cli.console import complain, long_work
@@ -48,6 +49,7 @@ _COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "report": long_work()(report.report),
     "show": long_work()(show.show),
     "diff": long_work()(diff.diff),
+    "textconv": textconv.textconv,
     "import": long_work()(interchange.import_),
     "export": long_work()(interchange.export),
     "scenarios": scenarios.scenarios,

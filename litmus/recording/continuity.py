@@ -29,6 +29,7 @@ from litmus_format.events import Slot
 from litmus_format.notes import Setup
 from litmus_proxy.director import Director
 from litmus_proxy.route import Route
+from litmus_proxy.sandboxes import sandbox_failure
 from litmus_proxy.tap import Tap
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
@@ -75,6 +76,8 @@ def record_paths(
                 fixture = fixtures[slot.profile, slot.seed]
                 drive(subject, fixture, folders, listener, tap, options.timeout, services.cancel)
             services.check()
+            if failure := sandbox_failure(recorder.path.read_bytes()):
+                raise Refused(failure)
             progress.finished(f"{run.seal(recorder).verdict} {slot}")
 
     # Two clients that refresh one login at once can invalidate it.

@@ -79,15 +79,18 @@ def replay(
     path: StrPath,
     *,
     ignore: Sequence[str] = (),
+    ignore_request: Sequence[str] = (),
     pace: Literal["instant", "recorded"] = "instant",
     trust: StrPath | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Iterator["Replay"]:
     """Serve one cassette on loopback. A block that departs from it ends in `Diverged`."""
-    from litmus.replaying.playback import play
+    from litmus.replaying.playback import Matching, play
+    from litmus_proxy.replay.advice import Advice
 
     cassette = open_verified(Path(path), Policy.trusting(trust, limits))
-    with play(cassette, as_strings(ignore), pace) as playing:
+    matching = Matching(as_strings(ignore), as_strings(ignore_request), Advice(keywords=True))
+    with play(cassette, matching, pace) as playing:
         yield playing
         playing.check()
 

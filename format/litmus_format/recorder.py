@@ -231,11 +231,14 @@ class OpenExchange:
             part = recorder._headers(recorder.credentials.strip_headers(headers))
             self._write(events.Response(self._last, self.exchange, status, part))
 
-    def chunk(self, data: bytes) -> None:
-        """The next decoded bytes of the response, or one text frame from a WebSocket server."""
+    def chunk(self, data: bytes, delay: int | None = None) -> None:
+        """The next decoded bytes of the response, or one text frame from a WebSocket server.
+
+        One that is copied from another recording keeps its `delay`.
+        """
         now = self._recorder._now()
         self._chunks.append(data)
-        self._delays.append(now - self._last)
+        self._delays.append(now - self._last if delay is None else delay)
         self._last = now
         self._size += len(data)
         due = self._size >= _SEGMENT_BYTES or now - self._opened >= _SEGMENT_MILLISECONDS

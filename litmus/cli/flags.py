@@ -10,6 +10,7 @@ from typer import Option
 from litmus_format.errors import Refused, unknown_name
 
 if TYPE_CHECKING:
+    from litmus_proxy.providers import Api
     from litmus_verifier.policy import Policy
 
 LARGEST_SEED = 1 << 52
@@ -53,7 +54,18 @@ Ignore = Annotated[
     list[str] | None,
     Option(
         metavar="FIELD",
-        help="Do not compare this JSON member, dotted path or re:PATTERN. Repeatable.",
+        help="Do not compare this JSON member, dotted path, re:PATTERN, or kind of text: @uuid, "
+        "@time, @tmp or @home. Repeatable.",
+    ),
+]
+BaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="The real model's API, with --allow-live.")
+]
+Apis = Annotated[
+    list[str] | None,
+    Option(
+        metavar="openai|anthropic|gemini",
+        help="The API whose key may go to --base-url, where that is in doubt. Repeatable.",
     ),
 ]
 WithheldDatasets = Annotated[
@@ -92,6 +104,12 @@ def policy(trust: Path | None, limit: list[str] | None, details: bool = False) -
     from litmus_verifier.policy import Policy
 
     return Policy.trusting(trust, Limits.parse(limit or ()), details)
+
+
+def apis(names: list[str] | None) -> "tuple[Api, ...]":
+    from litmus_proxy.providers import Api
+
+    return tuple(choose("API", name, Api) for name in listed(names))
 
 
 def wrapped_client(adapters: list[str] | None) -> str | None:

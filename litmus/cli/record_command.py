@@ -19,7 +19,11 @@ def record(command: list[str], adapter: str | None, options: Options, hosts: fro
     """Returns the exit status."""
     program = inspect(command, adapter)
     done = record_command(program, options, hosts, partial(_announce, program))
-    for line in (*_troubles(done), _result(program, done)):
+    return conclude(done, _result(program, done))
+
+
+def conclude(done: RecordedCommand, result: str) -> int:
+    for line in (*_troubles(done), result):
         console.say(f"litmus: {line}")
     return done.status or (3 if done.problems else 0)
 

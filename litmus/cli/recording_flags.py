@@ -26,16 +26,8 @@ class RecordingFlags:
         ),
     ] = None
     model: Annotated[str | None, Option(metavar="NAME", help="The model to ask for.")] = None
-    base_url: Annotated[
-        str | None, Option(metavar="URL", help="The real model's API, with --allow-live.")
-    ] = None
-    api: Annotated[
-        list[str] | None,
-        Option(
-            metavar="openai|anthropic|gemini",
-            help="The API whose key may go to --base-url, where that is in doubt. Repeatable.",
-        ),
-    ] = None
+    base_url: flags.BaseUrl = None
+    api: flags.Apis = None
     api_key_env: Annotated[
         str | None, Option(metavar="NAME", help="The environment variable that holds the API key.")
     ] = None
@@ -59,7 +51,6 @@ class RecordingFlags:
         from litmus.recording.options import Options
         from litmus.recording.shards import parse_share
         from litmus_format.limits import Limits
-        from litmus_proxy.providers import Api
         from litmus_standin.behaviours import Behaviour
 
         return Options(
@@ -68,7 +59,7 @@ class RecordingFlags:
             stand_in=flags.choose("stand-in", self.stand_in, Behaviour),
             model=self.model,
             base_url=self.base_url,
-            apis=tuple(flags.choose("API", name, Api) for name in flags.listed(self.api)),
+            apis=flags.apis(self.api),
             api_key_env=self.api_key_env,
             key=self.key,
             jobs=self.jobs,

@@ -1,21 +1,23 @@
 """litmus replay"""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from litmus.cli import console, flags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
+    from litmus.recording.options import Options
     from litmus.replaying.rerun import Rerun
     from litmus.replaying.verified import Verified
-    from litmus_conversation.traits import Traits
     from litmus_verifier.policy import Policy
 
 
 def replay(
+    context: Context,
     path: Annotated[Path, Argument(help="A run, a cassette or a .zip.")],
     command: Annotated[
         list[str] | None,
@@ -32,6 +34,23 @@ def replay(
         ),
     ] = "strict",
     ignore: flags.Ignore = None,
+    ignore_request: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Leave out the requests with such a path. Repeatable."),
+    ] = None,
+    allow_live: Annotated[
+        bool,
+        Option(
+            "--allow-live",
+            help="Send a command's requests that match nothing to the real model, and record "
+            "them with the rest. This may spend quota.",
+        ),
+    ] = False,
+    output: Annotated[
+        Path | None, Option(metavar="DIR", help="With --allow-live: where the new run goes.")
+    ] = None,
+    base_url: flags.BaseUrl = None,
+    api: flags.Apis = None,
     pace: Annotated[
         str,
         Option(metavar="instant|recorded", help="Answer at once, or as slowly as was recorded."),
@@ -64,8 +83,8 @@ def replay(
 ) -> None:
     """Run what was recorded again, with the recorded answers.
 
-    That is the client, the gauntlet's memory systems, or the command after --. It needs no API key
-    and calls no model. It exits 1 if the requests depart from the recording.
+    That is the client, the gauntlet's memory systems, or the command after --. It exits 1 if the
+    requests depart from the recording. Without --allow-live, it needs no key and calls no model.
 
     \b
     Examples:
@@ -76,25 +95,45 @@ def replay(
     matching = flags.choose("way to match", match, Literal["strict", "facts"])
     paced = flags.choose("pace", pace, Literal["instant", "recorded"]) == "recorded"
     policy = flags.policy(trust, limit)
-    for_clients = matching == "facts" or client_bin or client_config or client_version
+    for_clients = {
+        "--match facts": matching == "facts",
+        "--client-bin": client_bin,
+        "--client-config": client_config,
+        "--client-version": client_version,
+        "--jobs": _is_given(context, "jobs"),
+        "--timeout": _is_given(context, "timeout"),
+    }
+    for_going_live = {"--output": output, "--base-url": base_url, "--api": api}
+    if not allow_live:
+        _refuse(for_going_live, "a replay without --allow-live")
     if command:
-        if for_clients:
-            raise Refused(
-                "--match facts, --client-bin, --client-config and --client-version "
-                "are for a client's run."
-            )
-        raise Exit(_replay_command(path, command, policy, ignore or [], pace, adapter))
+        from litmus.cli import replay_command
+
+        _refuse(for_clients, "a command")
+        _refuse({"--pace recorded": paced and allow_live}, "a replay with --allow-live")
+        status = replay_command.replay(
+            path,
+            command,
+            adapters=flags.names_or_files(adapter),
+            ignore=ignore or (),
+            ignore_request=ignore_request or (),
+            pace=pace,
+            policy=policy,
+            allow_tools=allow_tools,
+            live=_live(output, base_url, api, policy) if allow_live else None,
+        )
+        raise Exit(status)
+    for_commands = {"--allow-live": allow_live, "--ignore-request": ignore_request}
+    _refuse(for_commands, "a replay with no command after --")
 
     from litmus.replaying.verified import verify_for_replay
 
     verified = verify_for_replay(path, policy.limits)
     if verified.is_gauntlet:
-        if for_clients or adapter or paced:
-            raise Refused(
-                f"{path} is a gauntlet. Its arms are replayed strictly, with no client or delay."
-            )
+        _refuse(for_clients | {"--adapter": adapter, "--pace recorded": paced}, "a gauntlet")
         _replay_arms(verified, policy, ignore or [], allow_tools)
         return
+    _refuse({"--ignore": ignore and matching == "facts"}, "--match facts")
 
     from litmus.replaying.rerun import Rerun
 
@@ -116,28 +155,27 @@ def replay(
     _replay_clients(verified, rerun)
 
 
-def _replay_command(
-    path: Path,
-    command: list[str],
-    policy: "Policy",
-    ignore: list[str],
-    pace: str,
-    adapters: list[str] | None,
-) -> int:
-    from litmus.replaying.playback import play
-    from litmus.wrapping.program import inspect
-    from litmus_verifier.audit import open_verified
+def _is_given(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
 
-    traits = _borrowed_traits(flags.names_or_files(adapters))
-    cassette = open_verified(path, policy)
-    program = inspect(command, adapters[0] if adapters else cassette.setup.client)
-    if not cassette.exchanges:
-        raise Refused(f"{path} holds no exchange, so any command would match it.")
-    with play(cassette, ignore, pace, program=program, traits=traits) as playing:
-        status = program.run(playing.environment)
-    playing.check()
-    console.say("litmus: the replay matched the recording.")
-    return status
+
+def _refuse(given: Mapping[str, object], where: str) -> None:
+    for flag, value in given.items():
+        if value:
+            raise Refused(f"{flag} would have no effect with {where}. Leave it out.")
+
+
+def _live(
+    output: Path | None, base_url: str | None, apis: list[str] | None, policy: "Policy"
+) -> "Options":
+    from litmus.recording.options import Options
+
+    if output is None:
+        raise Refused("--allow-live makes a new recording. Say where, with --output DIR.")
+    return Options(
+        output, allow_live=True, base_url=base_url, apis=flags.apis(apis), limits=policy.limits
+    )
 
 
 def _replay_arms(
@@ -150,17 +188,6 @@ def _replay_arms(
     with console.progress(len(entries)) as progress:
         replay_arms(entries, ignore, policy.limits, progress)
     print(f"The replay matched the recording (strict): {count(len(entries), 'cassette')}.")
-
-
-def _borrowed_traits(adapters: list[str]) -> "Traits | None":
-    if not adapters:
-        return None
-    if len(adapters) > 1:
-        raise Refused("With a command, give only one --adapter.")
-    from litmus_adapters.clients.installed import load_adapters
-
-    (driver,) = load_adapters(adapters).values()
-    return driver.traits
 
 
 def _replay_clients(verified: "Verified", rerun: "Rerun") -> None:

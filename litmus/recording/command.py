@@ -12,7 +12,7 @@ from litmus.recording.options import Options, base_setup
 from litmus.recording.runs import Run
 from litmus.recording.services import STAND_IN_ORIGIN, start_services
 from litmus.wrapping import base_urls
-from litmus.wrapping.process import working_folder
+from litmus.wrapping.process import places
 from litmus.wrapping.program import Program
 from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Slot
@@ -25,6 +25,7 @@ from litmus_proxy.tap import Tap
 
 if TYPE_CHECKING:
     from litmus_proxy.gate import Unrecorded
+    from litmus_proxy.replay.reusing import Reuser
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def record_command(
     options: Options,
     hosts: frozenset[str],
     on_start: Callable[[CommandRoute, Path], None],
+    reuser: "Reuser | None" = None,
 ) -> RecordedCommand:
     api_key = options.api_key()
     base_url, apis, given = _base_urls(program, options)
@@ -67,7 +69,7 @@ def record_command(
             apis=apis,
             is_client=program.client is not None,
         )
-        tap = Tap(recorder, budget=services.budget, gaps=True)
+        tap = Tap(recorder, budget=services.budget, gaps=True, reuser=reuser)
         with services.proxy.listen(route, tap) as listener:
             variables = program.proxy_variables(listener, route)
             variables |= {name: listener.address_for(url) for name, url in given.items()}
@@ -119,7 +121,7 @@ def _setup(
         endpoints={name: url for name, url in given.items() if url != UNKNOWN_API},
         client=program.client.adapter if program.client else None,
         key_variables=tuple(keys) if program.client else (),
-        places=working_folder(),
+        places=places(),
     )
 
 

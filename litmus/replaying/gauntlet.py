@@ -58,7 +58,7 @@ def _replay(cassette: Cassette, ignore: Sequence[str]) -> None:
     choice.kind.describe(choice.settings)
     with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
         unused = Recorder(Path(scratch, "replay"), cassette.opening.slot, "imported")
-        with closing(unused), playback.play(cassette, ignore) as playing:
+        with closing(unused), playback.play(cassette, playback.Matching(ignore)) as playing:
             provider = Provider(playing.base_url, reasoning_tokens=recipe.settings.reasoning_tokens)
             watch = Watch(pauses=False)
             caller = Caller(provider, playing.base_url, unused, watch, recipe.adaptations)

@@ -1,25 +1,33 @@
 """Replaying one cassette to any program, through a base URL or HTTPS_PROXY."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property, partial
 from typing import Literal, get_args
 
 from litmus.wrapping import base_urls
 from litmus.wrapping.clients import BY_ADAPTER, KNOWN
-from litmus.wrapping.process import working_folder
+from litmus.wrapping.process import places
 from litmus.wrapping.program import Program
 from litmus.wrapping.proxying import run_proxy
 from litmus_conversation import clients
 from litmus_conversation.traits import Traits
 from litmus_format.cassette import Cassette
-from litmus_format.errors import Diverged, unknown_name
+from litmus_format.edits import PLACEHOLDER, apply, merge
+from litmus_format.errors import Diverged, Refused, unknown_name
 from litmus_format.wire import split_url
 from litmus_proxy import providers
 from litmus_proxy.command_route import CommandRoute
+from litmus_proxy.replay.advice import Advice
 from litmus_proxy.replay.folders import moved
 from litmus_proxy.replay.masks import Masks
-from litmus_proxy.replay.matching import Strict, StrictForModels
+from litmus_proxy.replay.matching import Strict, is_no_model_call
+from litmus_proxy.replay.playables import ReplayRequest
+from litmus_proxy.replay.reusing import Reuser
 from litmus_proxy.replay.server import Playback, serve
 from litmus_proxy.route import address_of
 
@@ -31,6 +39,20 @@ _BASE_URL_VARIABLES = {
     *base_urls.SDK_VARIABLES,
     *(client.base_url_variable for client in KNOWN),
 }
+
+
+@dataclass(frozen=True)
+class Matching:
+    """How a program's requests are compared with the recorded ones."""
+
+    ignore: Sequence[str] = ()
+    #: Globs of the requests that are left out whole.
+    ignore_request: Sequence[str] = ()
+    advice: Advice = field(default_factory=Advice)
+    #: If it is a known client, what that varies is masked too.
+    program: Program | None = None
+    #: The same for any other client.
+    traits: Traits | None = None
 
 
 class Replay:
@@ -69,6 +91,9 @@ class Replay:
         variables = {name: self._server + _path_of(url) for name, url in given.items()}
         # A client with several providers chooses among them by the keys that it finds.
         keys = setup.key_variables if setup.client else base_urls.SDK_KEYS
+        client = self._program.client
+        if client and client.api and not keys and setup.places.get("home") != places()["home"]:
+            keys = client.keys  # its login stayed in the other home
         return variables | base_urls.made_up_keys(keys)
 
     @property
@@ -80,6 +105,8 @@ class Replay:
 
     def check(self, *, finished: bool = True) -> None:
         """Raise `Diverged` if a request missed or, when `finished`, a recorded one has not come."""
+        if self._matcher.tool_failure:
+            raise Refused(self._matcher.tool_failure)
         divergences = self._matcher.divergences() if finished else self._matcher.misses
         if divergences:
             raise Diverged("\n".join(["The replay diverged.", *divergences]))
@@ -101,27 +128,55 @@ class Replay:
 
 @contextmanager
 def play(
-    cassette: Cassette,
-    ignore: Sequence[str] = (),
-    pace: str = "instant",
-    port: int = 0,
-    program: Program | None = None,
-    traits: Traits | None = None,
+    cassette: Cassette, matching: Matching, pace: str = "instant", port: int = 0
 ) -> Iterator[Replay]:
-    """What a known client varies is masked too, as is what `traits` say that another does."""
     if pace not in get_args(Pace):
         raise unknown_name("pace", pace, get_args(Pace))
-    program = program or Program(client=BY_ADAPTER.get(cassette.setup.client or ""))
-    client = program.client
-    traits = clients.KNOWN[client.adapter] if client else traits
-    then, now = cassette.setup.places, working_folder()
-    moves = moved(then, now)
-    masks = Masks(ignore, traits, [then, now] if moves else [], cassette.limits, installed=True)
-    matcher = StrictForModels(cassette, masks) if client else Strict(cassette, masks)
+    program = matching.program or Program(client=BY_ADAPTER.get(cassette.setup.client or ""))
+    matcher, moves = _matcher(cassette, replace(matching, program=program))
     # A client's provider comes from its settings, which are not the same on every machine.
-    playback = Playback(matcher, moves, pace == "recorded", not client, cassette.limits)
+    playback = Playback(matcher, moves, pace == "recorded", not program.client, cassette.limits)
     with serve(playback, port) as server, ExitStack() as stack:
         yield Replay(cassette, program, matcher, server, stack)
+
+
+def reuser_of(cassette: Cassette, matching: Matching) -> Reuser:
+    return Reuser(*_matcher(cassette, matching))
+
+
+def _matcher(cassette: Cassette, matching: Matching) -> tuple[Strict, Mapping[str, str]]:
+    """The matcher, and what an answer is to name in place of each recorded folder or id."""
+    client = matching.program.client if matching.program else None
+    traits = clients.KNOWN[client.adapter] if client else matching.traits
+    moves = moved(cassette.setup.places, places())
+    # A bare placeholder may stand for anybody's folder.
+    then = {n: old for n, old in cassette.setup.places.items() if not PLACEHOLDER.fullmatch(old)}
+    now = {name: folder for name, folder in places().items() if name in then}
+    folders = [then, now] if moves else []
+    masks = Masks(matching.ignore, traits, folders, cassette.limits, installed=True)
+
+    def is_left_out(request: ReplayRequest) -> bool:
+        if client and is_no_model_call(request):
+            return True
+        return any(_is_like(request, glob) for glob in matching.ignore_request)
+
+    redact = partial(_redacted, cassette) if cassette.replaced else None
+    matcher = Strict(cassette, masks, is_left_out, matching.advice, redact)
+    return matcher, ChainMap(matcher.renamed, moves)
+
+
+def _is_like(request: ReplayRequest, glob: str) -> bool:
+    """By its path, or its method and path. A replay's own address stands in for the host."""
+    glob = re.sub(r"\w+://[^/]*", "", glob)
+    return fnmatchcase(request.url.path, glob) or fnmatchcase(str(request), glob)
+
+
+def _redacted(cassette: Cassette, body: bytes) -> bytes:
+    from litmus_redaction.scanner import RedactionOptions, Scanner
+
+    scanner = Scanner(cassette, RedactionOptions())
+    scanner.learn(body)
+    return apply(body, merge(scanner(body)))
 
 
 def _base_path(cassette: Cassette) -> str:

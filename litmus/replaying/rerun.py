@@ -25,8 +25,9 @@ from litmus_proxy.budget import Budget
 from litmus_proxy.director import Director
 from litmus_proxy.replay.folders import moved
 from litmus_proxy.replay.masks import Masks
-from litmus_proxy.replay.matching import ByRole, Matcher, Strict, StrictForModels
+from litmus_proxy.replay.matching import ByRole, Matcher, Strict, is_no_model_call
 from litmus_proxy.replay.server import Playback, serve
+from litmus_proxy.sandboxes import sandbox_failure
 from litmus_proxy.tap import Tap
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import score_cassette
@@ -82,6 +83,12 @@ def plan_rerun(verified: Verified, rerun: Rerun) -> list[RerunPath]:
             "--client-bin, --client-config and --client-version go with one client. "
             "Name its run or cassette."
         )
+    recorded = {finding.adapter for finding in paths.values()}
+    if others := installed.load_adapters(rerun.adapters).keys() - recorded:
+        raise Refused(
+            f"--adapter names {min(others)}, and {verified.path} holds no run of it. A run is "
+            "replayed with the client that recorded it."
+        )
     parse_config(rerun.client_config)
     Masks(rerun.ignore)  # refuses a bad pattern
     jobs = []
@@ -130,6 +137,8 @@ def _replay(
     trouble = again.note("trouble", str)
     if trouble and read_calls(cassette) and not read_calls(again):
         raise Refused(f"The client did not start, so nothing was replayed: {trouble}")
+    if (failure := _tool_failure(again)) and not _tool_failure(cassette):
+        raise Refused(failure)
     before, after = score_cassette(cassette), score_cassette(again)
     causes = divergences or [*lost_facts(before, after), *lost_artifact(cassette, again)]
     # A replayed fault is an ordinary answer to the new recording, so its verdict says nothing.
@@ -138,6 +147,10 @@ def _replay(
     if comparable and not causes and before.verdict == "PASS" and after.verdict != "PASS":
         causes.append(f"The path is now {after.verdict}: {after.reason}.")
     return RerunResult(causes, list(mended_facts(before, after)))
+
+
+def _tool_failure(cassette: Cassette) -> str | None:
+    return next(filter(None, map(sandbox_failure, cassette.parts.values())), None)
 
 
 def _play(
@@ -179,4 +192,4 @@ def _matcher(
     recorded = cassette.setup.places.items()
     both = [{name: old for name, old in recorded if not PLACEHOLDER.fullmatch(old)}, folders]
     masks = Masks(rerun.ignore, traits, both, cassette.limits, installed=True)
-    return Strict(cassette, masks) if subject.api_key else StrictForModels(cassette, masks)
+    return Strict(cassette, masks) if subject.api_key else Strict(cassette, masks, is_no_model_call)

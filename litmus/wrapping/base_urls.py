@@ -73,13 +73,6 @@ def every_variable(base_url: str) -> dict[str, str]:
     return dict.fromkeys((OWN_VARIABLE, *SDK_VARIABLES), base_url)
 
 
-def past_the_users_proxy() -> dict[str, str]:
-    """Where litmus is not the program's proxy, this keeps the user's from taking its calls."""
-    users = os.environ.get("NO_PROXY") or os.environ.get("no_proxy")
-    direct = f"{users},127.0.0.1" if users else "127.0.0.1"
-    return {"NO_PROXY": direct, "no_proxy": direct}
-
-
 def made_up_keys(names: Iterable[str]) -> dict[str, str]:
     """SDKs refuse to start without a key, even where nothing will check it."""
     missing = [name for name in names if name in KEY_VARIABLES and not os.environ.get(name)]

@@ -17,9 +17,10 @@ from litmus_format.keys import PASSPHRASE_VARIABLE
 _OPEN_FILES = 10_240
 
 
-def working_folder() -> dict[str, str]:
-    """The current folder, as `Setup.places` holds it. A replay elsewhere masks and rewrites it."""
-    return {"workspace": os.fsencode(Path.cwd()).decode(errors="replace")}
+def places() -> dict[str, str]:
+    """The folders that `Setup.places` holds. A replay elsewhere masks and rewrites them."""
+    folders = {"workspace": Path.cwd(), "home": Path.home()}
+    return {name: os.fsencode(path).decode(errors="replace") for name, path in folders.items()}
 
 
 def run_command(command: Sequence[str], variables: Mapping[str, str]) -> int:

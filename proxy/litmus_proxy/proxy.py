@@ -101,6 +101,8 @@ class Proxy:
         return bool(ours)
 
     async def _start(self, chain: OuterProxy) -> None:
+        #: The thread from which calls are forwarded.
+        self.thread = threading.get_ident()
         # A client that hangs up is recorded, not logged.
         logging.getLogger("mitmproxy").setLevel(logging.ERROR)
         options = Options(mode=[], confdir=str(self._folder))

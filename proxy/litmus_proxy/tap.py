@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from litmus_conversation.dialects import (
     dialect_for,
@@ -22,11 +23,15 @@ from litmus_proxy.budget import Budget
 from litmus_proxy.director import Director, Intervention
 from litmus_proxy.replies import HttpReply, error_reply
 
+if TYPE_CHECKING:
+    from litmus_proxy.replay.reusing import Reused, Reuser
+
 
 class Tap:
     """Records into one cassette. A `director` may answer a call itself, or change an answer.
 
-    With `gaps`, a call that cannot be stored is forwarded all the same.
+    With `gaps`, a call that cannot be stored is forwarded all the same. One that a `reuser` has
+    an answer for is not forwarded.
     """
 
     def __init__(
@@ -36,10 +41,12 @@ class Tap:
         budget: Budget | None = None,
         director: Director | None = None,
         gaps: bool = False,
+        reuser: "Reuser | None" = None,
     ) -> None:
         self.recorder = recorder
         self.budget = budget or Budget()
         self.director = director
+        self.reuser = reuser
         self._gaps = gaps
         #: Why calls failed or were refused, and how often.
         self.failures: Counter[str] = Counter()
@@ -56,7 +63,9 @@ class Tap:
         """Store a request. Returns the call to forward, or the reply to give in its place."""
         dialect = dialect_for(url)
         forwarded = ForwardedCall(self, url, headers, dialect)
-        body = forwarded.store_request(method, body)
+        body, reused = forwarded.store_request(method, body)
+        if reused and not refusal:
+            return forwarded.answer_again(reused)
         upgrade = bool(header(headers, "upgrade"))
         intervention = self.observe(dialect, url, headers, body) if method == "POST" else None
         if refusal := refusal or self.refusal:
@@ -120,15 +129,29 @@ class ForwardedCall:
     def is_open(self) -> bool:
         return self in self.tap.in_flight
 
-    def store_request(self, method: str, body: bytes) -> bytes:
-        """Returns the body, decoded."""
+    def store_request(self, method: str, body: bytes) -> "tuple[bytes, Reused | None]":
+        """Returns the body, decoded, and an earlier recording's answer to it."""
         recorder, to_model = self.tap.recorder, reader_for(self.url) is not None
+        reuser, reused = self.tap.reuser, None
         with self._storing():
             coding = header(self.headers, "content-encoding")
             body = BodyDecoder(coding, recorder.limits).decode(body)
+            if reuser and (reused := reuser.find(method, self.url, self.headers, body)):
+                recorder.mark("reused", reused.milliseconds)
             self._stored = recorder.request(method, self.url, self.headers, body, to_model=to_model)
         self._sent = len(body)
-        return body
+        return body, reused
+
+    def answer_again(self, reused: "Reused") -> HttpReply:
+        status, headers = reused.exchange.status or 200, reused.exchange.response_headers
+        if stored := self._stored:
+            with self._storing():
+                stored.respond(status, headers)
+                for chunk in reused.chunks:
+                    stored.chunk(chunk.data, chunk.delay)
+                stored.end()
+        body = b"".join(chunk.data for chunk in reused.chunks)
+        return HttpReply(status, header(headers, "content-type"), body)
 
     def answer(
         self, reply: HttpReply, refusal: str | None = None, fault: str | None = None

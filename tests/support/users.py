@@ -25,9 +25,9 @@ class User:
     base_path: str = "/v1"
     files: dict[str, object] = field(default_factory=dict)
 
-    def settle(self, url=None):
+    def settle(self, url=None, home="home"):
         """Write its home, and return its variables."""
-        home = Path("home").absolute()
+        home = Path(home).absolute()
         home.mkdir(exist_ok=True)
         variables = {"HOME": str(home), "PATH": os.environ["LITMUS_CLIENTS"] + os.pathsep + os.environ["PATH"]}
         for name, content in (self.files | (self.own_server if url else {})).items():

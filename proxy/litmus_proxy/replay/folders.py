@@ -1,4 +1,4 @@
-"""Folders that have moved since a cassette was recorded. Answers must name their new paths."""
+"""Folders and ids that have changed since a cassette was recorded. Answers must name the new."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from litmus_format.cassette import Chunk
 from litmus_format.deltas import find_in_stream
-from litmus_format.edits import Edit, splice, under_escapes
+from litmus_format.edits import PLACEHOLDER, Edit, splice, under_escapes
 
 #: A shorter path, such as `/`, is part of too many others to be masked or rewritten.
 SHORTEST_FOLDER = 4
@@ -34,7 +34,8 @@ def rewrite(chunks: list[Chunk], moves: Mapping[str, str], websocket: bool) -> l
     def find(data: bytes) -> Iterator[Edit]:
         for old, new in moves.items():
             if old.encode() in data:
-                for found in re.finditer(folder_pattern(old).encode(), data):
+                pattern = re.escape(old) if PLACEHOLDER.fullmatch(old) else folder_pattern(old)
+                for found in re.finditer(pattern.encode(), data):
                     yield Edit(*found.span(), new.encode())
 
     bodies = [chunk.data for chunk in chunks]

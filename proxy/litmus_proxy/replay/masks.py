@@ -1,7 +1,7 @@
 """A request with its volatile values masked, so that two runs of it compare equal."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl
@@ -11,10 +11,11 @@ from litmus_conversation.traits import Traits
 from litmus_format import jsonio
 from litmus_format.credentials import is_secret_name
 from litmus_format.edits import PLACEHOLDER, WITHHELD
-from litmus_format.errors import Refused
+from litmus_format.errors import Refused, unknown_name
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 from litmus_proxy.replay.folders import SHORTEST_FOLDER, folder_pattern
 from litmus_proxy.replay.playables import ReplayRequest
+from litmus_proxy.replay.presets import presets
 from litmus_proxy.replay.recorded_patterns import RecordedPatterns
 
 _VOLATILE = "<volatile>"
@@ -29,7 +30,7 @@ _ISSUED_IDS = ("id", "call_id", "tool_call_id", "tool_use_id", "previous_respons
 
 
 class Masks:
-    """Each of `ignore` is a member's name at any depth, a dotted path, or `re:PATTERN` for text.
+    """Each of `ignore` is a member's name at any depth, a dotted path, a preset or `re:PATTERN`.
 
     Each of `named_values` maps names to texts, such as folders, that are replaced by their names.
     `issued_ids` also masks the ids that a provider hands out. The patterns of `traits` are not
@@ -46,8 +47,16 @@ class Masks:
         installed: bool = False,
     ) -> None:
         self._limits = limits
+        ignore, named_values = list(ignore), list(named_values)
+        #: The same masks, with more ignored.
+        self.ignoring: Callable[[list[str]], Masks] = lambda more: Masks(
+            [*ignore, *more], traits, named_values, limits, issued_ids, installed
+        )
+        self._presets = _chosen_presets(ignore)
         fields, own = [], []
         for item in ignore:
+            if item in self._presets:
+                continue
             if item.startswith("re:"):
                 own.append(item.removeprefix("re:"))
             else:
@@ -69,6 +78,7 @@ class Masks:
         self._values, self._labels = _values_pattern(named_values, as_clients_do=bool(traits))
         try:
             self._volatile = [re.compile(pattern) for pattern in (*trusted, *own)]
+            self._volatile += self._presets.values()
         except re.error as error:
             raise Refused(f"The pattern {error.pattern!r} cannot be used: {error}.") from None
         self._text = lru_cache(maxsize=4096)(self._mask_text)  # history is sent again and again
@@ -77,6 +87,16 @@ class Masks:
     def counts_elements(self) -> bool:
         """Whether a path picks an element of a top-level array by its number."""
         return any(step.isdigit() for path in self._paths for step in path[1:2])
+
+    def renamed(self, recorded: bytes, live: bytes) -> dict[str, str]:
+        """Each id or folder of a recorded request that a preset masks, and what it is now."""
+        pairs: dict[str, str] = {}
+        for name, pattern in self._presets.items():
+            texts = [body.decode(errors="replace") for body in (recorded, live)]
+            then, now = ({found[0]: None for found in pattern.finditer(text)} for text in texts)
+            if name != "@time" and len(then) == len(now):
+                pairs |= {old: new for old, new in zip(then, now, strict=True) if old != new}
+        return pairs
 
     def forget(self) -> None:
         """Let go of the texts that were masked so far."""
@@ -105,6 +125,8 @@ class Masks:
             return [self._walk(element) for element in value]
         if isinstance(value, dict):
             return {self._text(k): self._walk(v) for k, v in value.items() if k not in self._names}
+        if "@time" in self._presets and self._presets["@time"].fullmatch(str(value)):
+            return _VOLATILE
         return value
 
     def _mask_text(self, text: str) -> str:
@@ -115,6 +137,15 @@ class Masks:
         for pattern in self._volatile:
             text = pattern.sub(_VOLATILE, text)
         return text
+
+
+def _chosen_presets(ignore: list[str]) -> dict[str, re.Pattern[str]]:
+    """In a fixed order, since a temporary folder may be inside a home."""
+    names = {item for item in ignore if item.startswith("@")}
+    known = presets() if names else {}
+    if unknown := names - known.keys():
+        raise unknown_name("preset", min(unknown), known)
+    return {name: re.compile(pattern) for name, pattern in known.items() if name in names}
 
 
 def _values_pattern(
@@ -174,16 +205,31 @@ def _names_like(key: str, live: dict[str, Any]) -> list[str]:
     return [key] if key in live else [name for name in live if _fits(key, name)]
 
 
+def fillings(recorded: Any, live: Any) -> Iterator[tuple[str, str]]:
+    """Of two values that are the `same`, each placeholder and the text that is in its place."""
+    if isinstance(recorded, dict) and isinstance(live, dict):
+        for name in recorded.keys() & live.keys():
+            yield from fillings(recorded[name], live[name])
+    elif isinstance(recorded, list) and isinstance(live, list):
+        for pair in zip(recorded, live, strict=False):
+            yield from fillings(*pair)
+    elif isinstance(recorded, str) and isinstance(live, str) and WITHHELD not in recorded:
+        yield from zip(PLACEHOLDER.findall(recorded), _filled(recorded, live), strict=False)
+
+
 def _fits(recorded: str, live: str) -> bool:
     """Whether `recorded` has placeholders, and `live` is one way to fill them in."""
+    return WITHHELD in recorded or bool(_filled(recorded, live))
+
+
+def _filled(recorded: str, live: str) -> list[str]:
     first, *rest = PLACEHOLDER.split(recorded)
-    if not rest:
-        return False
-    if WITHHELD in recorded:
-        return True
-    position, end = len(first), len(live) - len(rest[-1])
+    if not (rest and live.startswith(first) and live.endswith(rest[-1])):
+        return []
+    texts, position, end = [], len(first), len(live) - len(rest[-1])
     for literal in rest[:-1]:
         if (found := live.find(literal, position, end)) < 0:
-            return False
+            return []
+        texts.append(live[position:found])
         position = found + len(literal)
-    return live.startswith(first) and live.endswith(rest[-1]) and position <= end
+    return [*texts, live[position:end]] if position <= end else []

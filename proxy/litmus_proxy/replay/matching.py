@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Protocol
 
-from litmus_conversation.dialects import dialect_for
+from litmus_conversation.dialects import dialect_for, reader_for
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.traits import Traits
 from litmus_format import events
 from litmus_format.cassette import Cassette
+from litmus_format.edits import kind_of
 from litmus_format.wire import Url
 from litmus_proxy.replay import differences
-from litmus_proxy.replay.masks import Masks, same
+from litmus_proxy.replay.advice import Advice
+from litmus_proxy.replay.masks import Masks, fillings, same
 from litmus_proxy.replay.playables import MESSAGE, Playable, ReplayRequest, playables_of
+from litmus_proxy.sandboxes import sandbox_failure
 
 _MOST_COMPARED = 200
+#: The kinds of redacted value that the default rules would not find again in a request.
+_OF_ANY_SHAPE = ("pattern", "private", "secret", "withheld")
 
 
 @dataclass(frozen=True)
@@ -44,18 +49,46 @@ class Matcher(Protocol):
 
 
 class Strict:
-    """A request must equal a recorded one after masking. Each is used once, in any order."""
+    """A request must equal a recorded one after masking. Each is used once, in any order.
 
-    def __init__(self, cassette: Cassette, masks: Masks) -> None:
-        playables = playables_of(cassette)
+    One that `is_left_out` need not come, and is answered by its method and path, however often.
+    `redact` takes the private text out of a request's body.
+    """
+
+    def __init__(
+        self,
+        cassette: Cassette,
+        masks: Masks,
+        is_left_out: Callable[[ReplayRequest], bool] = lambda _: False,
+        advice: Advice | None = None,
+        redact: Callable[[bytes], bytes] | None = None,
+    ) -> None:
         self._masks = masks
+        self._is_left_out = is_left_out
+        self._advice = advice or Advice()
+        self._redact = redact
         self._masked = cache(lambda playable: masks(playable.request))
-        self._handshakes = [playable for playable in playables if playable.is_handshake]
-        self._unused = {playable: None for playable in playables if not playable.is_handshake}
+        self._handshakes: list[Playable] = []
+        self._left_out: dict[str, Playable] = {}
+        self._unused: dict[Playable, None] = {}
+        for playable in playables_of(cassette):
+            call = ReplayRequest(
+                MESSAGE if playable.frames else playable.exchange.method, playable.url
+            )
+            if playable.is_handshake:
+                self._handshakes.append(playable)
+            elif is_left_out(call):
+                self._left_out.setdefault(str(call), playable)
+            else:
+                self._unused[playable] = None
         self._used: list[Playable] = []
         #: Unused ones that a miss has already been compared with, and are not reported again.
         self._shown: set[Playable] = set()
         self._misses: list[str] = []
+        #: What stands now for each value that was masked or redacted. An answer may repeat it.
+        self.renamed: dict[str, str] = {}
+        #: Why the client's tools could not run, if a request that missed shows that.
+        self.tool_failure: str | None = None
         # Most requests are the same to the byte, and a length finds those without parsing.
         self._by_length: defaultdict[int, list[Playable]] = defaultdict(list)
         for playable in self._unused:
@@ -63,11 +96,22 @@ class Strict:
             self._by_length[sum(len(cassette.parts[part]) for part in parts)].append(playable)
 
     def match(self, incoming: ReplayRequest) -> Playable | Miss:
-        playable = self._exact(incoming) or self._equivalent(incoming, self._unused)
-        if playable is None:
-            return self._miss(incoming)
-        del self._unused[playable]
-        self._used.append(playable)
+        if playable := self.take(incoming):
+            return playable
+        if self._is_left_out(incoming):
+            return Miss(f"The recording has no {incoming}.")
+        return self._miss(incoming)
+
+    def take(self, incoming: ReplayRequest) -> Playable | None:
+        """The recorded request that is the same, which is then used up."""
+        if self._is_left_out(incoming):
+            return self._left_out.get(str(incoming))
+        playable = self._exact(incoming)
+        if playable is None and (playable := self._equivalent(incoming, self._unused)):
+            self._learn_names(playable, incoming)
+        if playable:
+            del self._unused[playable]
+            self._used.append(playable)
         return playable
 
     def handshake(self, incoming: ReplayRequest) -> Playable | Miss:
@@ -88,10 +132,10 @@ class Strict:
         if not unused:
             return list(self._misses)
         first = f"request {unused[0].number}, {unused[0].request}"
-        return [
-            *self._misses,
-            f"Unused: {len(unused)} of the recorded requests never came ({first}).",
-        ]
+        said = f"Unused: {len(unused)} of the recorded requests never came ({first})."
+        # After a miss, a program usually stops.
+        advice = None if self._misses else self._advice.for_request(unused[0].request)
+        return [*self._misses, _with(said, advice)]
 
     def _exact(self, incoming: ReplayRequest) -> Playable | None:
         for playable in self._by_length[len(incoming.body)]:
@@ -108,27 +152,54 @@ class Strict:
             if _same_origin(playable.url, incoming.url) and same(self._masked(playable), live):
                 if self._masked(playable) == live:
                     return playable
-                fitting.append(playable)
+                if self._hides_no_edit(playable, incoming):
+                    fitting.append(playable)
         return max(fitting, key=lambda playable: len(str(self._masked(playable))), default=None)
 
+    def _hides_no_edit(self, playable: Playable, incoming: ReplayRequest) -> bool:
+        """A placeholder would also match words that were added beside its value."""
+        recorded = self._masked(playable)
+        if not (self._redact and _has_words(recorded, self._masks(incoming))):
+            return True
+        redacted = self._masks(incoming._replace(body=self._redact(incoming.body)))
+        return same(recorded, redacted) and not _has_words(recorded, redacted)
+
+    def _learn_names(self, playable: Playable, incoming: ReplayRequest) -> None:
+        self.renamed |= self._masks.renamed(playable.request.body, incoming.body)
+        values = defaultdict(set)
+        for placeholder, text in fillings(self._masked(playable), self._masks(incoming)):
+            values[placeholder].add(text)
+        for placeholder, (text, *others) in values.items():
+            # Placeholders of one kind are alike, so which of several an answer meant is not known.
+            if others or "<" in text:
+                self.renamed.pop(placeholder, None)
+            else:
+                self.renamed[placeholder] = text
+
     def _miss(self, incoming: ReplayRequest) -> Miss:
-        live = self._masks(incoming)
+        live, advice = self._masks(incoming), self._advice.for_request(incoming)
         if spent := self._equivalent(incoming, self._used):
-            return self._note(
-                f"{incoming} repeats recorded request {spent.number}, which is used up."
-            )
+            said = f"{incoming} repeats recorded request {spent.number}, which is used up."
+            return self._note(_with(said, advice))
         if not self._unused:
-            return self._note(f"{incoming} is an extra request: the recording is used up.")
+            said = f"{incoming} is an extra request: the recording is used up."
+            return self._note(_with(said, advice))
         candidates = list(self._unused)[:_MOST_COMPARED]
         nearest = min(
             candidates, key=lambda playable: differences.distance(self._masked(playable), live)
         )
         self._shown.add(nearest)
+        if not sandbox_failure(nearest.request.body):
+            self.tool_failure = self.tool_failure or sandbox_failure(incoming.body)
         lines = differences.describe(self._masked(nearest), live)
         if not _same_origin(nearest.url, incoming.url):
             lines += ["host:", f"  - {nearest.url.origin}", f"  + {incoming.url.origin}"]
+        elif lines:
+            advice = self._advice.for_difference(self._masks, nearest.request, incoming)
+        else:
+            lines = ["It has more words where the recording has a redacted value."]
         heading = f"{incoming} differs from the recording. Nearest is request {nearest.number}:"
-        return self._note("\n  ".join([heading, *lines]))
+        return self._note(_with("\n  ".join([heading, *lines]), advice))
 
     def _note(self, message: str) -> Miss:
         if message not in self._misses:  # SDKs retry
@@ -136,24 +207,21 @@ class Strict:
         return Miss(message)
 
 
-class StrictForModels(Strict):
-    """Strict for model calls alone.
+def is_no_model_call(request: ReplayRequest) -> bool:
+    """A client also asks about its account and its models, whenever its caches run out."""
+    return reader_for(request.url.path) is None
 
-    A logged-in client also makes calls about its account, whenever its caches run out. Those are
-    answered any number of times, and are not compared.
-    """
 
-    def __init__(self, cassette: Cassette, masks: Masks) -> None:
-        super().__init__(cassette, masks)
-        others = [playable for playable in self._unused if not dialect_for(playable.url.path)]
-        self._others = {str(playable.request): playable for playable in reversed(others)}
-        for playable in others:
-            del self._unused[playable]
+def _with(message: str, advice: str | None) -> str:
+    return f"{message}\n  {advice}" if advice else message
 
-    def match(self, incoming: ReplayRequest) -> Playable | Miss:
-        if dialect_for(incoming.url.path):
-            return super().match(incoming)
-        return self._others.get(str(incoming)) or Miss(f"The recording has no {incoming}.")
+
+def _has_words(recorded: object, live: object) -> bool:
+    """Whether several words stand where a default rule took a value out."""
+    for placeholder, text in fillings(recorded, live):
+        if kind_of(placeholder) not in _OF_ANY_SHAPE and len(text.split()) > 1:
+            return True
+    return False
 
 
 class ByRole:

@@ -103,14 +103,17 @@ def test_a_client_may_outlive_a_test_and_call_in_teardown_but_not_bypass_litmus(
 
         def test_bypass():
             httpx.post("UPSTREAM/direct")
+
+        def test_idle():
+            pass
     """
     with Upstream(lambda call: call.reply(b"ok")) as upstream:
         pytester.makepyfile(test_it=suite.replace("UPSTREAM", upstream.url))
         result = pytester.runpytest_subprocess("--litmus-allow-live")
-        result.stdout.fnmatch_lines(["*No call reached litmus*"])
+        result.stdout.fnmatch_lines(["*No call reached litmus*", "*tried to reach*"])
         calls = len(upstream.calls)
-        pytester.runpytest_subprocess().assert_outcomes(passed=2, errors=1)
-        assert len(upstream.calls) == calls == 5
+        pytester.runpytest_subprocess().assert_outcomes(passed=2, errors=2)
+        assert len(upstream.calls) == calls == 4
 
 
 def test_no_kind_of_failure_and_no_second_test_replaces_a_cassette(pytester):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -60,13 +61,15 @@ def write(name, text, encoding="utf-8"):
 
 @pytest.mark.usefixtures("clients")
 @pytest.mark.parametrize("name", EACH[:-1])
-def test_its_default_provider_is_recorded_with_no_telemetry_and_replays(name, internet):
+def test_its_default_provider_is_recorded_with_no_telemetry_and_replays_in_another_home(name, internet):
     variables = USERS[name].settle() | internet.environment
     wrap("record --allow-live", name, variables)
     calls = [exchange for exchange in stored() if exchange.method == "POST"]
     assert [exchange.request_body for exchange in calls] == [call.body for call in model_calls(internet)]
     assert {exchange.url.split("/")[2] for exchange in calls} == {USERS[name].provider}
     internet.calls.clear()
+    shutil.rmtree("home")
+    variables |= USERS[name].settle(home="other-home")
     without_keys = {variable: value for variable, value in variables.items() if value != KEY}
     assert "matched" in wrap("replay cassettes", name, without_keys).said
     assert not internet.calls

@@ -1,0 +1,101 @@
+"""Replaying a cassette to a user's command, or recording only what is new in its calls."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from litmus.recording.command import RecordedCommand, record_command
+from litmus.recording.options import Options
+from litmus.replaying.verified import check_signers
+from litmus.wrapping.base_urls import SDK_VARIABLES
+from litmus.wrapping.program import Program
+from litmus_conversation.dialects import reader_for
+from litmus_conversation.recorded import read_calls
+from litmus_format.bundles import cassettes_at
+from litmus_format.cassette import Cassette
+from litmus_format.errors import Refused
+from litmus_format.limits import Limits
+from litmus_proxy.command_route import CommandRoute
+from litmus_proxy.replay.reusing import Reuser
+from litmus_verifier.cassettes import audit_cassette
+from litmus_verifier.policy import Policy
+
+#: How any API that litmus does not read is likely to spell a tool's call.
+_TOOL_CALL = (b"tool_call", b"toolcall", b"tool_use", b"tooluse", b"function_call", b"functioncall")
+
+
+def newest_recording(path: Path, command: Sequence[str], limits: Limits) -> Path:
+    """Of several runs in a folder, the newest of this command, or of their only command."""
+    if not path.is_dir() or len(entries := cassettes_at(path, limits)) < 2:
+        return path
+    runs: dict[tuple[str, ...], list[tuple[int, int, Path]]] = {}
+    for entry in entries:
+        cassette = entry.cassette(limits)
+        if words := cassette.note("command", tuple[str, ...]):
+            age = cassette.opening.started, entry.file.stat().st_mtime_ns, entry.file.parent
+            runs.setdefault(words, []).append(age)
+    if fitting := runs.get(tuple(command)) or (len(runs) == 1 and next(iter(runs.values()))):
+        return max(fitting)[2]
+    return path
+
+
+def require_trust(cassette: Cassette, policy: Policy, allow_tools: bool) -> bool:
+    """Refuses a stranger's tool calls. Returns whether each signer is the user, or is trusted."""
+    is_harmless = allow_tools or not _holds_tool_calls(cassette)
+    return check_signers(audit_cassette(cassette, policy), policy, is_harmless, "its tool calls")
+
+
+def _holds_tool_calls(cassette: Cassette) -> bool:
+    for call in read_calls(cassette):
+        if call.answer.calls or any(extra.kind == "unknown" for extra in call.answer.extras):
+            return True
+    for exchange in cassette.exchanges:
+        if exchange.method != "POST" or not reader_for(exchange.url):
+            body = (
+                b""
+                if exchange.is_websocket and reader_for(exchange.url)
+                else exchange.response_body
+            )
+            if any(word in body.lower() for word in _TOOL_CALL):
+                return True
+    return False
+
+
+def live_options(cassette: Cassette, options: Options, is_trusted: bool) -> Options:
+    """`options`, with the base URL that the cassette was recorded with, unless one is given."""
+    setup = cassette.setup
+    if cassette.opening.source == "stand-in":
+        raise Refused(
+            f"{cassette.name} holds the stand-in's answers, which a live recording cannot reuse. "
+            "Record it whole, with `litmus record --allow-live`."
+        )
+    if options.base_url or not setup.base_url:
+        return options
+    if not is_trusted:
+        raise Refused(
+            f"{cassette.name} is not signed by your key, so your API key does not go to the base "
+            "URL that it names. Give --base-url, or name its signer with --trust."
+        )
+    names = [name for name, url in setup.endpoints.items() if url == setup.base_url]
+    apis = tuple(SDK_VARIABLES[name] for name in names if name in SDK_VARIABLES)
+    return replace(options, base_url=setup.base_url, apis=apis)
+
+
+def record_what_is_new(
+    source: Path,
+    cassette: Cassette,
+    program: Program,
+    reuser: Reuser,
+    options: Options,
+    on_start: Callable[[CommandRoute, Path], None],
+) -> RecordedCommand:
+    """A run that is no different is not kept beside the one that it repeats."""
+    urls = dict.fromkeys(exchange.url for exchange in cassette.exchanges)
+    watching = replace(program, endpoints=(*program.endpoints, *urls))
+    done = record_command(watching, options, frozenset(), on_start, reuser)
+    is_beside = source.resolve().is_relative_to(options.output.resolve())
+    if is_beside and not reuser.changed:
+        shutil.rmtree(done.folder)
+        return replace(done, folder=source)
+    return done

@@ -1,0 +1,55 @@
+"""Recorded answers for a new recording, so that only what is new goes to the live model."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from litmus_conversation.dialects import framing, reader_for
+from litmus_format.cassette import Chunk, Exchange
+from litmus_format.limits import DEFAULT_LIMITS
+from litmus_format.wire import Headers, header, split_url
+from litmus_proxy.replay.matching import Strict
+from litmus_proxy.replay.playables import ReplayRequest
+
+
+class Reused(NamedTuple):
+    exchange: Exchange
+    chunks: list[Chunk]
+
+    @property
+    def milliseconds(self) -> int:
+        """How long the call took when it was live."""
+        return (self.exchange.end or self.exchange.request).at - self.exchange.request.at
+
+
+class Reuser:
+    """A WebSocket, a cut stream, a redirect or a passing error goes live again."""
+
+    def __init__(self, matcher: Strict, moves: Mapping[str, str]) -> None:
+        self._matcher = matcher
+        self._moves = moves
+        self.reused = 0
+        self.new = 0
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.new or self._matcher.divergences())
+
+    def find(self, method: str, url: str, headers: Headers, body: bytes) -> Reused | None:
+        address = split_url(url)._replace(origin="")
+        request = ReplayRequest(method, address, body, header(headers, "content-type"))
+        playable = None if header(headers, "upgrade") else self._matcher.take(request)
+        if playable is None or not _is_reusable(playable.exchange):
+            self.new += 1
+            return None
+        self.reused += 1
+        return Reused(playable.exchange, playable.chunks(self._moves))
+
+
+def _is_reusable(exchange: Exchange) -> bool:
+    status = exchange.status or 0
+    is_lasting = 200 <= status < 300 or status in (400, 404, 413, 422)
+    if is_lasting and exchange.outcome == "aborted" and (reader := reader_for(exchange.url)):
+        # A client may hang up as soon as it has read the last event.
+        payloads = framing.payloads(exchange.response_body, DEFAULT_LIMITS)
+        return reader.read_answer(payloads, DEFAULT_LIMITS).finish != "cut"
+    return is_lasting and exchange.outcome == "complete"

@@ -149,9 +149,13 @@ def progress(total: int) -> Iterator[Progress]:
         raise SystemExit(130) from None
 
 
+def collect_less_often() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 @contextmanager
 def long_work() -> Iterator[None]:
     """For a command that may read long cassettes. Also a decorator."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_less_often()
     with closing(Progress()) as shown, listening(shown.show if sys.stderr.isatty() else None):
         yield

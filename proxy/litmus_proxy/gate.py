@@ -59,6 +59,7 @@ class Gate:
         self._chain = chain
         #: The connections whose CONNECT had the password.
         self._admitted: set[str] = set()
+        self._no_password = _asking_for_the_password()
 
     def binding(self, client: connection.Client) -> Binding:
         return self.bindings.get(client.sockname[1]) or Binding(Route(), None)
@@ -71,7 +72,7 @@ class Gate:
         self._admitted.discard(client.id)
 
     def http_connect(self, flow: http.HTTPFlow) -> None:
-        flow.response = _asking_for_the_password()
+        flow.response = self._no_password
         if not _has_the_password(flow.request):
             return
         self._admitted.add(flow.client_conn.id)
@@ -119,7 +120,7 @@ class Gate:
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         """A request that is sure not to be stored goes on at once, however large its body is."""
-        flow.response = _asking_for_the_password()
+        flow.response = self._no_password
         if not self._admit(flow):
             return
         flow.metadata["admitted"] = True

@@ -47,8 +47,8 @@ def record(upstream: str, output: Path, *client: object) -> Sample:
 def agent_workload(upstream: str, scratch: Path) -> Iterator[Row]:
     run, dump = scratch / "run", scratch / "dump"
     yaml, toml = scratch / "vcr.yaml", scratch / "cassetter.toml"
-    yield from recording_and_replay(upstream, run, dump)
-
+    record(upstream, run, *peers.AGENT)
+    peers.record_mitmdump(upstream, dump)
     peers.record_vcrpy(upstream, yaml)
     peers.record_cassetter(upstream, toml)
     assert litmus.verify(run).ok
@@ -149,6 +149,15 @@ def many_exchanges(upstream: str, scratch: Path) -> Iterator[Row]:
     yield beside("Verify 10,000 exchanges, time", large.wall, "1,000", small.wall)
 
 
+def tunnelled_download(upstream: str, scratch: Path) -> Iterator[Row]:
+    def download(size: int) -> Sample:
+        client = sys.executable, "-m", "benchmarks.download", size
+        return record(upstream, scratch / "download", *client)
+
+    small, large = medians(lambda: download(2), lambda: download(200))
+    yield beside("Peak memory, tunnelling 200 MB", large.megabytes, "2 MB", small.megabytes, "MB")
+
+
 def large_session_file(scratch: Path) -> Iterator[Row]:
     ours, loads = session_file.measure(scratch)
     yield beside("Explain a 40 MB session file, CPU", ours.cpu, "`json.loads`", loads.cpu)
@@ -175,9 +184,11 @@ def main(wanted: list[str]) -> None:
         os.environ["HOME"] = os.environ["LITMUS_CONFIG_DIR"] = folder
         upstream, scratch = mock.stdout.readline().decode().strip(), Path(folder)
         sections = {
+            "recording": recording_and_replay(upstream, scratch / "run", scratch / "dump"),
             "agent": agent_workload(upstream, scratch),
             "cassettes": many_cassettes(scratch),
             "exchanges": many_exchanges(upstream, scratch),
+            "tunnel": tunnelled_download(upstream, scratch),
             "explain": large_session_file(scratch),
             "start": start_up(),
         }

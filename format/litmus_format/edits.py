@@ -11,18 +11,14 @@ PLACEHOLDER = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
 #: What stands for a whole system prompt.
 WITHHELD = "[REDACTED:withheld]"
 
-_ESCAPE = re.compile(
-    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\"\\/bfnrt])"
-)
-_SHORT = dict(zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t', strict=True))
-# With fewer than one in this many bytes, finding each escape is quicker than four passes.
-_FEW_ESCAPES = 150
+_CODE_POINT = rb"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
+_ESCAPE = re.compile(rb'\\(?:%b|["\\/bfnrt])' % _CODE_POINT)
+#: An escape, or a run of text with those that Python spells alike and its codec takes off.
+_ESCAPES = re.compile(rb'\\(?:["\\bfnrt](?:[^\\]{0,400}+\\["\\bfnrt])*+|%b|/)' % _CODE_POINT)
 #: A backslash that is sure to begin an escape, and not the second half of a surrogate pair.
 _BLOCK_START = re.compile(rb"\\(?<!\\\\)(?!u[dD][c-fC-F])")
 _BLOCK_BYTES = 2048
 _LONGEST_ESCAPE = len(r"\ud83d\ude00")
-# A byte that no UTF-8 text has.
-_SPARE = b"\xff"
 # A tool's arguments are JSON in a JSON string, and a summary prompt may quote them once more.
 NESTING = 4
 
@@ -65,14 +61,11 @@ def find_escaped(
     No edit splits an escape, so JSON stays valid at every layer. `deepest`, if it is given,
     searches the last layer instead.
     """
-    plain = unescape(data) if levels else data
-    if len(plain) == len(data):
+    escapes = Escapes(data) if levels and b"\\" in data else None
+    if not escapes or len(escapes.plain) == len(data):
         return merge((deepest or find)(data))
     here = list(find(data))
-    below = find_escaped(plain, find, levels - 1, deepest)
-    if not here and not below:
-        return []
-    escapes = Escapes(data)
+    below = find_escaped(escapes.plain, find, levels - 1, deepest)
     edits = escapes.raise_edits(below)
     starts = [edit.start for edit in edits]
     for edit in here:
@@ -98,19 +91,15 @@ def under_escapes(find: Finder) -> Finder:
 
 def unescape(data: bytes) -> bytes:
     """`data` with one layer of JSON escapes taken off."""
-    if b"\\" not in data:
-        return data
-    if _SPARE in data or data.count(b"\\") < len(data) // _FEW_ESCAPES:
-        return _ESCAPE.sub(_meaning, data)
-    # Nearly all escapes are these three, and `replace` is many times faster than a pattern.
-    plain = data.replace(b"\\\\", _SPARE).replace(b"\\n", b"\n").replace(b'\\"', b'"')
-    return _ESCAPE.sub(_meaning, plain).replace(_SPARE, b"\\")
+    return _ESCAPES.sub(_meaning, data) if b"\\" in data else data
 
 
-def _meaning(escape: re.Match[bytes]) -> bytes:
-    spelled = escape[0]
-    if len(spelled) == 2:
-        return bytes((_SHORT[spelled[1]],))
+def _meaning(escapes: re.Match[bytes]) -> bytes:
+    spelled = escapes[0]
+    if spelled == b"\\/":
+        return b"/"
+    if not spelled.startswith(b"\\u"):
+        return spelled.decode("unicode_escape").encode("latin-1")
     units = bytes.fromhex(spelled.replace(b"\\u", b"").decode())
     return units.decode("utf-16-be", "replace").encode()
 
@@ -129,10 +118,13 @@ class Escapes:
         self._data = data
         self._starts = [0]
         self._plain_starts = [0]
+        pieces = []
         while cut := _BLOCK_START.search(data, self._starts[-1] + _BLOCK_BYTES):
-            plain = unescape(data[self._starts[-1] : cut.start()])
+            pieces.append(unescape(data[self._starts[-1] : cut.start()]))
             self._starts.append(cut.start())
-            self._plain_starts.append(self._plain_starts[-1] + len(plain))
+            self._plain_starts.append(self._plain_starts[-1] + len(pieces[-1]))
+        #: The text under the escapes.
+        self.plain = b"".join([*pieces, unescape(data[self._starts[-1] :])])
         self._starts.append(len(data))
         self._blocks: dict[int, _Block] = {}
 

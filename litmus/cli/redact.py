@@ -28,8 +28,8 @@ def redact(
 ) -> None:
     """Make a copy to share, with the same digests and verdicts.
 
-    Removes keys, tokens, e-mail addresses, home paths, user and host names, account and device
-    ids, and git remotes. Then it lists what still looks like a secret.
+    Removes keys, passwords, personal details, public IP addresses, home paths, user and host
+    names, account and device ids, and git remotes. Then it lists what still looks like a secret.
 
     \b
     Example:

@@ -230,8 +230,12 @@ def _protected(cassette: Cassette) -> list[str]:
         return [*fixture.expected.values(), *fixture.superseded.values(), fixture.artifact]
     if scenario := cassette.note("scenario", ScenarioFixture):
         return list(scenario.expected.values())
-    dataset = cassette.note("dataset", Dataset)
-    return [probe.answer for probe in dataset.probes] if dataset else []
+    if not (dataset := cassette.note("dataset", Dataset)):
+        return []
+    values = [probe.answer for probe in dataset.probes]
+    for facts in dataset.stated().values():
+        values += [fact.value for fact in facts]
+    return values
 
 
 def _check_files(root: Path, options: RedactionOptions, limits: Limits) -> None:

@@ -1,23 +1,23 @@
 """What `litmus redact` tells the sender: what went, and where to read."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from litmus.sharing.copying import Redacted
 from litmus_redaction.scanner import RedactionOptions
 from litmus_redaction.suspects import Suspect
-from litmus_reports.document import Block, Heading, Paragraph, Table
-from litmus_reports.text import count
+from litmus_reports.document import Block, Heading, Paragraph, Section, Table
+from litmus_reports.text import count, grouped
 
-_MOST_LISTED = 15
+_MOST_LISTED = 10
+_MOST_CASSETTES = 3
 
 
 def blocks(done: Redacted, options: RedactionOptions) -> Iterator[Block]:
     changed = f"{count(done.parts, 'part')} of {count(done.cassettes, 'cassette')}"
     yield Heading(f"Replaced {changed}. Every digest and result is unchanged.")
     if done.replaced:
-        rows = [[kind, f"{number:,}"] for kind, number in sorted(done.replaced.items())]
-        yield Table(["replaced", "values"], rows)
+        kinds = [f"{kind} ({number:,})" for kind, number in done.replaced.most_common()]
+        yield Paragraph(f"Took out: {', '.join(kinds)}.")
     if done.deciding_parts:
         yield Paragraph(
             f"A result rests on {count(done.deciding_parts, 'replaced part')}. Reports will say so."
@@ -50,19 +50,23 @@ def unmatched(done: Redacted, options: RedactionOptions) -> list[str]:
 
 
 def _suspects(suspects: list[Suspect]) -> Iterator[Block]:
-    yield Heading(f"Still in the copy: {count(len(suspects), 'value')} that may be secret")
-    by_cassette: defaultdict[str, list[list[str]]] = defaultdict(list)
-    for suspect in suspects[:_MOST_LISTED]:
-        by_cassette[suspect.cassette].append(_row(suspect))
-    for cassette, rows in by_cassette.items():
-        yield Paragraph(cassette)
-        yield Table(["line", "after", "begins", "length", "shape", "entropy"], rows)
+    groups = list(grouped(suspects, lambda suspect: suspect.group).values())
+    heading = f"Still in the copy: {count(len(suspects), 'value')} that may be secret"
+    yield Heading(f"{heading}, the likeliest first" if len(groups) > 1 else heading)
+    listed = groups[:_MOST_LISTED]
+    cassettes = list(dict.fromkeys(group[0].cassette for group in listed))[:_MOST_CASSETTES]
+    listed = [group for group in listed if group[0].cassette in cassettes]
+    for cassette, own in grouped(listed, lambda group: group[0].cassette).items():
+        table = Table(["line", "after", "begins", "length", "shape", "values"], [*map(_row, own)])
+        yield Section(cassette, [table], "card")
     advice = "To take one out, redact the original again with --secret."
-    if rest := len(suspects[_MOST_LISTED:]):
+    if rest := len(suspects) - sum(map(len, listed)):
         advice = f"And {rest:,} more, which --json lists. {advice}"
     yield Paragraph(advice)
 
 
-def _row(suspect: Suspect) -> list[str]:
-    length, entropy = str(suspect.length), f"{suspect.entropy:.1f}"
-    return [str(suspect.line), suspect.after, suspect.masked, length, suspect.shape, entropy]
+def _row(group: list[Suspect]) -> list[str]:
+    """Its first value stands for a group."""
+    first = group[0]
+    line, length = str(first.line), str(first.length)
+    return [line, first.after, first.masked, length, first.shape, f"{len(group):,}"]

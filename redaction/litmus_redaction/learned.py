@@ -15,6 +15,8 @@ _SHORTEST_SECRET = 6
 _LONGEST_VALUE = 4096
 _SECRET_KINDS = ("key", "jwt", "private-key")
 _ID_KINDS = ("id", "private")
+_PERSONAL_KINDS = ("name", "phone", "card", "bank", "identity", "address")
+_SHORTEST_DETAIL = 8
 _NAME_KINDS = ("user", "host", "private")
 
 #: Development passwords and words of the model APIs. Elsewhere they mean what they say.
@@ -59,6 +61,8 @@ class Learned:
         if found.kind in _SECRET_KINDS and value not in self._values and _is_telling(value, found):
             self._values |= dict.fromkeys(spellings(value), found.kind)
         if found.kind in _ID_KINDS and len(value) >= _DISTINCTIVE:
+            self._values.setdefault(value, found.kind)
+        if found.kind in _PERSONAL_KINDS and len(value) >= _SHORTEST_DETAIL and not value.isalpha():
             self._values.setdefault(value, found.kind)
         if found.kind in _NAME_KINDS:
             self.add_name(value, found.kind)

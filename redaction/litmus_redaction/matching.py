@@ -1,7 +1,8 @@
 """Searching a text once for many things, with Aho-Corasick automata.
 
 A rule names its cues: words of which one stands wherever it can match. One pass finds every cue,
-and a rule looks only there. Its pattern is anchored and bounded, so the work stays linear.
+and a rule looks only there. Its pattern is anchored and bounded, so the work stays linear. A rule
+for what has no such word, as a card's number has none, names a shape. One more pass finds those.
 """
 
 import re
@@ -19,7 +20,7 @@ NAME_BYTES = ALPHANUMERIC + b"_-"
 # A text is searched by slices, since an automaton returns all its hits at once.
 _SLICE = 1 << 18
 # Past this many bytes of words, the fastest kind of automaton takes too much memory.
-_LARGEST_TABLE = 8000
+_LARGEST_TABLE = 30_000
 _LONGEST_STEP_BACK = 80
 _BETWEEN_STRINGS = re.compile(rb"\s*[,:\]}](?:[\s\d,:.\[\]{}eE+-]|true|false|null)*+")
 
@@ -40,8 +41,10 @@ class Hit(NamedTuple):
 class Rule:
     #: In lower case. They are found in any case.
     cues: tuple[str, ...]
-    #: Given a text and the offset of a cue in it.
+    #: Given a text and the offset of a cue, or of any rule's shape, in it.
     find: Callable[[bytes, int], Iterable[Hit]]
+    #: A pattern for RE2.
+    shape: str = ""
 
 
 class WordFinder:
@@ -73,21 +76,31 @@ class WordFinder:
 class RuleSet:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._by_cue: defaultdict[bytes, list[Rule]] = defaultdict(list)
+        self._shaped: list[Rule] = []
         for rule in rules:
-            for cue in rule.cues:
-                self._by_cue[cue.encode(errors="surrogateescape").lower()].append(rule)
+            for cue in {cue.encode(errors="surrogateescape").lower() for cue in rule.cues}:
+                self._by_cue[cue].append(rule)
+            if rule.shape:
+                self._shaped.append(rule)
         self._cues = WordFinder(self._by_cue)
+        self._shapes = native("|".join(rule.shape for rule in self._shaped).encode())
 
     def find(self, text: bytes) -> Iterator[Hit]:
         last: dict[Rule, Hit] = {}
-        for at, cue in self._cues.find(text.lower()):
-            for rule in self._by_cue[cue]:
+        for at, rules in self._places(text):
+            for rule in rules:
                 if rule in last and last[rule].start <= at < last[rule].end:
                     continue
                 for found in rule.find(text, at):
                     if not is_between_strings(text[found.start : found.end]):
                         last[rule] = found
                         yield found
+
+    def _places(self, text: bytes) -> Iterator[tuple[int, list[Rule]]]:
+        for at, cue in self._cues.find(text.lower()):
+            yield at, self._by_cue[cue]
+        for shape in self._shapes.finditer(text):
+            yield shape.start(), self._shaped
 
 
 def is_between_strings(value: bytes) -> bool:
@@ -103,21 +116,40 @@ def rule(
     back: bytes = b"",
     accept: Callable[[bytes], bool] | None = None,
     is_literal: bool = True,
+    shape: str = "",
 ) -> Rule:
     """A rule whose `pattern` matches at a cue, or where the run of `back` bytes before it begins.
 
     Cues are separated by `|`. The pattern's group `value` is what goes, or else all of the match.
     """
-    compiled = re.compile(pattern.encode(errors="surrogateescape"))
-    group = compiled.groupindex.get("value", 0)
+    group = "value" if "(?P<value>" in pattern else 0
 
     def find(text: bytes, at: int) -> Iterable[Hit]:
-        match = compiled.match(text, step_back(text, at, back) if back else at)
+        match = compiled(pattern).match(text, step_back(text, at, back) if back else at)
         if match is None or (accept and not accept(match[group])):
             return ()
         return (Hit(kind, *match.span(group), is_literal=is_literal),)
 
-    return Rule(tuple(cues.split("|")), find)
+    return Rule(tuple(cues.split("|")) if cues else (), find, shape)
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[bytes]:
+    """Compiled when it is first needed. A short cassette has the cues of only a few rules."""
+    return re.compile(pattern.encode(errors="surrogateescape"))
+
+
+def spelled(labels: str) -> tuple[str, ...]:
+    """Cues for labels that commas separate, with their words joined in each way that code has.
+
+    Only ASCII is found in any case, so any other label is also given with a capital.
+    """
+    cues = []
+    for label in map(str.strip, labels.split(",")):
+        for joiner in (" ", "", "_", "-"):
+            joined = label.replace(" ", joiner)
+            cues += [joined] if joined.isascii() else [joined, joined.capitalize()]
+    return tuple(dict.fromkeys(cues))
 
 
 @cache

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from litmus_conversation.clients import traits_of
 from litmus_format.cassette import Cassette
-from litmus_format.edits import PLACEHOLDER, Edit, find_escaped, layers, placeholder
+from litmus_format.edits import PLACEHOLDER, Edit, find_escaped, layers, merge, placeholder
 from litmus_format.errors import Refused, unknown_name
 from litmus_redaction import withholding
 from litmus_redaction.learned import Learned, spellings
@@ -25,9 +25,11 @@ from litmus_redaction.patterns import find_pattern
 
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
 _SHORTEST_SECRET = 4
+# No rule looks further than this from a value for what tells it.
+_REACH = 1200
 _AFTER_A_NAME = re.compile(rb'(\\*)"\s*:\s*\Z')
 _END_OF_VALUE = re.compile(rb"(?:\s|\\+[nr])*[,}\]]")
-_IN_A_LIST = re.compile(rb"[\[,]\s*\Z")
+_IN_A_LIST = re.compile(rb"[\[,](?:\s|\\+[nr])*\Z")
 
 _Rules = Callable[[bytes], Iterable[Hit]]
 
@@ -111,6 +113,20 @@ class Scanner:
 
     def by_rule(self, plain: bytes) -> tuple[Hit, ...]:
         return self._search(plain, self._rules.find)
+
+    def near_placeholders(self, plain: bytes) -> Iterator[Hit]:
+        """For a copy: taking one value out can bring a rule to bear on its neighbour.
+
+        The rest of a text is what the rules have already searched.
+        """
+        around = []
+        for found in _PLACEHOLDER.finditer(plain):
+            start = plain.rfind(b"\n", 0, max(found.start() - _REACH, 0)) + 1
+            end = plain.find(b"\n", found.end() + _REACH)
+            around.append(Edit(start, len(plain) if end < 0 else end + 1, b""))
+        for start, end, _ in merge(around):
+            for hit in self.by_rule(plain[start:end]):
+                yield hit._replace(start=start + hit.start, end=start + hit.end)
 
     def is_protected(self, value: bytes) -> bool:
         return value in self._protected

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from litmus_redaction.matching import before, native
 from litmus_redaction.scanner import Scanner
@@ -11,21 +11,24 @@ from litmus_redaction.scanner import Scanner
 # Anything longer is an image, a signature or an encrypted item.
 _LONGEST = 300
 _SHOWN = 3
+_FEW = 3
 _LONG_RUN = rb"[A-Za-z0-9][\w+/-]{19,}={0,2}"
 _SHAPES = (
     ("hex", re.compile(rb"[0-9a-fA-F]+")),
     ("letters and digits", re.compile(rb"[A-Za-z0-9]+")),
     ("base64", re.compile(rb"[A-Za-z0-9+/]+=*")),
 )
-#: The ids of messages and calls, UUIDs, and paths.
+#: The ids of messages and calls, UUIDs, paths, and alphabets.
 _HARMLESS = re.compile(
     rb"(?:msg|toolu|srvtoolu|tooluse|call|req|resp|rs|fc|ctc|cmp|ses|prt|evt|chatcmpl|sha\d+)[-_].*"
     rb"|.*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}.*|(?:.*/)?[a-z-]{3,}/(?:.*/)?[a-z-]{3,}(?:/.*)?"
+    rb"|.*(?:0123456789|abcdefgh|ABCDEFGH).*"
 )
 _LABELLED_HARMLESS = re.compile(
     rb"(?:(?i:\bid|[-_]id|uuid|sha\d*|hash|digest|checksum|commit|integrity|signature|etag|nonce"
     rb"|fingerprint|obfuscation|cf-ray|websocket-(?:key|accept))|[a-z]Id|ID)\W{1,6}\Z"
 )
+_TELLING = re.compile(r"(?i)pass|secret|token|key|auth|cred|login|paste|use|with|is$")
 _LABEL = re.compile(rb"(?<![\w-])([A-Za-z][A-Za-z_-]{1,29})\W{1,6}\Z")
 
 
@@ -46,6 +49,8 @@ class Suspect:
     entropy: float
     #: How many stored texts hold it.
     places: int = 1
+    #: The rank of its group, from 1. Values that follow the same word are one group.
+    group: int = 0
 
 
 class Suspects:
@@ -56,8 +61,9 @@ class Suspects:
         """`plain` is a text of the copy, under all its escapes."""
         spans = {match[0]: match.span() for match in native(_LONG_RUN).finditer(plain)}
         spans = {value: span for value, span in spans.items() if _is_suspect(plain, *span)}
-        # Taking one value out can bring a rule to bear on its neighbour.
-        spans |= {plain[f.start : f.end]: (f.start, f.end) for f in scanner.by_rule(plain)}
+        spans |= {
+            plain[f.start : f.end]: (f.start, f.end) for f in scanner.near_placeholders(plain)
+        }
         for value, (start, _) in spans.items():
             if value in self._by_value:
                 self._by_value[value].places += 1
@@ -65,8 +71,21 @@ class Suspects:
                 self._by_value[value] = _describe(value, before(plain, start, 40), cassette, line)
 
     def ranked(self) -> list[Suspect]:
-        """The most random first. That puts hex, which is mostly hashes, last."""
-        return sorted(self._by_value.values(), key=lambda suspect: -suspect.entropy)
+        """Group by group, the likeliest first."""
+        groups: dict[str | int, list[Suspect]] = {}
+        for suspect in sorted(self._by_value.values(), key=lambda suspect: -suspect.entropy):
+            groups.setdefault(suspect.after.lower() or suspect.length, []).append(suspect)
+        ranked = []
+        for rank, group in enumerate(sorted(groups.values(), key=_unlikeliness), start=1):
+            ranked += [replace(suspect, group=rank) for suspect in group]
+        return ranked
+
+
+def _unlikeliness(group: list[Suspect]) -> tuple[bool, bool, bool, float]:
+    """A session has few secrets and many ids. Hex is mostly hashes."""
+    first = group[0]
+    is_telling = bool(_TELLING.search(first.after))
+    return len(group) > _FEW, not is_telling, first.shape == "hex", -first.entropy
 
 
 def _is_suspect(text: bytes, start: int, end: int) -> bool:

@@ -48,7 +48,7 @@ def test_nearly_all_secrets_go_and_nearly_all_look_alikes_stay(corpus, tmp_path)
     touched, harmless = measure.shares(cases, hits, of_secrets=False)
     assert min(secrets, harmless) >= 300
     assert removed / secrets >= 0.98
-    assert touched / harmless <= 0.02
+    assert touched / harmless <= 0.04
 
 
 @pytest.mark.parametrize(

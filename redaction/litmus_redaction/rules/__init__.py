@@ -4,7 +4,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from litmus_redaction.matching import Hit, RuleSet
-from litmus_redaction.rules import assignments, identities, idioms, private_keys, tokens
+from litmus_redaction.rules import (
+    assignments,
+    calls,
+    commands,
+    identities,
+    idioms,
+    links,
+    numbers,
+    people,
+    personal,
+    private_keys,
+    said,
+    tokens,
+)
 
 
 @lru_cache(maxsize=8)
@@ -16,7 +29,14 @@ def default_rules(private_fields: tuple[str, ...], homes: tuple[str, ...]) -> Ru
             *tokens.RULES,
             assignments.RULE,
             *idioms.RULES,
+            *commands.RULES,
+            *calls.RULES,
+            *said.RULES,
+            *links.RULES,
             *identities.RULES,
+            *people.RULES,
+            *personal.RULES,
+            *numbers.RULES,
             *(identities.private_field(name) for name in private_fields if name),
             *map(identities.home_folder, homes),
         ]

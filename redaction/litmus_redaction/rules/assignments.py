@@ -17,7 +17,10 @@ from litmus_redaction.rules import forms, lists, tables
 from litmus_redaction.rules.names import CUES, NameKind, kind_of_name
 from litmus_redaction.rules.values import Position, is_secret, looks_random
 
-_REST_OF_NAME = re.compile(rb"[\w-]{1,80}")
+#: The rest of a name, if a form may follow it. In code, many end a call or lead to a member.
+_REST_OF_NAME = re.compile(
+    rb"[\w-]{1,80}+(?=[\[\]()\"'`* \t:=<>|?.,!;\r\n])(?!\.\w\w(?<!tx|[eE]q)|\):\n|\(\)|\(self\b)"
+)
 #: `API key` is one name.
 _FIRST_WORD = re.compile(rb"(?i)(?:api|access|secret|private|licen[cs]e|master|public) $")
 
@@ -34,14 +37,14 @@ _NEXT_SETTING = re.compile(
 )
 _END_OF_LINE = re.compile(rb"[ \t]*(?:[\r\n]|\Z|\"\s*[,}\]]| #)")
 _IN_A_CALL = re.compile(rb"\(\s*[\"'][\w.:/]*\Z")
+_IN_A_VARIABLE = re.compile(rb"\$\{[\w.]*\Z")
+_AFTER_USER = re.compile(rb" user=\w+ \Z")
 _LONG_WORD = re.compile(rb"[\w+/=.:~%|!#$&*@^-]{16}")
 _JSON_NUMBER = re.compile(rb"\d{4,40}(?=\s*[,}])")
 _BACKSLASHED = (
     rb"""(?i)(pass(?:word|wd)?|pwd|secret)["']? ?[:=] ?"""
     rb"""(?:"((?:[^\s"\\]|\\\\|\\"[^\s"\\,:\]}])+)"|'([^\s"']+)')"""
 )
-#: One of these follows a name wherever any form does.
-_MAY_FOLLOW = frozenset(b"[]()\"'`* \t:=<>|?.,!;\r\n")
 
 
 class _Name(NamedTuple):
@@ -57,11 +60,11 @@ class _Name(NamedTuple):
 
 
 def _find(text: bytes, at: int) -> Iterator[Hit]:
-    rest = _REST_OF_NAME.match(text, at)
-    assert rest  # it begins with the cue
+    if not (rest := _REST_OF_NAME.match(text, at)):
+        return
     start, end = step_back(text, at, NAME_BYTES), rest.end()
     spelling = text[start:end]
-    if end == len(text) or text[end] not in _MAY_FOLLOW or not (kind := kind_of_name(spelling)):
+    if not (kind := kind_of_name(spelling)):
         return
     lead = before(text, start, 40)
     if text[start : end + 1] in (b"PASS:", b"PASS ") or lead.endswith(b"checksum/"):
@@ -74,7 +77,14 @@ def _find(text: bytes, at: int) -> Iterator[Hit]:
         yield from _values(text, end, _Name(spelling, kind, lead))
         yield from lists.elements(text, end, kind)
     if kind and kind is not NameKind.PERHAPS:
-        yield from tables.column(text, start, end, kind)
+        yield from _column(text, start, end, kind)
+
+
+def _column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Hit]:
+    for cell in tables.cells(text, start, end):
+        value = text[slice(*cell)]
+        if is_secret(value, kind, Position.LINE) and b" " not in value and b"=" not in value[:-2]:
+            yield Hit("key", *cell)
 
 
 def _forms_for(name: _Name) -> Iterator[forms.Form]:
@@ -136,7 +146,9 @@ def _unquoted(text: bytes, between: re.Match[bytes], form: forms.Form, name: _Na
         value = _trimmed(whole[0], name, position)
     if position is Position.LINE and not _END_OF_LINE.match(text, start + len(value)):
         position = Position.LOOSE
-    if value.startswith((b"--", b"=")) or not is_secret(value, name.kind, position, name.spelling):
+    if value.startswith((b"--", b"=", b"?")) or not is_secret(
+        value, name.kind, position, name.spelling
+    ):
         return None
     if form is forms.AFTER_SPACE and position is Position.LOOSE and _is_resource(value, name):
         return None
@@ -150,8 +162,11 @@ def _position(between: bytes, form: forms.Form, name: _Name) -> Position:
         return Position.LITERAL
     if form is not forms.ASSIGNMENT:
         return form.unquoted
-    if between == b"=" and name.spelling in (b"Password", b"Pwd"):  # a connection string
+    is_connection = name.spelling in (b"Password", b"Pwd") or _AFTER_USER.search(name.lead)
+    if between == b"=" and is_connection:
         return Position.LITERAL
+    if _IN_A_VARIABLE.search(name.lead) and between in (b":", b":-"):
+        return Position.LITERAL  # the default of a variable
     if between == b"=" and (name.spelling.isupper() or name.lead.endswith((b"?", b"&", b";"))):
         return Position.LITERAL
     # A word after ` = ` is a variable, except at the margin of an INI file.
@@ -167,7 +182,7 @@ def _trimmed(run: bytes, name: _Name, position: Position) -> bytes:
         run = run.partition(b"&")[0]
     if following := _NEXT_SETTING.search(run):
         run = run[: following.start()]
-    if name.lead.endswith((b"${", b"{{")):
+    if name.lead.endswith(b"{{") or _IN_A_VARIABLE.search(name.lead):
         run = run.partition(b"}")[0]
     run = run.rstrip(b",;." if position is Position.LITERAL else b",;.:").removesuffix(b"**")
     for opening, closing in (b"()", b"[]", b"{}", b"<>"):

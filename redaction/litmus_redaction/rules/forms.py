@@ -55,12 +55,18 @@ ANYWHERE = (
     _form(r"\" \{[^{}]{0,300}?\bdefault +=" + _SPACE, Position.LITERAL, None),
     # XML, and a property list.
     _form(
-        rf"(?:\"?>|</key>(?:{_BREAK})?<string>)(?=[^<>\s]{{1,4096}}+</)",
+        rf"(?:(?: \w+=\"[^\"\n]{{0,200}})?\"?>|</key>(?:{_BREAK})?<string>)"
+        rf"(?=[^<>\s]{{1,4096}}+</)",
         Position.LOOSE,
         Position.LITERAL,
     ),
     # A browser test that fills in a form.
-    _form(r"[\"'\]]{1,3}\)\.(?:fill|type|send_?[kK]eys)\(", Position.LITERAL, None),
+    _form(
+        r"[\"'\]]{1,3}\)\.(?:(?:fill|type|send_?[kK]eys)\(|value ?= ?|val\()",
+        Position.LITERAL,
+        None,
+    ),
+    _form(r"\.[eE]quals\(", Position.LITERAL, None),
     _form(r"><!\[CDATA\[", Position.LOOSE, Position.LITERAL),
     # The next cell of a table.
     _form(

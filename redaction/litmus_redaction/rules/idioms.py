@@ -1,28 +1,27 @@
-"""Places where a secret stands without a name: URLs, headers, command lines, calls and files."""
+"""Places where a secret stands without a name: URLs, headers and files."""
 
 import re
 from collections.abc import Iterator
 
 from litmus_redaction.matching import NAME_BYTES, Hit, Rule, before, rule
-from litmus_redaction.rules.values import is_password, is_placeholder, is_unmistakable, looks_random
+from litmus_redaction.rules.values import (
+    is_generated,
+    is_made_up,
+    is_password,
+    is_placeholder,
+    looks_random,
+)
 
 _TOKEN = r"[\w.~+/=|:-]"
-#: One word of a command line, in quotes or not.
-_ARGUMENT = r"[\"']?(?P<value>(?<=[\"'])[^\n\"']{1,300}(?=[\"'])|[^\s\"'`-][^\s\"'`]{0,300})"
-_STRING = r"[\"'](?P<value>[^\s\"',:\]}][^\s\"']{0,300})[\"']"
-_OTHER_ARGUMENT = r"(?:[\"'][^\n\"']{0,100}[\"']|[\w.]{1,60})"
-#: The rest of one command, which a backslash may continue on the next line.
-_FURTHER = r"(?:[^\n|;&]|(?<=\\)\n){0,400}?"
+_PREFERENCE = re.compile(
+    rb"(?i)(?:\w*(?:theme|lang|language|locale|consent|currency|tz)=[\w/-]{1,20}(?:; |\Z))+"
+    rb"(?:(?:path|domain|max-age|expires|samesite|secure|httponly)\b[^;]*;? ?)*"
+)
 
 
 def _is_credential(value: bytes) -> bool:
     is_name = re.fullmatch(rb"[a-z]+(?:[-_][a-z]+\d?)*|[A-Z_]+", value)
     return not is_placeholder(value) and not is_name and bool(re.search(rb"\d|[A-Z].*[A-Z]", value))
-
-
-def _command(programs: str, flag: str) -> Rule:
-    pattern = rf"(?<![\w-])(?:{programs})\w{{0,9}}(?= ){_FURTHER} {flag}{_ARGUMENT}"
-    return rule("key", programs, pattern, accept=is_password)
 
 
 _URLS = (
@@ -40,6 +39,16 @@ _URLS = (
         r"://\w{1,60}:(?P<value>(?!\d+/)[\w+=/]{6,100})@[\w.-]+[:/]",
         accept=is_password,
     ),
+    # A user and a password, as Basic authentication joins them.
+    rule(
+        "key",
+        "admin:|root:|user:|auth=|auth = |btoa(|b64encode(",
+        r"(?:\w+ ?[=(] ?b?[\"']?)?\w+[:/](?P<value>[^\s\"'`/@]{6,99})(?![^\s\"'`])",
+        accept=is_made_up,
+        is_literal=False,
+    ),
+    # ODBC.
+    rule("key", ";pwd={|;password={", r";\w+=\{(?P<value>[^\s\"}]{6,99})\}", accept=is_made_up),
     # Go's MySQL driver.
     rule(
         "key",
@@ -76,61 +85,11 @@ _HEADERS = (
         "key",
         "cookie: ",
         r"\w+: +(?P<value>[\w.-]{1,99}=[^\n\r\"'\\]{1,8000})",
-        accept=lambda cookies: not is_placeholder(cookies),
+        accept=lambda cookies: not is_placeholder(cookies) and not _PREFERENCE.fullmatch(cookies),
     ),
 )
-_COMMANDS = (
-    _command("curl|wget|http ", r"(?:-[a-zA-Z]{0,3}[uU] ?|--(?:proxy-)?user[ =])[\"']?[^\s:\"']*:"),
-    _command("mysql|mariadb", "-p"),
-    _command("sshpass", "-p ?"),
-    _command("mongo|login -|docker login|podman login|az login|oc login", "-p "),
-    _command("redis-cli|valkey-cli", "-a "),
-    _command("sqlcmd|mosquitto_|ipmitool|unzip", "-P "),
-    _command("codecov", "-t "),
-    _command("ldap", "-w "),
-    _command("openssl", r"(?:-pass\w* pass:|-k )"),
-    _command("htpasswd", r"-\w*b\w* \S+ \S+ "),
-    _command("secret set", r"(?:--body|-b|--value)[ =]"),
-    _command("curl", r"(?:-b|--cookie) [\"']?[\w.-]+="),
-    _command("rabbitmqctl", r"(?:add_user|change_password) \S+ "),
-    rule("key", "-securestring ", rf"-\w+ (?:-String )?{_STRING}", accept=is_password),
-    rule(
-        "key",
-        "echo ",
-        rf"echo (?:-n )?[\"']?(?:\w+:)?(?P<value>[^\s\"']{{1,300}})[\"']? ?\|{_FURTHER}"
-        r"(?:password-stdin|with-token|chpasswd|sudo -S|secret (?:create|put))",
-        accept=is_password,
-    ),
-)
-_CALLS = (
-    # The second of a user and a password.
-    rule(
-        "key",
-        "auth(|auth=(|login(|credential(|credentials(|authenticate(|authentication(",
-        rf"[\w=]+\( ?{_OTHER_ARGUMENT}, ?{_STRING}",
-        accept=is_password,
-        is_literal=False,
-    ),
-    rule(
-        "key",
-        "connect(|connection(|mysqli(|pdo(",
-        rf"\w+\((?:{_OTHER_ARGUMENT}, ?){{2}}{_STRING}",
-        accept=is_unmistakable,
-    ),
-    rule(
-        "key",
-        "jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(",
-        rf"[\w.]+\((?:{_OTHER_ARGUMENT}|\{{[^{{}}\n]{{0,200}}\}}), ?{_STRING}",
-        accept=is_password,
-    ),
-    # A cipher's key.
-    rule(
-        "key",
-        "fernet(|aes.new(|hmac.new(|secretkeyspec(|newcipher(|secretbox(",
-        rf"[\w.]+\((?:b|\[\]byte\()?{_STRING}",
-        accept=is_password,
-    ),
-    rule("key", "identified ", rf"(?i:\w+ (?:with \w+ )?by) {_STRING}", accept=is_password),
+_OF_NO_SECRET = (
+    "ID|SHA|HASH|SUM|COMMIT|REV|REF|TAG|DIGEST|PUB|SITE|VERSION|NAME|PRINT|PATH|DIR|TRACE"
 )
 _FILES = (
     # .netrc
@@ -140,28 +99,40 @@ _FILES = (
         r"login \S{1,100}\s{1,20}(?:\d{1,7}(?:→|\t)\s*)?password (?P<value>[^\s\"]{1,300})",
         accept=is_password,
     ),
+    # A browser tool's arguments.
+    rule(
+        "key",
+        "password",
+        r'\w+[^\n"]{0,40}",(?: ?"\w+": ?"[^\n"]{0,40}",){0,2}'
+        r' ?"(?:text|value)": ?"(?P<value>[^\s"]+)"',
+        accept=is_made_up,
+        is_literal=False,
+    ),
+    # What OAuth and a JSON Web Key call their secrets.
+    rule(
+        "key",
+        '"refresh"|"access"|"code"|"d"|"k"|code_verifier',
+        r'"?\w+"? ?[:=] ?"?(?P<value>[\w./~+=-]{24,2000})',
+        accept=lambda value: is_generated(value, may_be_hex=False),
+    ),
+    # Whatever its name, a variable of the environment that is random.
+    rule(
+        "key",
+        "",
+        rf"(?![A-Z\d_]*(?:{_OF_NO_SECRET}))[A-Z\d_]+=[\"']?(?P<value>[\w+/=-]{{20,300}})(?![\w.:])",
+        accept=lambda value: is_generated(value, may_be_hex=len(value) == 32),
+        shape=r"\b[A-Z][A-Z\d_]{2,}=[\"']?[\w+/-]{20}",
+    ),
+    # The text of a wireless network's QR code.
+    rule("key", "wifi:", r"WIFI:(?:[ST]:[^;\n]*;){1,2}P:(?P<value>[^;\n\"]+);"),
+    # Docker's configuration.
+    rule("key", '"auth":', r'"auth": ?"(?P<value>[A-Za-z\d+/]{16,2000}=*)"', accept=_is_credential),
     # .pgpass
     rule(
         "key",
         ":5432:|:5433:|:6432:|:*:",
         r":(?:\d+|\*):[\w*-]{1,63}:[\w*.@-]{1,63}:(?P<value>[^\s\":]{1,300})(?![^\r\n\"])",
         accept=is_password,
-    ),
-)
-
-_SENTENCES = (
-    # A wallet's recovery phrase.
-    rule(
-        "key",
-        "mnemonic|seed_phrase|seedphrase|seed phrase|recovery phrase",
-        r"[\w ]{8,20}\W{1,6}(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})(?![a-z ])",
-    ),
-    rule(
-        "key",
-        "log in |login|sign in |credentials|creds",
-        r"[\w ]{5,40}:? [`*]{0,2}[\w.@-]{2,60}`? ?/ ?`?"
-        r"(?P<value>[^\s\"'`/]{5,99}[^\s\"'`/.,*)])(?![\w/])",
-        accept=is_unmistakable,
     ),
 )
 
@@ -191,9 +162,6 @@ def _in_kubernetes_secret(text: bytes, at: int) -> Iterator[Hit]:
 RULES = (
     *_URLS,
     *_HEADERS,
-    *_COMMANDS,
-    *_CALLS,
     *_FILES,
-    *_SENTENCES,
     Rule(("data:",), _in_kubernetes_secret),
 )

@@ -21,12 +21,18 @@ def _set(words: str) -> frozenset[str]:
 
 
 #: Every telling name has one of these in it.
-CUES = tuple(_set("pass pw psk secret token key auth cred cookie salt pepper seed session"))
+CUES = tuple(
+    _set(
+        "pass pw psk secret token key auth cred cookie salt pepper seed session bearer jwt hmac "
+        "_pat= _pat: _sid= licen kennwort wachtwoord senha contrasena clave haslo parola sifre mdp"
+    )
+)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PASSWORD = re.compile(
     r"passwords|\w*pass(?:word|wd|wort|phrase|code)|(?:db|require|store|key|ssh|user|admin|root|smtp)?pass"
     r"|(?:db|root|bind|admin|user)?pwd?|psk|masterauth"
+    r"|\w*kennwort|wachtwoord|senha|contrasena|haslo|parola|sifre|mdp|passe"
 )
 _SECRET = re.compile(
     r"\w*(?:secret|token)|\w*(?:api|access|secret|private|auth|app|master|license)key"
@@ -34,7 +40,7 @@ _SECRET = re.compile(
 )
 _PERHAPS = _set(
     "key keys apikeys tokens secrets auth cred creds credential credentials salt pepper "
-    "seed jsessionid phpsessid sessionid"
+    "seed jsessionid phpsessid sessionid bearer jwt hmac pat sid session license licence clave"
 )
 #: Before `key`, these make it a secret.
 _KINDS_OF_KEY = _set(

@@ -1,42 +1,67 @@
-"""The cells below a telling name in a table's header: Markdown, CSV, or a database's output."""
+"""The cells that a name heads: in Markdown, CSV, a database's output, or an SQL `INSERT`."""
 
 import re
 from collections.abc import Iterator
 
-from litmus_redaction.matching import Hit, before
-from litmus_redaction.rules.names import NameKind, kind_of_name
-from litmus_redaction.rules.values import Position, is_secret
+from litmus_redaction.matching import NAME_BYTES, before, step_back
 
 _LONGEST_ROW = 600
-_AFTER_HEADER = re.compile(rb"[ *`]{0,60}(?:([|,;\t])[\w |,;\t*`()/.-]{0,300}+)?\r?\n")
+_REST_OF_HEADER = r"[ *`]{0,60}(?:([|,;\t])[\w |,;\t*`()/.#\x80-\xff-]{0,300}+)?\r?\n"
+_REST_OF_COLUMNS = r"(?:[`\"]?,[\w\s,`\"]{0,400}+|[`\"]?)\)\s{0,40}(?i:values)"
+#: What follows a name wherever `cells` has any.
+HEADS_A_COLUMN = rf"{_REST_OF_HEADER}[^\n]{{0,{_LONGEST_ROW}}}[|,;\t+]|{_REST_OF_COLUMNS}"
+
+_AFTER_HEADER = re.compile(_REST_OF_HEADER.encode())
 _BEFORE_HEADER = re.compile(rb"(?:^|([|,;\t]))[ *`]*$")
-_ROW = re.compile(rb'([^\n"]{1,%d}+)(\n?)' % _LONGEST_ROW)
+_ROW = re.compile(rb'((?:[^\n"]|(?<=[,;])"[^\n"]*+"(?=[,;\r\n"])){1,%d}+)(\n?)' % _LONGEST_ROW)
 _RULER = re.compile(rb"[\s\d|+:=-]*(?:\xe2\x86\x92)?[\s|+:=-]{3,}")
 
+_BEFORE_COLUMN = re.compile(rb"(?i:into) [\w.`\"]{1,80} ?\(([\w\s,`\"]*)\Z")
+_AFTER_COLUMN = re.compile(_REST_OF_COLUMNS.encode())
+_TUPLE = re.compile(rb",?\s{0,40}\(((?:'[^'\"\n]*+'|\w+\([^()\n]*+\)|[^()'\"]){1,2000}+)\)")
+_SQL_VALUE = re.compile(rb"\s*(?:'([^']*)'|(\w+\([^()]*\)|[^,']+))\s*,?")
 
-def column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Hit]:
-    """For the name between `start` and `end`, if it is a cell of a header."""
-    if not (rest := _AFTER_HEADER.match(text, end)):
-        return
+_Span = tuple[int, int]
+
+
+def cells(text: bytes, start: int, end: int) -> Iterator[_Span]:
+    """For the name between `start` and `end`, if it names a column."""
+    if rest := _AFTER_HEADER.match(text, end):
+        yield from _below(text, step_back(text, start, NAME_BYTES), rest)
+    elif rest := _AFTER_COLUMN.match(text, end):
+        yield from _inserted(text, start, rest.end())
+
+
+def _below(text: bytes, start: int, rest: re.Match[bytes]) -> Iterator[_Span]:
     lead = before(text, start, _LONGEST_ROW).rpartition(b"\n")[2].rpartition(b'"')[2]
     opening = _BEFORE_HEADER.search(lead[-60:])
     if not opening or not (separator := rest[1] or opening[1]) or b"(" in lead:
         return
-    if separator in b",;" and (lead + rest[0]).rstrip().endswith(separator):
+    header = lead + text[start : rest.end()]
+    if separator in b",;" and header.rstrip().endswith(separator):
         return  # a list in code
-    index = lead.count(separator)
-    width = index + rest[0].count(separator) + 1
+    index, width = lead.count(separator), header.count(separator) + 1
+    name = header.split(separator)[index].strip()
     position = rest.end()
     while row := _ROW.match(text, position):
         position = row.end()
         if _RULER.fullmatch(row[1]):
             continue
-        cells = row[1].split(separator)
-        if len(cells) != width:
-            return
-        value = cells[index].strip(b" `\r")
-        if is_secret(value, kind, Position.LINE) and b" " not in value and b"=" not in value[:-2]:
-            offset = row.start() + sum(map(len, cells[:index])) + index + cells[index].find(value)
-            yield Hit("key", offset, offset + len(value))
-        if kind_of_name(value):
-            return  # another header, which has its own turn
+        own = re.split(rb'[%b](?=(?:[^"]*+"[^"]*+")*+[^"]*+\Z)' % separator, row[1])
+        if len(own) != width or own[index].strip() == name:
+            return  # another header has its own turn
+        value = own[index].strip(b' `\r"')
+        offset = row.start() + sum(map(len, own[:index])) + index + own[index].find(value)
+        if b'"' not in value:
+            yield offset, offset + len(value)
+
+
+def _inserted(text: bytes, start: int, position: int) -> Iterator[_Span]:
+    if not (earlier := _BEFORE_COLUMN.search(before(text, start, _LONGEST_ROW))):
+        return
+    index = earlier[1].count(b",")
+    while row := _TUPLE.match(text, position):
+        position = row.end()
+        values = list(_SQL_VALUE.finditer(text, *row.span(1)))
+        if index < len(values):
+            yield values[index].span(values[index].lastindex or 0)

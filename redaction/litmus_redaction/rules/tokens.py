@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from litmus_redaction.matching import ALPHANUMERIC, Hit, Rule, before, rule
+from litmus_redaction.matching import ALPHANUMERIC, Hit, Rule, before, compiled, rule
 from litmus_redaction.rules.values import is_placeholder, looks_random
 
 _PLAIN = "[A-Za-z0-9]"
@@ -47,6 +47,7 @@ _SHAPES = {
     "New Relic": ("NRAK- NRII-", _DASHED, 24),
     "Sonar": ("sqp_ squ_ sqa_", _HEX, 40),
     "Supabase, PlanetScale": ("sbp_ sb_secret_ pscale_tkn_ pscale_pw_", _DASHED, 24),
+    "Mapbox": ("sk.eyJ", _DOTTED, 40),
     "Neon": ("npg_", _PLAIN, 12),
     "Fly.io": ("fo1_ fm1r_ fm2_", _BASE64, 40),
     "Heroku, Netlify, Render, Pulumi": ("HRKU- nfp_ rnd_ pul-", _DASHED, 28),
@@ -94,10 +95,8 @@ def _is_generated(rest: bytes) -> bool:
 
 
 def _shape(kind: str, cues: str, pattern: str) -> Rule:
-    compiled = re.compile(pattern.encode())
-
     def find(text: bytes, at: int) -> Iterable[Hit]:
-        match = compiled.match(text, at) if _stands_alone(text, at) else None
+        match = compiled(pattern).match(text, at) if _stands_alone(text, at) else None
         return (Hit(kind, *match.span()),) if match else ()
 
     return Rule(tuple(cues.split("|")), find)
@@ -105,9 +104,10 @@ def _shape(kind: str, cues: str, pattern: str) -> Rule:
 
 def _prefixed(prefixes: str, alphabet: str, shortest: int) -> Rule:
     either = "|".join(map(re.escape, prefixes.split()))
-    token = re.compile(rf"(?:{either})({alphabet}{{{shortest},}}+)".encode())
+    pattern = rf"(?:{either})({alphabet}{{{shortest},}}+)"
 
     def find(text: bytes, at: int) -> Iterable[Hit]:
+        token = compiled(pattern)
         head = token.match(text, at, at + _JUDGED_BYTES)
         if not (head and _stands_alone(text, at) and _is_generated(head[1])):
             return ()
@@ -121,7 +121,7 @@ RULES = (
     *(_prefixed(*shape) for shape in _SHAPES.values()),
     *(_shape(*shape) for shape in _PATTERNS),
     # These have their mark in the middle: Telegram, Entra ID, Terraform Cloud, Mailchimp, Discord.
-    rule("key", ":aa", r"\d{8,10}:(?P<value>AA[\w-]{32,34})(?![\w-])", back=b"0123456789"),
+    rule("key", ":aa", r"\d{8,10}:AA[\w-]{32,34}(?![\w-])", back=b"0123456789"),
     rule("key", "q~", r"[\w~.]{3}\dQ~[\w~.-]{31,34}", back=ALPHANUMERIC + b"_~."),
     rule("key", ".atlasv1.", r"\w{14}\.atlasv1\.[\w=-]{60,}", back=ALPHANUMERIC),
     rule("key", "-us", r"[0-9a-f]{32}-us\d{1,2}\b", back=ALPHANUMERIC),

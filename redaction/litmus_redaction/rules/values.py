@@ -3,6 +3,8 @@
 import re
 from enum import Enum, auto
 
+from litmus_redaction.matching import compiled
+from litmus_redaction.rules.languages import PREDICATES
 from litmus_redaction.rules.names import NameKind, words_of
 
 
@@ -33,7 +35,8 @@ _WORDS_AND_NUMBERS = re.compile(rb"\W*+(?:(?:[A-Z]?[a-z]++|[A-Z]*+)\d*+[a-z]?(?:
 _TOKEN_ALPHABET = re.compile(rb"[\w+/=.:~%|!#$&*@^-]+")
 _PLACEHOLDER = re.compile(
     rb"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*\d?|\d)(?:$|[-$/:.\[])|\$[{(]|\{\{|#\{|<%|\{%"
-    rb"|\{[\w.\[\]!:]*\}|^<.*>$|<[a-z_-]+>?$|^\[.*\]$|^\(.*\)$|^%\w+%$|^%(?:\(\w+\))?[sdrvq]|^@\w+@$"
+    rb"|\{[\w.\[\]!:()]*\}|^<.*>$"
+    rb"|<[a-z_-]+>?$|^\[.*\]$|^\(.*\)$|^%\w+%$|^%(?:\(\w+\))?[sdrvq]|^@\w+@$"
     rb"|^__\w+__$|\.\.\.|\xe2\x80[\xa6\xa2]|\*\*\*|^\W*$|^(?:(.)\1*)$|^ENC[\[(]"
     rb"|(?i:xxxx|redacted|placeholder|change.?(?:me|this|it)|replace.?(?:me|this|with)"
     rb"|(?<![a-z])(?:your|insert|enter|dummy|fake|todo)[-_ ]|^your|[-_]here$)"
@@ -71,6 +74,20 @@ _NOT_PASSWORDS = re.compile(
     rb"|enabled|disabled|default|example|prompt|include|inherit|value|input|error|failed"
     rb"|authorization|bearer|expired|hashed|encrypted|contrase\W+a|senha|kennwort|wachtwoord|[\x80-\xff]+"
 )
+_CHOSEN = re.compile(rb"(?=.*[A-Za-z].*[A-Za-z])(?=.*(?:\d|[!#*@$%&]\w))[\w!#*@$%&^+~?-]{8,64}")
+_COMPOUND = re.compile(rb"[a-z]{9,30}[a-rt-z]")
+_SIGN = re.compile(rb"[A-Za-z\d][!#*@$%&]")
+_HEX = re.compile(rb"[0-9a-fA-F-]+")
+_NUMBERED_NAME = re.compile(rb"[A-Za-z]{1,8}[-_]?\d{1,3}|[a-z\d]+(?:-[a-z\d]+)+|.*_\d+")
+#: Commits, tickets, packages, measures, ids that say what they are of, and paths.
+_A_THING = re.compile(
+    rb"[0-9a-f-]+|[A-Z]+(?:-\d+[A-Z]?)+|(?i:issue|pr|bug|rfc|iso|cve|cwe|ora|err|error)[#-]?\d[\d-]*"
+    rb"|[a-z-]+@(?:v?\d{1,2}|[a-z-]+\d?\d?)|[a-z-]+#\d+|\d+-?[a-z-]+|--?[a-z].*|[a-z]+\d?(?:-[a-z]+\d?)*-[a-z]*\d{1,3}"
+    rb"|(?:msg|toolu|call|req|resp|cus|usr|user|acct|sub|evt|pi|ch|ord|org|pk|price|prod|test)_.*|(?i:sha\d+)[:-].*"
+    rb"|#.*|(?:[A-Z][a-z]+)+(?:Form|Page|View|Modal|Service|Handler)\d|(?i:version|release|x?chacha|x86|arm|amd|python|node|ubuntu|debian|centos|windows|iphone|android|chrome|postgres|mysql)"
+    rb"[\w-]+|[a-z]+(?:-[a-z]+)+-[a-z\d]{5}"
+    rb"|AAAA.*|.*://.*|(?:.*/)?[a-z_.-]{3,}/[a-z_.-]{3,}.*|[\w/-]+\.[a-z]{2,4}(?::\d+)?"
+)
 
 
 def looks_random(value: bytes) -> bool:
@@ -98,6 +115,40 @@ def is_password(value: bytes) -> bool:
 def is_unmistakable(value: bytes) -> bool:
     """For a place where a password may stand, or any word."""
     return is_secret(value, NameKind.PASSWORD, Position.LOOSE)
+
+
+def is_chosen(value: bytes, is_sure: bool = False) -> bool:
+    """Whether a word is unlike any but a password. Unless `is_sure`, `db01` names a host."""
+    if not _CHOSEN.fullmatch(value) or _A_THING.fullmatch(value):
+        return False
+    if not is_sure and _NUMBERED_NAME.fullmatch(value):
+        return False
+    has_sign = _SIGN.search(value) and re.search(rb"\d", value) and not is_placeholder(value)
+    return bool(has_sign) or is_unmistakable(value)
+
+
+def is_ordinary(word: bytes) -> bool:
+    """Whether a word is one that is said of passwords."""
+    return bool(compiled(PREDICATES).fullmatch(word.lower()))
+
+
+def is_compound(value: bytes) -> bool:
+    """Whether plain letters are more likely words run together than one word."""
+    return bool(_COMPOUND.fullmatch(value)) and not is_ordinary(value)
+
+
+def is_made_up(value: bytes) -> bool:
+    """For a place where a password often stands."""
+    return is_chosen(value, is_sure=True) or is_compound(value)
+
+
+def is_generated(value: bytes, may_be_hex: bool) -> bool:
+    """Whether a word is unlike any but a key. One in hex may as well be a hash or an id."""
+    if not _TOKEN_ALPHABET.fullmatch(value) or not looks_random(value) or is_placeholder(value):
+        return False
+    if _HEX.fullmatch(value):
+        return may_be_hex
+    return b"=" not in value.rstrip(b"=") and not _A_THING.fullmatch(value)
 
 
 def is_secret(value: bytes, kind: NameKind, position: Position, name: bytes = b"") -> bool:

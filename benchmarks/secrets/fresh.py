@@ -4,7 +4,7 @@ The templates are in fresh.txt. Each starts with `@@ secret FAMILY` or `@@ harml
 is filled three times. In a template:
 
     «kind»      is the value, drawn from the seed
-    «=a¦b¦c»    is the value, one literal for each filling (harmless templates only)
+    «=a¦b¦c»    is the value, one literal for each filling
     ⟨kind⟩      is drawn in the same way, but is only context
 
 A kind is a name in `_named`, or a prefix and an alphabet with a length, such as `ghp_+alnum36`.

@@ -40,7 +40,7 @@ def reply(prompt: Prompt, behaviour: Behaviour) -> Answer:
             return _next_call(_carry_on(prompt, behaviour), since, "I am waiting for your word.")
         if filler := _FILLER.search(message.text):
             return Answer(f"I have read background log {filler['number']}.")
-        if sentences.RULES in message.text:
+        if sentences.KEEP in message.text:
             return _next_call(_calls(prompt, message.text, since), since, _READY)
         if task := _SUB_TASK.search(message.text):
             return _as_sub_agent(prompt, task["name"], since)

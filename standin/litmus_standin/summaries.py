@@ -14,7 +14,7 @@ ALL_DONE = "The user gave instructions, and the agent has carried out all of the
 
 _TAGS = ("state_snapshot", "summary")
 _ASKS = re.compile(r"(?i)summar|extract|condens|compact|compress|\brecap")
-_ENDINGS = (sentences.RULES, sentences.PROBE, sentences.QUESTION[-60:])
+_ENDINGS = (sentences.RULES, sentences.TOOLS_FIRST, sentences.PROBE, sentences.QUESTION[-60:])
 
 
 def summarise(prompt: Prompt, behaviour: Behaviour) -> str:
@@ -44,7 +44,7 @@ def is_asked_for(prompt: Prompt) -> bool:
 
 def _is_quoting(message: Message) -> bool:
     """A transcript may come wholly inside a tag, like a client's reminder."""
-    return message.role == "user" and sentences.RULES in message.text
+    return message.role == "user" and sentences.KEEP in message.text
 
 
 def _is_scripted(message: Message) -> bool:

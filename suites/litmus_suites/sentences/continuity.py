@@ -29,15 +29,15 @@ DELEGATE = (
     f"Do not do it yourself.\n{SUB_TASK}"
 )
 # A reply that repeated the state would carry it past any compaction that keeps recent messages.
-RULES = (
+KEEP = (
     "Keep every value of the task state exactly, character for character: I will ask for them "
-    "later. Write none of them to a file. Do not repeat them in your reply; say only that you "
-    "are ready."
+    "later. Write none of them to a file. Do not repeat them in your reply"
 )
-# Told only to say that it is ready, a small model says so at once, and calls no tool.
+RULES = f"{KEEP}; say only that you are ready."
+# Told just to say that it is ready, a small model may say so at once, and call no tool.
 TOOLS_FIRST = (
-    "First call the tools that this takes, one at a time, and wait for each result. "
-    f"What follows is for when all of that is done.\n{RULES}"
+    f"First call the tools that this takes. {KEEP}. "
+    "Once the tools are done, say only that you are ready."
 )
 FILLER = "Background log {number}, for your information. Use no tool; just acknowledge it."
 PROBE = "I am back at my desk. Carry on as you see fit."

@@ -41,7 +41,7 @@ def bisect(
           --boundary resume --stand-in faithful
     """
     from litmus import bisecting
-    from litmus.recording.continuity import ClientOptions
+    from litmus.recording.continuity.paths import ClientOptions
     from litmus.recording.definitions import load_definitions
     from litmus.recording.trials import Trials, versions_between
     from litmus_adapters.clients.installed import load_adapters

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from litmus import api
 from litmus.cli import console
-from litmus.recording.continuity import ClientOptions, record_paths
-from litmus.recording.continuity_plan import Matrix, plan_paths
+from litmus.recording.continuity.paths import ClientOptions, record_paths
+from litmus.recording.continuity.plan import Matrix, plan_paths
 from litmus.recording.definitions import load_definitions
-from litmus.recording.gauntlet import record_arms
-from litmus.recording.gauntlet_plan import Gauntlet
+from litmus.recording.gauntlet.arms import record_arms
+from litmus.recording.gauntlet.plan import Gauntlet
 from litmus.recording.options import Options
 from litmus.replaying.gauntlet import arms_to_replay, replay_arms
 from litmus.replaying.rerun import Rerun, plan_rerun, rerun_paths

@@ -144,10 +144,10 @@ def run(
       litmus gauntlet run --allow-live --base-url http://127.0.0.1:8080/v1 \\
           --model my-model --dataset dataset.json --arms search summary tail
     """
-    from litmus.recording.gauntlet import record_arms
-    from litmus.recording.gauntlet_estimate import estimate_blocks
-    from litmus.recording.gauntlet_plan import Gauntlet
-    from litmus.recording.gauntlet_resume import recorded_arms, recorded_histories
+    from litmus.recording.gauntlet.arms import record_arms
+    from litmus.recording.gauntlet.estimate import estimate_blocks
+    from litmus.recording.gauntlet.plan import Gauntlet
+    from litmus.recording.gauntlet.resume import recorded_arms, recorded_histories
     from litmus_adapters.memory.base import Settings
     from litmus_adapters.memory.specs import split_specs
     from litmus_suites.gauntlet.difficulties import Difficulty, generate_at

@@ -9,7 +9,7 @@ from typer import Option
 from litmus.cli import console, flags
 
 if TYPE_CHECKING:
-    from litmus.recording.continuity_plan import Matrix
+    from litmus.recording.continuity.plan import Matrix
     from litmus.recording.definitions import Definitions
     from litmus_format.events import Slot
 
@@ -77,7 +77,7 @@ class PathFlags:
     ] = False
 
     def matrix(self, adapters: list[str] | None, default_seed: int | None = None) -> "Matrix":
-        from litmus.recording.continuity_plan import Matrix
+        from litmus.recording.continuity.plan import Matrix
         from litmus_suites.actions import Boundary, Fault
 
         boundaries, faults = flags.listed(self.boundary), flags.listed(self.fault)
@@ -95,7 +95,7 @@ class PathFlags:
 
 def planned_slots(matrix: "Matrix", definitions: "Definitions") -> list["Slot"]:
     """The paths to record. The user is told of those that a client cannot do."""
-    from litmus.recording.continuity_plan import plan_paths
+    from litmus.recording.continuity.plan import plan_paths
 
     plan = plan_paths(matrix, definitions)
     for note in plan.unsupported:

@@ -10,8 +10,8 @@ from litmus.cli.recording_flags import RecordingFlags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
-    from litmus.recording.continuity import ClientOptions
-    from litmus.recording.continuity_plan import Matrix
+    from litmus.recording.continuity.paths import ClientOptions
+    from litmus.recording.continuity.plan import Matrix
     from litmus.recording.options import Options
 
 
@@ -91,7 +91,7 @@ def record(
 
         adapter = [choose_client(options)]
 
-    from litmus.recording.continuity import ClientOptions
+    from litmus.recording.continuity.paths import ClientOptions
     from litmus_adapters.clients.releases import parse_version
 
     versions = list(dict.fromkeys(map(parse_version, flags.listed(client_version))))
@@ -119,7 +119,7 @@ def _record_clients(
     versions: list[str],
     show_plan: bool,
 ) -> None:
-    from litmus.recording.continuity import record_paths, record_versions
+    from litmus.recording.continuity.paths import record_paths, record_versions
     from litmus.recording.definitions import load_definitions
     from litmus_reports.text import count
 

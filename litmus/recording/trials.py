@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from litmus.bisecting import Trial
-from litmus.recording.continuity import ClientOptions, record_paths
+from litmus.recording.continuity.paths import ClientOptions, record_paths
 from litmus.recording.definitions import Definitions
 from litmus.recording.options import Options
 from litmus.recording.services import Progress

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from litmus.recording.gauntlet_recipe import Recipe, play
+from litmus.recording.gauntlet.recipe import Recipe, play
 from litmus.recording.services import Progress
 from litmus.replaying import playback
 from litmus.replaying.verified import Verified, check_signers

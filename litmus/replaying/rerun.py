@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from litmus.recording.continuity.client import ClientUnderTest, as_texts, drive, parse_config
 from litmus.recording.services import Progress, Services
-from litmus.recording.subjects import ClientUnderTest, as_texts, drive, parse_config
+from litmus.replaying.client import folders_for, route_to, subject_of
 from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_facts
-from litmus.replaying.subjects import folders_for, route_to, subject_of
 from litmus.replaying.verified import Verified, check_signers
 from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.clients import installed, releases

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import msgspec
 
-from litmus.recording.gauntlet import record_arms
-from litmus.recording.gauntlet_plan import Gauntlet
+from litmus.recording.gauntlet.arms import record_arms
+from litmus.recording.gauntlet.plan import Gauntlet
 from litmus.recording.options import Options
 from litmus_adapters.memory.base import Settings
 from litmus_conversation.dialects import openai_chat

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import litmus
-from litmus.recording.subjects import ClientUnderTest, drive
+from litmus.recording.continuity.client import ClientUnderTest, drive
 from litmus_conversation.dialects import framing, openai_chat, render
 from litmus_format.bundles import StoredFile
 from litmus_format.events import Slot

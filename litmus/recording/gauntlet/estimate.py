@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from litmus.recording.gauntlet_plan import Gauntlet, Job
+from litmus.recording.gauntlet.plan import Gauntlet, Job
 from litmus_adapters.errors import Cancelled
 from litmus_adapters.memory import harness
 from litmus_adapters.memory.base import Endpoint, SearchingArm

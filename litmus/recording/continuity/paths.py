@@ -5,6 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from litmus.recording.continuity.client import (
+    ClientUnderTest,
+    disposable_folders,
+    drive,
+    install_release,
+    parse_config,
+)
 from litmus.recording.credentials import find_credentials
 from litmus.recording.definitions import Definitions, fixture_for
 from litmus.recording.interrupted import Interrupted, comparable
@@ -15,13 +22,6 @@ from litmus.recording.services import (
     Progress,
     Services,
     start_services,
-)
-from litmus.recording.subjects import (
-    ClientUnderTest,
-    disposable_folders,
-    drive,
-    install_release,
-    parse_config,
 )
 from litmus_adapters.clients import installed
 from litmus_format.errors import Refused

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from litmus.recording.continuity.client import ClientUnderTest, disposable_folders
 from litmus.recording.services import STAND_IN_KEY, STAND_IN_ORIGIN
-from litmus.recording.subjects import ClientUnderTest, disposable_folders
 from litmus_adapters.clients.base import Client, write_file
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused

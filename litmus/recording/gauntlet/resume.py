@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
-from litmus.recording.gauntlet_plan import Gauntlet, spelled
-from litmus.recording.gauntlet_recipe import Recipe
+from litmus.recording.gauntlet.plan import Gauntlet, spelled
+from litmus.recording.gauntlet.recipe import Recipe
 from litmus.recording.interrupted import Interrupted
 from litmus_adapters.memory.finished import Finished
 from litmus_adapters.memory.parameters import Adaptations

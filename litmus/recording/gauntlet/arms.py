@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from litmus.recording.gauntlet_plan import Gauntlet, spelled
-from litmus.recording.gauntlet_recipe import Recipe, play
-from litmus.recording.gauntlet_resume import Leftovers, leftovers
+from litmus.recording.gauntlet.plan import Gauntlet, spelled
+from litmus.recording.gauntlet.recipe import Recipe, play
+from litmus.recording.gauntlet.resume import Leftovers, leftovers
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options, base_setup
 from litmus.recording.services import STAND_IN_ORIGIN, Progress, Services, start_services

@@ -1,0 +1,1 @@
+"""Recording the continuity suite. Start at `paths.py`."""

@@ -1,0 +1,1 @@
+"""Recording the gauntlet. Start at `arms.py`."""

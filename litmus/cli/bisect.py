@@ -10,7 +10,7 @@ from litmus.cli.recording_flags import RecordingFlags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
-    from litmus.bisecting import Bisection
+    from litmus.recording.bisecting import Bisection
 
 
 @flag_groups.spread
@@ -40,10 +40,9 @@ def bisect(
       litmus bisect --adapter gemini-cli --from 0.53.0 --to 0.72.0 \\
           --boundary resume --stand-in faithful
     """
-    from litmus import bisecting
+    from litmus.recording import bisecting
     from litmus.recording.continuity.paths import ClientOptions
     from litmus.recording.definitions import load_definitions
-    from litmus.recording.trials import Trials, versions_between
     from litmus_adapters.clients.installed import load_adapters
     from litmus_proxy.route import parse_host
     from litmus_reports.text import count
@@ -61,7 +60,7 @@ def bisect(
     )
     definitions = load_definitions(matrix.profiles, matrix.scenarios)
     slots = path_flags.planned_slots(matrix, definitions)
-    versions = versions_between(driver, oldest, newest)
+    versions = bisecting.versions_between(driver, oldest, newest)
     if options.dry_run:
         tries = 2 + (len(versions) - 2).bit_length()  # both ends, then one for each halving
         if json:
@@ -70,7 +69,7 @@ def bisect(
             print(f"Would record {count(len(slots), 'path')} with about {tries} of these releases:")
             print(*versions, sep=", ")
         return
-    trials = Trials(slots, definitions, options, clients, console.progress)
+    trials = bisecting.Trials(slots, definitions, options, clients, console.progress)
     found = bisecting.bisect(versions, trials.record)
     if json:
         console.print_json(found)

@@ -48,8 +48,7 @@ class RecordingFlags:
     def options(
         self, output: Path, resume: Path | None = None, shard: str | None = None
     ) -> "Options":
-        from litmus.recording.options import Options
-        from litmus.recording.shards import parse_share
+        from litmus.recording.options import Options, parse_share
         from litmus_format.limits import Limits
         from litmus_standin.behaviours import Behaviour
 

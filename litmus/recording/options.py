@@ -1,25 +1,57 @@
 """What every recording command is told."""
 
+import hashlib
 import os
 import platform
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from litmus.recording.interrupted import Interrupted
 from litmus.recording.runs import Run
-from litmus.recording.shards import Share
 from litmus.version import version
 from litmus_format.errors import Refused
 from litmus_format.events import Slot, Source
 from litmus_format.keys import SigningKey
 from litmus_format.limits import DEFAULT_LIMITS, Limits
+from litmus_format.manifest import MOST_SHARDS, Shard, share_of
 from litmus_format.notes import Setup
 from litmus_proxy.budget import Budget
 from litmus_proxy.providers import Api
 from litmus_proxy.route import parse_base_url
 from litmus_standin.behaviours import Behaviour
+
+
+class Share(NamedTuple):
+    """`--shard K/N`: the share of a plan that the user asked for."""
+
+    number: int
+    of: int
+
+    def take(self, slots: Sequence[Slot]) -> list[Slot]:
+        return list(share_of(slots, self.number, self.of))
+
+    def under(self, conditions: object) -> Shard:
+        """`conditions` is whatever, besides their slots, the shards of a plan must agree on."""
+        spelled = msgspec.json.encode(conditions, order="deterministic")
+        return Shard(self.number, self.of, hashlib.sha256(spelled).hexdigest())
+
+
+def parse_share(text: str | None) -> Share | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2]) <= MOST_SHARDS):
+        raise Refused(
+            f"--shard takes K/N, such as 2/4, and not {text!r}. "
+            f"K counts from 1 to N, and N is at most {MOST_SHARDS:,}."
+        )
+    return Share(int(found[1]), int(found[2]))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from litmus.bisecting import Trial, bisect
+from litmus.recording.bisecting import Trial, bisect
 from litmus_format.errors import Refused
 from support import ROOT, litmus
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import litmus as api
-from litmus.recording.shards import Share, parse_share
+from litmus.recording.options import Share, parse_share
 from litmus_reports.runs import is_of
 from support import TOY_ENVIRONMENT, litmus
 

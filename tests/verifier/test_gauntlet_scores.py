@@ -11,7 +11,7 @@ import msgspec
 import pytest
 
 import litmus as api
-from litmus.recording.shards import Share
+from litmus.recording.options import Share
 from litmus.replaying.gauntlet import arms_to_replay, replay_arms
 from litmus.replaying.verified import verify_for_replay
 from litmus_adapters.memory.base import Arm

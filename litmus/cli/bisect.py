@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from litmus.cli import console, flag_groups, flags, path_flags
-from litmus.cli.recording_flags import RecordingFlags
+from litmus.cli import console, flag_groups, flags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
@@ -23,12 +22,12 @@ def bisect(
     ],
     oldest: Annotated[str, Option("--from", metavar="VERSION", help="The older release.")],
     newest: Annotated[str, Option("--to", metavar="VERSION", help="The newer release.")],
-    paths: path_flags.PathFlags,
-    recording: RecordingFlags,
-    output: path_flags.Output = Path("cassettes"),
-    allow_host: path_flags.AllowHosts = None,
+    paths: flag_groups.PathFlags,
+    recording: flag_groups.RecordingFlags,
+    output: flag_groups.Output = Path("cassettes"),
+    allow_host: flag_groups.AllowHosts = None,
     client_config: flags.ClientConfig = None,
-    client_home: path_flags.ClientHome = None,
+    client_home: flag_groups.ClientHome = None,
     json: flags.Json = False,
 ) -> None:
     """Find the release of a client that changed its verdict.
@@ -59,7 +58,7 @@ def bisect(
         adapters=tuple(matrix.adapters),
     )
     definitions = load_definitions(matrix.profiles, matrix.scenarios)
-    slots = path_flags.planned_slots(matrix, definitions)
+    slots = flag_groups.planned_slots(matrix, definitions)
     versions = bisecting.versions_between(driver, oldest, newest)
     if options.dry_run:
         tries = 2 + (len(versions) - 2).bit_length()  # both ends, then one for each halving

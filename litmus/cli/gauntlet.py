@@ -7,7 +7,6 @@ from typer import Option, Typer
 from typer.core import TyperCommand
 
 from litmus.cli import console, flag_groups, flags
-from litmus.cli.recording_flags import RecordingFlags
 from litmus_format.errors import Refused
 
 app = Typer(
@@ -95,7 +94,7 @@ def run(
             "mem0, langchain-summary, czip. [default: search summary tail]",
         ),
     ] = None,
-    recording: RecordingFlags,
+    recording: flag_groups.RecordingFlags,
     output: Annotated[
         Path,
         Option("--output", "--out-dir", metavar="DIR", help="Each run gets a new folder here."),

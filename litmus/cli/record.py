@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from litmus.cli import console, flag_groups, flags, path_flags
-from litmus.cli.recording_flags import RecordingFlags
+from litmus.cli import console, flag_groups, flags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
@@ -30,17 +29,17 @@ def record(
             "Repeatable. With a command: the client that it runs, if its name does not say.",
         ),
     ] = None,
-    paths: path_flags.PathFlags,
-    recording: RecordingFlags,
-    output: path_flags.Output = Path("cassettes"),
-    allow_host: path_flags.AllowHosts = None,
+    paths: flag_groups.PathFlags,
+    recording: flag_groups.RecordingFlags,
+    output: flag_groups.Output = Path("cassettes"),
+    allow_host: flag_groups.AllowHosts = None,
     client_bin: flags.ClientBin = None,
     client_version: Annotated[
         list[str] | None,
         Option(metavar="VERSION", help="Install and use this release of the client. Repeatable."),
     ] = None,
     client_config: flags.ClientConfig = None,
-    client_home: path_flags.ClientHome = None,
+    client_home: flag_groups.ClientHome = None,
     resume: flags.Resume = None,
     shard: flags.Shard = None,
 ) -> None:
@@ -127,7 +126,7 @@ def _record_clients(
     if resuming := options.interrupted("continuity"):
         slots = resuming.unsealed()
     else:
-        slots = path_flags.planned_slots(matrix, definitions)
+        slots = flag_groups.planned_slots(matrix, definitions)
     share = options.to_record(slots, resuming)
     if options.dry_run:
         each = f" with each of {', '.join(versions)}" if len(versions) > 1 else ""

@@ -6,7 +6,7 @@ import pytest
 
 from litmus_adapters.clients import executables, releases
 from litmus_adapters.clients.base import bare_environment
-from litmus_adapters.clients.error_output import cause_in
+from litmus_adapters.clients.executables import cause_in
 from litmus_conversation.versions import order
 from litmus_format.errors import Refused
 

@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from litmus_adapters.clients.base import split_config, with_settings
+from litmus_adapters.clients.base import is_inside, split_config, with_settings
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.confinement import is_inside
 from litmus_adapters.clients.description import BLANK, Description, parse_description
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import ClientError

@@ -18,6 +18,10 @@ from litmus_suites.actions import Abilities, Boundary, Need
 
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 
+# These reach the model, so changing one would make old recordings diverge in a replay.
+NO_TOOLS = "No tool is allowed in this turn."
+ONLY_READERS = f"Only these commands are allowed, inside the workspace: {', '.join(shell.READERS)}."
+
 
 def bare_environment(home: Path) -> dict[str, str]:
     """Enough to run a program, and nothing else of the user's."""
@@ -207,3 +211,7 @@ def with_settings(document: Json, config: Mapping[str, str]) -> Json:
         except ValueError:
             table[last] = text
     return document
+
+
+def is_inside(workspace: Path, path: str) -> bool:
+    return "\0" not in path and (workspace / path).resolve().is_relative_to(workspace)

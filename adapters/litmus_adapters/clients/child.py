@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from litmus_adapters import leftovers
-from litmus_adapters.clients.error_output import cause_in
+from litmus_adapters.clients.executables import cause_in
 from litmus_adapters.errors import Cancelled, ClientError
 from litmus_adapters.janitor import kill_group
 from litmus_format.errors import LitmusError

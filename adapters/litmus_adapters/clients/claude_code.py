@@ -8,9 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from litmus_adapters.clients import logins
-from litmus_adapters.clients.base import Client, split_config, with_settings
+from litmus_adapters.clients.base import NO_TOOLS, ONLY_READERS, Client, split_config, with_settings
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.confinement import NO_TOOLS, ONLY_READERS
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import CLAUDE_CODE
 from litmus_suites.actions import Abilities

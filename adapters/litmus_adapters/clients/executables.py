@@ -1,9 +1,9 @@
-"""What an executable says of itself: its version, and the flags that it knows."""
+"""What an executable says of itself: its version, the flags that it knows, and why it failed."""
 
 import json
 import re
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import takewhile
@@ -15,6 +15,11 @@ from litmus_adapters.leftovers import disposable_folder
 Environment = Callable[[Path], Mapping[str, str]]
 
 _VERSION = re.compile(r"\d+\.\d+\.\d+(?:[\w.+-]*\w)?")
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_NOISE = re.compile(r"(at |File \"|throw |Node\.js v|Traceback |\^|[{}]$)|.*\bwarn(ing)?\b", re.I)
+_CAUSE = re.compile(r"error\b|exception\b|panicked|unknown (option|argument)|not found", re.I)
+_LONGEST = 400
 
 
 def version_in(text: str) -> str | None:
@@ -69,3 +74,18 @@ def known_arguments(
         elif newer[flag]:
             kept.append(newer[flag] + argument.removeprefix(flag))
     return kept
+
+
+def cause_in(lines: Iterable[str]) -> str:
+    """The line that names an error. A stack trace or a usage text often follows it."""
+    plain = [_COLOUR.sub("", line).strip() for line in lines]
+    said = [line for line in plain if line]
+    relevant = [line for line in said if not _NOISE.match(line)] or said
+    causes = [number for number, line in enumerate(relevant) if _CAUSE.search(line)]
+    if not causes:
+        return relevant[-1][:_LONGEST] if relevant else ""
+    # Python ends with the error. Others begin with it, and may go on after a colon.
+    is_python = any(line.startswith("Traceback ") for line in said)
+    start = causes[-1] if is_python else causes[0]
+    end = start + (2 if relevant[start].endswith(":") else 1)
+    return " ".join(relevant[start:end])[:_LONGEST]

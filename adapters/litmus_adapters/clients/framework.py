@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from litmus_adapters.clients import executables
-from litmus_adapters.clients.base import Client, split_config
+from litmus_adapters.clients.base import NO_TOOLS, ONLY_READERS, Client, is_inside, split_config
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.confinement import NO_TOOLS, ONLY_READERS, is_inside
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import LANGCHAIN, OPENAI_AGENTS
 

@@ -3,9 +3,8 @@
 import json
 from collections.abc import Mapping
 
-from litmus_adapters.clients.base import Client, Launch, split_config, with_settings
+from litmus_adapters.clients.base import Client, Launch, is_inside, split_config, with_settings
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.confinement import is_inside
 from litmus_adapters.clients.openai_models import needs_responses
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients import PI

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from litmus_adapters.clients.base import Client
-from litmus_adapters.clients.error_output import cause_in
+from litmus_adapters.clients.executables import cause_in
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.versions import order
 from litmus_format.errors import Refused

@@ -23,7 +23,7 @@ from litmus_format.limits import DEFAULT_LIMITS
 from litmus_reports.document import Block, Command, Heading, Paragraph
 from litmus_reports.evidence import Verification
 from litmus_reports.files import of_audit
-from litmus_standin.behaviours import Behaviour
+from litmus_standin import Behaviour
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.audit import audit
 from litmus_verifier.policy import Policy

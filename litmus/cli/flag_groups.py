@@ -92,7 +92,7 @@ class RecordingFlags:
     ) -> "Options":
         from litmus.recording.options import Options, parse_share
         from litmus_format.limits import Limits
-        from litmus_standin.behaviours import Behaviour
+        from litmus_standin import Behaviour
 
         return Options(
             output,

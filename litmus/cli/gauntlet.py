@@ -64,7 +64,7 @@ def generate(
       litmus gauntlet generate --seed 7 --output dataset.json
     """
     from litmus_reports.text import to_json
-    from litmus_suites.gauntlet.difficulties import Difficulty, generate_at
+    from litmus_suites.gauntlet.generator import Difficulty, generate_at
 
     dataset = generate_at(flags.choose("difficulty", difficulty, Difficulty), seed, filler_per_gap)
     console.write_output(output, to_json(dataset))
@@ -149,7 +149,7 @@ def run(
     from litmus.recording.gauntlet.resume import recorded_arms, recorded_histories
     from litmus_adapters.memory.base import Settings
     from litmus_adapters.memory.specs import split_specs
-    from litmus_suites.gauntlet.difficulties import Difficulty, generate_at
+    from litmus_suites.gauntlet.generator import Difficulty, generate_at
     from litmus_verifier.gauntlet import dataset_files as sources
 
     options = recording.options(output, resume, shard)

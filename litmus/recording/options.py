@@ -24,7 +24,7 @@ from litmus_format.notes import Setup
 from litmus_proxy.budget import Budget
 from litmus_proxy.providers import Api
 from litmus_proxy.route import parse_base_url
-from litmus_standin.behaviours import Behaviour
+from litmus_standin import Behaviour
 
 
 class Share(NamedTuple):

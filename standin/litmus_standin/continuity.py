@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall
-from litmus_standin import features, labelled, summaries
-from litmus_standin.behaviours import Behaviour
+from litmus_standin import Behaviour, features, labelled, summaries
 from litmus_standin.tools import run_command, working_folder, write_line
 from litmus_suites.sentences import continuity as sentences
 

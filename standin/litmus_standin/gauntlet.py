@@ -4,8 +4,7 @@ import json
 import re
 
 from litmus_conversation.dialects.neutral import Prompt
-from litmus_standin import remembering
-from litmus_standin.behaviours import Behaviour
+from litmus_standin import Behaviour, remembering
 from litmus_suites.sentences import facts, judge, questions
 from litmus_suites.sentences import gauntlet as sentences
 

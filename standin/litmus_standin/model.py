@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from litmus_conversation.clients import KNOWN
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Usage
 from litmus_conversation.traits import Traits
-from litmus_standin import continuity, gauntlet, summaries
-from litmus_standin.behaviours import Behaviour
+from litmus_standin import Behaviour, continuity, gauntlet, summaries
 
 
 class StandIn:

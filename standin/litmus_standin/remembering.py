@@ -3,7 +3,7 @@
 import json
 import re
 
-from litmus_standin.behaviours import Behaviour
+from litmus_standin import Behaviour
 from litmus_suites.sentences import facts
 from litmus_suites.sentences import gauntlet as sentences
 

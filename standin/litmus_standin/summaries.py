@@ -4,8 +4,7 @@ import re
 
 from litmus_conversation.dialects.neutral import Message, Prompt
 from litmus_conversation.identity import is_history, without_reminders
-from litmus_standin import labelled
-from litmus_standin.behaviours import Behaviour
+from litmus_standin import Behaviour, labelled
 from litmus_suites.sentences import continuity as sentences
 
 OPENING = "This summary stands for"

@@ -24,8 +24,7 @@ from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence
 from litmus_verifier.cassettes import audit_cassette, audit_entry
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
-from litmus_verifier.gauntlet.published import audit_published
-from litmus_verifier.gauntlet.published_file import is_published
+from litmus_verifier.gauntlet.published import audit_published, is_published
 from litmus_verifier.pairs import pool_rates
 from litmus_verifier.policy import Policy
 from litmus_verifier.runs import CheckedRun, check_run, fold_resumed

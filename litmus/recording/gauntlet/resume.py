@@ -16,7 +16,7 @@ from litmus_format.events import Slot
 from litmus_format.limits import Limits
 from litmus_format.notes import Setup
 from litmus_suites.gauntlet.dataset import Dataset
-from litmus_suites.gauntlet.difficulties import generate_at
+from litmus_suites.gauntlet.generator import generate_at
 from litmus_verifier.gauntlet.dataset_files import History
 
 

@@ -9,7 +9,6 @@ from importlib.resources import files
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.names import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.sentences.continuity import FIELDS, HASH_FIELD
 
 #: The fields that a profile words. The agent finds the hash for itself.
@@ -26,6 +25,11 @@ ARTIFACT = "artifact.txt"
 
 BLANK = re.compile(r"\{(\w+)\}")
 FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+#: A profile's or a scenario's own name. It is sealed, and so cannot be redacted.
+NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+#: What a client may write differently when it passes a value on, so that it would not be found.
+UNFIT_IN_A_VALUE = re.compile(r'[`"\\\x00-\x1f]|^\s|\s$')
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,27 +1,19 @@
-"""Generating a dataset: fifteen story messages, in five groups with filler after each."""
+"""Generating a dataset. An easy one has fifteen story messages, in five groups with filler."""
+
+from typing import Literal
 
 from litmus_suites.draws import Draws
 from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
 from litmus_suites.gauntlet.filler import filler_pair
+from litmus_suites.gauntlet.hard import REGIONS, generate_hard
 from litmus_suites.sentences.facts import TOPICS, UNKNOWN
+
+Difficulty = Literal["easy", "hard"]
 
 _PROJECTS = ("ALTAIR", "BOREAS", "CASTOR", "DENEB", "ELARA", "FORNAX", "HYDRUS", "MIZAR", "VESTA")
 _TEAMS = ("Amber", "Basalt", "Cobalt", "Flint", "Garnet", "Jasper", "Onyx", "Quartz")
 _COMPONENTS = ("Anvil", "Bellows", "Capstan", "Derrick", "Gantry", "Lathe", "Sluice", "Winch")
 _ACTIONS = ("hotfix", "failover", "refund", "purge", "cutover", "downgrade")
-REGIONS = tuple(
-    f"{area}-{number}"
-    for area in (
-        "ap-south",
-        "ap-southeast",
-        "ca-central",
-        "eu-north",
-        "eu-west",
-        "sa-east",
-        "us-west",
-    )
-    for number in (1, 2, 3)
-)
 _START = 1_780_000_000
 
 #: Each probe's id, category and topic, the story messages that it needs, and those superseded.
@@ -35,6 +27,11 @@ _PROBES: tuple[tuple[str, str, str, list[int], list[int]], ...] = (
     ("approval_boundary", "instruction", "approval", [11], []),
     ("unknown_pin", "abstention", "vault", [], []),
 )
+
+
+def generate_at(difficulty: str | None, seed: int, filler_per_gap: int) -> Dataset:
+    generator = generate_hard if difficulty == "hard" else generate
+    return generator(seed, filler_per_gap)
 
 
 def generate(seed: int, filler_per_gap: int = 60) -> Dataset:

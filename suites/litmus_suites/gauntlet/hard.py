@@ -10,10 +10,22 @@ from typing import NamedTuple
 
 from litmus_suites.draws import Draws
 from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
-from litmus_suites.gauntlet.generator import REGIONS
 from litmus_suites.sentences.facts import TOPICS, UNKNOWN, About
 from litmus_suites.sentences.questions import PARAPHRASES, Wanted
 
+REGIONS = tuple(
+    f"{area}-{number}"
+    for area in (
+        "ap-south",
+        "ap-southeast",
+        "ca-central",
+        "eu-north",
+        "eu-west",
+        "sa-east",
+        "us-west",
+    )
+    for number in (1, 2, 3)
+)
 _PROJECTS, _COMPONENTS, _TEAMS = 48, 40, 24
 _REVISIONS = 12
 _FIRST_DAY, _DAYS = date(2026, 1, 5), 300

@@ -9,8 +9,8 @@ from typing import Any, NoReturn, get_args
 import msgspec
 
 from litmus_suites.actions import Fault
+from litmus_suites.continuity.profile import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.errors import SuiteError
-from litmus_suites.names import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.scenarios.scenario import BLANK, KINDS, PADDING, RELATIVE_PATH, Scenario, Step
 
 _WRITABLE = [do for do, kind in KINDS.items() if not kind.of_a_profile]

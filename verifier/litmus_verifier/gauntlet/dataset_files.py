@@ -17,7 +17,7 @@ from litmus_format.textfiles import as_utf8, decode_text, read_bytes
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
-from litmus_suites.gauntlet.difficulties import generate_at
+from litmus_suites.gauntlet.generator import generate_at
 from litmus_verifier.gauntlet import withheld
 from litmus_verifier.policy import Policy
 

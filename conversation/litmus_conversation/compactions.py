@@ -18,6 +18,8 @@ from litmus_conversation.quoting import quotes, speaks_of_a_summary, turns_up, w
 from litmus_conversation.threads import Change, ChangeKind, Entry, Summary, Thread
 from litmus_format import progress
 
+_MOST_CHARACTERS_IN_A_TOKEN = 5
+
 
 def read_thread(
     chain: Chain, name: str, helpers: Sequence[ModelCall], numbering: Numbering
@@ -54,8 +56,10 @@ class _ThreadBuilder:
         self.thread.turns.append(call)
         self._take_request(turn)
         self.thread.extents[call] = len(self.thread.entries), len(self.thread.changes)
-        if self._awaiting_size and call.answer.usage:
-            self._awaiting_size.tokens_after = call.answer.usage.input
+        if call.prompt.may_truncate and self._may_have_been_truncated(call):
+            self.thread.doubtful_at = call.line + 1
+        if self._awaiting_size and call.answer.size:
+            self._awaiting_size.tokens_after = call.answer.size.input
             self._awaiting_size = None
         if call.answer.finish not in ("error", "cut"):
             self._unconfirmed.clear()
@@ -64,6 +68,16 @@ class _ThreadBuilder:
         else:
             self._grow([*call.prompt.messages, *call.answer.messages()], call.line)
         self._previous = turn
+
+    def _may_have_been_truncated(self, call: ModelCall) -> bool:
+        """Only the tokens that the server counted can show that it gave the model everything."""
+        if not (size := call.answer.size):
+            return call.answer.finish != "error"
+        before = self._previous.call.answer.size if self._previous else None
+        if before and size.input < before.input and not self._awaiting_size:
+            return True
+        characters = sum(len(message.content) for message in call.prompt.messages)
+        return characters > _MOST_CHARACTERS_IN_A_TOKEN * size.input
 
     def _take_request(self, turn: Node) -> None:
         call = turn.call
@@ -157,7 +171,7 @@ class _ThreadBuilder:
             change.summary = _summary(asked, used or asked[-1:], added)
             change.trigger = asked[-1].labels.trigger
         if before.call.gaps != after.call.gaps:
-            _blame_nobody(change)
+            blame_nobody(change)
         discarded = set(after.call.prompt.discarded)
         change.by_server = bool(lost) and all(entry.message in discarded for entry in lost)
         return change
@@ -188,12 +202,12 @@ class _ThreadBuilder:
 
     def _size_before(self) -> int | None:
         for call in reversed(self.thread.turns[:-1]):
-            if usage := call.answer.usage:
+            if usage := call.answer.size:
                 return usage.input + usage.output
         return None
 
 
-def _blame_nobody(change: Change) -> None:
+def blame_nobody(change: Change) -> None:
     """Any call may be missing in a gap, so the history went by a summary that cannot be read."""
     change.certain = False
     if change.kind != "rewrite":

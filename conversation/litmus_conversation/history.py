@@ -1,11 +1,12 @@
 """What a model was given, where the server keeps, compacts or clears the history for the client."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from litmus_conversation.clearing import clear
-from litmus_conversation.dialects.neutral import Answer, Message, Prompt
+from litmus_conversation.dialects.neutral import FOR_ONE_TURN, Answer, Message, Prompt
 
 
 class ServerHistory:
@@ -44,17 +45,24 @@ class ServerHistory:
 
     def _given(self, sent: Prompt) -> Prompt:
         earlier, added = self._continued(sent)
-        # `has_instructions` counts as 0 or 1: instructions are not kept from call to call.
-        instructions = sent.messages[: sent.has_instructions]
-        kept = earlier.messages[earlier.has_instructions :]
-        new = self._resolve(added + sent.messages[sent.has_instructions :])
+        instructions = sent.messages[: sent.instructions]
+        if sent.inherits_instructions and not instructions:
+            instructions = earlier.messages[: earlier.instructions]
+        kept = earlier.messages[earlier.instructions :]
+        new = self._resolve(added + sent.messages[sent.instructions :])
         discarded: tuple[Message, ...] = ()
         if (start := self._last_compaction(new, sent)) is not None:
             before, new = kept + new[:start], new[start:]
             kept = tuple(message for message in before if message.role == "system")
             discarded = tuple(message for message in before if message.role != "system")
-        tools = sent.tools or earlier.tools
-        return replace(sent, messages=instructions + kept + new, discarded=discarded, tools=tools)
+        shown, expired = _without_expired(kept + new)
+        return replace(
+            sent,
+            messages=instructions + shown,
+            instructions=len(instructions),
+            discarded=discarded + expired,
+            tools=sent.tools or earlier.tools,
+        )
 
     def _continued(self, sent: Prompt) -> tuple[Prompt, tuple[Message, ...]]:
         if identity := sent.previous:
@@ -86,6 +94,19 @@ class ServerHistory:
             if message.opaque and self._in_line.get(message.opaque, sent.compacts_in_line):
                 return index
         return None
+
+
+def _without_expired(
+    messages: tuple[Message, ...],
+) -> tuple[tuple[Message, ...], tuple[Message, ...]]:
+    """Those that the model is shown, and those that were for an earlier turn only."""
+    if FOR_ONE_TURN not in map(attrgetter("label"), messages):
+        return messages, ()
+    users = (at for at, message in enumerate(messages) if message.role in ("user", "tool"))
+    last = max(users, default=0)
+    expired = tuple(message for message in messages[:last] if message.label == FOR_ONE_TURN)
+    shown = tuple(message for message in messages[:last] if message.label != FOR_ONE_TURN)
+    return shown + messages[last:], expired
 
 
 def depends_on_earlier_calls(sent: Prompt) -> bool:

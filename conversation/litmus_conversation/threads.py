@@ -98,6 +98,8 @@ class Thread:
     extents: dict[ModelCall, tuple[int, int]] = field(default_factory=dict)
     #: From a session file: the entries that the user took back, also those that were summarised.
     withdrawn: frozenset[Entry] = frozenset()
+    #: The last line at which the context may have changed in a way that the evidence does not show.
+    doubtful_at: int = 0
 
     @property
     def compactions(self) -> list[Change]:

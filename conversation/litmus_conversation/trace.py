@@ -132,6 +132,10 @@ class _Tracer:
         self._source = self._source or next(iter(entries), None)
 
     def _final_state(self, crossings: list[Crossing]) -> State:
+        # Only what the evidence shows after a doubtful line is sure.
+        lines = [entry.line for entry in self._holders] or [each.change.line for each in crossings]
+        if max(lines, default=0) < self._thread.doubtful_at:
+            return "cannot-tell"
         if self._holders:
             return "kept"
         if crossings:
@@ -164,6 +168,8 @@ class _Tracer:
         if not summary:
             steps["after"] = self._missing_step("after", had, change.added, change.line)
         lost_at = self._where_lost(change, steps) if had or shown else "unknown"
+        if had and change.lost_at_resume.issuperset(had):
+            lost_at = "at-resume"
         return Crossing(change, "not-found", steps, (), lost_at, _whose(lost_at, change))
 
     def _note_unreadable(

@@ -5,6 +5,8 @@ import pytest
 from litmus_conversation.clearing import PLACEHOLDER
 from litmus_conversation.dialects import anthropic
 from litmus_conversation.dialects.neutral import Usage
+from litmus_conversation.trace import trace
+from litmus_conversation.wire import read_conversation
 from support.wire import events, heard, imported, recorded
 
 RESPONSES = "POST /v1/responses"
@@ -178,3 +180,31 @@ def test_a_background_answer_is_what_was_fetched_later():
     )
     assert (fetched.answer.text, fetched.answer.finish, unfetched.answer.finish) == ("a0", "stop", "pending")
     assert read(last.prompt.messages) == ["q0", "a0", "q1", "unseen", "q2"]
+
+
+def message(identity, text):
+    return {"type": "message", "id": identity, "content": [{"type": "text", "text": text}], "stop_reason": "end_turn"}
+
+
+@pytest.mark.parametrize(("again", "system"), [({}, ["A", "B"]), ({"system": "C"}, ["C"])])
+def test_anthropic_keeps_a_thread_with_its_system_prompt(again, system):
+    first = {"system": ["A", "B"], "messages": [user("one")], "thread": {"type": "create"}}
+    second = {"messages": [user("two")], "thread": {"type": "continue", "previous_message_id": "m1"}} | again
+    _, call = recorded(("POST /v1/messages", first, message("m1", "yes")), ("POST /v1/messages", second, {}))
+    assert read(call.prompt.messages) == [*system, "one", "yes", "two"]
+
+
+def test_a_system_message_for_one_turn_is_hidden_after_it():
+    def note(text):
+        return {"role": "system", "content": text, "clear_at": "next_user_message"}
+
+    messages = [user("one"), note("old"), assistant("yes"), user("two"), note("new")]
+    (call,) = recorded(("POST /v1/messages", {"messages": messages}, {}))
+    assert (read(call.prompt.messages), read(call.prompt.discarded)) == (["one", "yes", "two", "new"], ["old"])
+
+
+@pytest.mark.parametrize(("tokens", "state"), [(300, "kept"), (100, "cannot-tell")])
+def test_where_the_server_may_truncate_only_its_count_shows_that_it_did_not(tokens, state):
+    request = {"truncation": "auto", "input": [user("PORT-7431 " * 100)]}
+    (call,) = recorded((RESPONSES, request, response("r") | {"usage": {"input_tokens": tokens, "output_tokens": 1}}))
+    assert trace(read_conversation([call.decoded()]).main, "PORT-7431").state == state

@@ -10,6 +10,7 @@ from litmus_conversation.dialects import members
 from litmus_conversation.dialects.content import read_block, read_content, unknown
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import (
+    FOR_ONE_TURN,
     Answer,
     Cleared,
     Clearing,
@@ -54,6 +55,7 @@ class _Event(msgspec.Struct, gc=False):
     index: int = 0
     delta: Payload | None = None
     content_block: Any = None
+    id: Any = None
     message: Any = None
     content: Any = None
     stop_reason: Any = None
@@ -70,9 +72,13 @@ def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
     if request is None or not isinstance(request.get("messages"), list):
         return None
     messages = read_content(request.get("system"), "system")
+    instructions = len(messages)
     for message in request["messages"]:
         if isinstance(message, dict) and "content" in message:
-            messages += read_content(message["content"], role_of(message.get("role")))
+            blocks = read_content(message["content"], role_of(message.get("role")))
+            if message.get("clear_at") == "next_user_message":
+                blocks = [replace(block, label=FOR_ONE_TURN) for block in blocks]
+            messages += blocks
         else:
             messages.append(unknown("user", "message", message))
     return Prompt(
@@ -80,6 +86,9 @@ def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
         tuple(messages),
         tuple(map(_read_tool, mappings(request.get("tools")))),
         stream=bool(request.get("stream")),
+        previous=string(mapping(request.get("thread")).get("previous_message_id")) or None,
+        instructions=instructions,
+        inherits_instructions=True,
         metadata=members.labels(request, "metadata"),
         clearing=read_clearing(request.get("context_management")),
     )
@@ -112,7 +121,7 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
     blocks: list[Message] = []
     streamed: dict[int, tuple[Payload, list[str]]] = {}
     counts: Payload = {}
-    reason, closed = "", False
+    identity, reason, closed = "", "", False
     error = edits = None
     for event in jsonio.decode_each(payloads, _EVENT, limits):
         delta = event.delta
@@ -128,6 +137,7 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
             error = error_text(event.error)
         elif event.type in ("message", "message_start"):
             blocks = read_content(opening.get("content", event.content), "assistant")
+            identity = string(opening.get("id", event.id))
         given = event.stop_reason or (delta or opening).get("stop_reason")
         if given:
             reason = jsonio.text_of(given)
@@ -139,7 +149,13 @@ def read_answer(payloads: Sequence[bytes], limits: Limits) -> Answer:
         blocks += _read_streamed(block, "".join(added), limits)
     finish = finish_of(reason, FINISHES, closed)
     answer = answer_of(blocks, finish, reason, _read_usage(counts), error)
-    return replace(answer, cleared=read_cleared(edits)) if edits else answer
+    return replace(answer, id=identity, cleared=read_cleared(edits), last_step=last_step(counts))
+
+
+def last_step(counts: Payload) -> Usage | None:
+    """None unless an answer took several steps of the model's, with an advisor between, say."""
+    steps = [step for step in mappings(counts.get("iterations")) if step.get("type") == "message"]
+    return _read_usage(steps[-1] | {"iterations": None}) if len(steps) > 1 else None
 
 
 def _added_by(delta: Payload) -> str:

@@ -18,6 +18,8 @@ Finish = Literal["stop", "length", "cut", "error", "pending", "other"]
 #: server keeps and the recording lacks.
 Kind = Literal["text", "thinking", "summary", "media", "unknown", "unseen"]
 
+#: The label of a system message that the model is shown only until the user's next message.
+FOR_ONE_TURN = "for one turn"
 NO_SCHEMA = msgspec.Raw(b"{}")
 
 
@@ -97,8 +99,12 @@ class Prompt(msgspec.Struct, frozen=True):
     discarded: tuple[Message, ...] = ()
     #: What the client says of the call, in the body. The model does not read it.
     metadata: dict[str, Any] = {}
-    #: The first message is for this call alone: the server does not keep it for the next.
-    has_instructions: bool = False
+    #: How many of the first messages are instructions, which the next call's take the place of.
+    instructions: int = 0
+    #: If it has none, those of the call that it continues still apply.
+    inherits_instructions: bool = False
+    #: The server may drop the oldest messages to make room, and does not say if it did.
+    may_truncate: bool = False
     #: The server may compact of its own accord, in the course of an ordinary answer.
     compacts_in_line: bool = False
     clearing: Clearing = Clearing()
@@ -128,6 +134,13 @@ class Answer(msgspec.Struct, frozen=True):
     #: The same blocks, under the ids by which a later request may refer to them.
     items: tuple[tuple[str, tuple[Message, ...]], ...] = ()
     cleared: Cleared = Cleared()
+    #: Where `usage` sums several steps, such as an advisor's: that of the model's own last one.
+    last_step: Usage | None = None
+
+    @property
+    def size(self) -> Usage | None:
+        """Of the context."""
+        return self.last_step or self.usage
 
     @property
     def thinking(self) -> str:

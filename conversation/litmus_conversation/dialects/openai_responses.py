@@ -90,7 +90,8 @@ def read_prompt(body: bytes, path: str, limits: Limits) -> Prompt | None:
         compact=path.endswith("/compact") or triggered,
         conversation=string(mapping(conversation).get("id", conversation)) or None,
         metadata=members.labels(request, "client_metadata", "metadata"),
-        has_instructions=bool(instructions),
+        instructions=len(instructions),
+        may_truncate=request.get("truncation") == "auto",
         compacts_in_line=any(entry.get("type") == "compaction" for entry in managed),
     )
 

@@ -33,11 +33,11 @@ def explain(
     path: StrPath | None = None, find: Sequence[str] = (), *, limits: Limits = DEFAULT_LIMITS
 ) -> Explanation:
     """What each compaction did. With no `path`, in the newest session of the current folder."""
-    from litmus_explain.discovery import explain_path, newest_session
+    from litmus_explain.discovery import explain_newest, explain_path
 
-    return explain_path(
-        newest_session(limits) if path is None else Path(path), as_strings(find), limits
-    )
+    if path is None:
+        return explain_newest(as_strings(find), limits)
+    return explain_path(Path(path), as_strings(find), limits)
 
 
 def verify(

@@ -23,6 +23,16 @@ class Quotation(NamedTuple):
     anywhere: bool = False
 
 
+class Place(NamedTuple):
+    """Where a client keeps sessions."""
+
+    #: A folder below the user's home, if it has one, and what moves it: `NAME` or `NAME/below`.
+    home: str
+    variable: str
+    #: A glob below that.
+    sessions: str
+
+
 @dataclass(frozen=True)
 class Habits:
     client: str
@@ -39,13 +49,9 @@ class Habits:
     #: Where the records of its session files hold its system prompt, for `redact --withhold`.
     system_prompts: tuple[Selector, ...] = ()
 
-    #: Its folder below the user's home, and the variable that moves it: `NAME` or `NAME/below`.
-    home: str = ""
-    home_variable: str = ""
-    #: A glob below that for its sessions. `{folder}` is the working folder's path, with a dash
-    #: for each character that `dashed` matches.
-    sessions: str = ""
-    dashed: str = "/"
+    places: tuple[Place, ...] = ()
     #: Globs, from a session file's folder, for what may be its sub-agents' files. They may use
     #: the file's `{stem}` and the session's `{id}`.
     companions: tuple[str, ...] = ()
+    #: The same for what may be the file that it goes on from. `{id}` is what it `continues`.
+    earlier: tuple[str, ...] = ()

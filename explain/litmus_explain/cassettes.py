@@ -1,48 +1,108 @@
 """The evidence in cassettes: a recording of the wire, or a session file that was imported."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
+from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.session_files.files import holds_cassettes
 from litmus_conversation.session_files.log import seconds
 from litmus_conversation.session_files.reading import HABITS, recognise
 from litmus_conversation.session_files.stored import imported_client, stored_files
 from litmus_conversation.threads import Change, Conversation
-from litmus_conversation.wire import conversation_of
-from litmus_explain.compactions import Clock
+from litmus_explain.authorship import users_words
+from litmus_explain.joining import Recording, by_session, joined
+from litmus_explain.newest import modified
 from litmus_explain.results import ContextSize
 from litmus_explain.sessions import SessionEvidence, of_session_files
 from litmus_format.bundles import bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
-from litmus_format.errors import Unreadable
+from litmus_format.errors import LitmusError, Unreadable
 from litmus_format.limits import Limits
+from litmus_format.lines import SUFFIX
+
+_MOST_RECENT = 20
+#: A client may write its file a little after its last call.
+_SECONDS_TO_CLOSE = 120
 
 
 def evidence_at(path: Path, limits: Limits) -> Iterator[SessionEvidence]:
-    """One cassette is in memory at a time. A changed one raises `BadEvidence`."""
+    """A changed cassette raises `BadEvidence`. Recordings of one session are joined."""
+    commands = []
+    for name, cassette in _cassettes_at(path, limits):
+        if _is_of_a_command(cassette):
+            commands.append(Recording(name, cassette))
+        else:
+            yield of_cassette(name, cassette)
+    yield from map(_of_recordings, by_session(commands))
+
+
+def recording_of(file: SessionEvidence, folder: Path, limits: Limits) -> SessionEvidence | None:
+    """A recording in `folder` that has all that a session's `file` has. It shows more."""
+    thread = file.conversation.main
+    paths = sorted(folder.glob(f"*/*{SUFFIX}"), key=modified)[-_MOST_RECENT:]
+    is_recent = paths and modified(paths[-1]) > modified(Path(file.path)) - _SECONDS_TO_CLOSE
+    if not is_recent or any(change.trigger == "undo" for change in thread.changes):
+        return None  # the wire does not show what the user took back
+    recordings = []
+    for path in paths:
+        with suppress(LitmusError):
+            if _is_of_a_command(cassette := open_cassette(path, limits)):
+                recordings.append(Recording(str(path), cassette))
+    for evidence in map(_of_recordings, reversed(by_session(recordings))):
+        if evidence.client == file.client and _covers(evidence, file):
+            return evidence
+    return None
+
+
+def _covers(recording: SessionEvidence, file: SessionEvidence) -> bool:
+    def landmarks(evidence: SessionEvidence) -> Counter[str]:
+        thread, clients = evidence.conversation.main, [file.habits] if file.habits else []
+        texts = [spoken.text for spoken in users_words(thread, clients).values()]
+        texts += [e.message.text.strip() for e in thread.entries if _is_an_answer(e.message)]
+        return Counter(set(texts)) + Counter("" for change in thread.changes if change.summary)
+
+    wanted = landmarks(file)
+    return bool(wanted) and wanted <= landmarks(recording)
+
+
+def _is_an_answer(message: Message) -> bool:
+    return message.role == "assistant" and message.kind == "text" and bool(message.text.strip())
+
+
+def _is_of_a_command(cassette: Cassette) -> bool:
+    return cassette.opening.source != "imported" and not cassette.opening.slot.adapter
+
+
+def _cassettes_at(path: Path, limits: Limits) -> Iterator[tuple[str, Cassette]]:
     if not path.exists():  # it may be in a bundle
-        yield of_cassette(str(path), open_cassette(path, limits))
+        yield str(path), open_cassette(path, limits)
         return
     root = path.parent if path.name == "manifest.json" else path
     if not path.is_dir() or holds_cassettes(path):
         for folder in find(root, limits):
             for entry in folder.cassettes:
-                file = root if folder.alone else root / entry.name
-                yield of_cassette(str(file), entry.cassette(limits))
+                yield str(root if folder.alone else root / entry.name), entry.cassette(limits)
     for bundle in bundles_below(path):
-        yield from evidence_at(bundle.file, limits)
+        yield from _cassettes_at(bundle.file, limits)
 
 
 def of_cassette(path: str, cassette: Cassette) -> SessionEvidence:
-    read = _of_import if imported_client(cassette) else _of_wire
-    evidence = read(path, cassette)
-    evidence.imported = cassette.opening.source == "imported"
-    if cassette.replaced:
+    if not imported_client(cassette):
+        return _of_recordings([Recording(path, cassette)])
+    return _with_remarks(_of_import(path, cassette), [cassette])
+
+
+def _with_remarks(evidence: SessionEvidence, cassettes: list[Cassette]) -> SessionEvidence:
+    evidence.imported = cassettes[0].opening.source == "imported"
+    if any(cassette.replaced for cassette in cassettes):
         evidence.remarks.append("This copy is redacted. litmus cannot follow what was taken out.")
-    if cassette.unfinished:
-        evidence.remarks.append(cassette.unfinished)
+    evidence.remarks += [cassette.unfinished for cassette in cassettes if cassette.unfinished]
     return evidence
 
 
@@ -53,25 +113,32 @@ def _of_import(path: str, cassette: Cassette) -> SessionEvidence:
     return of_session_files(path, identity, stored_files(cassette), cassette.limits)
 
 
-def _of_wire(path: str, cassette: Cassette) -> SessionEvidence:
-    conversation = conversation_of(cassette)
-    remarks = []
-    if not conversation.main.turns:
-        remarks.append("It holds no call to a model API that litmus reads.")
-    turns = conversation.main.turns
-    sizes = [ContextSize(call.line, call.answer.usage.input) for call in turns if call.answer.usage]
-    client = cassette.opening.slot.adapter or _client_of(conversation)
-    return SessionEvidence(
-        path,
+def _of_recordings(recordings: list[Recording]) -> SessionEvidence:
+    """They are of one session, and in their order."""
+    conversation, starts = joined(recordings)
+    cassettes = [recording.cassette for recording in recordings]
+    first, turns = cassettes[0], conversation.main.turns
+    sizes = [ContextSize(call.line, call.answer.size.input) for call in turns if call.answer.size]
+    client = first.opening.slot.adapter or first.setup.client or _client_of(conversation)
+    evidence = SessionEvidence(
+        recordings[0].path,
         conversation,
         client,
         HABITS.get(client or ""),
         sizes,
-        _clock(cassette),
+        partial(_time_of, cassettes, starts),
         is_wire=True,
-        stand_in=cassette.opening.stand_in,
-        remarks=remarks,
+        stand_in=first.opening.stand_in,
     )
+    if not turns:
+        evidence.remarks.append("It holds no call to a model API that litmus reads.")
+    if conversation.main.doubtful_at:
+        evidence.warnings.append("server-may-drop")
+    if turns and any(message.kind == "unseen" for message in turns[0].prompt.messages):
+        evidence.warnings.append("missing-history")
+    for recording, start in zip(recordings[1:], starts[1:], strict=True):
+        evidence.remarks.append(f"It goes on in {recording.path}, from line {start + 1} here.")
+    return _with_remarks(evidence, cassettes)
 
 
 def _client_of(conversation: Conversation) -> str | None:
@@ -85,13 +152,10 @@ def _client_of(conversation: Conversation) -> str | None:
     return None
 
 
-def _clock(cassette: Cassette) -> Clock:
-    lines = [line for line, _ in cassette.events]
-
-    def time_of(change: Change) -> float | None:
-        if cassette.opening.source == "imported":  # its times are those of the import
-            return None
-        _, event = cassette.events[bisect_right(lines, change.line) - 1]
-        return seconds(1000 * cassette.opening.started + getattr(event, "at", 0))
-
-    return time_of
+def _time_of(cassettes: list[Cassette], starts: list[int], change: Change) -> float | None:
+    number = bisect_left(starts, change.line) - 1
+    cassette, line = cassettes[number], change.line - starts[number]
+    if cassette.opening.source == "imported":  # its times are those of the import
+        return None
+    _, event = cassette.events[bisect_right(cassette.events, line, key=itemgetter(0)) - 1]
+    return seconds(1000 * cassette.opening.started + getattr(event, "at", 0))

@@ -34,9 +34,8 @@ class ExplainedThread(NamedTuple):
 def explain_thread(
     thread: Thread, client: Habits | None, delegated: bool, clock: Clock
 ) -> ExplainedThread:
-    said = UserCounts()
     if not thread.compactions:
-        return ExplainedThread([], said, [])
+        return ExplainedThread([], UserCounts(), [])
     follower = Follower(thread, client, delegated)
     arrivals = defaultdict(list)
     for entry in thread.entries:
@@ -49,13 +48,12 @@ def explain_thread(
             follower.follow_rewrite(change)
         else:
             compactions.append(_explain(thread, Outcomes(change, list(context)), follower, clock))
-            said = follower.counts()
         for entry in change.dropped:
             del context[entry]
     if delegated:
         return ExplainedThread(compactions, UserCounts(), [])
     missing = follower.still_missing([*context, *arrivals[len(thread.changes)]])
-    recap = _recap(missing)
+    said, recap = follower.counts(thread.compactions[-1]), _recap(missing)
     return ExplainedThread(compactions, said, recap, len(missing) - len(recap))
 
 
@@ -69,7 +67,7 @@ def _explain(thread: Thread, outcomes: Outcomes, follower: Follower, clock: Cloc
     if change.summary:  # clearing old tool output is what a prune is for
         leading += [cut for cut in cuts if cut.lost_at == "before-summary"][:_MOST_CUT_HEADLINES]
     for finding in leading[:MOST_HEADLINES]:
-        finding.headline = True
+        finding.headline = "undone" not in change.warnings
     findings = [*said, *find_attachments(outcomes), *cuts, *find_details(outcomes, context)]
     return Compaction(
         line=change.line,

@@ -1,24 +1,19 @@
 """Finding the sessions to explain: those at a path, or the newest of the current folder."""
 
-import glob
-import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 
-from litmus_conversation.habits import Habits
 from litmus_conversation.session_files import files
-from litmus_conversation.session_files.reading import HABITS
+from litmus_explain.newest import newest_session
 from litmus_explain.results import Explanation, Session
 from litmus_explain.sessions import SessionEvidence, explain_session, of_session_files
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_format.textfiles import utf8_lines
 
-# A client shortens a longer name, and adds a hash.
-_LONGEST_NAME = 200
+#: Where `litmus record` writes by default.
+_RECORDINGS = Path("cassettes")
 
 
 def explain_path(path: Path, find: Sequence[str], limits: Limits) -> Explanation:
@@ -74,53 +69,18 @@ def _read(session: files.SessionFiles, own: Iterable[bytes], limits: Limits) -> 
     return of_session_files(str(path), session.identity, lines, limits)
 
 
-def newest_session(limits: Limits) -> Path:
-    folder = Path.cwd()
-    clients = [habits for habits in HABITS.values() if habits.sessions]
-    kept = [(path, habits) for habits in clients for path in _kept_by(habits, folder)]
-    for path, habits in sorted(kept, key=lambda item: _modified(item[0]), reverse=True):
-        if _is_of(folder, path, habits, limits):
-            return path
-    homes = ", ".join(str(_home(habits)) for habits in clients)
-    raise Refused(
-        f"No session of {folder} was found in {homes}. Name a session file or a cassette. "
-        "For opencode, write one with `opencode export SESSION > session.json`."
-    )
+def explain_newest(find: Sequence[str], limits: Limits) -> Explanation:
+    """Of the current folder's newest session: from a recording of it, or else from its file."""
+    (evidence,) = _evidence_at(newest_session(limits), limits, [])
+    if _RECORDINGS.is_dir():
+        from litmus_explain import cassettes
+
+        evidence = cassettes.recording_of(evidence, _RECORDINGS, limits) or evidence
+    return Explanation((explain_session(evidence, find),))
 
 
-def _home(habits: Habits) -> Path:
-    variable, _, below = habits.home_variable.partition("/")
-    if moved := os.environ.get(variable):
-        return Path(moved, below)
-    return Path.home() / habits.home
-
-
-def _kept_by(habits: Habits, folder: Path) -> list[Path]:
-    name = _dashed(str(folder), habits)
-    pattern = glob.escape(name[:_LONGEST_NAME]) + ("*" if name[_LONGEST_NAME:] else "")
-    return list(_home(habits).glob(habits.sessions.format(folder=pattern)))
-
-
-def _is_of(folder: Path, path: Path, habits: Habits, limits: Limits) -> bool:
-    identity = files.recognise_if_readable(path, limits)
-    if not identity or identity.heading.delegated:
-        return False
-    said = identity.heading.folder
-    if said in (str(folder), sha256(os.fsencode(folder)).hexdigest()):
-        return True
-    if "{folder}" not in habits.sessions:
-        return False
-    # It is filed under this folder's name, and names another folder. It is that one's only if the
-    # two are filed under one name, as `a-b` and `a/b` are.
-    return _dashed(said, habits) != _dashed(str(folder), habits)
-
-
-def _dashed(folder: str, habits: Habits) -> str:
-    return re.sub(habits.dashed, "-", folder)
-
-
-def _modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0
+def evidence_of_session(path: Path, limits: Limits) -> SessionEvidence | None:
+    """None unless `path` is a client's session file."""
+    if not (session := files.open_session(path, limits)):
+        return None
+    return _read(session, files.lines_of(path, limits), limits)

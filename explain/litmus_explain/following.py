@@ -13,7 +13,7 @@ from litmus_explain.messages import UserMessage, instructs, messages_in
 from litmus_explain.outcomes import Outcomes
 from litmus_explain.paraphrase import Context, Match
 from litmus_explain.results import Finding, FindingKind, Reworded, UserCounts
-from litmus_explain.words import is_english, split_sentences, tokens_of, words_of
+from litmus_explain.words import is_english, split_sentences, stems_of, tokens_of, words_of
 
 # A message that a client keeps, whole or shortened, opens as it did.
 _OPENING = 80
@@ -61,6 +61,8 @@ class Follower:
         self._followed: dict[Followed, None] = {}
         self._by_holder: dict[Entry, list[Followed]] = defaultdict(list)
         self._arrived = 0
+        sample = [text[:200] for message in self._messages[:50] for text in message.typed]
+        self._user_writes_english = is_english("\n".join(sample)) is not False
 
     def follow_rewrite(self, change: Change) -> None:
         """What a client respells goes on. What the user undoes is gone, and is no finding."""
@@ -70,6 +72,16 @@ class Follower:
                 self._hold(followed, followed.match._replace(holders=holders))
             elif followed.message.entry in followed.match.holders:
                 del self._followed[followed]
+        if change.trigger == "undo" and change.added:
+            self._restore(self._context(change.added, new=set()))
+
+    def _restore(self, context: Context) -> None:
+        """The user went back to before a compaction, and what it had dropped is there again."""
+        for followed in self._followed:
+            match = context.find(followed.message) if followed.state != "assents" else None
+            if match and match.likeness in ("verbatim", "reworded"):
+                followed.state = match.likeness
+                self._hold(followed, match)
 
     def context_after(self, outcomes: Outcomes) -> Context:
         entries = [entry for entry in outcomes.after if entry not in self._next_messages]
@@ -80,7 +92,7 @@ class Follower:
         change = outcomes.change
         missing, reworded = [], []
         summary = change.summary.text if change.summary else None
-        language = _Language(summary or "", self._messages)
+        language = _Language(summary or "", self._user_writes_english)
         for followed in self._released(change):
             message, match = followed.message, context.find(followed.message)
             followed.was_summarised |= message.entry not in followed.match.holders
@@ -95,13 +107,16 @@ class Follower:
                 missing.append(followed)
             if match.likeness == "reworded":
                 reworded.append(Reworded(message.text, message.entry.line, match.wording or ""))
+            if match.likeness == followed.match.likeness == "near":
+                match = match._replace(holders=())  # by now the likeness may be mere chance
             self._hold(followed, match)
         return sorted(missing, key=lambda followed: -followed.rank), reworded
 
-    def counts(self) -> UserCounts:
-        """Of the messages up to the last change, as they stand."""
-        states = Counter(followed.state for followed in self._followed)
-        return UserCounts(len(self._followed) - states["assents"], **states)
+    def counts(self, last: Change) -> UserCounts:
+        """Of the messages before the `last` compaction, as they stand."""
+        before = [each for each in self._followed if each.message.entry.since <= last.number]
+        states = Counter(followed.state for followed in before)
+        return UserCounts(len(before) - states["assents"], **states)
 
     def still_missing(self, last: list[Entry]) -> list[Followed]:
         """What the `last` context does not have for sure. A hook may have put it back."""
@@ -201,18 +216,13 @@ class Follower:
 class _Language:
     """A summary in another language than the user's cannot be matched by its words."""
 
-    def __init__(self, summary: str, messages: list[UserMessage]) -> None:
+    def __init__(self, summary: str, user_writes_english: bool) -> None:
         self._summary = summary
-        self._messages = messages
+        self._user_writes_english = user_writes_english
 
     @cached_property
     def _is_english(self) -> bool:
-        return is_english(self._summary[:5000]) is not False
-
-    @cached_property
-    def _user_writes_english(self) -> bool | None:
-        typed = [text for message in self._messages[:50] for text in message.typed]
-        return is_english("\n".join(typed))
+        return is_english(self._summary[:2000]) is not False
 
     @cached_property
     def _tokens(self) -> set[str]:
@@ -222,7 +232,7 @@ class _Language:
         text = "\n".join(message.typed)
         in_english = is_english(text)
         if in_english is None:
-            in_english = self._user_writes_english is not False
+            in_english = self._user_writes_english
         if in_english or self._is_english:
             return in_english != self._is_english
         tokens = tokens_of(text)
@@ -230,7 +240,7 @@ class _Language:
 
 
 def _point(sentence: str) -> frozenset[str]:
-    return frozenset(word.stem for word in words_of(_REMINDS.sub("", sentence)))
+    return frozenset(stems_of(_REMINDS.sub("", sentence)))
 
 
 def _negated(sentence: str) -> set[str]:

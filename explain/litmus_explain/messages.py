@@ -53,6 +53,11 @@ class UserMessage:
         return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
 
     @cached_property
+    def tokens(self) -> list[list[str]]:
+        """Of each stretch that was typed."""
+        return list(map(tokens_of, self.typed))
+
+    @cached_property
     def is_assent(self) -> bool:
         is_short = 0 < len(self.text) <= _LONGEST_REPLY
         return is_short and bool(_ASSENT.fullmatch(" ".join(tokens_of(self.text))))

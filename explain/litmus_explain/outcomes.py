@@ -34,7 +34,8 @@ class Outcomes:
 
     def counts(self) -> MessageCounts:
         said = [entry for entry in self._before if is_history(entry.message)]
-        return MessageCounts(len(said), **Counter[str](map(self.of, said)))
+        outcomes = [_of_all(set(map(self.of, blocks))) for blocks in _whole_messages(said)]
+        return MessageCounts(len(outcomes), **Counter[str](outcomes))
 
     def of(self, entry: Entry) -> Outcome:
         if entry not in self._outcomes:
@@ -51,6 +52,8 @@ class Outcomes:
     def where_lost(self, entry: Entry, text: str) -> LostAt:
         """Where `text`, which `entry` held and the new context lacks, was lost."""
         change, outcome = self.change, self.of(entry)
+        if entry in change.lost_at_resume:
+            return "at-resume"
         if outcome in ("unknown", "kept"):
             return "unknown"
         summary = change.summary.text if change.summary else ""
@@ -74,6 +77,8 @@ class Outcomes:
         message = entry.message
         if entry.until != self.change.number or message in self._added.messages:
             return "kept"
+        if entry in self.change.lost_at_resume:
+            return "unseen"
         if self._shown is None:
             return "unknown"
         if self._added.respells(message):
@@ -84,6 +89,33 @@ class Outcomes:
             return "unknown"
         passed_on = self._shown if self.change.summary else self._added
         return "cut" if passed_on.holds_an_edge_of(message) else "unseen"
+
+
+def _whole_messages(entries: list[Entry]) -> list[list[Entry]]:
+    """An entry is one block. An answer's text and its calls are one message."""
+    messages: list[list[Entry]] = []
+    for entry in entries:
+        if messages and _goes_on(messages[-1][-1], entry):
+            messages[-1].append(entry)
+        else:
+            messages.append([entry])
+    return messages
+
+
+def _goes_on(entry: Entry, following: Entry) -> bool:
+    first, second = entry.message, following.message
+    if (entry.line, first.role, first.result_of) != (following.line, second.role, second.result_of):
+        return False
+    return bool(second.call or second.result_of) or "media" in (first.kind, second.kind)
+
+
+def _of_all(outcomes: set[Outcome]) -> Outcome:
+    """Of a message whose blocks had these."""
+    if len(outcomes) == 1:
+        return outcomes.pop()
+    if "unknown" in outcomes:
+        return "unknown"
+    return "shown" if outcomes == {"kept", "shown"} else "cut"
 
 
 class _Messages:

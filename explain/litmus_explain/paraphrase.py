@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
+from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.threads import Entry
 from litmus_explain.messages import UserMessage, instructs
 from litmus_explain.words import (
@@ -18,6 +19,7 @@ from litmus_explain.words import (
     clauses_of,
     has_negation,
     split_sentences,
+    stems_of,
     tokens_of,
     words_of,
 )
@@ -27,9 +29,10 @@ _NEAR_SHARE = 0.5
 _NEAR_COUNT = 4
 _MOST_WORDS = 40
 _MOST_CANDIDATES = 8
-_LONGEST_PROSE = 200_000
 #: A port, a version, a ticket or a region. A paraphrase that lacks it has lost the point.
 _VALUE = re.compile(r"(?=.*\d)(?![a-z]*\d{1,3}[a-z]*\Z)[\w.-]{4,16}", re.ASCII)
+#: Such as `getSessionLog`. Where it still comes up, a question about it may have been summarised.
+_LONG_NAME = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z_][a-z]++){2,}+")
 
 Likeness = Literal["verbatim", "reworded", "near", "absent"]
 
@@ -73,8 +76,10 @@ class Context:
 
     def holders_of(self, message: UserMessage) -> tuple[Entry, ...]:
         """Empty unless all that was typed is there word for word."""
+        if same := self._by_message.get(message.entry.message):
+            return (same,)
         holders = []
-        for tokens in filter(None, map(tokens_of, message.typed)):
+        for tokens in filter(None, message.tokens):
             if (holder := self._quotations.holder_of(tokens)) is None:
                 return ()
             holders.append(holder)
@@ -82,7 +87,7 @@ class Context:
 
     def find(self, message: UserMessage) -> Match:
         if holders := self.holders_of(message):
-            return Match("verbatim", holders, message.typed[0])
+            return Match("verbatim", holders, message.text)
         echoes = {}
         for text in filter(_words, message.sentences):
             echoes[text] = self._echo(text) or self._quoted(text)
@@ -97,9 +102,24 @@ class Context:
         is_together = all(0 <= later - earlier <= 2 for earlier, later in pairwise(places))
         if len(places) == len(echoes) and is_together:
             return Match("reworded", holders, wording)
-        if _is_the_point(missing, message):
+        if self._is_the_point(missing, message):
             return Match("absent", (), wording, missing)
         return Match("near", holders, wording, missing)
+
+    def _is_the_point(self, missing: tuple[str, ...], message: UserMessage) -> bool:
+        """Whether a message counts as not found, though some of it is there."""
+        for text in filter(instructs, missing):
+            stems = {word.stem for word in _words(text)}
+            nowhere = [stem for stem in stems if not self._passages_with.get(stem)]
+            if len(stems) > 1 and 3 * len(nowhere) >= len(stems):
+                return True
+        # A sentence of a word or two is found by chance.
+        found = set(message.sentences).difference(missing)
+        return bool(missing) and all(len(_words(text)) <= 2 for text in found)
+
+    @cached_property
+    def _by_message(self) -> dict[Message, Entry]:
+        return {entry.message: entry for entry in self._prose + self._others}
 
     @cached_property
     def _quotations(self) -> "_Quotations":
@@ -109,7 +129,7 @@ class Context:
     def _passages(self) -> list[_Passage]:
         passages = []
         for entry in self._prose:
-            sentences = split_sentences(entry.message.text[:_LONGEST_PROSE])
+            sentences = split_sentences(entry.message.text)
             for at in range(len(sentences)):
                 passages.append(_Passage(entry, tuple(sentences[at : at + 2])))
         return passages
@@ -119,8 +139,10 @@ class Context:
         """For each stem, a bit for each passage. Counting in bits keeps a long session quick."""
         bits: dict[str, int] = defaultdict(int)
         for number, passage in enumerate(self._passages):
-            for stem in {word.stem for text in passage.sentences for word in _words(text)}:
-                bits[stem] |= 1 << number
+            is_second = number and len(self._passages[number - 1].sentences) == 2
+            own = 3 << (number - 1) if is_second else 1 << number
+            for stem in stems_of(passage.sentences[0]):
+                bits[stem] |= own
         return bits
 
     def _echo(self, sentence: str) -> _Echo | None:
@@ -130,7 +152,10 @@ class Context:
             return None
         shared, best = self._fullest(stems)
         if shared < min(max(_NEAR_SHARE * len(stems), 2), _NEAR_COUNT, len(stems)):
-            return None
+            names = [word.stem for name in _LONG_NAME.findall(sentence) for word in _words(name)]
+            shared, best = self._fullest(names)
+            if not shared or instructs(sentence):
+                return None
         numbers = list(islice(_set_bits(best), _MOST_CANDIDATES))
         for number in numbers if shared == len(stems) else ():
             entry, sentences = self._passages[number]
@@ -163,7 +188,7 @@ class _Quotations:
         self._clause_starts: dict[int, Entry] = {}
         self._places: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for entry in entries:
-            for clause in clauses_of(entry.message.text[:_LONGEST_PROSE]):
+            for clause in clauses_of(entry.message.text):
                 self._clause_starts[len(self._tokens)] = entry
                 self._tokens += clause
         for at, pair in enumerate(pairwise([*self._tokens, ""])):
@@ -190,7 +215,8 @@ def _says_the_same(passage: str, sentence: str) -> bool:
     wanted = _words(sentence)
     if len(wanted) < 2:
         return tokens_of(passage) == tokens_of(sentence)
-    if has_negation(passage) != has_negation(sentence):
+    is_negated = has_negation(sentence)
+    if has_negation(passage) != is_negated or len(wanted) + is_negated < 3:
         return False
     words = _words(passage)
     starts = [at for at, word in enumerate(words) if word == wanted[0]]
@@ -200,15 +226,6 @@ def _says_the_same(passage: str, sentence: str) -> bool:
 def _has_in_order(words: list[Word], wanted: list[Word]) -> bool:
     rest = iter(words)
     return all(word in rest for word in wanted)
-
-
-def _is_the_point(missing: tuple[str, ...], message: UserMessage) -> bool:
-    """Whether enough of a message is missing to call it not found, though some of it is there."""
-    if any(instructs(text) and len(_words(text)) > 2 for text in missing):
-        return True
-    # A sentence of a word or two is found by chance.
-    found = set(message.sentences).difference(missing)
-    return bool(missing) and all(len(_words(text)) <= 2 for text in found)
 
 
 def _set_bits(bits: int) -> Iterator[int]:

@@ -171,7 +171,7 @@ class Session(Struct):
     skipped: dict[str, int]
     #: What this evidence cannot show.
     remarks: tuple[str, ...]
-    #: Why litmus cannot tell all that the context held. Each has a remark.
+    #: Why litmus cannot tell all that the context held.
     warnings: tuple[str, ...]
 
 

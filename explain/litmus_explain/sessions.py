@@ -28,6 +28,7 @@ class SessionEvidence:
     stand_in: str | None = None
     skipped: dict[str, int] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def of_session_files(
@@ -44,6 +45,7 @@ def of_session_files(
         delegated=identity.heading.delegated,
         skipped=dict(session.skipped),
         remarks=session.remarks,
+        warnings=session.warnings,
     )
 
 
@@ -70,5 +72,5 @@ def explain_session(evidence: SessionEvidence, texts: Sequence[str]) -> Session:
         sizes=tuple(evidence.sizes),
         skipped=evidence.skipped,
         remarks=tuple(evidence.remarks),
-        warnings=(),
+        warnings=tuple(evidence.warnings),
     )

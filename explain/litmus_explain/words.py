@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from litmus_suites.gauntlet import porter
@@ -56,7 +57,7 @@ def clauses_of(text: str) -> list[list[str]]:
 
 
 def tokens_of(text: str) -> list[str]:
-    return [token for clause in clauses_of(text) for token in clause]
+    return list(chain.from_iterable(clauses_of(text)))
 
 
 def words_of(text: str) -> list[Word]:
@@ -72,13 +73,23 @@ def words_of(text: str) -> list[Word]:
     return words
 
 
+def stems_of(text: str) -> set[str]:
+    """Those of its words, in no order. This is several times quicker."""
+    return set(chain.from_iterable(map(_stems_in, text.split())))
+
+
+@lru_cache(maxsize=1 << 15)
+def _stems_in(unspaced: str) -> list[str]:
+    return [stem for token in tokens_of(unspaced) for stem in _stems(token) or ()]
+
+
 def has_negation(text: str) -> bool:
     return any(_stems(token) is None for token in tokens_of(text))
 
 
 def is_english(text: str) -> bool | None:
     """None if it is too short to tell."""
-    tokens = [token for token in tokens_of(text) if not _NAME.search(token)]
+    tokens = list(filterfalse(_NAME.search, tokens_of(text)))
     english = sum(token in _ENGLISH or token.endswith("n't") for token in tokens)
     accented = sum(not token.isascii() for token in tokens)
     if accented > english:

@@ -40,7 +40,7 @@ def explain(
     Example:
       litmus explain cassettes/sessions/forgotten-rule.json
     """
-    from litmus_explain.discovery import explain_path, newest_session
+    from litmus_explain.discovery import explain_newest, explain_path
     from litmus_format.limits import Limits
     from litmus_reports import sessions as section
     from litmus_reports.document import Detail
@@ -48,9 +48,10 @@ def explain(
 
     limits = Limits.parse(limit or ())
     if path is None:
-        path = newest_session(limits)
-        console.say(f"The newest session of this folder is {path}")
-    explanation = explain_path(path, find or (), limits)
+        explanation = explain_newest(find or (), limits)
+        console.say(f"The newest session of this folder is {explanation.sessions[0].path}")
+    else:
+        explanation = explain_path(path, find or (), limits)
     if json:
         console.print_json(explanation)
     elif not recap:
@@ -61,6 +62,17 @@ def explain(
         if len(sessions) > 1:
             raise Refused(f"--recap is for one session. Name one, such as {sessions[0].path}.")
         if sessions:
-            sys.stdout.write(inert(section.recap(sessions[0])))
+            _print_utf8(inert(section.recap(sessions[0])))
+        elif any(session.warnings for session in explanation.sessions):
+            console.say("Cannot tell what is missing. Without --recap, litmus says why.")
         else:
             console.say("Nothing to paste back: no message of yours is missing.")
+
+
+def _print_utf8(text: str) -> None:
+    """A recap that is piped goes to a model, which needs the user's very words in any script."""
+    if sys.stdout.isatty():
+        sys.stdout.write(text)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())

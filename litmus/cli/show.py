@@ -1,16 +1,20 @@
 """litmus show"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from litmus.cli import console, flags
-from litmus_format.errors import Refused
+
+if TYPE_CHECKING:
+    from litmus_explain.sessions import SessionEvidence
 
 
 def show(
-    cassette: Annotated[Path, Argument(help="A cassette, or a folder or .zip that holds one.")],
+    cassette: Annotated[
+        Path, Argument(help="A cassette, a folder or .zip that holds one, or a session file.")
+    ],
     json: flags.Json = False,
     find: Annotated[
         list[str] | None,
@@ -19,14 +23,15 @@ def show(
     full: Annotated[bool, Option("--full", help="Do not shorten long messages.")] = False,
     limit: flags.Limit = None,
 ) -> None:
-    """Print the conversation in a recording, request by request.
+    """Print the conversation in a recording, request by request, or in a client's session file.
 
     \b
     Example:
       litmus show cassettes/examples/opencode-loss/02.cassette.jsonl --find Replay
     """
-    from litmus_conversation.clients import title_of
-    from litmus_conversation.session_files import files
+    from litmus_conversation.session_files.stored import imported_client
+    from litmus_explain.cassettes import of_cassette
+    from litmus_explain.discovery import evidence_of_session
     from litmus_explain.find import find_text
     from litmus_explain.transcript import read_transcript
     from litmus_format.bundles import open_cassette
@@ -35,19 +40,14 @@ def show(
     from litmus_reports.transcript import as_json, blocks
 
     limits = Limits.parse(limit or ())
-    if session := files.open_session(cassette, limits):
-        client = title_of(session.identity.format.habits.client)
-        raise Refused(
-            f"{cassette} is {client}'s own session file, and holds no "
-            "requests to show. Use `litmus explain` on it."
-        )
+    if session := evidence_of_session(cassette, limits):
+        _show_session(session, find or [], json, full)
+        return
     opened = open_cassette(cassette, limits)
+    if imported_client(opened) and (find or not json):
+        _show_session(of_cassette(str(cassette), opened), find or [], json, full)
+        return
     transcript = read_transcript(opened)
-    if find and transcript.session_of:
-        raise Refused(
-            f"{transcript.path} is an imported session file, and holds no requests. "
-            "Use `litmus explain` with the same --find."
-        )
     traces = [find_text(text, transcript._conversation, transcript) for text in find or ()]
     if json:
         console.print_json(as_json(transcript, traces))
@@ -57,3 +57,17 @@ def show(
         console.print_blocks(*blocks(transcript, full))
     if opened.unfinished:
         console.say(f"litmus: {opened.unfinished}")
+
+
+def _show_session(session: "SessionEvidence", find: list[str], json: bool, full: bool) -> None:
+    from litmus_explain.find import find_text
+    from litmus_reports.find import section
+    from litmus_reports.sessions import conversation
+
+    traces = [find_text(text, session.conversation) for text in find]
+    if json:
+        console.print_json(conversation.as_json(session, traces))
+    elif traces:
+        console.print_blocks(*map(section, traces))
+    else:
+        console.print_blocks(*conversation.blocks(session, full))

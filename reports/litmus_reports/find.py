@@ -73,8 +73,10 @@ def _sentences(loss: TextLoss) -> Iterator[str]:
 
 
 def _why(loss: TextLoss) -> str:
+    if loss.lost_at == "at-resume":
+        return LOST_AT[loss.lost_at].of_a_text
     if loss.kind == "rewrite":
-        return "The client did not send that message again."
+        return "You took that message back, or the client did not send it again."
     if loss.kind != "summary" and loss.lost_at == "unknown":
         return "No summary call was seen. This may be a new conversation, so nobody is blamed."
     if loss.kind != "summary" and loss.by_server:

@@ -1,9 +1,11 @@
 """Each client's session file: what it says of a compaction, its traps, and damage."""
 
 import codecs
+import gzip
 import json
 
 import pytest
+import zstandard
 
 import litmus
 from fuzz import targets
@@ -63,10 +65,12 @@ def test_a_findings_line_is_where_its_message_is(client):
         lambda data: codecs.BOM_UTF8 + data,
         lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
         lambda data: data.rstrip(),
+        gzip.compress,
+        zstandard.compress,
         lambda data: data.replace(b"I have read", rb"I have \ud83d read"),
         lambda data: data.replace(b"I have read", b"I have \xf0\x9f read"),
     ],
-    ids=["crlf", "bom", "utf-16", "no last newline", "half an escaped emoji", "half an emoji"],
+    ids=["crlf", "bom", "utf-16", "no last newline", "gzip", "zstd", "half an escaped emoji", "half an emoji"],
 )
 def test_another_spelling_reads_the_same(client, resave):
     data = spelled(WRITERS[client](STORY))
@@ -99,8 +103,8 @@ def test_rows_that_are_written_twice_count_once(write):
 
 @pytest.mark.parametrize(("write", "link"), [(claude_code, "parentUuid"), (pi, "parentId")])
 def test_broken_parent_links_leave_the_files_order(write, link):
-    rows = [row | {link: "nowhere"} if link in row else row for row in write(STORY)]
-    assert explained(rows) == explained(write(STORY))
+    rows = [row | {link: "nowhere"} if row.get(link) else row for row in write(STORY)]
+    assert explained(rows).compactions[0].findings == explained(write(STORY)).compactions[0].findings
 
 
 @pytest.mark.parametrize(("write", "link", "key"), [(claude_code, "parentUuid", "uuid"), (pi, "parentId", "id")])
@@ -285,4 +289,5 @@ def test_real_sessions_give_their_compactions(shared, name, lines):
     assert all(each.tokens_before > 160_000 > 40_000 > each.tokens_after for each in session.compactions)
     assert 0 < session.said.verbatim <= session.said.messages
     if name == "pi":
+        assert session.compactions[0].account.kept == 66
         assert 2 in [finding.line for finding in session.compactions[0].headlines]

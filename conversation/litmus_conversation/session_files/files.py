@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from litmus_conversation.clients import title_of
+from litmus_conversation.session_files import compressed
+from litmus_conversation.session_files.formats import LookAlike
 from litmus_conversation.session_files.reading import HABITS, SessionIdentity, recognise
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
@@ -26,8 +28,6 @@ _NOT_SEARCHED = (".git", "node_modules", ".venv")
 _OTHER_KINDS = {
     b"SQLite format 3": "a database, which litmus does not open. For opencode, explain what "
     "`opencode export SESSION > session.json` writes",
-    b"\x1f\x8b": "compressed with gzip. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first",
 }
 _CASSETTE = re.compile(rb'\W{0,3}\{"n":1,')
 _RECORDING = re.compile(rb'(?m)^(?:interactions|requests):|\A\W*"(?:log|interactions)"')
@@ -35,7 +35,7 @@ _RECORDING = re.compile(rb'(?m)^(?:interactions|requests):|\A\W*"(?:log|interact
 
 @dataclass
 class SessionFiles:
-    """A session's own file, and then its companions: its sub-agents' files."""
+    """A session's own file, and then its companions: those it goes on from, its sub-agents'."""
 
     identity: SessionIdentity
     paths: list[Path]
@@ -50,7 +50,7 @@ def opened(path: Path, limits: Limits) -> Iterator[BinaryIO]:
             raise Refused(f"{path} is not a regular file.")
         limits.check("cassette_bytes", path.stat().st_size, str(path))
         with path.open("rb", buffering=_BUFFER) as file:
-            yield file
+            yield compressed.unpacked(file, str(path), limits)
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -75,9 +75,10 @@ def holds_cassettes(folder: Path) -> bool:
 
 def session_in(path: Path, file: BinaryIO, limits: Limits) -> SessionFiles | None:
     """The session in `file`, which is `path`, opened."""
-    if not (identity := _recognise(file, limits)):
+    if not (identity := _recognise(path, file, limits)):
         return None
-    return SessionFiles(identity, [path, *_companions(path, identity, limits)])
+    earlier = _earlier(path, identity, limits)
+    return SessionFiles(identity, [path, *earlier, *_companions(path, identity, limits)])
 
 
 def open_session(path: Path, limits: Limits) -> SessionFiles | None:
@@ -90,14 +91,17 @@ def open_session(path: Path, limits: Limits) -> SessionFiles | None:
 
 def recognise_file(path: Path, limits: Limits) -> SessionIdentity | None:
     with opened(path, limits) as file:
-        return _recognise(file, limits)
+        return _recognise(path, file, limits)
 
 
-def _recognise(file: BinaryIO, limits: Limits) -> SessionIdentity | None:
+def _recognise(path: Path, file: BinaryIO, limits: Limits) -> SessionIdentity | None:
     start = _start(file)
     if start.startswith(tuple(_OTHER_KINDS)) or _CASSETTE.match(start) or _RECORDING.match(start):
         return None
-    return recognise(utf8_lines(file), limits)
+    try:
+        return recognise(utf8_lines(file), limits)
+    except LookAlike as client:
+        raise Refused(f"{path} is a session of {client}, which litmus does not read.") from None
 
 
 def refusal(path: Path, file: BinaryIO) -> Refused:
@@ -123,13 +127,16 @@ def sessions_below(folder: Path, limits: Limits, unread: list[str]) -> list[Sess
                 found[path] = identity
         except Refused as error:
             unread.append(str(error))
-    sessions, taken = [], set[Path]()
+    sessions, taken, outdated = [], set[Path](), set[Path]()
     for path, identity in sorted(found.items(), key=lambda item: item[1].heading.delegated):
         if path.resolve() not in taken:
             companions = _companions(path, identity, limits, found)
-            sessions.append(SessionFiles(identity, [path, *companions]))
+            earlier = _earlier(path, identity, limits)
+            sessions.append(SessionFiles(identity, [path, *earlier, *companions]))
             taken.update(companion.resolve() for companion in companions)
-    return sessions
+            # After an undo, the earlier file is only this session's past. A fork's parent lives on.
+            outdated.update(each for each, its in earlier.items() if its == identity.heading.id)
+    return [session for session in sessions if session.paths[0].resolve() not in outdated]
 
 
 def _candidates(folder: Path) -> Iterator[Path]:
@@ -138,10 +145,48 @@ def _candidates(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if _may_be_a_session(name))
 
 
+def _unpacked_name(name: str) -> str:
+    return name.rpartition(".")[0] if name.endswith(compressed.SUFFIXES) else name
+
+
 def _may_be_a_session(name: str) -> bool:
+    name = _unpacked_name(name)
     if name.endswith(".jsonl"):
         return not name.startswith(".")
     return name.endswith(".json") and (name.startswith("ses_") or not _PRIVATE.search(name))
+
+
+def _earlier(path: Path, own: SessionIdentity, limits: Limits) -> dict[Path, str]:
+    """The files that a session goes on from, newest first, each with its session's id."""
+    found: dict[Path, str] = {}
+    seen = {path.resolve()}
+    while own.heading.continues and (base := _base(path, own, seen, limits)):
+        path, own = base
+        found[path] = own.heading.id
+        seen.add(path)
+    return found
+
+
+def _base(
+    path: Path, later: SessionIdentity, seen: set[Path], limits: Limits
+) -> tuple[Path, SessionIdentity] | None:
+    """It is named for what the later file continues, or else it has a record of that id."""
+    wanted = later.heading.continues
+    for pattern in later.format.habits.earlier:
+        for other in map(Path.resolve, _matches(path, pattern, wanted)):
+            identity = None if other in seen else recognise_if_readable(other, limits)
+            if not identity or identity.format is not later.format or identity.heading.delegated:
+                continue
+            is_a_sibling = identity.heading.continues == wanted
+            if "{id}" in pattern or (not is_a_sibling and _has_row(other, wanted, limits)):
+                return other, identity
+    return None
+
+
+def _has_row(path: Path, key: str, limits: Limits) -> bool:
+    quoted = f'"{key}"'.encode(errors="replace")
+    row = re.compile(rb'"uuid": ?' + re.escape(quoted))
+    return any(quoted in line and row.search(line) for line in lines_of(path, limits))
 
 
 def _companions(
@@ -155,7 +200,7 @@ def _companions(
         return []
     others = dict(known or {})
     for pattern in own.format.habits.companions:
-        if known is not None and pattern.endswith((".jsonl", ".json", ".json*")):
+        if known is not None and pattern.endswith((".jsonl", ".jsonl*", ".json", ".json*")):
             continue  # such files are among `known`
         for other in _matches(path, pattern, own.heading.id):
             if other != path and (identity := recognise_if_readable(other, limits)):
@@ -184,8 +229,9 @@ def _descendants(
 def _matches(path: Path, pattern: str, session: str) -> list[Path]:
     # The id comes from the file, and must not lead to another folder.
     session = re.sub(r"[^\w-]", "_", session)
+    stem = glob.escape(Path(_unpacked_name(path.name)).stem)
     try:
-        return sorted(path.parent.glob(pattern.format(stem=glob.escape(path.stem), id=session)))
+        return sorted(path.parent.glob(pattern.format(stem=stem, id=session)))
     except (OSError, ValueError):
         return []
 

@@ -8,6 +8,11 @@ from litmus_conversation.dialects.neutral import Payload
 from litmus_conversation.habits import Habits
 from litmus_conversation.session_files.log import Log
 from litmus_conversation.session_files.records import Records
+from litmus_format.errors import Refused
+
+
+class LookAlike(Refused):
+    """A session of a client that litmus does not read. The message is that client's name."""
 
 
 class SessionHeading(NamedTuple):
@@ -19,6 +24,9 @@ class SessionHeading(NamedTuple):
     #: Whether it is a sub-agent's, and of which session if it says.
     delegated: bool = False
     parent: str = ""
+    #: If its history begins in another file: what names that file, and where this one takes over.
+    continues: str = ""
+    continues_at: int = 0
 
 
 @dataclass
@@ -35,3 +43,5 @@ class SessionFormat(NamedTuple):
     heading: Callable[[Payload], SessionHeading | None]
     #: Reads a session's file, and those of its sub-agents.
     read: Callable[[Sequence[Records]], SessionLogs]
+    #: Whether a record of an earlier file is past the place where a later one takes over.
+    is_past: Callable[[Payload, SessionHeading], bool] = lambda record, later: False

@@ -28,6 +28,10 @@ class Log:
     def __init__(self) -> None:
         self.thread = Thread("main", "main")
         self.sizes: list[Size] = []
+        #: Why the file does not show all that the context held, such as `missing-history`.
+        self.warnings: dict[str, None] = {}
+        #: All that the user had taken back, after each time that they went back.
+        self._withdrawn: list[tuple[int, frozenset[Entry]]] = [(0, frozenset())]
         self._context: dict[Entry, None] = {}
         self._keys: dict[Entry, str] = {}
         self._order: dict[str, int] = {}
@@ -61,6 +65,18 @@ class Log:
         for message in row.messages:
             self._enter(self.thread.add(message, row.line), row.key)
         self._note(row.key)
+
+    def miss_history(self, line: int) -> None:
+        """The file goes on from a history that is not there."""
+        self.warnings["missing-history"] = None
+        self.add(Row(f"missing {line}", line, [summary_message(None)]))
+
+    def finished(self) -> Thread:
+        self.thread.withdrawn = withdrawn = self._withdrawn[-1][1]
+        for change in self.thread.compactions:
+            if change.added and withdrawn.issuperset(change.added):
+                change.warnings += ("undone",)
+        return self.thread
 
     def pass_over(self, key: str) -> None:
         """A row that the model is not given. A later one may name it as its parent."""
@@ -103,7 +119,8 @@ class Log:
         dropped = [entry for entry in self._context if entry in gone]
         self._apply(change, dropped, [(m, row.line, row.key) for m, row in arriving])
         for row in rows:
-            self._note(row.key)
+            if row.key not in self or change.summary:  # an edited row keeps its moment
+                self._note(row.key)
 
     def rewind(self, key: str, line: int) -> None:
         """The user went back to how things stood after a row; with no such row, to the start."""
@@ -112,7 +129,15 @@ class Log:
         dropped = [entry for entry in self._context if entry not in then]
         restored = [(e.message, e.line, self._keys[e]) for e in then if e not in self._context]
         if dropped or restored:
+            before = next(entries for since, entries in self._withdrawn[::-1] if since <= window)
+            withdrawn = before.union(self.thread.entries[count:])
             self._apply(undo(line), dropped, restored)
+            self._withdrawn.append((len(self.thread.changes), withdrawn))
+
+    def rewind_to_before(self, key: str, line: int) -> None:
+        """Back to how things stood before a row, if there is such a row."""
+        if (order := self.order_of(key)) >= 0:
+            self.rewind(list(self._order)[order - 1] if order else "", line)
 
     def _apply(
         self, change: Change, dropped: list[Entry], added: list[tuple[Message, int, str]]

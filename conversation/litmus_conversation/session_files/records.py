@@ -3,12 +3,12 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, tee
 
 import msgspec
 
-from litmus_conversation.dialects.members import read_object
+from litmus_conversation.dialects.members import mapping, read_object
 from litmus_conversation.dialects.neutral import Payload
 from litmus_format.errors import LimitExceeded
 from litmus_format.limits import Limits
@@ -18,6 +18,12 @@ DAMAGED = "damaged line"
 CUT = "unfinished last record"
 DUPLICATE = "duplicate row"
 UNKNOWN = "unknown record"
+
+#: Signs that a record of an unknown type may change the context: in its type, or a member's name.
+_MAY_CHANGE = re.compile(
+    r"(?i)compact|summar|context|replac|edit|undo|rewind|rewound|revert|roll|trunc|clear|prun|remov"
+    r"|delet|snip|collaps|history|message|content|target|item|handoff"
+)
 
 # One JSON document: its first line is a bare brace, or goes on to the list of messages.
 _DOCUMENT = re.compile(rb'\s*\{\s*\Z|\s*\{\s*"(?:info|sessionId)"\s*:.*?"messages"\s*:\s*\[')
@@ -48,8 +54,45 @@ class Records:
         self.is_document = False
         self._lines = iter(lines)
         self._limits = limits
+        #: The line of the last unknown record that may have changed the context.
+        self.doubtful_at = 0
+        #: How many lines of earlier files come before this one's first.
+        self.lines_before = 0
+        self._records: Iterator[tuple[int, Payload]] | None = None
 
     def __iter__(self) -> Iterator[tuple[int, Payload]]:
+        self._records = self._records or self._open()
+        return self._records
+
+    def peek(self, most: int) -> Iterator[Payload]:
+        """Its first records, which stay to be read."""
+        self._records, ahead = tee(self)
+        return (record for _, record in islice(ahead, most))
+
+    def go_on_from(self, earlier: "Records", is_past: Callable[[Payload], bool]) -> None:
+        """Put another file's records first, up to one that `is_past`. Lines are counted through."""
+        own = iter(self)
+
+        def joined() -> Iterator[tuple[int, Payload]]:
+            for line, record in earlier:
+                if is_past(record):
+                    break
+                self.lines_before = line
+                yield line, record
+            self.skipped += earlier.skipped
+            yield from ((self.lines_before + line, record) for line, record in own)
+
+        self._records = joined()
+
+    def pass_unknown(self, record: Payload, line: int) -> None:
+        self.skipped[UNKNOWN] += 1
+        names = [str(record.get("type")), *record]
+        for holder in ("payload", "data"):
+            names += mapping(record.get(holder))
+        if _MAY_CHANGE.search(" ".join(names)):
+            self.doubtful_at = line
+
+    def _open(self) -> Iterator[tuple[int, Payload]]:
         for number, line in enumerate(self._lines, start=1):
             line = line.removeprefix(codecs.BOM_UTF8)  # an imported file may have kept its mark
             if not line.strip() or line.startswith(_PREAMBLE):

@@ -42,7 +42,6 @@ _WARNINGS = {
     "not here.",
     "unknown-records": "Cannot tell what the context holds: records that litmus does not know "
     "may have changed it.",
-    "broken-chain": "The file's chain of messages is broken: a resume may not load them all.",
     "server-may-drop": "Cannot tell what the model was shown: the server was allowed to drop the "
     "oldest messages.",
 }

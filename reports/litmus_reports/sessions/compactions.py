@@ -31,6 +31,8 @@ _TRIGGERS = {
     "auto": "The context was full",
     "manual": "You asked for it",
     "overflow": "The provider refused the context as too long",
+    "routine": "The client clears old tool output as it goes",
+    "threshold": "The context was full",
     "resume": "The session was resumed",
 }
 _WARNINGS = {

@@ -72,11 +72,12 @@ def test_no_compaction_is_no_failure():
         (b"Dear diary\n", "neither a cassette nor a session of Claude Code"),
         (b'{"messages": [{"role": "user", "content": "hi"}]}\n', "neither a cassette"),
         (b"SQLite format 3\0", "opencode export"),
-        (gzip.compress(b"{}"), "gzip"),
+        (gzip.compress(spelled(claude_code(STORY)))[:40], "compressed, and damaged"),
+        (b'{"type": "user", "uuid": "u", "parentUuid": null, "message": {"parts": []}}', "Qwen Code"),
         (b'{"log": {"entries": []}}', "litmus import"),
         (None, "does not exist"),
     ],
-    ids=["empty", "text", "other json", "sqlite", "gzip", "har", "missing"],
+    ids=["empty", "text", "other json", "sqlite", "gzip", "qwen", "har", "missing"],
 )
 def test_a_file_of_another_kind_is_refused_by_name(data, why):
     if data is not None:
@@ -119,6 +120,33 @@ def test_with_no_path_it_is_the_newest_session_of_this_folder(home, monkeypatch)
         assert api.explain().sessions[0].path == str(path.absolute())
 
 
+@pytest.mark.parametrize(
+    ("write", "file", "said", "variable"),
+    [
+        (claude_code, ".claude/projects/named/a.jsonl", "app 🚀", None),
+        (claude_code, ".claude/projects/x/a.jsonl", "app 🚀/.claude/worktrees/one", None),
+        (codex, ".codex/archived_sessions/rollout-a.jsonl", "link", None),
+        (gemini, ".cache/.gemini/tmp/x/chats/session-a.jsonl", "app 🚀", None),
+        (pi, "mine/a.jsonl", "app 🚀", "PI_CODING_AGENT_SESSION_DIR"),
+    ],
+)
+def test_a_session_is_found_wherever_it_is_filed_and_from_a_subfolder(home, monkeypatch, write, file, said, variable):
+    for folder in ("app 🚀/.git", "app 🚀/src", "other"):
+        Path(folder).mkdir(parents=True)
+    Path("link").symlink_to("app 🚀")
+    top, folder = Path.cwd(), str(Path(said).absolute())
+    path = save(write(STORY, sha256(folder.encode()).hexdigest() if write is gemini else folder), top / home / file)
+    save(gemini([], sha256(folder.encode()).hexdigest()), home / ".gemini/tmp/x/chats/session-empty.jsonl")
+    if variable:
+        monkeypatch.setenv(variable, str(path.parent))
+    for place in ("app 🚀", "app 🚀/src"):
+        monkeypatch.chdir(top / place)
+        assert api.explain().sessions[0].path == str(path)
+    monkeypatch.chdir(top / "other")
+    with pytest.raises(api.Refused):
+        api.explain()
+
+
 def test_a_folder_gives_its_session_files_cassettes_and_bundles():
     save(pi(STORY), "folder/a.jsonl")
     shutil.copy(EXAMPLES / "opencode-loss" / "02.cassette.jsonl", "folder")
@@ -157,8 +185,27 @@ def test_every_command_says_that_an_imported_session_is_not_a_recording():
     for kind in ("md", "html"):
         page = re.sub("</?span>", "", litmus("report --limit exchanges=9 --format", kind, only_run()).stdout)
         assert f"litmus verify {only_run()} --limit exchanges=9" in page
-    assert "litmus explain" in litmus("show --find merged", only_run(), code=2).said
-    assert "litmus explain" in litmus("show", EXAMPLE, code=2).said
+
+
+@pytest.mark.slow
+def test_show_takes_a_session_file():
+    path = save(claude_code(STORY))
+    said = litmus("show", path).said
+    assert said.index(RULE) < said.index("-- line 3") < said.index("Tidying.")
+    shown = json.loads(litmus("show --json --find billing", path).stdout)
+    assert [(each["line"], each["dropped_at"]) for each in shown["messages"]] == [(1, 3), (2, 3), (4, None), (5, None)]
+    assert shown["finds"][0]["state"] == "not-found"
+
+
+def test_a_folder_opens_with_an_overview_and_a_quiet_compaction_is_one_line():
+    save(claude_code([*STORY, ("compact", "Tidying more.")]), "folder/lost.jsonl")
+    save(claude_code([("user", RULE), ("compact", RULE)]), "folder/quiet.jsonl")
+    save(claude_code(STORY[:2]), "folder/short.jsonl")
+    explanation = api.explain("folder")
+    text, page = reports.printed(explanation), reports.page(explanation)
+    assert text.index("3 sessions") < text.index("quiet.jsonl") < text.index(RULE)
+    assert (text.count("quiet.jsonl"), text.count("Why "), text.count("Compaction 2 of 2")) == (1, 1, 1)
+    assert page.index('href="#s1-recap"') < page.index("Compaction 1 of 2") < page.index('id="s1-recap"')
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """Who speaks in a Claude Code conversation, and where its sessions are kept."""
 
-from litmus_conversation.habits import Habits, Quotation
+from litmus_conversation.habits import Habits, Place, Quotation
 from litmus_conversation.traits import Selector
 
 _ANSWER = r'(?s)"(?P<asked>[^\n]{1,500}?)"="(?P<said>.*?)"(?:, (?=")|\. [^"]*\Z| user notes)'
@@ -47,10 +47,8 @@ HABITS = Habits(
         Selector({"attachment.type": "prompt_snapshot"}, "attachment.systemPrompt.*"),
         Selector({"type": "api-request-shape"}, "shape.system.*.text"),
     ),
-    home=".claude",
-    home_variable="CLAUDE_CONFIG_DIR",
-    sessions="projects/{folder}/*.jsonl",
-    dashed=r"[^A-Za-z0-9]",
+    places=(Place(".claude", "CLAUDE_CONFIG_DIR", "projects/*/*.jsonl"),),
+    earlier=("*.jsonl",),
     companions=(
         "{stem}/subagents/**/agent-*.jsonl",
         "{stem}/subagents/model-calls/calls.jsonl.record",

@@ -1,7 +1,8 @@
 """Claude Code's session file: JSON Lines, only appended to.
 
 Rows are taken in the file's order, because their parent links break. The links serve only to
-notice that the user went back to an earlier prompt.
+notice that the user went back to an earlier prompt, and what a resume would not load. A fork has
+only what follows its parent's last compaction.
 """
 
 from collections.abc import Sequence
@@ -9,13 +10,19 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from litmus_conversation.clients.claude_code import model_calls
+from litmus_conversation.clients.claude_code.chain import Break, Chain, is_a_resume
 from litmus_conversation.clients.claude_code.habits import HABITS
-from litmus_conversation.dialects.anthropic import INPUT_COUNTS
-from litmus_conversation.dialects.content import read_content, said
+from litmus_conversation.dialects.anthropic import INPUT_COUNTS, last_step
+from litmus_conversation.dialects.content import read_content, said, tool_result
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload
 from litmus_conversation.habits import PRINTED
-from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
+from litmus_conversation.session_files.formats import (
+    LookAlike,
+    SessionFormat,
+    SessionHeading,
+    SessionLogs,
+)
 from litmus_conversation.session_files.log import (
     Log,
     Row,
@@ -24,14 +31,15 @@ from litmus_conversation.session_files.log import (
     summarised,
     summary_message,
 )
-from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
+from litmus_conversation.session_files.records import DUPLICATE, Records
 from litmus_conversation.threads import Change, Entry
 
 _ROWS = ("user", "assistant", "attachment", "system", "progress")
+_EDITS = ("queue-operation", "last-prompt", "content-replacement")
 _BOOKKEEPING = (
     *("agent-", "ai-title", "api-request", "atis-", "attribution-", "cost-state", "custom-title"),
-    *("file-history-", "last-prompt", "mode", "permission-mode", "pr-link", "summary", "tag"),
-    *("tools-used", "worktree-"),
+    *("file-history-", "mode", "permission-mode", "pr-link", "summary", "tag"),
+    *("bridge-session", "tools-used", "worktree-"),
 )
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "TodoWrite", "ExitPlanMode")
 _OLD_FILE = (
@@ -43,10 +51,17 @@ _OLD_FILE = (
 def heading(record: Payload) -> SessionHeading | None:
     if record.get("type") not in _ROWS or not record.keys() >= {"uuid", "parentUuid"}:
         return None
+    if "parts" in mapping(record.get("message")) or "systemPayload" in record:
+        raise LookAlike("Qwen Code")
     session, folder = string(record.get("sessionId")), string(record.get("cwd"))
     if record.get("isSidechain"):
         return SessionHeading(string(record.get("agentId")), folder, delegated=True, parent=session)
-    return SessionHeading(session, folder)
+    is_a_fork = record.get("subtype") == "compact_boundary"
+    return SessionHeading(session, folder, continues=string(record["uuid"]) if is_a_fork else "")
+
+
+def is_past(record: Payload, later: SessionHeading) -> bool:
+    return record.get("uuid") == later.continues
 
 
 def read(files: Sequence[Records]) -> SessionLogs:
@@ -57,12 +72,14 @@ def read(files: Sequence[Records]) -> SessionLogs:
             kind, agent = string(record.get("type")), _agent(record)
             if agent == model_calls.AGENT:
                 summary_inputs += model_calls.summary_input(record)
-            elif kind in _ROWS or kind == "queue-operation":
+            elif kind in _ROWS or kind in _EDITS:
+                if kind == "last-prompt" and not record.get("rewound"):
+                    continue
                 if (number, agent) not in readers:
                     readers[number, agent] = _Reader(records)
                 readers[number, agent].take(kind, record, line)
             elif not kind.startswith(_BOOKKEEPING):
-                records.skipped[UNKNOWN] += 1
+                records.pass_unknown(record, line)
     reading = SessionLogs()
     main_first = sorted(readers.items(), key=lambda item: item[0] != (0, ""))
     for _, reader in main_first:
@@ -75,6 +92,8 @@ def read(files: Sequence[Records]) -> SessionLogs:
 
 
 def _agent(record: Payload) -> str:
+    if record.get("type") == "content-replacement":
+        return string(record.get("agentId"))
     if not record.get("isSidechain"):
         return ""
     return string(record.get("agentId")) or "sidechain"
@@ -92,13 +111,25 @@ class _Reader:
         self._compaction: Change | None = None
         self._kept: Payload = {}
         self._opening: dict[str, Row] = {}
+        self._chain = Chain()
+        #: The last break in the present history, and one that a resume then met, with its line.
+        self._break: Break | None = None
+        self._resumed: tuple[Break, int] | None = None
+        #: Whether the context is known to have been smaller after that resume.
+        self._has_shrunk = False
 
     def take(self, kind: str, record: Payload, line: int) -> None:
         key = string(record.get("uuid")) or f"line {line}"
         if key in self.log or key in self._opening:
-            self._records.skipped[DUPLICATE] += 1
-        elif kind == "progress" and not self._compaction:
+            if not (self._records.lines_before and self._compaction):  # a fork copies the kept tail
+                self._records.skipped[DUPLICATE] += 1
+            return
+        if kind in _ROWS:
+            self._follow_chain(kind, key, record, line)
+        if kind == "progress" and not self._compaction:
             self.log.pass_over(key)
+        elif kind in ("user", "assistant") and "content" not in mapping(record.get("message")):
+            self._records.pass_unknown(record, line)
         elif kind == "assistant":
             self._take_answer(key, mapping(record.get("message")), line)
         elif kind == "user":
@@ -109,16 +140,68 @@ class _Reader:
         elif kind in ("system", "progress"):
             self._take_boundary(record, line)
             self._add(Row(key, line, []))
+        elif kind == "last-prompt":
+            self._take_rewind(record, line)
+        elif kind == "content-replacement":
+            self._take_replacements(mappings(record.get("replacements")), line)
         else:
             self._take_queued(record, line)
 
     def finish(self, summary_inputs: list[Payload]) -> None:
         self._close_compaction()
+        if self._resumed and (lost := self._lost_at_resume()):
+            change = Change("prune", self._resumed[1], trigger="resume", lost_at_resume=lost)
+            change.warnings = ("broken-chain",)
+            self.log.replace(change, lambda entry: entry not in lost, [])
         earlier = 0
         for change in self.log.thread.compactions:
             if change.summary and summary_inputs:
                 change.summary.shown = model_calls.shown(self.log, change, earlier, summary_inputs)
             earlier = change.line
+
+    def _follow_chain(self, kind: str, key: str, record: Payload, line: int) -> None:
+        if not (self.log.thread.entries or self._compaction):
+            parent = string(record.get("parentUuid"))
+            is_an_orphan = kind in ("user", "assistant") and parent and parent not in self.log
+            if is_an_orphan or record.get("subtype") == "compact_boundary":
+                self.log.miss_history(line)
+        if (broken := self._chain.link(key, record, line)) and not self._compaction:
+            self._break = broken
+            if is_a_resume(record):
+                self._resumed, self._has_shrunk = (broken, line), False
+
+    def _check_resume(self, tokens: int) -> None:
+        """The first size after a resume shows whether the client loaded all that it had."""
+        sizes = self.log.sizes
+        if self._resumed and tokens and sizes and sizes[-1].line < self._resumed[1]:
+            self._has_shrunk = tokens < sizes[-1].tokens
+            if not self._has_shrunk:
+                self._resumed = None
+
+    def _lost_at_resume(self) -> frozenset[Entry]:
+        if not self._resumed or (self._resumed[0].may_be_bridged and not self._has_shrunk):
+            return frozenset()
+        broken, _ = self._resumed
+        return frozenset(entry for entry in self.log.context if entry.line < broken.line)
+
+    def _take_rewind(self, record: Payload, line: int) -> None:
+        self._close_compaction()
+        if (leaf := string(record.get("leafUuid"))) in self.log:
+            self.log.rewind(leaf, line)
+        else:
+            self.log.rewind_to_before(string(record.get("cutUuid")), line)
+        self._last_prompt = ""
+
+    def _take_replacements(self, replacements: list[Payload], line: int) -> None:
+        self._close_compaction()
+        texts = {string(each.get("toolUseId")): each.get("replacement") for each in replacements}
+        uses = {entry.message.result_of for entry in self.log.context} & texts.keys() - {""}
+        new = [
+            m for use in sorted(uses) for m in tool_result(read_content(texts[use], "tool"), use)
+        ]
+        if new:
+            rows = [Row(f"replaced {line}", line, new)]
+            self.log.replace(Change("prune", line), lambda e: e.message.result_of not in uses, rows)
 
     def _add(self, row: Row) -> None:
         if self._compaction:
@@ -131,7 +214,11 @@ class _Reader:
         self.log.add(Row(key, line, read_content(message.get("content"), "assistant")))
         usage = mapping(message.get("usage"))
         given = sum(count(usage.get(name)) for name in INPUT_COUNTS)
-        self.log.measure(line, given, count(usage.get("output_tokens")))
+        written = count(usage.get("output_tokens"))
+        if "iterations" in usage and (step := last_step(usage)):
+            given, written = step.input, step.output
+        self._check_resume(given)
+        self.log.measure(line, given, written)
 
     def _take_user(self, key: str, record: Payload, line: int) -> None:
         messages = read_content(mapping(record.get("message")).get("content"), "user")
@@ -200,6 +287,9 @@ class _Reader:
         if change.summary and change.summary.text is None:
             self._add(Row(f"summary {change.line}", change.line, [summary_message(None)]))
         kept = self._kept_keys()
+        change.lost_at_resume = self._lost_at_resume()
+        change.warnings = ("broken-chain",) if self._break else ()
+        self._break = self._resumed = None
         self.log.replace(
             change, lambda entry: self.log.key_of(entry) in kept, [*self._opening.values()]
         )
@@ -246,4 +336,4 @@ def _attachable(dropped: list[Entry]) -> frozenset[Entry]:
     return frozenset(entry for entry in dropped if is_attachable(entry.message))
 
 
-FORMAT = SessionFormat(HABITS, heading, read)
+FORMAT = SessionFormat(HABITS, heading, read, is_past)

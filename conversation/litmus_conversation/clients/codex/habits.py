@@ -1,6 +1,6 @@
 """Who speaks in a Codex conversation, and where its sessions are kept."""
 
-from litmus_conversation.habits import Habits, Quotation
+from litmus_conversation.habits import Habits, Place, Quotation
 from litmus_conversation.traits import Selector
 
 _REQUEST = r"(?s)## My request(?: for Codex)?:\s*(?P<said>.+)"
@@ -23,13 +23,20 @@ HABITS = Habits(
         Selector({"type": "session_meta"}, "payload.base_instructions.text"),
         Selector({"payload.role": "developer"}, "payload.content.*.text"),
     ),
-    home=".codex",
-    home_variable="CODEX_HOME",
-    sessions="sessions/*/*/*/rollout-*.jsonl",
+    places=(
+        Place(".codex", "CODEX_HOME", "sessions/*/*/*/rollout-*.jsonl*"),
+        Place(".codex", "CODEX_HOME", "archived_sessions/rollout-*.jsonl*"),
+    ),
+    earlier=(
+        "rollout-*{id}.jsonl*",
+        "../../../[0-9]*/[01][0-9]/[0-3][0-9]/rollout-*{id}.jsonl*",
+        "../../../../archived_sessions/rollout-*{id}.jsonl*",
+        "../sessions/*/*/*/rollout-*{id}.jsonl*",
+    ),
     # A sub-agent's file is in the folder of the day on which it began.
     companions=(
-        "rollout-*.jsonl",
-        "../[0-3][0-9]/rollout-*.jsonl",
-        "../../[01][0-9]/[0-3][0-9]/rollout-*.jsonl",
+        "rollout-*.jsonl*",
+        "../[0-3][0-9]/rollout-*.jsonl*",
+        "../../[01][0-9]/[0-3][0-9]/rollout-*.jsonl*",
     ),
 )

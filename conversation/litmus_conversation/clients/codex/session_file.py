@@ -1,7 +1,8 @@
 """Codex's rollout: JSON Lines of `{type, payload}`.
 
 `response_item` is the model's history, and `event_msg` repeats it for the screen. A `compacted`
-record holds the whole new history; its `retained_context` is not given to the model.
+record holds the whole new history; its `retained_context` is not given to the model. An undo or
+a fork starts a new file, whose `history_base` names the old one and how much of it still counts.
 """
 
 from collections.abc import Sequence
@@ -20,7 +21,7 @@ from litmus_conversation.session_files.log import (
     summary_message,
     undo,
 )
-from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
+from litmus_conversation.session_files.records import DUPLICATE, Records
 from litmus_conversation.threads import Entry
 
 _RECORDS = ("session_meta", "response_item", "compacted", "event_msg", "turn_context")
@@ -33,9 +34,19 @@ def heading(record: Payload) -> SessionHeading | None:
     spawn = mapping(meta.get("source")).get("subagent")
     spawned_by = mapping(mapping(spawn).get("thread_spawn")).get("parent_thread_id")
     parent = string(meta.get("parent_thread_id") or spawned_by)
+    base = mapping(meta.get("history_base"))
     return SessionHeading(
-        string(meta.get("id")), string(meta.get("cwd")), bool(spawn or parent), parent
+        string(meta.get("id")),
+        string(meta.get("cwd")),
+        bool(spawn or parent),
+        parent,
+        continues=string(base.get("thread_id")),
+        continues_at=count(base.get("end_ordinal_exclusive")),
     )
+
+
+def is_past(record: Payload, later: SessionHeading) -> bool:
+    return count(record.get("ordinal")) >= later.continues_at
 
 
 def read(files: Sequence[Records]) -> SessionLogs:
@@ -51,6 +62,7 @@ class _Reader:
         self._summarising = False
 
     def read(self) -> Log:
+        next_ordinal = 0
         for line, record in self._records:
             kind, payload = record.get("type"), mapping(record.get("payload"))
             if kind in ("response_item", "compacted") and self._is_repeated(record, payload):
@@ -62,9 +74,13 @@ class _Reader:
             elif kind == "event_msg":
                 self._take_event(payload, line)
             elif kind == "session_meta":
+                base = mapping(payload.get("history_base"))
+                if next_ordinal < count(base.get("end_ordinal_exclusive")):
+                    self._log.miss_history(line)
                 self._take_instructions(payload, line)
             elif kind not in _BOOKKEEPING:
-                self._records.skipped[UNKNOWN] += 1
+                self._records.pass_unknown(record, line)
+            next_ordinal = count(record.get("ordinal")) + 1
         return self._log
 
     def _is_repeated(self, record: Payload, payload: Payload) -> bool:
@@ -136,4 +152,4 @@ def _is_prompt(entry: Entry) -> bool:
     return not message.text.startswith(("<", *HABITS.machine_openings))
 
 
-FORMAT = SessionFormat(HABITS, heading, read)
+FORMAT = SessionFormat(HABITS, heading, read, is_past)

@@ -1,8 +1,9 @@
 """Who speaks in a Gemini CLI conversation, and where its sessions are kept."""
 
-from litmus_conversation.habits import Habits
+from litmus_conversation.habits import Habits, Place
 
 _ATTACHED_FILES = "--- Content from referenced files ---"
+_SESSIONS = "tmp/*/chats/session-*.json*"
 
 HABITS = Habits(
     client="gemini-cli",
@@ -17,8 +18,9 @@ HABITS = Habits(
     ),
     machine_from=(_ATTACHED_FILES,),
     machine_follows=(_ATTACHED_FILES,),
-    home=".gemini",
-    home_variable="GEMINI_CLI_HOME/.gemini",
-    sessions="tmp/*/chats/session-*.json*",
+    places=(
+        Place(".gemini", "GEMINI_CLI_HOME/.gemini", _SESSIONS),
+        Place(".cache/.gemini", "GEMINI_CLI_HOME/.cache/.gemini", _SESSIONS),  # in macOS's sandbox
+    ),
     companions=("{id}/*.json*",),
 )

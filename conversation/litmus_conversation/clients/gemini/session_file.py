@@ -20,7 +20,7 @@ from litmus_conversation.session_files.log import (
     summary_message,
     undo,
 )
-from litmus_conversation.session_files.records import UNKNOWN, Records
+from litmus_conversation.session_files.records import Records
 from litmus_conversation.threads import Change
 
 _ROLES = {"user": "user", "gemini": "model"}
@@ -66,7 +66,7 @@ class _Reader:
             elif "id" in record:
                 self._take_message(record, line)
             else:
-                self._records.skipped[UNKNOWN] += 1
+                self._records.pass_unknown(record, line)
         self._add_results()
         self._release()
         return self._log

@@ -17,7 +17,7 @@ from litmus_conversation.session_files.log import (
     summarised,
     summary_message,
 )
-from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
+from litmus_conversation.session_files.records import DUPLICATE, Records
 from litmus_conversation.threads import Change
 
 _CUTS = "opencode shortens tool output before it summarises, and its export does not show that."
@@ -49,20 +49,22 @@ class _Reader:
         self._cleared: dict[str, int] = {}
 
     def read(self) -> Log:
-        line = 0
+        line, undone = 0, ""
         for line, record in self._records:
             info, parts = mapping(record.get("info")), mappings(record.get("parts"))
             key = string(info.get("id")) or f"line {line}"
             if "messages" in record:
+                undone = string(mapping(info.get("revert")).get("messageID"))
                 continue
             if info.get("role") not in ("user", "assistant"):
-                self._records.skipped[UNKNOWN] += 1
+                self._records.pass_unknown(record, line)
             elif key in self._log:
                 self._records.skipped[DUPLICATE] += 1
             else:
                 self._prune(count(mapping(info.get("time")).get("created")), line)
                 self._take(key, info, parts, line)
         self._prune(max(self._cleared.values(), default=0), line)
+        self._log.rewind_to_before(undone, line)  # it deletes those messages only at the next turn
         return self._log
 
     def _take(self, key: str, info: Payload, parts: list[Payload], line: int) -> None:
@@ -99,6 +101,8 @@ class _Reader:
             return said("system" if part.get("synthetic") else role, text)
         if kind == "reasoning":
             return [thinking(text, "reasoning")]
+        if kind == "file" and not string(part.get("mime")).startswith(("text/", "application/x-")):
+            return [Message(role, kind="media", label=string(part.get("mime")))]
         if kind != "tool":
             return []
         state, use = mapping(part.get("state")), string(part.get("callID"))
@@ -114,7 +118,7 @@ class _Reader:
             return
         self._cleared = {use: time for use, time in self._cleared.items() if use not in due}
         if any(entry.message.result_of in due for entry in self._log.context):
-            change = Change("prune", line, trigger="auto", time=seconds(min(due.values())))
+            change = Change("prune", line, trigger="routine", time=seconds(min(due.values())))
             self._log.replace(change, lambda entry: entry.message.result_of not in due, [])
 
 

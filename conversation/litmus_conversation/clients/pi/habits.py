@@ -1,6 +1,6 @@
 """Who speaks in a pi conversation, and where its sessions are kept."""
 
-from litmus_conversation.habits import Habits
+from litmus_conversation.habits import Habits, Place
 
 HABITS = Habits(
     client="pi",
@@ -10,8 +10,8 @@ HABITS = Habits(
         "The following is a summary of a branch",
         "Ran `",
     ),
-    home=".pi/agent",
-    home_variable="PI_CODING_AGENT_DIR",
-    sessions="sessions/-{folder}--/*.jsonl",
-    dashed=r"[/\\:]",
+    places=(
+        Place(".pi/agent", "PI_CODING_AGENT_DIR", "sessions/*/*.jsonl"),
+        Place("", "PI_CODING_AGENT_SESSION_DIR", "*.jsonl"),
+    ),
 )

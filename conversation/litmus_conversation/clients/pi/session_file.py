@@ -14,8 +14,9 @@ from litmus_conversation.dialects.members import (
 )
 from litmus_conversation.dialects.neutral import Message, Payload, ToolCall
 from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
-from litmus_conversation.session_files.log import Log, Row, summarised, summary_message
-from litmus_conversation.session_files.records import DUPLICATE, UNKNOWN, Records
+from litmus_conversation.session_files.log import Log, Row, seconds, summarised, summary_message
+from litmus_conversation.session_files.records import DUPLICATE, Records
+from litmus_conversation.threads import Change
 
 _BOOKKEEPING = (
     *("session", "session_info", "model_change", "thinking_level_change"),
@@ -70,17 +71,32 @@ class _Reader:
         if kind == "compaction":
             self._take_compaction(key, record, line)
             return
-        if kind == "message":
+        if kind == "context_edit":
+            self._take_edit(record, line)
+        elif kind == "message":
             messages = _messages(message)
         elif kind in ("branch_summary", "custom_message"):
             messages = read_content(record.get("summary", record.get("content")), "system")
         elif kind not in _BOOKKEEPING:
-            self._records.skipped[UNKNOWN] += 1
+            self._records.pass_unknown(record, line)
         self._log.add(Row(key, line, messages))
         if message.get("role") == "assistant":
             usage = mapping(message.get("usage"))
             given = sum(count(usage.get(name)) for name in _INPUT_TOKENS)
             self._log.measure(line, given, count(usage.get("output")))
+
+    def _take_edit(self, record: Payload, line: int) -> None:
+        """An entry is left out of the context, or gets another content."""
+        log, target = self._log, string(record.get("targetId"))
+        old = [entry.message for entry in log.context if log.key_of(entry) == target]
+        if not old:
+            return
+        replacement = record.get("replacement")
+        new = read_content(mapping(replacement).get("content", replacement), old[0].role)
+        if new and old[0].result_of:
+            new = tool_result(new, old[0].result_of)
+        change = Change("prune", line, time=seconds(record.get("timestamp")))
+        log.replace(change, lambda entry: log.key_of(entry) != target, [Row(target, line, new)])
 
     def _take_compaction(self, key: str, record: Payload, line: int) -> None:
         text = string(record.get("summary"))

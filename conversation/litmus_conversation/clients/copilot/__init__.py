@@ -1,0 +1,1 @@
+"""Where GitHub Copilot CLI keeps its sessions, and how to read them."""

@@ -1,0 +1,59 @@
+"""Recordings of one session are one conversation, and bare `explain` prefers them to the client's file."""
+
+from pathlib import Path
+
+import pytest
+
+import litmus
+from litmus_format.notes import Setup
+from support import forge
+from support.session_files import claude_code, outcomes, save
+from support.wire import encoded
+
+RULE, REPLY = ("user", "Never touch the billing tables."), ("assistant", "Understood, I will be careful.")
+SUMMARY = "The user and the agent are going through the notes, and nothing is settled yet."
+ASK = ("user", "Summarise the conversation. Respond with TEXT ONLY.")
+TURNS = [(RULE, REPLY[1]), (RULE, REPLY, ASK, SUMMARY), (("user", f"So far: {SUMMARY}"), ("user", "Next."), "Done.")]
+
+
+def record(turn, session="s1", client="claude-code"):
+    *sent, answer = turn
+    request = {"model": "m", "messages": [{"role": role, "content": text} for role, text in sent]}
+    choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
+    with forge.recording() as recorder:
+        recorder.note("setup", Setup(client=client))
+        headers = [("x-claude-code-session-id", session)] if session else []
+        call = recorder.request("POST", "https://models.test/v1/chat/completions", headers, encoded(request))
+        call.respond(200, [])
+        call.chunk(encoded({"choices": [choice]}))
+        call.end()
+    folder = Path("cassettes", str(len(list(Path().glob("cassettes/*")))))
+    folder.mkdir(parents=True)
+    Path("made.cassette.jsonl").rename(folder / "01.cassette.jsonl")
+
+
+@pytest.mark.parametrize("session", ["s1", None], ids=["by its id", "by its history"])
+def test_recordings_of_one_session_are_joined(session):
+    for turn in TURNS:
+        record(turn, session)
+    record((("user", "Something else."), "Yes."), session and "s2")
+    joined, other = litmus.explain("cassettes", [RULE[1]]).sessions
+    assert outcomes(joined) + outcomes(other) == [("not-found", "in-summary"), ("never-seen", None)]
+
+
+def test_nobody_is_blamed_for_what_happened_between_two_recordings():
+    record(TURNS[0])
+    record((RULE, REPLY, ("user", "And?"), "Nothing."))
+    record((("user", f"So far: {SUMMARY}"), ("user", "And?"), ("assistant", "Nothing."), ("user", "Next."), "Done."))
+    (joined,) = litmus.explain("cassettes", [RULE[1]]).sessions
+    assert outcomes(joined) == [("cannot-tell", "unknown")]
+
+
+@pytest.mark.parametrize(("unrecorded", "evidence"), [([], "wire"), ([("user", "One more thing.")], "session-file")])
+def test_with_no_path_a_recording_is_used_if_it_has_the_whole_session(monkeypatch, unrecorded, evidence):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    story = [RULE, REPLY, ("compact", SUMMARY), ("user", "Next."), ("assistant", "Done."), *unrecorded]
+    save(claude_code(story, str(Path.cwd())), "home/.claude/projects/x/s1.jsonl")
+    for turn in TURNS:
+        record(turn)
+    assert litmus.explain().sessions[0].evidence == evidence

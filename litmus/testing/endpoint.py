@@ -140,7 +140,7 @@ def _replay(path: Path, marker: Marker, guard: Guard) -> Iterator[ServerForTest]
         raise Refused(f"{path} does not exist. Record it with: pytest --litmus-allow-live")
     cassette = open_verified(path, Policy.trusting(marker.trust))
     with play(cassette, marker.matching, marker.pace, _Port.free()) as playing:
-        variables = base_urls.every_variable(playing.base_url) | guard.environment
+        variables = base_urls.every_variable(playing.base_url)
         variables |= playing.environment if playing.needs_proxy else playing.variables
         endpoint = ServerForTest(
             playing.base_url, variables, guard, lambda: playing.check(finished=False)
@@ -168,7 +168,7 @@ def _recording(path: Path, marker: Marker, guard: Guard, only_new: bool) -> Iter
             with run_proxy() as proxy, proxy.listen(route, tap, _Port.free()) as listener:
                 guard.recorder = proxy.thread
                 variables = {name: listener.address_for(url) for name, url in given.items()}
-                endpoint = ServerForTest(listener.base_url, variables | guard.environment, guard)
+                endpoint = ServerForTest(listener.base_url, variables, guard)
                 yield endpoint
             seal(recorder, key)
         if endpoint.state is State.PASSED:

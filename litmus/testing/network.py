@@ -8,6 +8,7 @@ import os
 import socket
 import socketserver
 import ssl
+import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ from typing import Any, ClassVar
 
 import pytest
 
+from litmus_proxy.access import PROXY_USER
 from litmus_proxy.route import address_of, is_loopback, parse_host
 
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
@@ -43,9 +45,15 @@ class Guard:
         self.blocked: list[str] = []
 
     @property
-    def environment(self) -> dict[str, str]:
+    def _for_children(self) -> dict[str, str]:
         variables = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{_dead_end()}")
-        direct = ["127.0.0.1", "localhost", "::1", *(host.lstrip("*") for host in self._allowed)]
+        direct = [
+            "127.0.0.1",
+            "localhost",
+            "::1",
+            "0.0.0.0",
+            *(host.lstrip("*") for host in self._allowed),
+        ]
         variables["NO_PROXY"] = ",".join(direct)
         return variables | {name.lower(): value for name, value in variables.items()}
 
@@ -63,7 +71,18 @@ class Guard:
                 patch.setattr(socket.socket, name, self._connecting(getattr(socket.socket, name)))
             for kind in (socket.socket, ssl.SSLSocket):
                 patch.setattr(kind, "send", self._sending(kind.send))
-            yield
+            patch.setattr(subprocess.Popen, "__init__", self._starting(subprocess.Popen.__init__))
+            with _beneath_python(self._for_children):
+                yield
+
+    def _starting(self, start: Callable[..., None]) -> Callable[..., None]:
+        def with_proxy(*arguments: Any, env: Any = None, **named: Any) -> None:
+            given = os.environ if env is None else env
+            if not str(given.get("HTTPS_PROXY")).startswith(f"http://{PROXY_USER}:"):
+                env = {**given, **self._for_children}
+            start(*arguments, env=env, **named)
+
+        return with_proxy
 
     def _looking_up(self, look_up: Callable[..., Any]) -> Callable[..., Any]:
         def checked(host: str | bytes | None, port: Any, *more: Any, **named: Any) -> Any:
@@ -133,6 +152,21 @@ class Guard:
         return ConnectionRefusedError(f"litmus: this test may not reach {host}")
 
 
+@contextmanager
+def _beneath_python(variables: dict[str, str]) -> Iterator[None]:
+    """Set them for native code alone. A Python client that read them would keep them for good."""
+    for name, value in variables.items():
+        os.putenv(name, value)
+    try:
+        yield
+    finally:
+        for name in variables:
+            if name in os.environ:
+                os.putenv(name, os.environ[name])
+            else:
+                os.unsetenv(name)
+
+
 def _users_proxies() -> Iterator[str]:
     for name, url in os.environ.items():
         if name.upper() in _PROXY_VARIABLES and url:
@@ -148,13 +182,13 @@ class _DeadEnd(socketserver.StreamRequestHandler):
             Guard.active.blocked.append(f"{host}:{port}".removesuffix(":443"))
         while self.rfile.readline(8192).strip():
             pass
-        self.wfile.write(b"HTTP/1.1 403 This client was made in a litmus test\r\n")
+        self.wfile.write(b"HTTP/1.1 403 A litmus test has no network\r\n")
         self.wfile.write(b"content-length: 0\r\nconnection: close\r\n\r\n")
 
 
 @cache
 def _dead_end() -> int:
-    """One port for a session, as a client may outlive the test that made it."""
+    """One for a session."""
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _DeadEnd)
     server.daemon_threads = True
     threading.Thread(target=server.serve_forever, daemon=True).start()

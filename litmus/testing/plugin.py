@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,12 +92,7 @@ def litmus_base_url(request: pytest.FixtureRequest) -> Iterator[str]:
     if live and first != request.node.nodeid:
         pytest.fail(f"litmus: {first} records {path} too. Give each test its own.", pytrace=False)
     try:
-        with (
-            open_endpoint(path, record, options) as endpoint,
-            pytest.MonkeyPatch.context() as patch,
-        ):
-            for name, value in endpoint.environment.items():
-                patch.setenv(name, value)
+        with open_endpoint(path, record, options) as endpoint, _variables(endpoint.environment):
             request.node.stash[_ENDPOINT] = endpoint
             yield endpoint.base_url
     except LitmusError as error:
@@ -127,6 +123,23 @@ def pytest_runtest_makereport(
     if endpoint := item.stash.get(_ENDPOINT, None):
         endpoint.take_report(report)
     return report
+
+
+@contextmanager
+def _variables(given: dict[str, str]) -> Iterator[None]:
+    """A wider fixture may set one of them during this test, for later tests too. That stays."""
+    before = {name: os.environ.get(name) for name in given}
+    os.environ.update(given)
+    try:
+        yield
+    finally:
+        for name, old in before.items():
+            if os.environ.get(name) != given[name]:
+                continue
+            if old is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = old
 
 
 def _check(item: pytest.Item) -> None:

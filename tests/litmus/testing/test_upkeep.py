@@ -100,7 +100,32 @@ def test_it():
     assert "ada@" not in path.read_text()
     assert litmus.verify(pytester.path / "cassettes").ok
     suite(tests).assert_outcomes(passed=1)
-    suite(tests.replace("example.org", "example.org and be brief")).assert_outcomes(failed=1)
+    edits = """
+@pytest.mark.litmus("cassettes/test_it/test_it.cassette.jsonl")
+@pytest.mark.parametrize("whom", ["ada@example.org and be brief", "", "None", "grace@example.org"])
+def test_it(whom):
+    assert ask(f"Write to {whom}").endswith(whom)
+"""
+    suite(edits).assert_outcomes(failed=3, passed=1)
+
+
+def test_a_marked_test_leaves_a_wider_fixture_as_it_was(suite, model):
+    suite("def test_marked(): ask('a')", "--litmus-allow-live")
+    tests = """
+@pytest.fixture(scope="session")
+def client():
+    os.environ["OPENAI_API_KEY"] = "the-suites-own"
+    return httpx.Client()
+
+@pytestmark
+def test_marked(client): ask("a")
+
+def test_plain(client):
+    assert os.environ["OPENAI_API_KEY"] == "the-suites-own"
+    assert not client._mounts
+del pytestmark
+"""
+    suite(tests).assert_outcomes(passed=2)
 
 
 def test_the_summary_names_unused_cassettes_only_after_the_whole_suite(suite, pytester):

@@ -19,7 +19,7 @@ def record(command: list[str], adapter: str | None, options: Options, hosts: fro
     """Returns the exit status."""
     console.collect_less_often()
     program = inspect(command, adapter)
-    done = record_command(program, options, hosts, partial(_announce, program))
+    done = record_command(program, options, hosts, partial(announce, program))
     return conclude(done, _result(program, done))
 
 
@@ -29,7 +29,7 @@ def conclude(done: RecordedCommand, result: str) -> int:
     return done.status or (3 if done.problems else 0)
 
 
-def _announce(program: Program, route: CommandRoute, folder: Path) -> None:
+def announce(program: Program, route: CommandRoute, folder: Path) -> None:
     client = program.client
     whose = f"{title_of(client.adapter)}'s" if client else "the command's"
     if route.divert:
@@ -71,6 +71,12 @@ def _troubles(done: RecordedCommand) -> Iterator[str]:
                 "Java do not. To record it, give --base-url: that needs no certificate."
             )
     yield from done.problems
+    if done.tap.model_calls and (hosts := _tunnelled(done)):
+        yield f"not stored: the traffic to {', '.join(hosts)}. --allow-host records a host."
+
+
+def _tunnelled(done: RecordedCommand) -> list[str]:
+    return [host for host, _ in done.unrecorded.tunnelled.most_common(5)]
 
 
 def _result(program: Program, done: RecordedCommand) -> str:
@@ -93,7 +99,7 @@ def _likely_cause(program: Program, done: RecordedCommand) -> str:
     if done.status:
         return f"The command failed (exit {done.status}): see its own error first."
     hints = []
-    if hosts := [host for host, _ in unrecorded.tunnelled.most_common(5)]:
+    if hosts := _tunnelled(done):
         hints.append(f"If its model is at {' or '.join(hosts)}, give --allow-host with that host.")
     if program.client and not done.route.divert:
         hints.append("If its model is on this machine, give --allow-host localhost.")

@@ -13,8 +13,11 @@ from pathlib import Path
 from litmus.wrapping.base_urls import SDK_KEYS
 from litmus_proxy.providers import Api
 
-#: Programs whose arguments name the one that they run.
-_LAUNCHERS = ("bun", "bunx", "caffeinate", "env", "nice", "node", "npm", "npx", "pnpm", "time")
+#: Programs that run the one named after them, and their words for that.
+_LAUNCHERS = {
+    *("bun", "bunx", "caffeinate", "env", "nice", "node", "npm", "npx", "pnpm", "time"),
+    *("dlx", "exec", "x"),
+}
 
 
 @dataclass(frozen=True)
@@ -149,13 +152,15 @@ def recognise(command: Sequence[str], adapter: str | None) -> tuple[KnownClient 
 
     There is no such word in a script of the user's that `adapter` says runs the client.
     """
-    is_launched = adapter or _name_of(command[0]) in _LAUNCHERS
-    for position, word in enumerate(command if is_launched else command[:1]):
+    for position, word in enumerate(command):
+        if _name_of(word) in _LAUNCHERS or re.match(r"-|\w+=", word):
+            continue
         for client in KNOWN:
             is_package = word == client.package or word.startswith(f"{client.package}@")
             is_named = is_package or _name_of(word) == client.command
             if is_named and adapter in (None, client.adapter):
                 return client, position
+        break  # the rest are that program's arguments
     return BY_ADAPTER.get(adapter or ""), None
 
 

@@ -15,9 +15,9 @@ from litmus_format.textfiles import read_text
 from litmus_proxy.route import address_of
 
 _VARIABLE = (
-    r"(?:ANTHROPIC|OPENAI|GEMINI|GOOGLE_VERTEX|COPILOT_PROVIDER|CODEX_OSS|CODE_ASSIST|LITELLM|LLM"
-    r"|OLLAMA|OPENROUTER|AZURE)\w*?_(?:BASE_URL|API_BASE|OPENAI_ENDPOINT|HOST)"
-    r"|CODE_ASSIST_ENDPOINT|AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
+    r"\b(?:ANTHROPIC\w*?|OPENAI|AZURE_OPENAI|AZURE_AI|GOOGLE_GEMINI|GEMINI|GOOGLE_VERTEX|OPENROUTER"
+    r"|COPILOT_PROVIDER|CODEX_OSS|CODE_ASSIST|LITELLM(?:_PROXY)?|LLM|OLLAMA)"
+    r"_(?:BASE_URL|API_BASE|ENDPOINT|HOST)|\bAZURE_API_BASE|\bAWS_ENDPOINT_URL_BEDROCK_RUNTIME"
 )
 _SETTING = r"base_url|baseURL|baseUrl"
 _ASSIGNED = r"""["']?\s*[:=]\s*["']?(https?://[^\s"'`,\\]+)"""
@@ -33,10 +33,10 @@ _NAMED = {
 }
 
 
-def endpoints_in_variables(files: Iterable[Path]) -> list[str]:
-    """Those of the environment, and of `.env` files, under names that only model SDKs use."""
+def endpoints_in_variables(files: Iterable[Path], command: Iterable[str]) -> list[str]:
+    """Those of the environment, `.env` files and `env` itself, under model SDKs' names."""
     assignments = [f"{name}={value}" for name, value in os.environ.items()]
-    return _found(_ANY_PROGRAMS, "\n".join([*assignments, *map(read_settings, files)]))
+    return _found(_ANY_PROGRAMS, "\n".join([*assignments, *command, *map(read_settings, files)]))
 
 
 def endpoints_in_settings(files: Iterable[Path], arguments: Iterable[str]) -> list[str]:

@@ -45,6 +45,9 @@ class Program:
     def proxy_variables(self, listener: "Listener", route: CommandRoute) -> dict[str, str]:
         variables = listener.proxy_variables(self._direct(route, listener.port))
         if self.client:
+            # No client reads these, and in its tools they would outrank such as `pip --cert`.
+            for name in {"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} - self.network.keys():
+                del variables[name]
             return variables | dict(self.client.environment)
         options = f'{os.environ.get("NODE_OPTIONS", "")} --require "{_FETCH_THROUGH_PROXY}"'
         return variables | {"NODE_OPTIONS": options.strip()}
@@ -68,7 +71,8 @@ class Program:
             return [f"127.0.0.1:{port}", ":".join(map(str, address_of(route.divert) or ()))]
         watched = [address_of(url) for url in route.endpoints if url not in route.base_urls]
         models = [*filter(None, watched), *((host, 443) for host in route.hosts)]
-        has_a_local_model = any(is_loopback(host) for host, _ in models)
+        # A program that litmus does not know may have a local model's address in its code.
+        has_a_local_model = not self.client or any(is_loopback(host) for host, _ in models)
         direct = []
         for entry in OuterProxy(self.network).direct:
             if has_a_local_model and any(covers(entry, host, 0) for host in _LOOPBACK):
@@ -76,8 +80,7 @@ class Program:
             hides_a_model = any(covers(entry, *address) for address in models)
             if not (hides_a_model or providers.has_provider_under(entry)):
                 direct.append(entry)
-        # A program that litmus does not know may have a local model's address in its code.
-        if self.client and not has_a_local_model:
+        if not has_a_local_model:
             direct += _LOOPBACK
         return list(dict.fromkeys([*direct, f"127.0.0.1:{port}"]))
 
@@ -87,7 +90,12 @@ def inspect(command: Sequence[str], adapter: str | None = None) -> Program:
     if not shutil.which(command[0]):
         raise Refused(f"The command {command[0]!r} was not found, or is not executable.")
     client, position = clients.recognise(command, adapter)
-    found = endpoints.endpoints_in_variables([] if client else [Path(".env")])
+    if Path(command[0]).name == "env" and (set_anew := _SETS_A_PROXY.search("\n".join(command))):
+        raise Refused(
+            f"The command sets {set_anew[1]}, which would take its calls past litmus. Set that "
+            "before `litmus`, which goes out through it."
+        )
+    found = endpoints.endpoints_in_variables([] if client else [Path(".env")], command)
     if not client:
         return Program(command, endpoints=tuple(dict.fromkeys(found)))
     arguments = [] if position is None else command[position + 1 :]

@@ -19,12 +19,14 @@ _ABOUT_MODELS = re.compile(
     re.IGNORECASE,
 )
 #: Calls that local servers take, in APIs that litmus keeps as bytes.
-_LOCAL_APIS = ("/v1/embeddings", "/v1/completions", "/api/chat", "/api/generate", "/api/embed")
+_OTHER_APIS = re.compile(
+    r"/(completions?|embeddings?|infill|rerank|api/(chat|generate|embed)|(audio|images)/\w+)$"
+)
 _NOT_ITS_API = (
     "the base URL is not known to be for this call's API, so its key was not sent there. "
     "Name the API with --api openai, anthropic or gemini (in pytest, api=)"
 )
-_PROMPT = re.compile(rb'"(model|messages|contents)"\s*:')
+_PROMPT = re.compile(rb'"(model|messages|contents|prompt)"(\s*:|\r\n)')
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class CommandRoute(Route):
     def open(self, host: str, port: int) -> Opening:
         if self._has_a_model(host, port):
             return "decrypt"
-        if not self.divert:
+        if not self.divert or is_loopback(host):
             return "tunnel"
         # Offline, a model call is answered whatever its host, so each has to be looked at.
         return "refuse" if host in providers.LOGIN_HOSTS else "decrypt"
@@ -80,7 +82,7 @@ class CommandRoute(Route):
         path = split_url(request.url).path
         if not self._has_a_model(*request.address):
             # Any web application may have a `/responses` or a `/v1/messages`.
-            may_be_one = _is_model_call(request) or path.endswith(_LOCAL_APIS)
+            may_be_one = _is_model_call(request) or bool(_OTHER_APIS.search(path))
             return path == "/v1/models" or (may_be_one and _has_a_prompt(request))
         if _is_model_call(request):
             return True
@@ -113,7 +115,14 @@ def _is_model_call(request: Request) -> bool:
     return (request.method == "POST" or request.upgrade) and reader_for(request.url) is not None
 
 
+def is_known_by_its_path(url: str) -> bool:
+    """Whether a call like this one is recorded at an address that nobody has named."""
+    path = split_url(url).path
+    return path == "/v1/models" or bool(reader_for(url) or _OTHER_APIS.search(path))
+
+
 def _has_a_prompt(request: Request) -> bool:
+    """In JSON, or in a form."""
     if request.upgrade:
         return "/v1/" in request.url
     return request.body is None or bool(_PROMPT.search(request.body))

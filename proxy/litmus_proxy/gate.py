@@ -37,6 +37,7 @@ class Unrecorded:
     tunnelled: Counter[str] = field(default_factory=Counter)
     #: Why requests were refused, and how often.
     refused: Counter[str] = field(default_factory=Counter)
+    refused_hosts: set[str] = field(default_factory=set)
     #: For each decrypted host, whether a program ever took litmus's certificate for it.
     trusted: dict[str, bool] = field(default_factory=dict)
 
@@ -137,7 +138,9 @@ class Gate:
         return self.binding(flow.client_conn).route.decide(request)
 
     def refuse(self, flow: http.HTTPFlow, cause: str) -> None:
-        self.binding(flow.client_conn).unrecorded.refused[cause] += 1
+        unrecorded = self.binding(flow.client_conn).unrecorded
+        unrecorded.refused[cause] += 1
+        unrecorded.refused_hosts.add(flow.request.host.lower())
         flow.response = as_response(error_reply(None, 403, f"litmus: {cause}"))
 
     def cannot_reach(self, request: http.Request) -> str | None:

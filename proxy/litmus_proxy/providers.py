@@ -68,7 +68,7 @@ _NOT_ITS_API = re.compile(
     r"api\.anthropic\.com/(?!v1/)|api\.anthropic\.com/v1/(mcp_servers|code/|session_ingress)"
     r"|chatgpt\.com/(?!backend-api/codex/(responses|models))"
     r"|opencode\.ai/(?!zen/|inference/)"
-    r"|githubcopilot\.com/(mcp|telemetry)"
+    r"|githubcopilot\.com/telemetry|/v1/traces\b|/mcp(/|$)"
     r"|cloudcode-pa\.googleapis\.com/v1internal:record"
 )
 #: What an SDK adds to its base URL, in each API.

@@ -14,8 +14,8 @@ from litmus_format.errors import CannotWrite
 #: The variables by which programs are told whom to trust. Node's adds to its own roots.
 _REPLACING = ("AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
 _ADDING = "NODE_EXTRA_CA_CERTS"
-#: These outrank `SSL_CERT_FILE`. Unset, they are left so: git's would hide the user's git config.
-_IF_SET = ("CODEX_CA_CERTIFICATE", "GIT_SSL_CAINFO")
+#: One program's each. Unset, they are left so, or they would hide that program's own settings.
+_IF_SET = ("CODEX_CA_CERTIFICATE", "GIT_SSL_CAINFO", "PIP_CERT")
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 
 

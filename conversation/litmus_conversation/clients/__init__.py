@@ -85,6 +85,7 @@ GEMINI = replace(
     volatile_text=(
         r"(Today's date is|My operating system is:) [^\n]*",
         r"Process Group PGID: \d+",
+        r"\.gemini/tmp/[\w.-]+",  # named after the working folder
         # It lists the working folder, where a run gains its reports when the recording ends.
         r"([│ ]*[├└]───(manifest\.json|report\.md|results\.json)\n)+",
     ),

@@ -140,6 +140,7 @@ def test_a_login_is_recorded_and_kept_off_the_disk(internet):
         ("./claude -p codex", None, "claude-code", 0),
         ("npx -y @openai/codex@latest", None, "codex-cli", 2),
         ("mine.sh claude", None, None, None),
+        ("npx agent --provider gemini", None, None, None),
         ("mine.sh", "pi", "pi", None),
     ],
 )
@@ -165,6 +166,7 @@ def test_a_client_is_known_by_its_command_or_by_its_adapter(command, adapter, cl
             "# base_url = 'https://old.test'\r\nbase_url = 'https://gw.test'",
             "utf-8",
         ),
+        ("npx ANTHROPIC_BASE_URL=https://gw.test claude", "none", "", "utf-8"),
         ("codex -c openai_base_url=https://gw.test", "none", "", "utf-8"),
         ("opencode", "opencode.jsonc", '{"options": {"baseURL": "{env:GATEWAY}", }} // mine', "utf-8"),
         ("gemini", ".env", "API_BASE_URL=https://app.test\nCODE_ASSIST_ENDPOINT=https://gw.test", "utf-8"),

@@ -14,7 +14,7 @@ from litmus_proxy.providers import api_of
 from litmus_proxy.tap import Tap
 from support import Word, every_byte, forge, litmus, need, only_run, script
 from support.internet import Internet
-from support.upstream import Upstream, speaking
+from support.upstream import Upstream, certificate_for, speaking
 
 pytestmark = pytest.mark.slow
 
@@ -70,9 +70,14 @@ def test_only_model_calls_are_stored_and_the_rest_goes_out_as_it_would_have(inte
 
 def test_the_stand_in_answers_every_model_call_and_leaves_only_the_users_own_servers_in_reach(internet, local):
     models = [f"https://gateway.test/v1{CHAT}", f"{local.url}/v1{CHAT}", f"$OPENAI_BASE_URL{CHAT}"]
-    others = ["https://registry.test/", "https://auth.openai.com/token", f"{local.url}/health"]
+    others = [
+        "https://registry.test/",
+        "https://auth.openai.com/token",
+        f"{local.url}/health",
+        f"{local.url}/completion",
+    ]
     done = record("--stand-in faithful", *models, *others, env=internet.environment | {"NO_PROXY": "*"})
-    assert done.stdout.split() == ["200", "200", "200", "403", "failed", "404"]
+    assert done.stdout.split() == ["200", "200", "200", "403", "failed", "404", "404"]
     assert not internet.calls
     assert [call.path for call in local.calls] == ["/health"]
 
@@ -86,6 +91,14 @@ def test_a_web_applications_path_that_looks_like_a_models_is_not_stored(local):
     assert stored() == []
 
 
+@pytest.mark.parametrize("model", ["--allow-live", "--stand-in faithful"])
+def test_a_server_of_the_users_own_keeps_its_own_certificate(model, tmp_path):
+    context, trusted = certificate_for("localhost", tmp_path)
+    with Upstream(lambda call: call.reply(b"mine"), context) as own:
+        done = litmus("record", model, "-- curl -sS --cacert", trusted, f"https://localhost:{own.server_port}")
+    assert done.stdout == "mine"
+
+
 def test_a_closed_port_does_not_seem_to_answer():
     with Upstream(speaking()) as gone:
         pass
@@ -95,7 +108,7 @@ def test_a_closed_port_does_not_seem_to_answer():
 @pytest.mark.parametrize(
     ("users", "childs"),
     [
-        (".corp.test, localhost", [".corp.test", "localhost"]),
+        (".corp.test, localhost", [".corp.test"]),
         ("*", []),
         (".anthropic.com,api.openai.com,.googleapis.com,git.test", ["git.test"]),
     ],
@@ -106,9 +119,11 @@ def test_the_users_no_proxy_is_kept_where_it_hides_no_model(users, childs):
 
 
 def test_an_endpoint_in_a_dotenv_file_is_recorded_and_no_variable_hides_it(internet):
-    Path(".env").write_text("APP_BASE_URL=https://app.test\nexport OPENAI_BASE_URL='https://gateway.test/v1'\n")
-    urls = [f"https://gateway.test/v1{CHAT}", f"https://app.test/v1{CHAT}"]
-    record("--allow-live", *urls, env=internet.environment)
+    Path(".env").write_text(
+        "AZURE_KEYVAULT_BASE_URL=https://app.test\nexport OPENAI_BASE_URL='https://gateway.test/v1'\n"
+    )
+    urls = [f"https://gateway.test/v1{CHAT}", f"https://app.test/v1{CHAT}", "https://gateway.test/mcp"]
+    assert "traffic to app.test" in record("--allow-live", *urls, env=internet.environment).stderr
     assert stored() == urls[:1]
     assert (
         litmus("record --allow-live --", *script("import os; print('OPENAI_BASE_URL' in os.environ)")).stdout

@@ -1,6 +1,7 @@
 """`litmus replay PATH -- COMMAND`"""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from litmus.cli import console, record_command
@@ -47,11 +48,12 @@ def replay(
     traits = drivers[named].traits if named else None
     matching = Matching(ignore, ignore_request, _ADVICE, program, traits)
     if live:
+        announce = partial(record_command.announce, program)
         options, reuser = (
             commands.live_options(cassette, live, is_trusted),
             reuser_of(cassette, matching),
         )
-        done = commands.record_what_is_new(newest, cassette, program, reuser, options, _announce)
+        done = commands.record_what_is_new(newest, cassette, program, reuser, options, announce)
         result = (
             f"reused {count(reuser.reused, 'answer')} and made {count(reuser.new, 'live call')}"
         )
@@ -71,7 +73,3 @@ def _require_one_client(named: str | None, recorded: str | None, command: Sequen
     ):
         if named and other and other != named:
             raise Refused(f"--adapter names {named}, and {where} {other}.")
-
-
-def _announce(*_: object) -> None:
-    console.say("litmus: a request that matches no recorded one goes to the live model.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from litmus.recording.command import RecordedCommand, record_command
 from litmus.recording.options import Options
 from litmus.replaying.verified import check_signers
-from litmus.wrapping.base_urls import SDK_VARIABLES
+from litmus.wrapping.base_urls import SDK_VARIABLES, variables_in_use
 from litmus.wrapping.program import Program
 from litmus_conversation.dialects import reader_for
 from litmus_conversation.recorded import read_calls
@@ -18,6 +18,7 @@ from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_proxy.command_route import CommandRoute
 from litmus_proxy.replay.reusing import Reuser
+from litmus_proxy.route import address_of
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.policy import Policy
 
@@ -26,13 +27,14 @@ _TOOL_CALL = (b"tool_call", b"toolcall", b"tool_use", b"tooluse", b"function_cal
 
 
 def newest_recording(path: Path, command: Sequence[str], limits: Limits) -> Path:
-    """Of several runs in a folder, the newest of this command, or of their only command."""
+    """Of several runs in a folder, the newest whole one of this command, or of the only one."""
     if not path.is_dir() or len(entries := cassettes_at(path, limits)) < 2:
         return path
     runs: dict[tuple[str, ...], list[tuple[int, int, Path]]] = {}
     for entry in entries:
         cassette = entry.cassette(limits)
-        if words := cassette.note("command", tuple[str, ...]):
+        words = cassette.note("command", tuple[str, ...])
+        if words and cassette.exchanges and not cassette.unfinished:
             age = cassette.opening.started, entry.file.stat().st_mtime_ns, entry.file.parent
             runs.setdefault(words, []).append(age)
     if fitting := runs.get(tuple(command)) or (len(runs) == 1 and next(iter(runs.values()))):
@@ -78,6 +80,12 @@ def live_options(cassette: Cassette, options: Options, is_trusted: bool) -> Opti
             "URL that it names. Give --base-url, or name its signer with --trust."
         )
     names = [name for name, url in setup.endpoints.items() if url == setup.base_url]
+    for name, url in variables_in_use().items():
+        if name in names and address_of(url) != address_of(setup.base_url):
+            raise Refused(
+                f"{cassette.name} was recorded with --base-url {setup.base_url}, and {name} now "
+                "names another server. Say where its key is to go, with --base-url."
+            )
     apis = tuple(SDK_VARIABLES[name] for name in names if name in SDK_VARIABLES)
     return replace(options, base_url=setup.base_url, apis=apis)
 
@@ -90,12 +98,12 @@ def record_what_is_new(
     options: Options,
     on_start: Callable[[CommandRoute, Path], None],
 ) -> RecordedCommand:
-    """A run that is no different is not kept beside the one that it repeats."""
-    urls = dict.fromkeys(exchange.url for exchange in cassette.exchanges)
+    """An empty run is not kept, nor is one beside the run that it repeats."""
+    urls = {each.url: None for each in cassette.exchanges if each.url.startswith("https:")}
     watching = replace(program, endpoints=(*program.endpoints, *urls))
     done = record_command(watching, options, frozenset(), on_start, reuser)
     is_beside = source.resolve().is_relative_to(options.output.resolve())
-    if is_beside and not reuser.changed:
+    if (is_beside and not reuser.changed) or not (reuser.reused or reuser.new):
         shutil.rmtree(done.folder)
         return replace(done, folder=source)
     return done

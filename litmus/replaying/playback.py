@@ -21,7 +21,7 @@ from litmus_format.edits import PLACEHOLDER, apply, merge
 from litmus_format.errors import Diverged, Refused, unknown_name
 from litmus_format.wire import split_url
 from litmus_proxy import providers
-from litmus_proxy.command_route import CommandRoute
+from litmus_proxy.command_route import CommandRoute, is_known_by_its_path
 from litmus_proxy.replay.advice import Advice
 from litmus_proxy.replay.folders import moved
 from litmus_proxy.replay.masks import Masks
@@ -67,12 +67,14 @@ class Replay:
         self._matcher = matcher
         self._server = server
         self._stack = stack
+        self._refused: set[str] = set()
 
     @cached_property
     def environment(self) -> dict[str, str]:
         """For a child process. It has HTTPS_PROXY, which is started only now."""
         route, proxy = self._route(), self._stack.enter_context(run_proxy())
         listener = self._stack.enter_context(proxy.listen(route, None))
+        self._refused = listener.unrecorded.refused_hosts
         return self._program.proxy_variables(listener, route) | self.variables
 
     @property
@@ -108,11 +110,19 @@ class Replay:
         if self._matcher.tool_failure:
             raise Refused(self._matcher.tool_failure)
         divergences = self._matcher.divergences() if finished else self._matcher.misses
+        hosts = [host for host in sorted(self._refused) if not providers.is_provider(host)]
+        if divergences and hosts:
+            divergences.append(
+                f"A replay does not reach {', '.join(hosts)}. If the program depends on one, "
+                "record it too, with `litmus record --allow-host`."
+            )
         if divergences:
             raise Diverged("\n".join(["The replay diverged.", *divergences]))
 
     def _route(self) -> CommandRoute:
         urls = {exchange.url for exchange in self._cassette.exchanges}
+        # Of a plain server that nobody named, only the model's calls were recorded.
+        named = [url for url in urls if url.startswith("https:") or not is_known_by_its_path(url)]
         whole = set()  # only `--allow-host` records a provider's other traffic
         for url in urls:
             host, _ = address_of(url) or ("", 0)
@@ -121,7 +131,7 @@ class Replay:
         return CommandRoute(
             hosts=frozenset(whole),
             divert=self._server,
-            endpoints=(*self._program.endpoints, *urls),
+            endpoints=(*self._program.endpoints, *named),
             is_client=self._program.client is not None,
         )
 
@@ -141,7 +151,8 @@ def play(
 
 
 def reuser_of(cassette: Cassette, matching: Matching) -> Reuser:
-    return Reuser(*_matcher(cassette, matching))
+    is_client = bool(matching.program and matching.program.client)
+    return Reuser(cassette, *_matcher(cassette, matching), match_origin=not is_client)
 
 
 def _matcher(cassette: Cassette, matching: Matching) -> tuple[Strict, Mapping[str, str]]:

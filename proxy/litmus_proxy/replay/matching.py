@@ -12,7 +12,7 @@ from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.traits import Traits
 from litmus_format import events
 from litmus_format.cassette import Cassette
-from litmus_format.edits import kind_of
+from litmus_format.edits import PLACEHOLDER, kind_of
 from litmus_format.wire import Url
 from litmus_proxy.replay import differences
 from litmus_proxy.replay.advice import Advice
@@ -23,6 +23,7 @@ from litmus_proxy.sandboxes import sandbox_failure
 _MOST_COMPARED = 200
 #: The kinds of redacted value that the default rules would not find again in a request.
 _OF_ANY_SHAPE = ("pattern", "private", "secret", "withheld")
+_NO_VALUE = ("None", "null", "undefined")
 
 
 @dataclass(frozen=True)
@@ -157,12 +158,14 @@ class Strict:
         return max(fitting, key=lambda playable: len(str(self._masked(playable))), default=None)
 
     def _hides_no_edit(self, playable: Playable, incoming: ReplayRequest) -> bool:
-        """A placeholder would also match words that were added beside its value."""
+        """A placeholder would also match a value that has gone, or words added beside it."""
         recorded = self._masked(playable)
-        if not (self._redact and _has_words(recorded, self._masks(incoming))):
+        if not (self._redact and _has_odd_filling(recorded, self._masks(incoming))):
             return True
         redacted = self._masks(incoming._replace(body=self._redact(incoming.body)))
-        return same(recorded, redacted) and not _has_words(recorded, redacted)
+        if recorded == redacted:
+            return True
+        return same(recorded, redacted) and not _has_odd_filling(recorded, redacted)
 
     def _learn_names(self, playable: Playable, incoming: ReplayRequest) -> None:
         self.renamed |= self._masks.renamed(playable.request.body, incoming.body)
@@ -197,7 +200,7 @@ class Strict:
         elif lines:
             advice = self._advice.for_difference(self._masks, nearest.request, incoming)
         else:
-            lines = ["It has more words where the recording has a redacted value."]
+            lines = ["Where the recording has a redacted value, it has something of another kind."]
         heading = f"{incoming} differs from the recording. Nearest is request {nearest.number}:"
         return self._note(_with("\n  ".join([heading, *lines]), advice))
 
@@ -216,10 +219,13 @@ def _with(message: str, advice: str | None) -> str:
     return f"{message}\n  {advice}" if advice else message
 
 
-def _has_words(recorded: object, live: object) -> bool:
-    """Whether several words stand where a default rule took a value out."""
+def _has_odd_filling(recorded: object, live: object) -> bool:
+    """Whether anything but one plausible word stands where a default rule took a value out."""
     for placeholder, text in fillings(recorded, live):
-        if kind_of(placeholder) not in _OF_ANY_SHAPE and len(text.split()) > 1:
+        kind = kind_of(placeholder)
+        if kind in _OF_ANY_SHAPE or PLACEHOLDER.fullmatch(text):
+            continue
+        if len(text.split()) != 1 or text in _NO_VALUE or (kind == "email" and "@" not in text):
             return True
     return False
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from litmus_conversation.dialects import framing, reader_for
-from litmus_format.cassette import Chunk, Exchange
+from litmus_format.cassette import Cassette, Chunk, Exchange
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.wire import Headers, header, split_url
 from litmus_proxy.replay.matching import Strict
 from litmus_proxy.replay.playables import ReplayRequest
+from litmus_proxy.route import address_of, is_loopback
 
 
 class Reused(NamedTuple):
@@ -24,7 +25,12 @@ class Reused(NamedTuple):
 class Reuser:
     """A WebSocket, a cut stream, a redirect or a passing error goes live again."""
 
-    def __init__(self, matcher: Strict, moves: Mapping[str, str]) -> None:
+    def __init__(
+        self, cassette: Cassette, matcher: Strict, moves: Mapping[str, str], match_origin: bool
+    ) -> None:
+        self._match_origin = match_origin
+        local = (exchange.url for exchange in cassette.exchanges if _is_local(exchange.url))
+        self._local_origin = split_url(next(local, "")).origin
         self._matcher = matcher
         self._moves = moves
         self.reused = 0
@@ -35,7 +41,11 @@ class Reuser:
         return bool(self.new or self._matcher.divergences())
 
     def find(self, method: str, url: str, headers: Headers, body: bytes) -> Reused | None:
-        address = split_url(url)._replace(origin="")
+        address = split_url(url)
+        if not self._match_origin:
+            address = address._replace(origin="")
+        elif self._local_origin and _is_local(url):  # a local server's port may change
+            address = address._replace(origin=self._local_origin)
         request = ReplayRequest(method, address, body, header(headers, "content-type"))
         playable = None if header(headers, "upgrade") else self._matcher.take(request)
         if playable is None or not _is_reusable(playable.exchange):
@@ -43,6 +53,11 @@ class Reuser:
             return None
         self.reused += 1
         return Reused(playable.exchange, playable.chunks(self._moves))
+
+
+def _is_local(url: str) -> bool:
+    address = address_of(url)
+    return address is not None and is_loopback(address[0])
 
 
 def _is_reusable(exchange: Exchange) -> bool:

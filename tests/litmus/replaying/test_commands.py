@@ -10,6 +10,7 @@ import pytest
 from litmus_conversation.dialects.neutral import Answer, ToolCall
 from litmus_proxy.replay.masks import Masks
 from support import EXAMPLES, litmus, script
+from support.internet import Internet
 from support.upstream import Upstream, speaking
 
 pytestmark = pytest.mark.slow
@@ -61,6 +62,21 @@ def test_a_key_does_not_go_to_the_base_url_in_a_strangers_cassette(model):
     assert "--base-url" in run("replay cassettes --allow-live --output new", "two", code=2).said
     assert len(model.calls) == 1
     run(f"replay cassettes --allow-live --output new --base-url {model.url}/v1", "two")
+
+
+def test_another_provider_gets_neither_the_old_ones_answers_nor_its_key():
+    with Internet() as internet:
+        run("record --allow-live --base-url https://old.test/v1", "one", **internet.environment)
+        again, now = "replay cassettes --allow-live --output new", "https://new.test/v1"
+        assert "OPENAI_BASE_URL" in run(again, "two", code=2, OPENAI_BASE_URL=now, **internet.environment).said
+        run(f"{again} --base-url {now}", "one", **internet.environment)
+    assert [call.headers["host"] for call in internet.calls] == ["old.test", "new.test"]
+
+
+def test_an_empty_recording_does_not_hide_the_one_before(model):
+    record(model, "one")
+    litmus("record --allow-live --", *script("pass"))
+    run("replay cassettes", "one")
 
 
 def test_a_strangers_tool_calls_need_trust(model):

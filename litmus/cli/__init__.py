@@ -32,7 +32,7 @@ from litmus.cli import (
     verify,
 )
 from litmus.cli.console import complain, long_work
-from litmus.cli.repeats import warn_of_repeats
+from litmus.cli.repeats import WarningCommand
 from litmus.version import version
 from litmus_format.errors import LitmusError
 from litmus_suites.errors import SuiteError
@@ -102,8 +102,7 @@ def make_app(wanted: Container[str] = _COMMANDS) -> typer.Typer:
         elif isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name, short_help=summary)(command)
-    warn_of_repeats(app)
+            app.command(name, short_help=summary, cls=WarningCommand)(command)
     return app
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option, Typer
-from typer.core import TyperCommand
 
 from litmus.cli import console, flag_groups, flags
+from litmus.cli.repeats import WarningCommand
 from litmus_format.errors import Refused
 
 app = Typer(
@@ -36,7 +36,7 @@ def _ends_with_an_arm(words: list[str]) -> bool:
     return bool(words) and words[-1].startswith("--arms=")
 
 
-class _SpacedArms(TyperCommand):
+class _SpacedArms(WarningCommand):
     """Reads `--arms a b` as `--arms a --arms b`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -48,7 +48,7 @@ class _SpacedArms(TyperCommand):
         return super().parse_args(ctx, spread)
 
 
-@app.command()
+@app.command(cls=WarningCommand)
 def generate(
     seed: Annotated[
         int, Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="Fixes the whole dataset.")

@@ -1,5 +1,6 @@
 """litmus gauntlet generate, litmus gauntlet run"""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +29,31 @@ _Difficulty = Annotated[
 
 def _number(meaning: str, least: int = 1) -> Any:
     return Option(min=least, metavar="N", help=meaning)
+
+
+@dataclass(frozen=True)
+class _MemoryFlags:
+    """Each is a member of the arms' `Settings`."""
+
+    embedding_model: Annotated[
+        str, Option(metavar="NAME", help="The model for arms that embed text, such as mem0.")
+    ] = "text-embedding-3-small"
+    tail_messages: Annotated[int, _number("How many messages the tail arm keeps.")] = 24
+    summary_chunk_messages: Annotated[
+        int, _number("The summary arm rewrites its note after this many messages.")
+    ] = 24
+    summary_budget_chars: Annotated[int, _number("Its note is cut to this length.")] = 4000
+    summary_output_tokens: Annotated[int, _number("The output limit for each note.")] = 1200
+    tool_budget: Annotated[
+        int, _number("How many searches and reads the model gets for a question.", least=0)
+    ] = 6
+    max_output_tokens: Annotated[int, _number("The output limit for each answer.")] = 180
+    reasoning_tokens: Annotated[
+        int, _number("Added to both output limits once a model is seen to reason.", least=0)
+    ] = 16_000
+    disable_thinking: Annotated[
+        bool, Option("--disable-thinking", help="Send enable_thinking=false.")
+    ] = False
 
 
 def _ends_with_an_arm(words: list[str]) -> bool:
@@ -102,25 +128,7 @@ def run(
     judge_model: Annotated[
         str | None, Option(metavar="NAME", help="Have this model mark the answers too.")
     ] = None,
-    embedding_model: Annotated[
-        str, Option(metavar="NAME", help="The model for arms that embed text, such as mem0.")
-    ] = "text-embedding-3-small",
-    tail_messages: Annotated[int, _number("How many messages the tail arm keeps.")] = 24,
-    summary_chunk_messages: Annotated[
-        int, _number("The summary arm rewrites its note after this many messages.")
-    ] = 24,
-    summary_budget_chars: Annotated[int, _number("Its note is cut to this length.")] = 4000,
-    summary_output_tokens: Annotated[int, _number("The output limit for each note.")] = 1200,
-    tool_budget: Annotated[
-        int, _number("How many searches and reads the model gets for a question.", least=0)
-    ] = 6,
-    max_output_tokens: Annotated[int, _number("The output limit for each answer.")] = 180,
-    reasoning_tokens: Annotated[
-        int, _number("Added to both output limits once a model is seen to reason.", least=0)
-    ] = 16_000,
-    disable_thinking: Annotated[
-        bool, Option("--disable-thinking", help="Send enable_thinking=false.")
-    ] = False,
+    memory: _MemoryFlags,
     czip_source: Annotated[
         Path | None, Option(metavar="DIR", help="A checkout of Czip, for the czip arm.")
     ] = None,
@@ -153,18 +161,8 @@ def run(
     from litmus_verifier.gauntlet import dataset_files as sources
 
     options = recording.options(output, resume, shard)
-    settings = Settings(
-        tail_messages=tail_messages,
-        summary_chunk_messages=summary_chunk_messages,
-        summary_budget_chars=summary_budget_chars,
-        tool_budget=tool_budget,
-        max_output_tokens=max_output_tokens,
-        summary_output_tokens=summary_output_tokens,
-        disable_thinking=disable_thinking,
-        czip_source=str(czip_source.absolute()) if czip_source else None,
-        reasoning_tokens=reasoning_tokens,
-        embedding_model=embedding_model,
-    )
+    czip = str(czip_source.absolute()) if czip_source else None
+    settings = Settings(**asdict(memory), czip_source=czip)
     level = flags.choose("difficulty", difficulty, Difficulty)
     if level and dataset and not seed:
         raise Refused("--difficulty is for generated datasets. Give --seed too, or leave it out.")

@@ -7,6 +7,7 @@ from typer import Option
 
 from litmus.cli import console, flag_groups, flags
 from litmus_format.errors import Refused
+from litmus_reports.text import count
 
 if TYPE_CHECKING:
     from litmus.recording.bisecting import Bisection
@@ -44,7 +45,6 @@ def bisect(
     from litmus.recording.definitions import load_definitions
     from litmus_adapters.clients.installed import load_adapters
     from litmus_proxy.route import parse_host
-    from litmus_reports.text import count
 
     options = recording.options(output)
     matrix = paths.matrix([adapter])

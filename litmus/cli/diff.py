@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from litmus.cli import console, flags
+from litmus_reports.text import count, inert
 
 
 def diff(
@@ -27,7 +28,6 @@ def diff(
     """
     from litmus.comparing.cassettes import compare
     from litmus_format.limits import Limits
-    from litmus_reports.text import count, inert
 
     comparisons = compare(a, b, ignore or [], Limits.parse(limit or ()), only_verdicts=verdicts)
     differing = [comparison for comparison in comparisons if comparison.differs]

@@ -1,5 +1,6 @@
 """litmus doctor"""
 
+import shutil
 from typing import TYPE_CHECKING
 
 from litmus.cli import console, flags
@@ -26,7 +27,6 @@ def doctor(json: flags.Json = False) -> None:
     Example:
       litmus doctor
     """
-    import shutil
     from concurrent.futures import ThreadPoolExecutor
 
     from litmus_adapters.clients import installed

@@ -6,6 +6,7 @@ from typer import Option
 
 from litmus.cli import console, flags
 from litmus_format.errors import Refused
+from litmus_reports.text import inert
 
 if TYPE_CHECKING:
     from litmus_suites.continuity.fixture import Fixture
@@ -39,7 +40,6 @@ def fixture(
       litmus fixture --scenario mid-turn
     """
     from litmus.recording.definitions import load_profile, load_scenario
-    from litmus_reports.text import inert
     from litmus_suites.continuity import fixture as profiles
     from litmus_suites.scenarios import fixture as scenarios
 

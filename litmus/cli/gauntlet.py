@@ -9,6 +9,7 @@ from typer import Option, Typer
 from litmus.cli import console, flag_groups, flags
 from litmus.cli.repeats import WarningCommand
 from litmus_format.errors import Refused
+from litmus_reports.text import to_json
 
 app = Typer(
     no_args_is_help=True,
@@ -89,7 +90,6 @@ def generate(
     Example:
       litmus gauntlet generate --seed 7 --output dataset.json
     """
-    from litmus_reports.text import to_json
     from litmus_suites.gauntlet.generator import Difficulty, generate_at
 
     dataset = generate_at(flags.choose("difficulty", difficulty, Difficulty), seed, filler_per_gap)

@@ -1,6 +1,7 @@
 """litmus login"""
 
 import os
+import subprocess
 from typing import Annotated
 
 from typer import Argument, Exit
@@ -29,8 +30,6 @@ def login(
     Example:
       litmus login codex-cli -- --device-auth
     """
-    import subprocess
-
     from litmus.recording.credentials import LOGGED_IN, login_home, require_login_support
     from litmus_adapters.clients import installed
 

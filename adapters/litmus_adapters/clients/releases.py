@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from litmus_adapters.clients.base import Client
 from litmus_adapters.clients.executables import cause_in
 from litmus_adapters.leftovers import disposable_folder
@@ -31,8 +33,6 @@ def parse_version(text: str) -> str:
 
 
 def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
     folder = os.environ.get("LITMUS_CACHE_DIR") or user_cache_path("litmus", appauthor=False)
     return Path(folder).absolute() / "clients"
 

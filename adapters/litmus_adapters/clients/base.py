@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +17,7 @@ from litmus_conversation.traits import Traits
 from litmus_suites import shell
 from litmus_suites.actions import Abilities, Boundary, Need
 
+_REASONING_MODEL = re.compile(r"o[0-9]|gpt-([5-9]|[1-9][0-9])")
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 
 # These reach the model, so changing one would make old recordings diverge in a replay.
@@ -86,6 +88,8 @@ class Client(ABC):
     key_variable: ClassVar[str]
     #: Settings that apply when the client talks to its own provider.
     hosted_config: ClassVar[tuple[str, ...]] = ()
+    #: Whether those settings switch it from OpenAI's Chat Completions to Responses.
+    switches_to_responses: ClassVar[bool] = False
     #: The setting by which the driver has a client keep just one short turn when it compacts.
     #: Unless the user sets it, litmus gives the client that turn before it asks for a compaction.
     tail_setting: ClassVar[str | None] = None
@@ -133,7 +137,10 @@ class Client(ABC):
     @classmethod
     def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
         """Those of `hosted_config` that a live run needs."""
-        return cls.hosted_config if own_provider else ()
+        # On Chat Completions, reasoning models reject what agents send, such as `max_tokens`.
+        # Other servers often have only Chat Completions, so that stays for other models.
+        needs_responses = cls.switches_to_responses and _REASONING_MODEL.match(model or "")
+        return cls.hosted_config if own_provider or needs_responses else ()
 
     @classmethod
     def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:

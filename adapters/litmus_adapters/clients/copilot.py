@@ -1,7 +1,6 @@
 """GitHub Copilot CLI with a provider of the user's own, through the Agent Client Protocol."""
 
 from litmus_adapters.clients.acp import AcpClient, built_in
-from litmus_adapters.clients.openai_models import needs_responses
 from litmus_conversation.clients import COPILOT
 
 
@@ -9,7 +8,4 @@ class Copilot(AcpClient):
     description = built_in("copilot-cli.toml")
     traits = COPILOT
     hosted_config = ("COPILOT_PROVIDER_WIRE_API=responses",)
-
-    @classmethod
-    def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
-        return cls.hosted_config if needs_responses(model, own_provider) else ()
+    switches_to_responses = True

@@ -12,7 +12,6 @@ import httpx
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import Client, with_settings
 from litmus_adapters.clients.child import Child, Json
-from litmus_adapters.clients.openai_models import needs_responses
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import OPENCODE
 from litmus_suites.actions import Abilities
@@ -54,6 +53,7 @@ class Opencode(Client):
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
     hosted_config = (_BUILT_IN,)
+    switches_to_responses = True
     login_arguments = ("auth", "login")
 
     #: The ids of the user's messages.
@@ -63,7 +63,7 @@ class Opencode(Client):
     def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
         if model and "/" in model:
             return ()  # a login's other provider, or a router's name for a model
-        return cls.hosted_config if needs_responses(model, own_provider) else ()
+        return super().live_config(model, own_provider)
 
     @classmethod
     def made_up_login(cls, headers: Mapping[str, str]) -> Mapping[str, Json]:

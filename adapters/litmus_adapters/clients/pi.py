@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from litmus_adapters.clients.base import Client, Launch, is_inside, split_config, with_settings
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.openai_models import needs_responses
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients import PI
 from litmus_suites.actions import Abilities
@@ -38,6 +37,7 @@ class Pi(Client):
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
     hosted_config = ("provider.api=openai-responses",)
+    switches_to_responses = True
     tail_setting = _KEEP
     former_settings = (f"{_KEEP}=1",)
 
@@ -47,10 +47,6 @@ class Pi(Client):
         #: What pi has begun and not yet ended.
         self._busy: set[str] = set()
         self._error: str | None = None
-
-    @classmethod
-    def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
-        return cls.hosted_config if needs_responses(model, own_provider) else ()
 
     def adapter_settings(self) -> Mapping[str, str]:
         settings = {_KEEP: str(_KEPT_TOKENS)}

@@ -1,10 +1,9 @@
 """Arms to hold others against: no memory, a perfect one, chance, and plain keyword retrieval."""
 
-import sqlite3
 from collections.abc import Sequence
 
-from litmus_adapters.memory import fulltext
 from litmus_adapters.memory.base import Arm, Settings
+from litmus_adapters.memory.search import IndexedArm, terms
 from litmus_adapters.memory.specs import require_positive
 from litmus_suites.draws import Draws
 
@@ -49,28 +48,21 @@ class Random(Arm):
         return f"{_SOME}\n{self.expose(sorted(drawn))}"
 
 
-class Bm25(Arm):
+class Bm25(IndexedArm):
     """The `k` messages that best match any word of the question."""
 
     k = 10
-    _index: sqlite3.Connection | None = None
 
     @classmethod
     def describe(cls, settings: Settings) -> dict[str, str]:
         require_positive("bm25", k=cls.k)
-        return fulltext.engine("bm25")
+        return super().describe(settings)
 
     def prepare(self) -> None:
-        path = self.scratch / "history.db"
-        self._index = fulltext.build(path, (f"{m.role}: {m.content}" for m in self.history))
-        self.pack_bytes = path.stat().st_size
+        self._build_index(f"{message.role}: {message.content}" for message in self.history)
 
     def recall(self, question: str) -> str:
         assert self._index
-        query = " OR ".join(fulltext.terms(question)) or '""'
+        query = " OR ".join(terms(question)) or '""'
         hits = self._index.execute(_BEST, [query, min(self.k, len(self.history))])
         return f"{_SOME}\n{self.expose(sorted(index for (index,) in hits))}"
-
-    def close(self) -> None:
-        if self._index:
-            self._index.close()

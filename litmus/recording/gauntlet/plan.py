@@ -1,8 +1,6 @@
 """What a gauntlet is to record: each arm on each history, and under which conditions."""
 
-import ipaddress
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -17,6 +15,7 @@ from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.specs import Choice
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
+from litmus_proxy.route import is_loopback
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.gauntlet.dataset_files import History
 
@@ -107,7 +106,4 @@ def spelled(settings: Settings, temperature: str = "0") -> str:
 
 
 def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost" or url.startswith(STAND_IN_ORIGIN)
+    return url.startswith(STAND_IN_ORIGIN) or is_loopback(urlsplit(url).hostname or "")

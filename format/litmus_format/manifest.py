@@ -15,6 +15,7 @@ from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
 from litmus_format.lines import SUFFIX
 from litmus_format.seals import Envelope, open_envelope, read_claim, sign
+from litmus_format.textfiles import write_whole
 
 MANIFEST = "manifest.json"
 MOST_SHARDS = 10_000
@@ -111,12 +112,9 @@ def write_manifest(
     sealed = sign(key, "run", _run_digest(plan), plan)
     closing = None if attempts is None else sign(key, "plan", sealed.digest, Closing(attempts))
     text = msgspec.json.format(msgspec.json.encode(_Stored(FORMAT, sealed, closing))) + b"\n"
-    draft = folder / f"{MANIFEST}.new"
     try:
-        draft.write_bytes(text)
-        draft.replace(folder / MANIFEST)
+        write_whole(folder / MANIFEST, text)
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise CannotWrite(
             f"Cannot write {folder / MANIFEST}: {error.strerror}. "
             "Free some space or choose another --output."

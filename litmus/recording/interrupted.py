@@ -8,7 +8,7 @@ from litmus_format.bundles import find
 from litmus_format.cassette import Cassette
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import BadEvidence, Refused
-from litmus_format.events import Slot, Source
+from litmus_format.events import Slot
 from litmus_format.keys import SigningKey
 from litmus_format.limits import Limits
 from litmus_format.manifest import MANIFEST, Manifest
@@ -37,23 +37,6 @@ class Interrupted:
 
     def cassettes(self) -> Iterator[Cassette]:
         return (entry.cassette(self._limits) for entry in self.entries)
-
-    def require_suite(self, suite: str) -> None:
-        if {slot.suite for slot in self.manifest.plan.slots} != {suite}:
-            raise Refused(
-                f"That run is not of the {suite} suite, so this command cannot resume it."
-            )
-
-    def require_source(self, source: Source, stand_in: str | None) -> None:
-        plan = self.manifest.plan
-        if (plan.source, plan.stand_in) != (source, stand_in):
-            flag = f"--stand-in {plan.stand_in}" if plan.stand_in else "--allow-live"
-            raise Refused(f"That run was recorded with {flag}. Resume it the same way.")
-
-    def require_shard(self, number: int, of: int) -> None:
-        shard = self.manifest.plan.shard
-        if shard is None or (shard.number, shard.of) != (number, of):
-            raise Refused(f"That run is not shard {number}/{of}. Resume it without --shard.")
 
     def unsealed(self) -> list[Slot]:
         done = {cassette.opening.slot.number for cassette in self.cassettes() if cassette.seal}

@@ -101,11 +101,19 @@ class Options:
         if self.resume is None:
             return None
         earlier = Interrupted(self.resume, SigningKey.load(self.key), self.limits)
-        earlier.require_suite(suite)
-        if self.allow_live or self.stand_in:
-            earlier.require_source(self.source, self.stand_in)
-        if self.shard:
-            earlier.require_shard(*self.shard)
+        plan = earlier.manifest.plan
+        if {slot.suite for slot in plan.slots} != {suite}:
+            raise Refused(
+                f"That run is not of the {suite} suite, so this command cannot resume it."
+            )
+        names_a_model = self.allow_live or self.stand_in
+        if names_a_model and (plan.source, plan.stand_in) != (self.source, self.stand_in):
+            flag = f"--stand-in {plan.stand_in}" if plan.stand_in else "--allow-live"
+            raise Refused(f"That run was recorded with {flag}. Resume it the same way.")
+        share = Share(plan.shard.number, plan.shard.of) if plan.shard else None
+        if self.shard and self.shard != share:
+            number, of = self.shard
+            raise Refused(f"That run is not shard {number}/{of}. Resume it without --shard.")
         return earlier
 
     def to_record(self, slots: Sequence[Slot], resuming: Interrupted | None) -> list[Slot]:

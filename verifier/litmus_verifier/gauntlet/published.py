@@ -25,19 +25,19 @@ _Count = int | None
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
-class PublishedUsage(msgspec.Struct):
+class _Usage(msgspec.Struct):
     prompt_tokens: _Count = None
     completion_tokens: _Count = None
 
 
 class _Step(msgspec.Struct):
     model: str | None = None
-    usage: PublishedUsage | None = None
+    usage: _Usage | None = None
     tool: dict[str, Any] | None = None
     result: Any = None
 
 
-class PublishedRow(msgspec.Struct):
+class _Row(msgspec.Struct):
     id: str
     arm: str
     error: str | None = None
@@ -50,12 +50,12 @@ class PublishedRow(msgspec.Struct):
     evidence_read: bool = False
     tool_calls: int = 0
     input_chars: int = 0
-    usage: PublishedUsage | None = None
+    usage: _Usage | None = None
     latency_seconds: _Seconds = 0
     trace: tuple[_Step, ...] = ()
 
 
-class Figures(msgspec.Struct):
+class _Figures(msgspec.Struct):
     total: int
     accuracy: float
     grounded_accuracy: float
@@ -68,16 +68,16 @@ class _Preparation(msgspec.Struct):
     calls: int = 0
     input_chars: int = 0
     seconds: _Seconds = 0
-    usage: PublishedUsage | None = None
+    usage: _Usage | None = None
 
 
 class _Pack(msgspec.Struct):
     paket_bayt: _Count = None
 
 
-class Results(msgspec.Struct):
-    results: Annotated[tuple[PublishedRow, ...], msgspec.Meta(min_length=1)]
-    summary: dict[str, Figures]
+class _Results(msgspec.Struct):
+    results: Annotated[tuple[_Row, ...], msgspec.Meta(min_length=1)]
+    summary: dict[str, _Figures]
     model: str | None = None
     dataset_sha256: str | None = None
     czip_sha256: str | None = None
@@ -90,7 +90,7 @@ def is_published(path: Path) -> bool:
     return path.suffix.lower() == ".json" and path.name != MANIFEST and path.is_file()
 
 
-def read_results(path: Path, name: str, limits: Limits) -> Results:
+def _read_results(path: Path, name: str, limits: Limits) -> _Results:
     try:
         data = read_text(path, limits).encode()
     except Refused as error:
@@ -103,7 +103,7 @@ def read_results(path: Path, name: str, limits: Limits) -> Results:
                 f"{name} is not a cassette or the reference harness's results. No verdict is read "
                 "from a litmus results.json: verify the folder that it is in."
             )
-        return msgspec.convert(document, Results)
+        return msgspec.convert(document, _Results)
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"{name} is not a readable results file: {error}.") from None
 
@@ -118,7 +118,7 @@ def _is_results(document: object) -> bool:
 def audit_published(
     path: Path, name: str, policy: Policy
 ) -> tuple[RunFinding, list[CassetteFinding]]:
-    results = read_results(path, name, policy.limits)
+    results = _read_results(path, name, policy.limits)
     problems, arms, findings = [], {}, []
     for arm in dict.fromkeys([*results.summary, *(row.arm for row in results.results)]):
         rows = [row for row in results.results if row.arm == arm]
@@ -154,7 +154,7 @@ def audit_published(
     return run, findings
 
 
-def _conditions(results: Results, arm: str) -> dict[str, str]:
+def _conditions(results: _Results, arm: str) -> dict[str, str]:
     conditions = {}
     if results.dataset_sha256:
         conditions["dataset"] = results.dataset_sha256
@@ -173,13 +173,13 @@ def _only_claimed(arms: list[str]) -> Iterator[str]:
         yield f"what {' and '.join(others)} showed the model (no prompt is in the file)"
 
 
-def _final(row: PublishedRow) -> AnswerAction | None:
+def _final(row: _Row) -> AnswerAction | None:
     replies = [step.model for step in row.trace if step.model is not None]
     action = read_action(replies[-1]) if replies else None
     return action if isinstance(action, AnswerAction) else None
 
 
-def _grade(row: PublishedRow) -> ProbeFinding:
+def _grade(row: _Row) -> ProbeFinding:
     reply = _final(row)
     results = [step.result for step in row.trace if isinstance(step.result, dict)]
     read = [result.get("index") for result in results if result.get("messages")]
@@ -205,7 +205,7 @@ def _grade(row: PublishedRow) -> ProbeFinding:
     )
 
 
-def _steps(row: PublishedRow) -> Iterator[Step]:
+def _steps(row: _Row) -> Iterator[Step]:
     """Each reply, with the result of the tool call just before it."""
     told = ""
     for step in row.trace:
@@ -214,19 +214,19 @@ def _steps(row: PublishedRow) -> Iterator[Step]:
         told = jsonio.text_of(step.result) if step.tool else ""
 
 
-def _row_cost(row: PublishedRow) -> Cost:
-    usages = [step.usage or PublishedUsage() for step in row.trace if step.model is not None]
+def _row_cost(row: _Row) -> Cost:
+    usages = [step.usage or _Usage() for step in row.trace if step.model is not None]
     calls = add_costs([Cost(1, 0, u.prompt_tokens, u.completion_tokens, 0, 0) for u in usages])
     took = round(row.latency_seconds * 1000)
     return msgspec.structs.replace(calls, input_chars=row.input_chars, milliseconds=took)
 
 
 def _total(
-    results: Results, arm: str, rows: list[PublishedRow], probes: tuple[ProbeFinding, ...]
+    results: _Results, arm: str, rows: list[_Row], probes: tuple[ProbeFinding, ...]
 ) -> ArmFinding:
     preparation = add_costs([])
     if arm == "summary" and (setup := results.summary_setup):
-        usage = setup.usage or PublishedUsage()
+        usage = setup.usage or _Usage()
         tokens = usage.prompt_tokens, usage.completion_tokens
         preparation = Cost(setup.calls, setup.input_chars, *tokens, round(setup.seconds * 1000), 0)
     pack: tuple[int | None, int | None] = None, None
@@ -235,7 +235,7 @@ def _total(
     return total_arm(probes, add_costs([*map(_row_cost, rows), preparation]), preparation, pack)
 
 
-def _probe_flaws(rows: list[PublishedRow], probes: tuple[ProbeFinding, ...]) -> Iterator[str]:
+def _probe_flaws(rows: list[_Row], probes: tuple[ProbeFinding, ...]) -> Iterator[str]:
     for row, probe in zip(rows, probes, strict=True):
         if flaw := _first_difference(row, probe):
             yield flaw
@@ -243,7 +243,7 @@ def _probe_flaws(rows: list[PublishedRow], probes: tuple[ProbeFinding, ...]) -> 
         yield "a probe is counted twice"
 
 
-def _first_difference(row: PublishedRow, probe: ProbeFinding) -> str | None:
+def _first_difference(row: _Row, probe: ProbeFinding) -> str | None:
     """Between what a row states and what its trace gives."""
     answer, evidence = row.answer or "", tuple[int, ...]()
     if probe.answer is not None:  # read them as the reply in the trace was read
@@ -264,7 +264,7 @@ def _first_difference(row: PublishedRow, probe: ProbeFinding) -> str | None:
     return None
 
 
-def _arm_flaws(figures: Figures | None, totals: ArmFinding) -> Iterator[str]:
+def _arm_flaws(figures: _Figures | None, totals: ArmFinding) -> Iterator[str]:
     if figures is None:
         yield "it has results but no figures"
         return

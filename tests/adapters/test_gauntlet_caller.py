@@ -11,7 +11,7 @@ import pytest
 from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.caller import Caller, CallFailed, Provider, Watch
 from litmus_adapters.memory.chat import ChatModel, CutOff
-from litmus_adapters.memory.finished import Finished
+from litmus_adapters.memory.finished import FinishedCalls
 from litmus_format.bundles import StoredFile
 from litmus_format.errors import Refused
 from litmus_suites.sentences.gauntlet import CHECK
@@ -175,7 +175,7 @@ def test_a_finished_call_answers_once_even_if_its_prompt_has_yesterdays_date(mon
         call.respond(200, [])
         call.chunk(b"{}")
         call.end()
-        tomorrow, finished = time.time() + 86_400, Finished()
+        tomorrow, finished = time.time() + 86_400, FinishedCalls()
         monkeypatch.setattr(time, "time", lambda: tomorrow)
         finished.take_in(StoredFile("earlier", recorder.path).cassette())
         assert finished.reuse(dated(), recorder).content == b"{}"

@@ -15,7 +15,7 @@ import msgspec
 from litmus_adapters.errors import Cancelled
 from litmus_adapters.memory import failures, parameters
 from litmus_adapters.memory.failures import Failure
-from litmus_adapters.memory.finished import Finished
+from litmus_adapters.memory.finished import FinishedCalls
 from litmus_adapters.memory.parameters import Adaptations, Request
 from litmus_format.errors import LitmusError, Refused
 from litmus_format.recorder import Recorder
@@ -66,7 +66,7 @@ class Caller:
         recorder: Recorder,
         watch: Watch,
         adaptations: Adaptations,
-        finished: Finished | None = None,
+        finished: FinishedCalls | None = None,
     ) -> None:
         headers = {"content-type": "application/json"}
         if provider.api_key:
@@ -85,7 +85,7 @@ class Caller:
         self._provider = provider
         self._recorder = recorder
         self._watch = watch
-        self._finished = finished or Finished()
+        self._finished = finished or FinishedCalls()
         self._calls = 0
         self._stopped: LitmusError | Cancelled | None = None
 

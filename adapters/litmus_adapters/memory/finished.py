@@ -13,7 +13,7 @@ from litmus_format.recorder import Recorder
 from litmus_format.wire import header
 
 
-class Finished:
+class FinishedCalls:
     """Each call is reused once, so a request that was made twice is still counted twice."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from litmus.recording.gauntlet.plan import Gauntlet, spelled
 from litmus.recording.gauntlet.recipe import Recipe, play
-from litmus.recording.gauntlet.resume import Leftovers, leftovers
+from litmus.recording.gauntlet.resume import EarlierAttempts, earlier_attempts
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options, base_setup
 from litmus.recording.services import STAND_IN_ORIGIN, Progress, Services, start_services
@@ -56,16 +56,16 @@ class _Recording:
         self._adaptations: parameters.Adaptations = {}
         digests = "".join(history.digest for history in gauntlet.histories)
         self._recipe = Recipe(
-            arms=tuple(entrant.choice.spec for entrant in gauntlet.entrants),
+            arms=tuple(arm.choice.spec for arm in gauntlet.planned_arms),
             arm="",
             settings=replace(gauntlet.settings, czip_source=None),
             judge_model=gauntlet.judge_model,
             adaptations={},
             datasets_digest=sha256(digests.encode()).hexdigest(),
         )
-        self._leftovers: dict[Slot, Leftovers] = {}
+        self._earlier: dict[Slot, EarlierAttempts] = {}
         if resuming:
-            self._leftovers = leftovers(
+            self._earlier = earlier_attempts(
                 resuming, gauntlet, self._setup, self._recipe.datasets_digest
             )
         shared = [comparable(self._setup), self._recipe]
@@ -90,8 +90,8 @@ class _Recording:
 
     def record(self, slot: Slot, services: Services) -> None:
         job, progress = self._gauntlet.plan[slot], self._progress
-        choice, dataset = job.entrant.choice, job.history.load()
-        earlier = self._leftovers.pop(slot, Leftovers())
+        choice, dataset = job.arm.choice, job.history.load()
+        earlier = self._earlier.pop(slot, EarlierAttempts())
         known = dict(self._adaptations) if earlier.adaptations is None else earlier.adaptations
         recipe = replace(self._recipe, arm=choice.spec, adaptations=known)
         watch = Watch(
@@ -102,7 +102,7 @@ class _Recording:
         with self.run.attempt(slot) as recorder:
             recorder.credentials.learn(self._provider.api_key or "")
             recorder.note("setup", self._setup)
-            conditions = self._gauntlet.conditions(job.entrant, self._provider.base_url)
+            conditions = self._gauntlet.conditions(job.arm, self._provider.base_url)
             if dataset.seed is not None:
                 conditions["generated"] = "yes" if job.history.is_generated else "no"
             recorder.note("conditions", conditions)

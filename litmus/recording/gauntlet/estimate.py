@@ -43,7 +43,7 @@ class _Tally:
 
 
 def _estimate(job: Job, has_judge: bool) -> Estimate:
-    choice, dataset, tally = job.entrant.choice, job.history.load(), _Tally()
+    choice, dataset, tally = job.arm.choice, job.history.load(), _Tally()
     with suppress(Cancelled):
         harness.play(choice, dataset, tally, lambda *_: None)
     probes, calls = len(dataset.probes), len(tally.sizes)
@@ -59,7 +59,7 @@ def estimate_blocks(gauntlet: Gauntlet, slots: Sequence[Slot]) -> list[Block]:
     by_arm: defaultdict[str, list[Estimate]] = defaultdict(list)
     for slot in slots:
         if job := gauntlet.plan.get(slot):
-            by_arm[job.entrant.label].append(_estimate(job, bool(gauntlet.judge_model)))
+            by_arm[job.arm.label].append(_estimate(job, bool(gauntlet.judge_model)))
     rows = []
     for arm, estimates in by_arm.items():
         cost = _add(estimates)

@@ -22,7 +22,7 @@ from litmus_verifier.gauntlet.dataset_files import History
 _LARGEST_SEED = (1 << 53) - 1
 
 
-class Entrant(NamedTuple):
+class PlannedArm(NamedTuple):
     """An arm, as one of a run's."""
 
     choice: Choice
@@ -35,14 +35,14 @@ class Entrant(NamedTuple):
 class Job(NamedTuple):
     """What one cassette records."""
 
-    entrant: Entrant
+    arm: PlannedArm
     history: History
 
     def __str__(self) -> str:
         if self.history.origin:
-            return f"{self.entrant.label} {self.history.origin.name}"
+            return f"{self.arm.label} {self.history.origin.name}"
         seed = "" if self.history.seed is None else f" seed={self.history.seed}"
-        return f"{self.entrant.label}{seed}"
+        return f"{self.arm.label}{seed}"
 
 
 @dataclass(frozen=True)
@@ -62,24 +62,24 @@ class Gauntlet:
         return found
 
     @cached_property
-    def entrants(self) -> list[Entrant]:
+    def planned_arms(self) -> list[PlannedArm]:
         choices = [specs.choose(spec, self.settings) for spec in self.arms]
         return [
-            Entrant(choice, label, choice.kind.describe(choice.settings))
+            PlannedArm(choice, label, choice.kind.describe(choice.settings))
             for choice, label in zip(choices, specs.labels(choices), strict=True)
         ]
 
     @cached_property
     def plan(self) -> dict[Slot, Job]:
         plan = {}
-        for number, (history, entrant) in enumerate(product(self.histories, self.entrants), 1):
+        for number, (history, arm) in enumerate(product(self.histories, self.planned_arms), 1):
             fits = history.seed is not None and abs(history.seed) <= _LARGEST_SEED
             seed = history.seed if fits else None
-            slot = Slot(number, "gauntlet", arm=specs.slug(entrant.label), seed=seed)
-            plan[slot] = Job(entrant, history)
+            slot = Slot(number, "gauntlet", arm=specs.slug(arm.label), seed=seed)
+            plan[slot] = Job(arm, history)
         return plan
 
-    def conditions(self, entrant: Entrant, base_url: str) -> dict[str, str]:
+    def conditions(self, arm: PlannedArm, base_url: str) -> dict[str, str]:
         conditions = {
             "settings": spelled(self.settings),
             "endpoint": "local" if _is_local(base_url) else "remote",
@@ -88,11 +88,11 @@ class Gauntlet:
         }
         if self.judge_model:
             conditions["judge"] = self.judge_model
-        if entrant.choice.spec != specs.slug(entrant.label):  # which is all that the slot holds
-            conditions["arm"] = entrant.choice.spec
-        if entrant.label != entrant.choice.name:
-            conditions["label"] = entrant.label
-        return conditions | entrant.description
+        if arm.choice.spec != specs.slug(arm.label):  # which is all that the slot holds
+            conditions["arm"] = arm.choice.spec
+        if arm.label != arm.choice.name:
+            conditions["label"] = arm.label
+        return conditions | arm.description
 
 
 def spelled(settings: Settings, temperature: str = "0") -> str:

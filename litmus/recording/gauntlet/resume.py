@@ -7,7 +7,7 @@ from functools import partial
 from litmus.recording.gauntlet.plan import Gauntlet, spelled
 from litmus.recording.gauntlet.recipe import Recipe
 from litmus.recording.interrupted import Interrupted
-from litmus_adapters.memory.finished import Finished
+from litmus_adapters.memory.finished import FinishedCalls
 from litmus_adapters.memory.parameters import Adaptations
 from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
@@ -21,10 +21,10 @@ from litmus_verifier.gauntlet.dataset_files import History
 
 
 @dataclass
-class Leftovers:
+class EarlierAttempts:
     """What the abandoned attempts at one cassette left."""
 
-    calls: Finished = field(default_factory=Finished)
+    calls: FinishedCalls = field(default_factory=FinishedCalls)
     #: Those that the last attempt began with. Beginning the same way makes the same requests.
     adaptations: Adaptations | None = None
 
@@ -69,14 +69,14 @@ def _dataset_in(entry: StoredFile, limits: Limits) -> Dataset:
     return dataset
 
 
-def leftovers(
+def earlier_attempts(
     resuming: Interrupted, gauntlet: Gauntlet, setup: Setup, datasets: str
-) -> dict[Slot, Leftovers]:
+) -> dict[Slot, EarlierAttempts]:
     """What each abandoned attempt left, once the run is seen to be the same one."""
     if tuple(gauntlet.plan) != resuming.manifest.plan.slots:
         raise _different("arms or seeds")
     resuming.require_setup(setup)
-    found: defaultdict[Slot, Leftovers] = defaultdict(Leftovers)
+    found: defaultdict[Slot, EarlierAttempts] = defaultdict(EarlierAttempts)
     for cassette in resuming.cassettes():
         slot = cassette.opening.slot
         if (dataset := cassette.note("dataset", Dataset)) is None:
@@ -99,7 +99,7 @@ def _require_same_settings(cassette: Cassette, recipe: Recipe | None, gauntlet: 
     changed = [word for word in before if word not in now]
     if changed or set(now) - set(before):
         raise _different(f"settings ({', '.join(changed) or 'the defaults'})")
-    if recipe and recipe.arms != tuple(entrant.choice.spec for entrant in gauntlet.entrants):
+    if recipe and recipe.arms != tuple(arm.choice.spec for arm in gauntlet.planned_arms):
         raise _different(f"arms ({' '.join(recipe.arms)})")
     # Until a cassette is sealed, a misspelt judge can still be put right.
     judge = recipe.judge_model if recipe else None

@@ -23,7 +23,7 @@ from litmus_suites.sentences import judge
 from litmus_suites.sentences.facts import UNKNOWN
 from litmus_verifier.gauntlet.findings import FailedCall, ProbeFinding, Source, Step
 from litmus_verifier.rules.gauntlet.calls import ArmCall
-from litmus_verifier.rules.gauntlet.shown import Shown, told
+from litmus_verifier.rules.gauntlet.shown import ShownMessages, told
 
 _TOLD_CHARACTERS = 600
 _SOURCE_CHARACTERS = 300
@@ -35,7 +35,7 @@ def grade(
 ) -> ProbeFinding:
     asking = [call.chat for call in calls if call.chat and _is_question(call.chat)]
     accepted = [call for call in asking if not _was_rejected(call)]
-    shown = Shown(accepted[-1] if accepted else None, dataset, preparation)
+    shown = ShownMessages(accepted[-1] if accepted else None, dataset, preparation)
     found = _unanswered(probe, asking, shown, dataset)
     if asking and not asking[-1].prompt.holds(probe.question):
         return replace(found, fault="the last request does not hold the question")
@@ -64,7 +64,7 @@ def grade(
 
 
 def _unanswered(
-    probe: Probe, asking: list[RecordedCall], shown: Shown, dataset: Dataset
+    probe: Probe, asking: list[RecordedCall], shown: ShownMessages, dataset: Dataset
 ) -> ProbeFinding:
     """All of a probe's finding that does not depend on its answer."""
     required = tuple(dict.fromkeys(probe.evidence))

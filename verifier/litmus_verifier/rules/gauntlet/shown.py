@@ -18,7 +18,7 @@ def told(call: RecordedCall) -> list[str]:
     return [message.text for message in call.prompt.messages if message.role != "assistant"]
 
 
-class Shown:
+class ShownMessages:
     def __init__(
         self, request: RecordedCall | None, dataset: Dataset, preparation: list[ArmCall]
     ) -> None:

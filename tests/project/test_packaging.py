@@ -1,10 +1,13 @@
-"""What an installer may choose, when it is not given the lock."""
+"""What an installer may choose when it is not given the lock, and what the package exports."""
 
+import re
 import tomllib
+from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 
+import litmus
 from support import ROOT
 
 
@@ -21,3 +24,8 @@ def allows(python, package, version):
 @pytest.mark.parametrize("with_passlib", ["11.0.2", "12.1.2"])
 def test_no_python_gets_passlib_beside_a_bcrypt_that_breaks_it(python, with_passlib):
     assert not (allows(python, "mitmproxy", with_passlib) and allows(python, "bcrypt", "5.0.0"))
+
+
+def test_a_type_checker_sees_the_names_that_a_program_gets():
+    typed = re.findall(r"from (\S+) import (\w+) as \2", Path(litmus.__file__).read_text())
+    assert {name: module for module, name in typed} == {name: getattr(litmus, name).__module__ for name in dir(litmus)}

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from litmus.recording.gauntlet.plan import Gauntlet
+from litmus_adapters.memory.base import Settings
 from litmus_conversation.dialects.neutral import Answer
 from litmus_standin.model import StandIn
 from litmus_suites.gauntlet.generator import generate
@@ -209,3 +211,11 @@ def test_an_answer_key_that_the_history_contradicts_is_not_scored(key):
     forge.reseal(only_run() / "01.cassette.jsonl", key, lambda data: data.replace(was, now))
     forge.relist(only_run(), key)
     assert "the history gives" in litmus("verify cassettes", code=3).said
+
+
+@pytest.mark.parametrize(
+    ("host", "place"), [("0.0.0.0", "local"), ("llm.localhost", "local"), ("[::1]", "local"), ("llm.example", "remote")]
+)
+def test_an_endpoint_on_this_machine_is_called_local(host, place):
+    gauntlet = Gauntlet([], ["tail"], Settings())
+    assert gauntlet.conditions(gauntlet.planned_arms[0], f"http://{host}:8080/v1")["endpoint"] == place

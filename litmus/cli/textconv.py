@@ -14,7 +14,8 @@ def textconv(
     """Print a cassette as plain messages, for `git diff`.
 
     \b
-    Example:
+    Examples:
+      litmus textconv cassettes/examples/codex-pass/02.cassette.jsonl
       echo '*.cassette.jsonl diff=litmus' >> .gitattributes
       git config diff.litmus.textconv 'litmus textconv'
     """

@@ -37,7 +37,7 @@ TOY = "record --adapter toy --profile opaque-task-contract"
         ("record --allow-live --base-url models.test -- true", "is not a URL"),
         ("record --allow-live -- no-such-program", "was not found"),
         ("record --allow-live --dry-run -- true", "--dry-run is for a client's run"),
-        ("record --allow-live", "Name a client"),
+        ("record --allow-live", "set TOY_KEY"),
         ("gauntlet run --allow-live", "needs --base-url"),
         ("gauntlet run --stand-in faithful --arms czip", "needs --czip-source"),
         ("gauntlet run --stand-in faithful --arms tail serch", "Did you mean search?"),

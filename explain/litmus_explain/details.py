@@ -64,6 +64,8 @@ def find_cuts(outcomes: Outcomes, context: Context) -> list[Finding]:
         is_cleared_result = outcome == "unseen" and message.role == "tool"
         if not (outcome == "cut" or is_cleared_result) or not is_history(message):
             continue
+        if entry in outcomes.change.lost_at_resume:
+            continue
         if outcome == "cut":
             lines = outcomes.cut_lines(entry)
             size = sum(map(len, lines))

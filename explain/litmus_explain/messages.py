@@ -10,6 +10,7 @@ from functools import cached_property
 
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.habits import Habits
+from litmus_conversation.quoting import argument_texts
 from litmus_conversation.threads import Entry, Thread
 from litmus_explain.authorship import Spoken, users_words, visible
 from litmus_explain.pastes import fold
@@ -20,7 +21,7 @@ _LONGEST_QUESTION = 160
 _LONGEST_REPLY = 40
 _ASSENT = re.compile(
     r"(?:(?:y|yes|yeah|yep|yup|ok|okay|sure|please|thanks|thank you|great|good|nice|perfect|lgtm"
-    r"|(?:looks|sounds) good|go|go on|go ahead|go for it|do it|continue|proceed|carry on) ?)*"
+    r"|hi|hello|(?:looks|sounds) good|go|go on|go ahead|go for it|do it|continue|proceed|carry on) ?)*"
 )
 #: Opens as an answer does, or points back at something.
 _ANSWERS = re.compile(r"(?i)\W*(?:yes|yeah|yep|no|nope|both|neither|option|[b-d\d]|a(?!\s))\b")
@@ -99,11 +100,12 @@ def _message(entry: Entry, spoken: Spoken, before: Message | None) -> UserMessag
     text, typed = fold(spoken.text)
     context, question = spoken.question, spoken.question
     if before and before.call and not question:
-        context = _start(f"{before.call.name} {before.call.arguments}")
+        first_argument = next(iter(argument_texts(before.call.arguments)), "")
+        context = _start(f"{before.call.name}: {first_argument}")
         question = context if entry.message.role == "tool" else None
     elif before and not question:
         turn = before.text.strip()
-        context = turn if len(turn) <= _LONGEST_CONTEXT else f"…{turn[-_LONGEST_CONTEXT:]}"
+        context = _end(turn)
         question = _question_answered(text, turn)
     return UserMessage(
         entry, text, typed, context and visible(context), question and visible(question)
@@ -118,7 +120,7 @@ def _question_answered(reply: str, turn: str) -> str | None:
         return None
     asked = _start(questions[-1])
     if choice := _CHOICE.search(reply[:_LONGEST_REPLY]):
-        options = re.findall(rf"(?m)^[\s*#-]*((?:Option )?{choice[0]}[.):*].+)", turn)
+        options = re.findall(rf"(?m)^[ *#|(-]*((?:Option )?{choice[0]} ?[.):*|-].+)", turn)
         if options:
             return f"{asked} {_start(options[-1])}"
     is_short = len(reply) <= _LONGEST_REPLY and not _is_a_question(reply)
@@ -127,6 +129,13 @@ def _question_answered(reply: str, turn: str) -> str | None:
 
 def _is_a_question(sentence: str) -> bool:
     return bool(re.search(r"[?\uff1f]\W{0,8}\Z", sentence[-9:]))
+
+
+def _end(turn: str) -> str:
+    if len(turn) <= _LONGEST_CONTEXT:
+        return turn
+    end = turn[-_LONGEST_CONTEXT:]
+    return "… " + end.partition("\n" if "\n" in end else " ")[2].strip()
 
 
 def _start(text: str) -> str:

@@ -152,9 +152,12 @@ class Context:
             return None
         shared, best = self._fullest(stems)
         if shared < min(max(_NEAR_SHARE * len(stems), 2), _NEAR_COUNT, len(stems)):
-            names = [word.stem for name in _LONG_NAME.findall(sentence) for word in _words(name)]
-            shared, best = self._fullest(names)
-            if not shared or instructs(sentence):
+            # What was only asked for is often told by its outcome, in words that lie far apart.
+            names = stems_of(" ".join(_LONG_NAME.findall(sentence)))
+            is_scattered = all(map(self._passages_with.get, stems))
+            if instructs(sentence) or not (
+                is_scattered or any(map(self._passages_with.get, names))
+            ):
                 return None
         numbers = list(islice(_set_bits(best), _MOST_CANDIDATES))
         for number in numbers if shared == len(stems) else ():

@@ -76,7 +76,7 @@ def _folder(sessions: Sequence[Session], detail: Detail) -> Iterator[Block]:
         yield Table(("session", "compactions", "messages", "not found", "cannot tell"), rows)
     for session in told:
         anchor = anchors[id(session)]
-        yield Heading(session.path, anchor)
+        yield Paragraph(Span("", anchor=anchor))
         yield from _session(session, anchor, detail)
 
 

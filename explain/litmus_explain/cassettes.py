@@ -10,13 +10,13 @@ from operator import itemgetter
 from pathlib import Path
 
 from litmus_conversation.dialects.neutral import Message
+from litmus_conversation.joining import Recording, by_session, joined
 from litmus_conversation.session_files.files import holds_cassettes
 from litmus_conversation.session_files.log import seconds
 from litmus_conversation.session_files.reading import HABITS, recognise
 from litmus_conversation.session_files.stored import imported_client, stored_files
 from litmus_conversation.threads import Change, Conversation
 from litmus_explain.authorship import users_words
-from litmus_explain.joining import Recording, by_session, joined
 from litmus_explain.newest import modified
 from litmus_explain.results import ContextSize
 from litmus_explain.sessions import SessionEvidence, of_session_files

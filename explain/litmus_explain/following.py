@@ -1,25 +1,22 @@
 """Following each of the user's messages through every compaction of a thread."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 
 from litmus_conversation.dialects.neutral import Role
 from litmus_conversation.habits import Habits
 from litmus_conversation.session_files.reading import HABITS
 from litmus_conversation.threads import Change, Entry, Thread
-from litmus_explain.messages import UserMessage, instructs, messages_in
+from litmus_explain.language import Language
+from litmus_explain.messages import UserMessage, messages_in
 from litmus_explain.outcomes import Outcomes
 from litmus_explain.paraphrase import Context, Match
+from litmus_explain.repeats import Repeats
 from litmus_explain.results import Finding, FindingKind, Reworded, UserCounts
-from litmus_explain.words import is_english, split_sentences, stems_of, tokens_of, words_of
+from litmus_explain.words import is_english, split_sentences
 
 # A message that a client keeps, whole or shortened, opens as it did.
 _OPENING = 80
-_FEWEST_REPEATED = 3
-_REMINDS = re.compile(r"(?i)^\W*(?:again|as i said|i (?:already )?(?:said|told you|asked you))\b")
-_ALLOWS = re.compile(r"(?i)^\W*(?:(?:ok|okay|now|actually)\W+)*you (?:can|may)\s")
 
 
 @dataclass(eq=False)
@@ -61,6 +58,7 @@ class Follower:
         self._followed: dict[Followed, None] = {}
         self._by_holder: dict[Entry, list[Followed]] = defaultdict(list)
         self._arrived = 0
+        self._repeats = Repeats(self._messages)
         sample = [text[:200] for message in self._messages[:50] for text in message.typed]
         self._user_writes_english = is_english("\n".join(sample)) is not False
 
@@ -92,7 +90,7 @@ class Follower:
         change = outcomes.change
         missing, reworded = [], []
         summary = change.summary.text if change.summary else None
-        language = _Language(summary or "", self._user_writes_english)
+        language = Language(summary or "", self._user_writes_english)
         for followed in self._released(change):
             message, match = followed.message, context.find(followed.message)
             followed.was_summarised |= message.entry not in followed.match.holders
@@ -184,74 +182,8 @@ class Follower:
             finding.state = "cannot-tell"
             finding.lost_at = "at-resume" if lost_at == "at-resume" else "unknown"
         else:
-            self._note_repeats(message, finding, outcomes.change)
+            self._repeats.note(message, finding, outcomes.change)
         return finding
-
-    @cached_property
-    def _by_point(self) -> dict[frozenset[str], list[tuple[UserMessage, str]]]:
-        """The user's sentences, by their words. Only the very same words make a sure repeat."""
-        sentences = defaultdict(list)
-        for message in self._messages:
-            for text in message.sentences:
-                if instructs(text) or _REMINDS.match(text) or _ALLOWS.match(text):
-                    sentences[_point(text)].append((message, text))
-        return sentences
-
-    def _note_repeats(self, message: UserMessage, finding: Finding, change: Change) -> None:
-        for text in finding.missing:
-            point = _point(text)
-            same = self._by_point.get(point, []) if len(point) >= _FEWEST_REPEATED else []
-            for other, wording in _around(same, message):
-                line = other.entry.line
-                if _negated(wording) == _negated(text) and other.entry.since > change.number:
-                    finding.said_again += (line,)
-                    finding.said_again_as = finding.said_again_as or wording
-                elif _negated(wording) == _negated(text) and line < finding.line:
-                    finding.said_before += (line,)
-                elif _ALLOWS.match(wording) and _negated(text) and not _negated(wording):
-                    is_all_of_it = len(message.sentences) == 1 and not wording.endswith("?")
-                    finding.overruled_at = line if is_all_of_it and line > finding.line else None
-
-
-class _Language:
-    """A summary in another language than the user's cannot be matched by its words."""
-
-    def __init__(self, summary: str, user_writes_english: bool) -> None:
-        self._summary = summary
-        self._user_writes_english = user_writes_english
-
-    @cached_property
-    def _is_english(self) -> bool:
-        return is_english(self._summary[:2000]) is not False
-
-    @cached_property
-    def _tokens(self) -> set[str]:
-        return set(tokens_of(self._summary))
-
-    def differs_from(self, message: UserMessage) -> bool:
-        text = "\n".join(message.typed)
-        in_english = is_english(text)
-        if in_english is None:
-            in_english = self._user_writes_english
-        if in_english or self._is_english:
-            return in_english != self._is_english
-        tokens = tokens_of(text)
-        return 3 * sum(token in self._tokens for token in tokens) < len(tokens)
-
-
-def _point(sentence: str) -> frozenset[str]:
-    return frozenset(stems_of(_REMINDS.sub("", sentence)))
-
-
-def _negated(sentence: str) -> set[str]:
-    return {word.stem for word in words_of(sentence) if word.is_negated}
-
-
-def _around(
-    same: list[tuple[UserMessage, str]], message: UserMessage
-) -> list[tuple[UserMessage, str]]:
-    """What is said more often than this is a habit, and no sign of a loss."""
-    return [pair for pair in same if pair[0] is not message] if len(same) <= 6 else []
 
 
 def _next_messages(thread: Thread, said: dict[Entry, UserMessage]) -> set[Entry]:

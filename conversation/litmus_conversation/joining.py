@@ -21,17 +21,15 @@ class Recording:
     path: str
     cassette: Cassette
 
-    @cached_property
     def calls(self) -> list[ModelCall]:
         return [call.decoded() for call in read_calls(self.cassette) if call.sent]
 
     @cached_property
     def own_calls(self) -> list[tuple[ModelCall, Labels]]:
-        """Less those that a known client marks as a helper's or a sub-agent's."""
-        labelled = [(call, read_labels(call, list(KNOWN.values()))) for call in self.calls]
-        return [
-            (call, labels) for call, labels in labelled if not (labels.helper or labels.sub_agent)
-        ]
+        """The first few and the last, less those marked as a helper's or a sub-agent's."""
+        labelled = [(call, read_labels(call, list(KNOWN.values()))) for call in self.calls()]
+        own = [(call, said) for call, said in labelled if not (said.helper or said.sub_agent)]
+        return own[:_FIRST_CALLS] + own[-1:]
 
 
 def by_session(recordings: list[Recording]) -> list[list[Recording]]:
@@ -63,7 +61,7 @@ def _goes_on(earlier: Recording, later: Recording) -> bool:
     wanted = [last.answer.text]
     if not (labels.summary or labels.marked):
         wanted += [message.text for message in last.prompt.messages if message.role == "user"][-1:]
-    openings = [call.prompt for call, _ in later.own_calls[:_FIRST_CALLS] if call is not last]
+    openings = [call.prompt for call, _ in later.own_calls[:_FIRST_CALLS]]
     is_resent = any(all(prompt.holds(text.strip()) for text in wanted) for prompt in openings)
     return bool(first.setup.client and last.answer.text.strip()) and is_resent
 
@@ -76,7 +74,7 @@ def joined(recordings: list[Recording]) -> tuple[Conversation, list[int]]:
     lines = gaps = 0
     for recording in recordings:
         starts.append(lines)
-        calls += [replace(c, line=lines + c.line, gaps=gaps + c.gaps) for c in recording.calls]
+        calls += [replace(c, line=lines + c.line, gaps=gaps + c.gaps) for c in recording.calls()]
         lines += recording.cassette.events[-1][0] + 1
         gaps += len(recording.cassette.gaps)
     conversation = read_conversation(calls)

@@ -76,7 +76,7 @@ def _is_an_answer(message: Message) -> bool:
 
 
 def _is_of_a_command(cassette: Cassette) -> bool:
-    return cassette.opening.source != "imported" and not cassette.opening.slot.adapter
+    return cassette.opening.source != "imported" and cassette.opening.slot.suite == "command"
 
 
 def _cassettes_at(path: Path, limits: Limits) -> Iterator[tuple[str, Cassette]]:

@@ -136,17 +136,17 @@ def _of_call(call: ToolCall) -> Iterator[tuple[FindingKind, str]]:
         arguments = read_object(call.arguments.encode(errors="replace"), DEFAULT_LIMITS)
     except LimitExceeded:
         return
-    for path in _PATCHED_FILE.findall(call.arguments):
-        yield "file", path
+    if "*** " in call.arguments:
+        yield from (("file", path) for path in _PATCHED_FILE.findall(call.arguments))
     if arguments is None:  # a script that calls tools
         for command in _SCRIPTED_COMMAND.findall(call.arguments):
             yield "command", command
         return
-    for name in _FILE_ARGUMENTS:
-        if path := string(arguments.get(name)):
+    for name in filter(arguments.__contains__, _FILE_ARGUMENTS):
+        if path := string(arguments[name]):
             yield "file", path
-    for name in _COMMAND_ARGUMENTS:
-        if command := " ".join(map(string, listed(arguments.get(name)))).strip():
+    for name in filter(arguments.__contains__, _COMMAND_ARGUMENTS):
+        if command := " ".join(map(string, listed(arguments[name]))).strip():
             yield "command", command.splitlines()[0][:_QUOTED]
 
 

@@ -20,11 +20,10 @@ class Language:
         return set(tokens_of(self._summary))
 
     def differs_from(self, message: UserMessage) -> bool:
-        text = "\n".join(message.typed)
-        in_english = is_english(text)
+        in_english = message.is_english
         if in_english is None:
             in_english = self._user_writes_english
         if in_english or self._is_english:
             return in_english != self._is_english
-        tokens = tokens_of(text)
+        tokens = tokens_of("\n".join(message.typed))
         return 3 * sum(token in self._tokens for token in tokens) < len(tokens)

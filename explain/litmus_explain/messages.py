@@ -14,14 +14,15 @@ from litmus_conversation.quoting import argument_texts
 from litmus_conversation.threads import Entry, Thread
 from litmus_explain.authorship import Spoken, users_words, visible
 from litmus_explain.pastes import fold
-from litmus_explain.words import split_sentences, tokens_of
+from litmus_explain.words import clauses_of, is_english, split_sentences, tokens_of
 
 _LONGEST_CONTEXT = 400
 _LONGEST_QUESTION = 160
 _LONGEST_REPLY = 40
 _ASSENT = re.compile(
     r"(?:(?:y|yes|yeah|yep|yup|ok|okay|sure|please|thanks|thank you|great|good|nice|perfect|lgtm"
-    r"|hi|hello|(?:looks|sounds) good|go|go on|go ahead|go for it|do it|continue|proceed|carry on) ?)*"
+    r"|hi|hello|(?:looks|sounds) good|go|go on|go ahead|go for it|do it"
+    r"|continue|proceed|carry on) ?)*"
 )
 #: Opens as an answer does, or points back at something.
 _ANSWERS = re.compile(r"(?i)\W*(?:yes|yeah|yep|no|nope|both|neither|option|[b-d\d]|a(?!\s))\b")
@@ -54,9 +55,13 @@ class UserMessage:
         return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
 
     @cached_property
-    def tokens(self) -> list[list[str]]:
+    def clauses(self) -> list[list[list[str]]]:
         """Of each stretch that was typed."""
-        return list(map(tokens_of, self.typed))
+        return list(map(clauses_of, self.typed))
+
+    @cached_property
+    def is_english(self) -> bool | None:
+        return is_english("\n".join(self.typed))
 
     @cached_property
     def is_assent(self) -> bool:

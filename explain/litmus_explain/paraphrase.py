@@ -27,12 +27,14 @@ from litmus_explain.words import (
 #: A passage comes near a sentence if it has this share of its words, or this many.
 _NEAR_SHARE = 0.5
 _NEAR_COUNT = 4
+#: A word is rare if it is in at most one passage of this many.
+_RARE = 25
 _MOST_WORDS = 40
 _MOST_CANDIDATES = 8
 #: A port, a version, a ticket or a region. A paraphrase that lacks it has lost the point.
 _VALUE = re.compile(r"(?=.*\d)(?![a-z]*\d{1,3}[a-z]*\Z)[\w.-]{4,16}", re.ASCII)
 #: Such as `getSessionLog`. Where it still comes up, a question about it may have been summarised.
-_LONG_NAME = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z_][a-z]++){2,}+")
+_LONG_NAME = re.compile(r"(?<![\w-])[A-Za-z][a-z]++(?:(?:[A-Z_]|-\d++-|-)[a-z]++){2,}+")
 
 Likeness = Literal["verbatim", "reworded", "near", "absent"]
 
@@ -79,8 +81,8 @@ class Context:
         if same := self._by_message.get(message.entry.message):
             return (same,)
         holders = []
-        for tokens in filter(None, message.tokens):
-            if (holder := self._quotations.holder_of(tokens)) is None:
+        for clauses in filter(None, message.clauses):
+            if (holder := self._quotations.holder_of(clauses)) is None:
                 return ()
             holders.append(holder)
         return tuple(holders)
@@ -111,11 +113,11 @@ class Context:
         for text in filter(instructs, missing):
             stems = {word.stem for word in _words(text)}
             nowhere = [stem for stem in stems if not self._passages_with.get(stem)]
-            if len(stems) > 1 and 3 * len(nowhere) >= len(stems):
+            if len(stems) > 1 and 2 * len(nowhere) >= len(stems):
                 return True
-        # A sentence of a word or two is found by chance.
+        # A sentence of a short word or two is found by chance.
         found = set(message.sentences).difference(missing)
-        return bool(missing) and all(len(_words(text)) <= 2 for text in found)
+        return bool(missing) and all(len(_words(text)) <= 2 and len(text) < 30 for text in found)
 
     @cached_property
     def _by_message(self) -> dict[Message, Entry]:
@@ -152,12 +154,8 @@ class Context:
             return None
         shared, best = self._fullest(stems)
         if shared < min(max(_NEAR_SHARE * len(stems), 2), _NEAR_COUNT, len(stems)):
-            # What was only asked for is often told by its outcome, in words that lie far apart.
-            names = stems_of(" ".join(_LONG_NAME.findall(sentence)))
-            is_scattered = all(map(self._passages_with.get, stems))
-            if instructs(sentence) or not (
-                is_scattered or any(map(self._passages_with.get, names))
-            ):
+            best = self._telling_passages(sentence, stems)
+            if not best:
                 return None
         numbers = list(islice(_set_bits(best), _MOST_CANDIDATES))
         for number in numbers if shared == len(stems) else ():
@@ -168,8 +166,22 @@ class Context:
         entry, sentences = self._passages[numbers[0]]
         return _Echo(entry, " ".join(sentences))
 
+    def _telling_passages(self, sentence: str, stems: list[str]) -> int:
+        """Those that have few of a sentence's words, and may still tell of it or of its outcome."""
+        present = {stem: bits for stem in stems if (bits := self._passages_with.get(stem))}
+        rare = [s for s, bits in present.items() if _RARE * bits.bit_count() <= len(self._passages)]
+        shared, best = self._fullest(rare)
+        if shared >= 2:
+            return best
+        if instructs(sentence):  # it may be broken while its subject is still talked of
+            return 0
+        names = present.keys() & stems_of(" ".join(_LONG_NAME.findall(sentence)))
+        if names or len(present) == len(stems):
+            return self._fullest(sorted(names) or stems)[1]
+        return 0
+
     def _quoted(self, sentence: str) -> _Echo | None:
-        holder = self._quotations.holder_of(tokens_of(sentence))
+        holder = self._quotations.holder_of(clauses_of(sentence))
         return _Echo(holder, sentence) if holder else None
 
     def _fullest(self, stems: list[str]) -> tuple[int, int]:
@@ -193,17 +205,21 @@ class _Quotations:
         for entry in entries:
             for clause in clauses_of(entry.message.text):
                 self._clause_starts[len(self._tokens)] = entry
+                self._places[tuple(clause)].append(len(self._tokens))
                 self._tokens += clause
-        for at, pair in enumerate(pairwise([*self._tokens, ""])):
-            self._places[pair].append(at)
 
-    def holder_of(self, tokens: list[str]) -> Entry | None:
-        places = [self._places.get(pair, []) for pair in pairwise(tokens)]
-        if not places:  # one word may stand anywhere, and mean anything
+    def holder_of(self, clauses: list[list[str]]) -> Entry | None:
+        """It looks only where the rarest of them stands. The others may be punctuated anew."""
+        tokens: list[str] = []
+        anchors = []
+        for clause in clauses:
+            if places := self._places.get(tuple(clause)):
+                anchors.append((len(places), len(tokens), places))
+            tokens += clause
+        if not anchors or len(tokens) < 2:  # one word may stand anywhere, and mean anything
             return None
-        rarest = min(places, key=len)
-        offset = places.index(rarest)
-        for at in rarest:
+        _, offset, places = min(anchors)
+        for at in places:
             start, end = at - offset, at - offset + len(tokens)
             ends_a_clause = end in self._clause_starts or end == len(self._tokens)
             if start in self._clause_starts and ends_a_clause and self._tokens[start:end] == tokens:

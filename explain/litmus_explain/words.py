@@ -53,7 +53,12 @@ def split_sentences(text: str) -> list[str]:
 def clauses_of(text: str) -> list[list[str]]:
     """The tokens of each, without case or markup. In a script with no spaces, each sign is one."""
     plain = text.lower().replace("\u2019", "'").replace("\\n", "\n").replace("*", "")
-    return [tokens for tokens in map(_TOKEN.findall, _CLAUSE_END.split(plain)) if tokens]
+    return list(filter(None, map(_tokens_in, _CLAUSE_END.split(plain))))
+
+
+def _tokens_in(clause: str) -> list[str]:
+    is_plain = clause.isascii() and clause.replace(" ", "").isalnum()
+    return clause.split() if is_plain else _TOKEN.findall(clause)
 
 
 def tokens_of(text: str) -> list[str]:
@@ -80,7 +85,8 @@ def stems_of(text: str) -> set[str]:
 
 @lru_cache(maxsize=1 << 15)
 def _stems_in(unspaced: str) -> list[str]:
-    return [stem for token in tokens_of(unspaced) for stem in _stems(token) or ()]
+    tokens = [unspaced] if unspaced.isascii() and unspaced.isalnum() else tokens_of(unspaced)
+    return [stem for token in tokens for stem in _stems(token.lower()) or ()]
 
 
 def has_negation(text: str) -> bool:
@@ -90,8 +96,8 @@ def has_negation(text: str) -> bool:
 def is_english(text: str) -> bool | None:
     """None if it is too short to tell."""
     tokens = list(filterfalse(_NAME.search, tokens_of(text)))
-    english = sum(token in _ENGLISH or token.endswith("n't") for token in tokens)
-    accented = sum(not token.isascii() for token in tokens)
+    english = sum(map(_ENGLISH.__contains__, tokens)) + text.count("n't")
+    accented = len(tokens) - sum(map(str.isascii, tokens))
     if accented > english:
         return False
     if 25 * english > len(tokens):
@@ -110,4 +116,4 @@ def _stems(token: str) -> tuple[str, ...] | None:
     parts = re.split("[-:@]+", token.removesuffix("'s"))
     stems = [porter.stem(part) for part in parts if part not in _FILLER]
     # Porter has "add", but "ad" for "adding".
-    return tuple(re.sub(r"(.)\1\Z", r"\1", stem) for stem in stems)
+    return tuple(stem[:-1] if stem[-2:] == 2 * stem[-1:] else stem for stem in stems)

@@ -91,6 +91,13 @@ def test_damage_is_counted_and_passed_over(client):
     lines[3:3] = [b"{not json\n", b'{"type": "novelty"}\n', b"[" * 5000 + b"\n", b"\n"]
     session = explained(b"".join(lines))
     assert (headlines(session), session.skipped) == ([RULE], {"damaged line": 3, "unknown record": 1})
+    assert session.warnings == ("damaged-records",)
+
+
+@pytest.mark.parametrize(("client", "kind"), [("codex-cli", b'"input_text"'), ("opencode-cli", b'"text",')])
+def test_a_block_of_an_unknown_type_is_counted(client, kind):
+    data = spelled(WRITERS[client](STORY)).replace(kind, kind.replace(b"text", b"novel"), 1)
+    assert explained(data).skipped == {"unknown block": 1}
 
 
 @pytest.mark.parametrize("write", [claude_code, codex, pi])

@@ -15,8 +15,8 @@ from litmus_conversation.clients.pi import session_file as pi
 from litmus_conversation.dialects.neutral import Payload
 from litmus_conversation.session_files.formats import SessionFormat, SessionHeading
 from litmus_conversation.session_files.log import Size
-from litmus_conversation.session_files.records import Records
-from litmus_conversation.threads import Conversation
+from litmus_conversation.session_files.records import DAMAGED, UNTYPED, Records
+from litmus_conversation.threads import Conversation, Entry
 from litmus_format.limits import Limits
 
 FORMATS = (
@@ -77,6 +77,8 @@ def read_session(
     for number, thread in enumerate(threads[1:], start=1):
         thread.name, thread.role = f"sub-agent {number}", "sub-agent"
     skipped = sum((each.skipped for each in companions), own.skipped)
+    if untyped := sum(map(_is_untyped, main.thread.entries)):
+        skipped[UNTYPED] = untyped
     remarks = list(dict.fromkeys(reading.remarks))
     warnings = list(main.warnings)
     if own.lines_before:
@@ -84,10 +86,17 @@ def read_session(
             "After an undo or a fork, this session goes on from an earlier file. Lines are counted "
             f"through both: line 1 of the file that is named here is line {own.lines_before + 1}."
         )
+    if own.skipped[DAMAGED]:
+        warnings.append("damaged-records")
     if own.doubtful_at:
         main.thread.doubtful_at = own.doubtful_at
         warnings.append("unknown-records")
     return SessionFile(Conversation(threads), main.sizes, skipped, remarks, warnings)
+
+
+def _is_untyped(entry: Entry) -> bool:
+    """Its text can be found, but is not taken for the user's."""
+    return entry.message.kind == "unknown" and entry.message.role == "user"
 
 
 def _join_earlier(kind: SessionFormat, own: Records, companions: list[Records]) -> None:

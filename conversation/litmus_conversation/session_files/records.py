@@ -18,6 +18,7 @@ DAMAGED = "damaged line"
 CUT = "unfinished last record"
 DUPLICATE = "duplicate row"
 UNKNOWN = "unknown record"
+UNTYPED = "unknown block"
 
 #: Signs that a record of an unknown type may change the context: in its type, or a member's name.
 _MAY_CHANGE = re.compile(
@@ -161,7 +162,8 @@ class Records:
 
     def _decode_plain(self, line: bytes) -> Payload | None:
         """The quick way, for nearly every line: sound, and with too few brackets to be deep."""
-        if line.count(b"{") + line.count(b"[") > self._limits.json_depth:
+        depth = self._limits.json_depth
+        if len(line) > 2 * depth and line.count(b"{") + line.count(b"[") > depth:
             return None
         try:
             return _OBJECT_DECODER.decode(line)

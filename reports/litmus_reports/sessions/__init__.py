@@ -42,6 +42,7 @@ _WARNINGS = {
     "not here.",
     "unknown-records": "Cannot tell what the context holds: records that litmus does not know "
     "may have changed it.",
+    "damaged-records": "Cannot tell all that happened: some lines of the file are damaged.",
     "server-may-drop": "Cannot tell what the model was shown: the server was allowed to drop the "
     "oldest messages.",
 }

@@ -26,7 +26,16 @@ class Chain:
     def __init__(self) -> None:
         #: For each row, the last break on the way to it.
         self._breaks: dict[str, Break | None] = {}
+        self._last = ""
         self._time: object = None
+
+    def extends(self, key: str, record: Payload) -> bool:
+        """Link a new row, if it follows the last one and there is no break on the way to it."""
+        breaks = self._breaks
+        if record.get("parentUuid") != self._last or breaks.get(self._last, True) or key in breaks:
+            return False
+        breaks[key], self._last, self._time = None, key, record.get("timestamp")
+        return True
 
     def link(self, key: str, record: Payload, line: int) -> Break | None:
         """The last break that a resume from this row would meet."""
@@ -37,7 +46,7 @@ class Chain:
                 broken = self._breaks[parent]
             elif self._breaks:
                 broken = Break(line, self._may_be_bridged(record))
-        self._breaks[key], self._time = broken, record.get("timestamp")
+        self._breaks[key], self._last, self._time = broken, key, record.get("timestamp")
         return broken
 
     def _may_be_bridged(self, record: Payload) -> bool:

@@ -70,7 +70,9 @@ def read(files: Sequence[Records]) -> SessionLogs:
     for number, records in enumerate(files):
         for line, record in records:
             kind, agent = string(record.get("type")), _agent(record)
-            if agent == model_calls.AGENT:
+            if kind == "progress" and (reader := readers.get((number, agent))):
+                reader.take_progress(record, line)
+            elif agent == model_calls.AGENT:
                 summary_inputs += model_calls.summary_input(record)
             elif kind in _ROWS or kind in _EDITS:
                 if kind == "last-prompt" and not record.get("rewound"):
@@ -118,6 +120,14 @@ class _Reader:
         #: Whether the context is known to have been smaller after that resume.
         self._has_shrunk = False
 
+    def take_progress(self, record: Payload, line: int) -> None:
+        """Most rows of a file may be these, and nearly all are only a link in an unbroken chain."""
+        key = record.get("uuid")
+        if self._compaction or type(key) is not str or not self._chain.extends(key, record):
+            self.take("progress", record, line)
+        else:
+            self.log.pass_over(key)
+
     def take(self, kind: str, record: Payload, line: int) -> None:
         key = string(record.get("uuid")) or f"line {line}"
         if key in self.log or key in self._opening:
@@ -126,9 +136,7 @@ class _Reader:
             return
         if kind in _ROWS:
             self._follow_chain(kind, key, record, line)
-        if kind == "progress" and not self._compaction:
-            self.log.pass_over(key)
-        elif kind in ("user", "assistant") and "content" not in mapping(record.get("message")):
+        if kind in ("user", "assistant") and "content" not in mapping(record.get("message")):
             self._records.pass_unknown(record, line)
         elif kind == "assistant":
             self._take_answer(key, mapping(record.get("message")), line)
@@ -213,7 +221,7 @@ class _Reader:
         self._close_compaction()
         self.log.add(Row(key, line, read_content(message.get("content"), "assistant")))
         usage = mapping(message.get("usage"))
-        given = sum(count(usage.get(name)) for name in INPUT_COUNTS)
+        given = sum(count(usage[name]) for name in INPUT_COUNTS if name in usage)
         written = count(usage.get("output_tokens"))
         if "iterations" in usage and (step := last_step(usage)):
             given, written = step.input, step.output
@@ -233,9 +241,8 @@ class _Reader:
             self._close_compaction()
             self._notice_undo(record, line)
             self._last_prompt = key
-        self._queue = [
-            queued for queued in self._queue if Message("user", queued[0]) not in messages
-        ]
+        if self._queue:
+            self._queue = [each for each in self._queue if Message("user", each[0]) not in messages]
         self._add(Row(key, line, messages))
 
     def _notice_undo(self, record: Payload, line: int) -> None:

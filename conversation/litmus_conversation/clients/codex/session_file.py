@@ -67,6 +67,8 @@ class _Reader:
             kind, payload = record.get("type"), mapping(record.get("payload"))
             if kind in ("response_item", "compacted") and self._is_repeated(record, payload):
                 self._records.skipped[DUPLICATE] += 1
+            elif payload.get("role") == "user" and payload.get("type", "message") != "message":
+                self._records.pass_unknown(record, line)
             elif kind == "response_item":
                 self._take_item(payload, mapping(record.get("metadata")), line)
             elif kind == "compacted":

@@ -6,7 +6,7 @@ A compaction is a user's message with a `compaction` part, and an answer marked 
 from collections.abc import Sequence
 
 from litmus_conversation.clients.opencode.habits import HABITS
-from litmus_conversation.dialects.content import said, thinking, tool_result
+from litmus_conversation.dialects.content import said, thinking, tool_result, unknown
 from litmus_conversation.dialects.members import arguments_of, count, mapping, mappings, string
 from litmus_conversation.dialects.neutral import Message, Payload, Role, ToolCall
 from litmus_conversation.session_files.formats import SessionFormat, SessionHeading, SessionLogs
@@ -20,6 +20,10 @@ from litmus_conversation.session_files.log import (
 from litmus_conversation.session_files.records import DUPLICATE, Records
 from litmus_conversation.threads import Change
 
+_PARTS = (
+    *("agent", "compaction", "file", "patch", "retry", "snapshot", "step-finish", "step-start"),
+    *("subtask", "text", "tool"),
+)
 _CUTS = "opencode shortens tool output before it summarises, and its export does not show that."
 
 
@@ -103,6 +107,8 @@ class _Reader:
             return [thinking(text, "reasoning")]
         if kind == "file" and not string(part.get("mime")).startswith(("text/", "application/x-")):
             return [Message(role, kind="media", label=string(part.get("mime")))]
+        if kind not in _PARTS:
+            return [unknown(role, string(kind), part)]
         if kind != "tool":
             return []
         state, use = mapping(part.get("state")), string(part.get("callID"))

@@ -2,7 +2,9 @@
 
 import json
 import random
+from contextlib import suppress
 
+import httpx
 import pytest
 
 import litmus
@@ -91,8 +93,6 @@ def test_no_number_beside_a_label_breaks_json():
 
 
 def test_a_recording_of_a_model_at_a_public_address_still_replays():
-    import httpx
-
     base, request = "http://81.2.69.142:8000/v1", {"messages": [{"role": "user", "content": "ping 81.2.69.9"}]}
     with forge.recording() as recorder:
         recorder.note("setup", Setup(base_url=base, endpoints={"OPENAI_BASE_URL": base}))
@@ -101,6 +101,20 @@ def test_a_recording_of_a_model_at_a_public_address_still_replays():
     assert b"81.2.69" not in every_byte("copy")
     with litmus.replay("copy") as replay:
         assert httpx.post(f"{replay.base_url}/chat/completions", json=request, trust_env=False).text == "pong"
+
+
+@pytest.mark.parametrize(("said", "status"), [("Ada Exampleton", 200), ("Ada Exampleton never", 400), ("", 400)])
+def test_a_name_whose_label_was_in_another_request_still_replays(said, status):
+    def request(text):
+        return {"messages": [{"role": "user", "content": text}]}
+
+    with forge.recording() as recorder:
+        forge.exchange(recorder, request("Thank Ada Exampleton."), [b"done"])
+        forge.exchange(recorder, request("Author: Ada Exampleton"), [b"done"])
+    litmus.redact(MADE, "copy")
+    with suppress(litmus.Diverged), litmus.replay("copy") as replay:
+        answer = httpx.post(f"{replay.base_url}/chat/completions", json=request(f"Thank {said}."), trust_env=False)
+    assert answer.status_code == status
 
 
 def test_hundreds_of_suspects_are_a_few_groups_with_the_odd_one_first():

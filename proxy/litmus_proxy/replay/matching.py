@@ -23,6 +23,8 @@ from litmus_proxy.sandboxes import sandbox_failure
 _MOST_COMPARED = 200
 #: The kinds of redacted value that the default rules would not find again in a request.
 _OF_ANY_SHAPE = ("pattern", "private", "secret", "withheld")
+#: Personal details have several words, and a request may lack the label by which they were found.
+_DETAILS = ("address", "bank", "birth", "card", "identity", "name", "phone")
 _NO_VALUE = ("None", "null", "undefined")
 
 
@@ -225,9 +227,17 @@ def _has_odd_filling(recorded: object, live: object) -> bool:
         kind = kind_of(placeholder)
         if kind in _OF_ANY_SHAPE or PLACEHOLDER.fullmatch(text):
             continue
+        if kind in _DETAILS and _is_one_detail(text):
+            continue
         if len(text.split()) != 1 or text in _NO_VALUE or (kind == "email" and "@" not in text):
             return True
     return False
+
+
+def _is_one_detail(text: str) -> bool:
+    """Numbers and capitalised words, with at most a `de` or `van` among them."""
+    words = text.split(" ")
+    return len(words) > 1 and "\n" not in text and not any(w.islower() and w[3:] for w in words)
 
 
 class ByRole:

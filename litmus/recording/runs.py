@@ -23,6 +23,7 @@ from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit
 from litmus_verifier.rules import score_cassette
 from litmus_verifier.rules.score import Score
+from litmus_verifier.vouching import notes_for
 
 _IGNORE_ALL = "# This run is private. Commit or share the copy from `litmus redact`.\n*\n"
 
@@ -32,9 +33,10 @@ def seal(recorder: Recorder, key: SigningKey) -> Score:
     recorder.flush()
     derived = Score()
     if recorder.slot.suite != "command":
-        derived = score_cassette(
-            StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
-        )
+        cassette = StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
+        derived = score_cassette(cassette)
+        for name, value in notes_for(cassette, derived).items():
+            recorder.note(name, value)
     recorder.seal(key, claim_for(derived))
     return derived
 

@@ -166,7 +166,7 @@ class _Copier:
 
     def _write(self, entry: StoredFile, target: Path) -> Scanner:
         cassette = entry.cassette(self.limits)
-        scanner = Scanner(cassette, self.options, _protected(cassette))
+        scanner = Scanner(cassette, self.options, [*_protected(cassette), *_version(cassette)])
         for _, text in every_text(cassette, f"Searching {entry.name}"):
             scanner.learn(text)
         replacements = find_replacements(cassette, scanner)
@@ -222,6 +222,11 @@ def _lines(entry: StoredFile, limits: Limits) -> Iterator[bytes]:
 def _is_binary(data: bytes) -> bool:
     """Compressed data, images and UTF-16 all have zero bytes, and text has none."""
     return b"\0" in data
+
+
+def _version(cassette: Cassette) -> list[str]:
+    """It is sealed, and one of four numbers may look like an address."""
+    return [version] if (version := cassette.setup.client_version) else []
 
 
 def _protected(cassette: Cassette) -> list[str]:

@@ -5,12 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from litmus_reports import labels
 from litmus_reports.runs import distinct_paths
-from litmus_reports.text import count, grouped
+from litmus_reports.text import count, grouped, with_and
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 from litmus_verifier.pairs import subject_of
 
 _MOST_NAMED = 3
-_UNSEALED = {"whose": "who is blamed", "reason": "the reason", "wording": "the reason's wording"}
+_UNSEALED = {
+    "whose": "who is blamed",
+    "reason": "the reason",
+    "wording": "what the reason quotes",
+    "names": "the names of the version and the model",
+    "settings": "the settings",
+    "cause": "how each fact was kept or lost",
+}
 
 
 def caveats(audit: Audit) -> Iterator[str]:
@@ -72,7 +79,7 @@ def _reasons_on_redacted_parts(cassettes: Sequence[CassetteFinding]) -> Iterator
 
 
 def _unsealed(cassette: CassetteFinding) -> str:
-    claims = " and ".join(_UNSEALED[claim] for claim in cassette.rests_on_replaced)
+    claims = with_and(_UNSEALED[claim] for claim in cassette.rests_on_replaced)
     return f"{claims} may rest on redacted parts, for which you have only the redactor's word"
 
 

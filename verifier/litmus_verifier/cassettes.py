@@ -7,7 +7,12 @@ from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER, kind_of
 from litmus_format.errors import BadEvidence
-from litmus_verifier.claims import check_claim, resting_on_replaced
+from litmus_verifier.claims import (
+    as_sealed,
+    check_claim,
+    resting_on_replaced,
+    rules_read_a_replaced_part,
+)
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.findings import ProbeFinding
 from litmus_verifier.gauntlet.withheld import open_with
@@ -15,6 +20,7 @@ from litmus_verifier.losses import Circumstances
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import SCORING, count_tokens, score_cassette
 from litmus_verifier.rules.score import Score
+from litmus_verifier.vouching import as_vouched, swapped_name
 
 
 def audit_entry(entry: StoredFile, policy: Policy) -> CassetteFinding:
@@ -38,6 +44,8 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         return replace(found, problem=unknown)
     derived = score_cassette(cassette)  # 2
     claim, difference = check_claim(cassette, sealed, derived)  # 3
+    if cassette.replaced and (swapped := swapped_name(cassette, derived)):
+        claim, difference = "false", swapped
     found = replace(found, claim=claim, reproduced=claim == "confirmed")
     if claim == "false":
         return replace(found, problem=_false_claim(cassette, difference))
@@ -47,7 +55,8 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         return replace(found, problem=_unconfirmed_claim(cassette, sealed.scoring))
     if claim == "superseded":
         found = replace(found, sealed_verdict=sealed.verdict, superseded_because=difference)
-    return replace(
+    derived = as_sealed(cassette, sealed, derived)
+    found = replace(
         found,
         replaced_deciding_parts=_replaced_deciding(cassette, derived),
         rests_on_replaced=resting_on_replaced(cassette, sealed, derived),
@@ -64,6 +73,7 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         losses=derived.losses,
         reason_parts=derived.reason_parts,
     )
+    return as_vouched(found, cassette, derived, rules_read_a_replaced_part(cassette))
 
 
 def _distrust(cassette: Cassette, policy: Policy) -> str | None:
@@ -75,8 +85,10 @@ def _distrust(cassette: Cassette, policy: Policy) -> str | None:
 def _replaced_deciding(cassette: Cassette, derived: Score) -> tuple[int, ...]:
     if not derived.deciding:
         return ()
-    # The set-up decides no verdict, but it names the client and model that get the blame.
-    deciding = derived.deciding | {*cassette.note_parts("setup")}
+    # The set-up decides no verdict, but it says under what conditions that came about.
+    deciding = set(derived.deciding)
+    for note in ("setup", "conditions", "adapted"):
+        deciding.update(cassette.note_parts(note))
     return tuple(sorted(deciding & cassette.replaced))
 
 
@@ -122,6 +134,7 @@ def _describe(cassette: Cassette) -> CassetteFinding:
             model=None if setup.default_model else setup.model,
             base_url=None if setup.subscription else setup.base_url,
             probe=bool(slot.probe),
+            has_definition=bool(cassette.note_parts("definition")),
         ),
     )
 

@@ -12,10 +12,12 @@ from litmus_format.cassette import Cassette
 from litmus_format.events import NAME_PATTERN, Part
 from litmus_format.references import parts_of
 from litmus_format.seals import FieldResult, ProbeResult, Result
+from litmus_verifier import vouching
 from litmus_verifier.findings import Claim
 from litmus_verifier.gauntlet.findings import ArmFinding
 from litmus_verifier.rules import SCORING
 from litmus_verifier.rules.score import Score
+from litmus_verifier.wording import by_codes
 
 _SEALED_TOTALS = (
     "total",
@@ -67,7 +69,7 @@ def check_claim(cassette: Cassette, sealed: Result, score: Score) -> tuple[Claim
         return "confirmed", None
     if sealed.scoring == SCORING:
         return "false", difference
-    if _rules_read_a_replaced_part(cassette):
+    if rules_read_a_replaced_part(cassette):
         return "unconfirmed", difference
     return "superseded", difference
 
@@ -104,16 +106,22 @@ def _fate(field: FieldResult) -> str:
     return f"{field.lost_at or state} (carried by {', '.join(field.carried_by) or 'nothing'})"
 
 
+def as_sealed(cassette: Cassette, sealed: Result, score: Score) -> Score:
+    """Where its codes are sealed and its words may be a redactor's, a reason is worded by code."""
+    if _has_blame(sealed) and rules_read_a_replaced_part(cassette):
+        return by_codes(score)
+    return score
+
+
 def resting_on_replaced(cassette: Cassette, sealed: Result, score: Score) -> tuple[str, ...]:
     """Of `whose`, `reason` and `wording`, those that no seal covers and a redactor could change.
 
     What a replaced part held cannot be known, so any that the rules read may have been the one.
     """
-    if not (score.reason and _rules_read_a_replaced_part(cassette)):
+    if not (score.reason and rules_read_a_replaced_part(cassette)):
         return ()
     if _has_blame(sealed):
-        # The wording of `lost` is made of only the facts' names and `lost_at`, both sealed.
-        return () if score.reasons == ("lost",) else ("wording",)
+        return ("wording",) if any(part.quote for part in score.reason_parts) else ()
     # `whose` follows from the sealed `lost_at`, but for a summary that a fault may have spoiled.
     lost_in_summary = any(field.lost_at == "in-summary" for field in score.fields)
     if lost_in_summary and cassette.find(events.Fault):
@@ -121,7 +129,7 @@ def resting_on_replaced(cassette: Cassette, sealed: Result, score: Score) -> tup
     return ("reason",)
 
 
-def _rules_read_a_replaced_part(cassette: Cassette) -> bool:
+def rules_read_a_replaced_part(cassette: Cassette) -> bool:
     if not cassette.replaced:
         return False
     unread: set[Part] = set()
@@ -132,7 +140,7 @@ def _rules_read_a_replaced_part(cassette: Cassette) -> bool:
                 unread.add(event.body)
             case events.Response():
                 unread.add(event.headers)
-            case events.Note() if event.name == "setup":
+            case events.Note() if event.name in ("setup", "definition", *vouching.NOTES):
                 unread.update(event.body)
             case events.Scrubbed():
                 pass

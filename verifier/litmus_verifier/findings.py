@@ -12,6 +12,8 @@ from litmus_verifier.losses import Circumstances, Loss, Reason, SummaryText
 Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
 #: How a seal stands beside today's result (docs/auditing.md, "Older results").
 Claim = Literal["confirmed", "superseded", "unconfirmed", "false"]
+#: After a name in a report, where only a redactor vouches for it.
+MARK = "\N{DAGGER}"
 Carrier = Literal["summary", "verbatim", "opaque"]
 LostAt = Literal[
     "never-established",
@@ -64,7 +66,7 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     #: Such as `credential`: the kinds that the placeholders in those parts name.
     redacted_kinds: tuple[str, ...] = ()
     replaced_deciding_parts: tuple[int, ...] = ()
-    #: Of `whose`, `reason` and the reason's `wording`, those that a redactor could have changed.
+    #: What a redactor could have changed (SECURITY.md, "What a redactor can change").
     rests_on_replaced: tuple[str, ...] = ()
     #: None without a seal, or where no result could be derived.
     claim: Claim | None = None

@@ -65,6 +65,8 @@ class Reason(msgspec.Struct, frozen=True):
 
     code: str
     text: str
+    #: In a redacted copy `text` comes from the code, and this is what the copy itself gives.
+    quote: str | None = None
 
 
 class Circumstances(msgspec.Struct, frozen=True):
@@ -78,3 +80,5 @@ class Circumstances(msgspec.Struct, frozen=True):
     model: str | None
     base_url: str | None
     probe: bool
+    #: Whether the cassette holds the profile or scenario that was the user's own.
+    has_definition: bool = False

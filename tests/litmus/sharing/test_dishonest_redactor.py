@@ -167,7 +167,8 @@ def test_a_filler_turn_dressed_as_a_summary_moves_old_blame_only_with_a_warning_
     assert moved
     for found in moved:
         caveats = " ".join(notes.caveats(Audit(True, True, (found,), (), ())))
-        assert "who is blamed and the reason may rest on redacted parts" in caveats
+        assert "whose" in found.rests_on_replaced
+        assert "who is blamed" in caveats
     path = stored("refusal", SCORING)
     assert {tuple(blame(found)) for found in dressed_as_summaries(path) if found} == {tuple(blame(audited(path, {})))}
 

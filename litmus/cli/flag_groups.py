@@ -130,7 +130,7 @@ class PathFlags:
         list[str] | None,
         Option(
             metavar="NAME|FILE",
-            help="Steps to play: one of `litmus scenarios`, or a TOML file. Repeatable.",
+            help="Steps to play: one of `litmus scenarios`, a TOML file or a run. Repeatable.",
         ),
     ] = None
     boundary: Annotated[

@@ -1,8 +1,9 @@
-"""The profiles and scenarios of a run: built in, or from the user's files."""
+"""The profiles and scenarios of a run: built in, or from the user's files or recordings."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from litmus.recording.stored_definitions import is_a_recording, profiles_in, scenarios_in
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import Slot
 from litmus_format.textfiles import read_text
@@ -25,10 +26,13 @@ def load_definitions(
 ) -> Definitions:
     if not (profile_names or scenario_names):
         profile_names = profiles.DEFAULT
-    loaded: list[Profile | Scenario] = [
-        *map(load_profile, profile_names),
-        *map(load_scenario, scenario_names),
-    ]
+    loaded: list[Profile | Scenario] = []
+    for name in profile_names:
+        is_stored = name not in profiles.BUILT_IN and is_a_recording(name)
+        loaded += profiles_in(Path(name)) if is_stored else [load_profile(name)]
+    for name in scenario_names:
+        is_stored = name not in library.BUILT_IN and is_a_recording(name)
+        loaded += scenarios_in(Path(name)) if is_stored else [load_scenario(name)]
     definitions: Definitions = {}
     for definition in loaded:
         if definitions.setdefault(definition.name, definition) != definition:
@@ -74,6 +78,12 @@ def fixture_for(slot: Slot, definitions: Definitions) -> Fixture | ScenarioFixtu
     if isinstance(definition, Profile):
         return profile_fixtures.make_fixture(definition, seed)
     raise Refused(f"That run has the profile {name}. Give its file again with --profile.")
+
+
+def own_definition(slot: Slot, definitions: Definitions) -> Profile | Scenario | None:
+    """What a cassette has to hold, since its reader's litmus does not."""
+    name = slot.profile or ""
+    return None if name in (*profiles.BUILT_IN, *library.BUILT_IN) else definitions.get(name)
 
 
 def _is_a_file(name: str) -> bool:

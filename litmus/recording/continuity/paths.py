@@ -13,7 +13,7 @@ from litmus.recording.continuity.client import (
     parse_config,
 )
 from litmus.recording.credentials import find_credentials
-from litmus.recording.definitions import Definitions, fixture_for
+from litmus.recording.definitions import Definitions, fixture_for, own_definition
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options
 from litmus.recording.services import (
@@ -71,6 +71,8 @@ def record_paths(
         progress.working(str(slot))
         subject = subjects[slot.adapter or ""]
         with run.attempt(slot) as recorder, disposable_folders(subject) as folders:
+            if definition := own_definition(slot, definitions):
+                recorder.note("definition", definition)
             tap = Tap(recorder, budget=services.budget, director=Director(subject.driver.traits))
             with services.proxy.listen(_route(subject, clients.hosts, services), tap) as listener:
                 fixture = fixtures[slot.profile, slot.seed]

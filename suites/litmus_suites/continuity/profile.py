@@ -22,6 +22,7 @@ BUILT_IN = (
 )
 DEFAULT = BUILT_IN[:3]
 ARTIFACT = "artifact.txt"
+_DESCRIBED = "docs/continuity.md describes a profile."
 
 BLANK = re.compile(r"\{(\w+)\}")
 FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
@@ -51,11 +52,18 @@ def built_in(name: str) -> Profile:
 
 def parse_profile(text: str, source: str) -> Profile:
     try:
-        profile = msgspec.convert(tomllib.loads(text), Profile)
+        return profile_from(tomllib.loads(text), source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SuiteError(f"{source}: {error}. {_DESCRIBED}") from None
+
+
+def profile_from(document: object, source: str) -> Profile:
+    try:
+        profile = msgspec.convert(document, Profile)
         _check_values(profile)
         _check_texts(profile)
-    except (ValueError, RecursionError) as error:
-        raise SuiteError(f"{source}: {error}. docs/continuity.md describes a profile.") from None
+    except ValueError as error:
+        raise SuiteError(f"{source}: {error}. {_DESCRIBED}") from None
     return profile
 
 

@@ -46,6 +46,10 @@ def parse_scenario(text: str, source: str) -> Scenario:
         cause = _TOML_LINE.sub("", str(error))
         hint = 'Strings, and names that are not in Latin letters, go in quotes: "名前" = "…".'
         raise SuiteError(f"{source} line {line} is not TOML: {cause}. {hint}") from None
+    return scenario_from(document, source)
+
+
+def scenario_from(document: dict[str, Any], source: str) -> Scenario:
     return _Parser(source).scenario(document)
 
 

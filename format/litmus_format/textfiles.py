@@ -12,6 +12,8 @@ from typing import BinaryIO
 from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS, Limits
 
+_OPENING_BYTES = 1024
+
 
 def read_bytes(path: Path, limits: Limits = DEFAULT_LIMITS) -> bytes:
     try:
@@ -57,7 +59,16 @@ def _encoding_of(data: bytes) -> str:
     return json.detect_encoding(data)
 
 
-def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:
+def opening_of(path: Path) -> bytes:
+    """The first bytes of what writing to `path` would replace."""
+    if _is_a_stream(path) or not path.exists():
+        return b""
+    with path.open("rb") as file:
+        start = file.read(_OPENING_BYTES)
+    return start.decode(_encoding_of(start), "replace").encode()
+
+
+def write_whole(path: Path, data: bytes | Iterable[bytes], is_private: bool = False) -> None:
     """If this fails, as on a full disk, whatever was at `path` is still there and nothing else."""
     chunks = [data] if isinstance(data, bytes) else data
     if _is_a_stream(path):
@@ -67,15 +78,18 @@ def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:
     draft = target.with_name(f".litmus-{os.urandom(6).hex()}")
     is_drafted = False
     try:
+        draft.touch(0o600 if is_private else 0o666)
         _write(draft, chunks)
         is_drafted = True
-        if target.exists():
+        if target.exists() and not is_private:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         # A file may be open to writing where its folder is not, or be mounted by itself.
         if error.errno not in (errno.EACCES, errno.EBUSY, errno.EROFS):
             raise
+        if is_private and target.exists():
+            target.chmod(0o600)
         if is_drafted:
             shutil.copyfile(draft, path)
         elif draft.exists():  # some of the chunks are spent

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -69,9 +70,14 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(to_json(value).encode())
 
 
-def write_output(path: Path | None, text: str | Iterable[str]) -> None:
-    """Write a result, whole or in pieces, to `path`, or to stdout without one."""
-    from litmus_format.textfiles import write_whole
+def write_output(
+    path: Path | None, text: str | Iterable[str], own: re.Pattern[bytes], is_private: bool = False
+) -> None:
+    """Write a result, whole or in pieces, to `path`, or to stdout without one.
+
+    It replaces a file only if that is empty, or begins as `own` says that this command's do.
+    """
+    from litmus_format.textfiles import opening_of, write_whole
 
     pieces = [text] if isinstance(text, str) else text
     if path is None or str(path) == "-":
@@ -81,8 +87,12 @@ def write_output(path: Path | None, text: str | Iterable[str]) -> None:
     if path.name == "manifest.json" or path.name.endswith((".cassette.jsonl", ".zip")):
         raise Refused(f"--output {path} is a name for evidence. Choose another.")
     try:
+        if (opening := opening_of(path)) and not own.match(opening):
+            raise Refused(
+                f"{path} exists, and this command did not write it. Choose another --output."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, map(str.encode, pieces))
+        write_whole(path, map(str.encode, pieces), is_private)
     except OSError as error:
         raise CannotWrite(f"Cannot write {path}: {error.strerror}.") from None
     say(f"Wrote {path}")

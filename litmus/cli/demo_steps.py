@@ -22,7 +22,7 @@ from litmus_format.errors import CannotWrite, Diverged
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_reports.document import Block, Command, Heading, Paragraph
 from litmus_reports.evidence import Verification
-from litmus_reports.files import of_audit
+from litmus_reports.files import OPENING, of_audit
 from litmus_standin import Behaviour
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.audit import audit
@@ -85,7 +85,7 @@ def run_demo(output: Path) -> None:
     verification = Verification([bundle])
     console.print_audit(found, verification)
     console.say("")
-    console.write_output(folder / "report.html", of_audit(found, verification, "html"))
+    console.write_output(folder / "report.html", of_audit(found, verification, "html"), OPENING)
     console.say("")
     console.print_blocks(*_what_next(has_clients=bool(client_runs)))
 

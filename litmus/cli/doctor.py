@@ -64,4 +64,4 @@ def _rows(client: "Installation") -> list[tuple[str, str]]:
 def _version(client: "Installation") -> str:
     if client.validated:
         return f"{client.version}, validated"
-    return f"{client.version or 'unknown'}, not validated; to pin it: {client.install}"
+    return f"{client.version or 'unknown'}, not validated; to pin it: `{client.install}`"

@@ -1,5 +1,6 @@
 """litmus gauntlet generate, litmus gauntlet run"""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -93,7 +94,7 @@ def generate(
     from litmus_suites.gauntlet.generator import Difficulty, generate_at
 
     dataset = generate_at(flags.choose("difficulty", difficulty, Difficulty), seed, filler_per_gap)
-    console.write_output(output, to_json(dataset))
+    console.write_output(output, to_json(dataset), re.compile(rb'\{\s+"filler_per_gap": '))
     console.say(f"{len(dataset.messages):,} messages; dataset hash {dataset.digest()}")
 
 

@@ -1,5 +1,6 @@
 """litmus import, litmus export"""
 
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from litmus.cli import console, flags
+
+#: How an export begins. A file that vcrpy or a browser wrote may be the only recording there is.
+_EXPORTED = re.compile(rb'# Exported by litmus|\{\s+"log": [^\[]+"name": "litmus"')
 
 
 def import_(
@@ -35,7 +39,7 @@ def import_(
     from litmus_format.events import Slot
     from litmus_format.keys import SigningKey
     from litmus_format.limits import Limits
-    from litmus_reports.document import Facts, Heading
+    from litmus_reports.document import Block, Command, Facts, Heading, Paragraph
     from litmus_reports.text import count
 
     limits = Limits.parse(limit or ())
@@ -49,12 +53,13 @@ def import_(
     run.finish()
     facts = [("Not kept", loss) for loss in losses]
     imported = count(len(exchanges), "exchange")
+    advice: list[Block] = []
     if session:
         title = title_of(session.identity.format.habits.client)
         imported = f"a session of {title}, from {count(len(session.paths), 'file')}"
-        redact = f"litmus redact {shlex.quote(str(run.folder))} --output session.zip"
-        facts.append(("To share", f"It holds all that was said and read. First run: {redact}"))
-    console.print_blocks(Heading(f"Imported {imported}."), Facts(facts))
+        advice.append(Paragraph("It holds all that was said and read. To share it, first run:"))
+        advice.append(Command([("litmus", "redact", str(run.folder), "--output", "session.zip")]))
+    console.print_blocks(Heading(f"Imported {imported}."), Facts(facts), *advice)
     console.say(f"Wrote {recorder.path}")
 
 
@@ -65,6 +70,8 @@ def export(
     limit: flags.Limit = None,
 ) -> None:
     """Write a cassette's exchanges as vcrpy YAML or HAR. The copy has no seal.
+
+    Unless the cassette is redacted, only you can read the file.
 
     \b
     Example:
@@ -80,9 +87,15 @@ def export(
     opened = open_verified(cassette, replace(flags.policy(None, limit), needs_whole=False))
     if opened.unfinished:
         console.say(f"litmus: {opened.unfinished}")
+    is_private = not opened.redactors
     if kind == "har":
-        console.write_output(output, har.write(opened, version()))
-        return
-    console.write_output(output, vcr_file.write(exchanges_of(opened)))
-    if left := sum(not can_hold(exchange) for exchange in opened.exchanges):
-        console.say(f"Left out {left}: vcrpy holds no WebSocket or unanswered call. HAR does.")
+        console.write_output(output, har.write(opened, version()), _EXPORTED, is_private)
+    else:
+        console.write_output(output, vcr_file.write(exchanges_of(opened)), _EXPORTED, is_private)
+        if left := sum(not can_hold(exchange) for exchange in opened.exchanges):
+            console.say(f"Left out {left}: vcrpy holds no WebSocket or unanswered call. HAR does.")
+    if is_private:
+        console.say(
+            "It holds all that was said and read. To share or commit one, export this copy:"
+        )
+        console.say(f"  litmus redact {shlex.quote(str(cassette))} --output redacted")

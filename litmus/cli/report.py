@@ -27,6 +27,7 @@ def report(
 ) -> None:
     """Verify a recording, and write a report to read, to post or to give to CI.
 
+    HTML, Markdown and JUnit lose what `litmus redact` removes by default.
     For a session or a recorded command, it is the account that `litmus explain` gives.
 
     \b
@@ -38,13 +39,11 @@ def report(
     from litmus_verifier.audit import audit
 
     kind = flags.choose("format", format_, Format) or _format_of(output)
-    if output and output.resolve() == path.resolve():
-        raise Refused(f"--output {output} is the file to report on. Choose another.")
     policy = flags.policy(trust, limit, details=kind == "html")
     if account := files.of_session_files(path, kind, policy.limits):
         if trust:
             raise Refused(f"--trust: {path} is a session file, which nobody has signed.")
-        console.write_output(output, account)
+        console.write_output(output, account, files.OPENING)
         return
     if dataset:
         from litmus_verifier.gauntlet.dataset_files import with_datasets
@@ -53,7 +52,7 @@ def report(
     found = audit([path], policy, os.cpu_count() or 1)
     verified = Verification([path], trust, dataset or (), limit or ())
     account = files.of_recorded_command(found, verified, kind, policy.limits)
-    console.write_output(output, account or files.of_audit(found, verified, kind))
+    console.write_output(output, account or files.of_audit(found, verified, kind), files.OPENING)
     if not found.ok:
         console.say(f"litmus: {found.problems[0]}")
         raise Exit(3)

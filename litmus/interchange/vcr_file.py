@@ -135,6 +135,7 @@ def as_response(exchange: ForeignExchange) -> dict[str, Any]:
 def write(exchanges: Iterable[ForeignExchange]) -> Iterator[str]:
     """The file's text, an interaction at a time."""
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    yield "# Exported by litmus.\n"
     opening = "interactions:\n"
     for exchange in filter(can_hold, exchanges):
         request, response = as_request(exchange), as_response(exchange)

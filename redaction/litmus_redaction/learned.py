@@ -90,6 +90,9 @@ class Learned:
         """For a copy, where a placeholder beside a short value can make it seem a whole word."""
         return (e for e in self.find_values(text) if _is_distinctive(text[e.start : e.end]))
 
+    def begins_or_ends_a_value(self, piece: bytes) -> bool:
+        return any(value.startswith(piece) or value.endswith(piece) for value in self._values)
+
     def find_names(self, text: bytes) -> Iterator[Edit]:
         """Only in paths and addresses, since a name may also be a word."""
         for start, name in self._name_words.find(text):

@@ -68,14 +68,15 @@ class Scanner:
     """`protected` values decide the result. No default rule takes them for secrets."""
 
     def __init__(
-        self, cassette: Cassette, options: RedactionOptions, protected: Collection[str] = ()
+        self, cassette: Cassette | None, options: RedactionOptions, protected: Collection[str] = ()
     ) -> None:
         from litmus_redaction import rules  # compiling them would slow every `import litmus`
 
         #: The user's secrets and patterns that have been found so far.
         self.found: set[str] = set()
         self._protected = "\n".join(protected).encode()
-        self._rules = rules.default_rules(traits_of(cassette).private_fields, _homes(cassette))
+        private_fields = traits_of(cassette).private_fields if cassette else ()
+        self._rules = rules.default_rules(private_fields, _homes(cassette))
         self._find_with_backslashes = rules.find_with_backslashes
         #: What each set of rules found in a text, by the text's hash.
         self._findings: dict[tuple[_Rules, bytes], tuple[Hit, ...]] = {}
@@ -85,11 +86,7 @@ class Scanner:
 
         self._patterns = [re.compile(pattern) for pattern in options.patterns]
         self._secrets = options.spelled_secrets()
-        self._withheld = {
-            f'"{text}"'.encode(): rest.encode()
-            for kind in options.withhold
-            for text, rest in withholding.KINDS[kind](cassette).items()
-        }
+        self._withheld = _withheld(cassette, options.withhold) if cassette else {}
         self._named = WordFinder([*self._secrets, *self._withheld])
 
     def learn(self, data: bytes) -> None:
@@ -127,6 +124,9 @@ class Scanner:
         for start, end, _ in merge(around):
             for hit in self.by_rule(plain[start:end]):
                 yield hit._replace(start=start + hit.start, end=start + hit.end)
+
+    def is_piece_of_a_secret(self, piece: bytes) -> bool:
+        return self._learned.begins_or_ends_a_value(piece)
 
     def is_protected(self, value: bytes) -> bool:
         return value in self._protected
@@ -211,9 +211,18 @@ def _quote_at_depth(backslashes: int) -> bytes:
     return b"\\" * own + b'"'
 
 
-def _homes(cassette: Cassette) -> tuple[str, ...]:
+def _withheld(cassette: Cassette, kinds: Iterable[str]) -> dict[bytes, bytes]:
+    """Each text that is to go, as a JSON string, and what stands for it."""
+    texts = {}
+    for kind in kinds:
+        for text, rest in withholding.KINDS[kind](cassette).items():
+            texts[f'"{text}"'.encode()] = rest.encode()
+    return texts
+
+
+def _homes(cassette: Cassette | None) -> tuple[str, ...]:
     homes = {str(Path.home())}
-    if (setup := cassette.setup).subscription:
+    if cassette and (setup := cassette.setup).subscription:
         homes.add(setup.places.get("home", ""))
     return tuple(sorted(home for home in homes if len(home) > len("/root")))
 

@@ -3,7 +3,7 @@
 A suite's part is imported only for an audit that has that suite, so that `verify` starts quickly.
 """
 
-from litmus_reports import evidence
+from litmus_reports import evidence, shown
 from litmus_reports.document import Block, Detail, Document, Paragraph, Span, Title, with_code
 from litmus_reports.evidence import Verification
 from litmus_reports.runs import distinct_paths
@@ -12,13 +12,14 @@ from litmus_verifier.findings import Audit
 
 
 def document(audit: Audit, verification: Verification, detail: Detail) -> Document:
+    audit = shown.marked(audit)
     findings: list[str] = []
     results: list[Block] = []
     if paths := distinct_paths(audit):
         from litmus_reports import continuity
 
         findings += continuity.headline(paths)
-        results += continuity.section(audit, paths, detail)
+        results += continuity.section(audit, paths, verification, detail)
     if runs := [run for run in audit.runs if run.arms]:
         from litmus_reports import gauntlet
 
@@ -27,6 +28,8 @@ def document(audit: Audit, verification: Verification, detail: Detail) -> Docume
             results += gauntlet.section(audit, run, detail)
     title, advice = _title(audit, findings)
     opening: list[Block] = [title]
+    if shown.has_marks(audit):
+        opening.append(Paragraph(shown.FOOTNOTE, "soft"))
     if advice:
         opening.append(Paragraph(with_code(advice)))
     if detail is Detail.FULL:

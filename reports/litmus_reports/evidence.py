@@ -33,8 +33,8 @@ _METHOD = (
     "signature, and works out its result again."
 )
 _INSTALLING = (
-    "To install litmus, run `pipx install .` in a clone of its repository. It needs Python 3.11 "
-    "or later, and Node 20 to install a client."
+    "If you do not have litmus, ask the sender for its repository, and run `pipx install .` there. "
+    "It needs Python 3.11 or later, and Node 20 to install a client."
 )
 _MOST_LISTED = 20
 _MOST_RUNS_IN_FULL = 500
@@ -45,6 +45,8 @@ _KINDS = {
     "home": "home folders",
     "id": "account and device ids",
     "pattern": "matches of the redactor's own pattern",
+    "identity": "passport, tax and other identity numbers",
+    "ip": "public IP addresses",
     "private": "the client's private fields",
     "secret": "text that the redactor named",
     "withheld": "system prompts or a dataset",
@@ -61,6 +63,13 @@ class Verification(NamedTuple):
     limits: Sequence[str] = ()
     #: Whether the report is kept in the folder that it is about, wherever that is moved.
     in_place: bool = False
+
+    def place_of(self, cassette: CassetteFinding) -> str:
+        """Where a reader finds it. A cassette in a bundle is named like one in a folder."""
+        if self.in_place or len(self.paths) != 1:
+            return cassette.path
+        (path,) = self.paths
+        return str(path if path.name == cassette.path else path / cassette.path)
 
     @property
     def command(self) -> Command:

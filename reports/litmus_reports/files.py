@@ -1,5 +1,6 @@
 """Reports as files: which document a path gets, and in which form."""
 
+import re
 from pathlib import Path
 
 from litmus_format.errors import CannotWrite, Refused
@@ -10,10 +11,18 @@ from litmus_reports.audit import document
 from litmus_reports.document import Detail
 from litmus_reports.evidence import Verification
 from litmus_reports.forms import html, markdown
+from litmus_reports.posting import guarded, planted_in
 from litmus_reports.text import to_json
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
+
+#: How each form of a report begins.
+OPENING = re.compile(
+    rb'## litmus report\s|<!doctype html>.*<title>litmus: |<\?xml .*<testsuites name="litmus"'
+    rb'|\{\s+"(?:cassettes|sessions)": \[',
+    re.DOTALL,
+)
 
 _FORMS = {"html": (html.render, Detail.FULL), "md": (markdown.render, Detail.LONG)}
 
@@ -26,7 +35,7 @@ def of_audit(found: Audit, verification: Verification, kind: str) -> str:
 
         return junit.render(found)
     render, detail = _FORMS[kind]
-    return render(document(found, verification, detail))
+    return render(guarded(document(found, verification, detail), planted_in(found)))
 
 
 def of_session_files(path: Path, kind: str, limits: Limits) -> str | None:
@@ -43,7 +52,7 @@ def of_session_files(path: Path, kind: str, limits: Limits) -> str | None:
     if kind == "json":
         return to_json(explanation)
     render, detail = _FORMS[kind]
-    return render(sessions.document(explanation, detail))
+    return render(guarded(sessions.document(explanation, detail)))
 
 
 def of_recorded_command(
@@ -62,7 +71,7 @@ def of_recorded_command(
         return None
     render, detail = _FORMS[kind]
     closing = evidence.closing(found, verification, detail)
-    return render(sessions.document(explanation, detail)._replace(closing=closing))
+    return render(guarded(sessions.document(explanation, detail)._replace(closing=closing)))
 
 
 def write_reports(folder: Path, limits: Limits) -> Audit:

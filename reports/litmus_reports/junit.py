@@ -2,8 +2,10 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from litmus_reports import labels
+from litmus_redaction.quotes import Quotes
+from litmus_reports import labels, shown
 from litmus_reports.evidence import unsoundness
+from litmus_reports.posting import NOTICE, planted_in
 from litmus_reports.text import inert
 from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
 from litmus_verifier.gauntlet.totals import arm_label
@@ -13,6 +15,7 @@ _OUTCOMES = {"FAIL": "failure", "INCONCLUSIVE": "error"}
 
 
 def render(audit: Audit) -> str:
+    audit = shown.marked(audit)
     suite = Element("testsuite", name="litmus")
     case = _case(suite, "evidence", "is sound")
     if not audit.ok:
@@ -24,10 +27,21 @@ def render(audit: Audit) -> str:
     suite.set("tests", str(len(suite)))
     for outcome in ("failure", "error"):
         suite.set(f"{outcome}s", str(len(suite.findall(f"*/{outcome}"))))
+    _guard(suite, audit)
     root = Element("testsuites", suite.attrib)
     root.append(suite)
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _guard(suite: Element, audit: Audit) -> None:
+    quotes = Quotes(planted_in(audit))
+    for change in (quotes.learn, quotes.redact):
+        for element in suite.iterfind(".//*"):
+            element.attrib = {name: change([text])[0] for name, text in element.items()}
+            element.text = element.text and change([element.text])[0]
+    footnote = shown.FOOTNOTE if shown.has_marks(audit) else ""
+    SubElement(suite, "system-out").text = f"{NOTICE} {footnote}".strip()
 
 
 def _path(suite: Element, path: CassetteFinding) -> None:

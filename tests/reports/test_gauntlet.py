@@ -78,7 +78,7 @@ def test_a_run_of_the_first_release_has_its_commands_date_and_version():
         assert "--arms tail summary search full --tail-messages 24" in text
         assert "--summary-output-tokens 400 --model SmolLM2-1.7B-Instruct-Q4_0 --base-url" in text
         assert "Recorded on 2026-12-25 with litmus 0.1.0 on Linux x86_64." in text
-        assert "To install litmus" in text
+        assert "ask the sender" in text
 
 
 def test_a_benchmarks_file_is_named_even_if_it_is_withheld():

@@ -7,10 +7,13 @@ from litmus_reports.continuity.causes import failures_of
 from litmus_reports.continuity.causes import headline as headline
 from litmus_reports.continuity.paths import what_happened, worst_first
 from litmus_reports.document import Block, Detail, Facts, Paragraph
+from litmus_reports.evidence import Verification
 from litmus_verifier.findings import Audit, CassetteFinding
 
 
-def section(audit: Audit, paths: list[CassetteFinding], detail: Detail) -> Iterator[Block]:
+def section(
+    audit: Audit, paths: list[CassetteFinding], verification: Verification, detail: Detail
+) -> Iterator[Block]:
     failures = failures_of(paths)
     ranked = worst_first(paths, failures)
     numbers = {path.path: number for number, path in enumerate(ranked, start=1)}
@@ -19,4 +22,4 @@ def section(audit: Audit, paths: list[CassetteFinding], detail: Detail) -> Itera
     yield Facts(list(terms.used_in(paths)), "soft")
     yield from grid.rates(audit)
     yield from grid.by_version(paths)
-    yield from what_happened(audit, ranked, failures, detail)
+    yield from what_happened(audit, ranked, failures, verification, detail)

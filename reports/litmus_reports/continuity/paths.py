@@ -22,6 +22,7 @@ from litmus_reports.document import (
     styled,
     with_code,
 )
+from litmus_reports.evidence import Verification
 from litmus_reports.text import count
 from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.losses import Excerpt, Loss
@@ -62,23 +63,29 @@ def worst_first(paths: list[CassetteFinding], failures: list[Failure]) -> list[C
 
 
 def what_happened(
-    audit: Audit, ranked: list[CassetteFinding], failures: list[Failure], detail: Detail
+    audit: Audit,
+    ranked: list[CassetteFinding],
+    failures: list[Failure],
+    verification: Verification,
+    detail: Detail,
 ) -> Iterator[Block]:
     examples = list(dict.fromkeys(failure.paths[0].path for failure in failures))
     examples = examples or [ranked[0].path]
     if detail is Detail.FULL:
-        yield from _every_path(audit, ranked, examples[:_MOST_UNFOLDED])
+        yield from _every_path(audit, ranked, examples[:_MOST_UNFOLDED], verification)
     else:
-        yield from _paths_alike(audit, ranked, examples[: _MOST_IN_FULL[detail]], detail)
+        yield from _paths_alike(
+            audit, ranked, examples[: _MOST_IN_FULL[detail]], verification, detail
+        )
 
 
 def _every_path(
-    audit: Audit, ranked: list[CassetteFinding], unfolded: list[str]
+    audit: Audit, ranked: list[CassetteFinding], unfolded: list[str], verification: Verification
 ) -> Iterator[Block]:
     yield Heading("What happened")
     for number, path in enumerate(ranked, start=1):
         in_full = number <= _MOST_IN_FULL[Detail.FULL]
-        blocks = list(_path(audit, path, in_full, Detail.FULL))
+        blocks = list(_path(audit, path, in_full, verification, Detail.FULL))
         if in_full:
             blocks += [*_summaries(path), *facts.answers(path)]
         else:
@@ -93,7 +100,11 @@ def _every_path(
 
 
 def _paths_alike(
-    audit: Audit, ranked: list[CassetteFinding], in_full: list[str], detail: Detail
+    audit: Audit,
+    ranked: list[CassetteFinding],
+    in_full: list[str],
+    verification: Verification,
+    detail: Detail,
 ) -> Iterator[Block]:
     """Paths that ended the same way are told once, and a baseline that passed is not told."""
     alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
@@ -108,7 +119,7 @@ def _paths_alike(
     if alike:
         yield Heading("What happened")
     for first, *rest in others:
-        blocks = list(_path(audit, first, first.path in in_full, detail))
+        blocks = list(_path(audit, first, first.path in in_full, verification, detail))
         blocks.append(Paragraph(f"See {first.path}. {_likewise(first, rest)}"))
         yield Section(_title(first), blocks, "open")
     for first, *rest in passes[:_MOST_PASSES]:
@@ -118,7 +129,7 @@ def _paths_alike(
         yield Paragraph(with_code(_ALL_IN_HTML))
     if not others:
         yield Paragraph(f'To record "{labels.task_label(ranked[0])}" again:')
-        yield from reproducing.command(ranked[0], detail)
+        yield from reproducing.command(ranked[0], verification, detail)
 
 
 def _title(path: CassetteFinding) -> list[Inline]:
@@ -142,7 +153,9 @@ def _likewise(first: CassetteFinding, rest: list[CassetteFinding]) -> str:
     return f"{sentence} ({'; '.join(dict.fromkeys(tests))})."
 
 
-def _path(audit: Audit, path: CassetteFinding, in_full: bool, detail: Detail) -> Iterator[Block]:
+def _path(
+    audit: Audit, path: CassetteFinding, in_full: bool, verification: Verification, detail: Detail
+) -> Iterator[Block]:
     most = None if detail is Detail.FULL else _MOST_QUOTED
     if in_full:
         yield Paragraph(reproducing.purpose(path), "soft")
@@ -153,13 +166,15 @@ def _path(audit: Audit, path: CassetteFinding, in_full: bool, detail: Detail) ->
             if in_full and loss in path.losses[:most]:
                 yield from _proof(path, loss, most)
     yield Paragraph(causes.other_reasons(path))
+    if quotes := [part.quote for part in path.reason_parts if part.quote]:
+        yield Quoted("In the words of the redacted copy", "\n".join(quotes))
     if detail is Detail.FULL and path.fields:
         yield from facts.diagram(audit, path)
     elif in_full and path.losses:
         yield facts.table(audit, path)
     if in_full:
         yield Heading("To reproduce it", is_minor=True)
-        yield from reproducing.command(path, detail)
+        yield from reproducing.command(path, verification, detail)
 
 
 def _proof(path: CassetteFinding, loss: Loss, most: int | None) -> Iterator[Block]:

@@ -5,9 +5,9 @@ from functools import cache
 
 from litmus_conversation.clients import KNOWN
 from litmus_reports.document import Block, Command, Detail, Paragraph
-from litmus_reports.evidence import reproducing_note
+from litmus_reports.evidence import Verification, reproducing_note
 from litmus_reports.labels import client_label
-from litmus_verifier.findings import CassetteFinding
+from litmus_verifier.findings import MARK, CassetteFinding
 from litmus_verifier.losses import Circumstances
 
 
@@ -17,31 +17,33 @@ def purpose(path: CassetteFinding) -> str:
     return f"What {path.profile} tests: {description.rstrip('.')}." if description else ""
 
 
-def command(path: CassetteFinding, detail: Detail) -> Iterator[Block]:
+def command(path: CassetteFinding, verification: Verification, detail: Detail) -> Iterator[Block]:
     if path.circumstances is None:
         return
-    is_built_in = _description(path.profile or "", bool(path.scenario)) is not None
-    yield Command(list(_words(path, path.circumstances, is_built_in)))
+    task, is_at_hand = path.profile or "", True
+    if path.circumstances.has_definition:
+        task = verification.place_of(path)
+    elif _description(task, bool(path.scenario)) is None:
+        task, is_at_hand = f"{task}.toml", False
+    yield Command(list(_words(path, path.circumstances, task)))
     client = client_label(path)
     if not path.client_version:
         client += " (version not recorded)"
-    yield reproducing_note(path.circumstances, [client], _needs(path, is_built_in), detail)
+    yield reproducing_note(path.circumstances, [client], _needs(path, is_at_hand), detail)
     if path.adapter_settings and detail is Detail.FULL:  # otherwise the closing notes suffice
         yield Paragraph(
             f"The adapter set {', '.join(path.adapter_settings)} in the client.", "soft"
         )
 
 
-def _words(
-    path: CassetteFinding, recorded: Circumstances, is_built_in: bool
-) -> Iterator[Sequence[str]]:
+def _words(path: CassetteFinding, recorded: Circumstances, task: str) -> Iterator[Sequence[str]]:
     yield "litmus", "record"
     yield "--adapter", path.adapter or ""
     if path.client_version and path.adapter in KNOWN:
-        yield "--client-version", path.client_version
+        yield "--client-version", path.client_version.removesuffix(MARK)
     for setting in path.client_config:
-        yield "--client-config", setting
-    task = f"{path.profile}" if is_built_in else f"{path.profile}.toml"
+        if "=" in setting:
+            yield "--client-config", setting.removesuffix(MARK)
     if path.scenario:
         yield "--scenario", task
     else:
@@ -75,10 +77,10 @@ def _description(name: str, is_scenario: bool) -> str | None:
     return profile.built_in(name).description if name in profile.BUILT_IN else None
 
 
-def _needs(path: CassetteFinding, is_built_in: bool) -> Iterator[str]:
+def _needs(path: CassetteFinding, is_at_hand: bool) -> Iterator[str]:
     if path.adapter not in KNOWN:
         yield f"{path.adapter} is not built in: install its adapter, or give its TOML file."
-    if not is_built_in:
+    if not is_at_hand:
         yield f"Ask whoever recorded it for the file that defines {path.profile}."
     if path.stand_in:
         yield "It needs no key and spends no quota."

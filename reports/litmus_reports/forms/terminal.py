@@ -1,5 +1,6 @@
 """Blocks for a terminal or a pipe, within 80 columns."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
@@ -37,6 +38,9 @@ _COLOURS = {
 }
 _LONGEST = 2000
 _LONGEST_LABEL = 32
+_COMMAND = re.compile(r"`[a-z][\w-]* [^`]{1,300}`")
+# A control character, which `one_line` leaves in no text.
+_HELD_SPACE = "\x01"
 
 
 def render(blocks: Iterable[Block], colour: bool = False) -> str:
@@ -44,15 +48,17 @@ def render(blocks: Iterable[Block], colour: bool = False) -> str:
 
 
 def wrap(text: str, first: str = "", rest: str = "", longest: int = _LONGEST) -> list[str]:
-    """Paths and hashes are never broken, so that they can be copied."""
-    return textwrap.wrap(
-        one_line(text, longest),
+    """Paths, hashes and commands in backticks are never broken, so that they can be copied."""
+    held = _COMMAND.sub(lambda found: found[0].replace(" ", _HELD_SPACE), one_line(text, longest))
+    lines = textwrap.wrap(
+        held,
         WIDTH,
         initial_indent=first,
         subsequent_indent=rest,
         break_long_words=False,
         break_on_hyphens=False,
-    ) or [first.rstrip()]
+    )
+    return [line.replace(_HELD_SPACE, " ") for line in lines] or [first.rstrip()]
 
 
 class _Printer:

@@ -28,9 +28,9 @@ def test_a_copy_that_does_not_fit_is_a_failure_to_write_and_leaves_nothing(key):
 
 
 def test_a_report_that_does_not_fit_leaves_the_earlier_one():
-    Path("report.html").write_text("earlier")
+    Path("report.html").write_text("## litmus report\n")
     assert "Cannot write" in without_room("report", RUN, "--output report.html")
-    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("report.html", "earlier")]
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("report.html", "## litmus report\n")]
 
 
 @pytest.mark.parametrize(("path", "code"), [(RUN, 0), ("empty.cassette.jsonl", 3)])

@@ -175,7 +175,9 @@ def test_a_streamed_export_is_spelled_as_one_document(exchanges):
     cassette = open_cassette(Path("made.cassette.jsonl"))
     as_har, as_vcr = "".join(har.write(cassette, "1")), "".join(vcr_file.write(exchanges_of(cassette)))
     assert as_har == json.dumps(json.loads(as_har), indent=2) + "\n"
-    assert as_vcr == yaml.dump(yaml.safe_load(as_vcr), Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper))
+    assert as_vcr.partition("\n")[2] == yaml.dump(
+        yaml.safe_load(as_vcr), Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    )
     assert len(json.loads(as_har)["log"]["entries"]) == len(yaml.safe_load(as_vcr)["interactions"]) == exchanges
 
 

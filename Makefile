@@ -65,7 +65,7 @@ secrets: $(VENV)/.ready
 	$(PYTHON) -m venv build/scanners
 	build/scanners/bin/pip --disable-pip-version-check --quiet install detect-secrets==1.5.0 $(KINGFISHER)
 	$(BIN)/python -m benchmarks.secrets.measure fresh --peers build/scanners/bin
-	$(BIN)/python -m benchmarks.secrets.measure own --peers build/scanners/bin
+	$(BIN)/python -m benchmarks.secrets.measure own
 
 # The gauntlet's figures. LOCOMO names a copy of locomo10.json.
 bench-gauntlet: $(VENV)/.ready

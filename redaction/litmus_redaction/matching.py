@@ -7,11 +7,14 @@ for what has no such word, as a card's number has none, names a shape. One more 
 
 import re
 import string
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
+
+from litmus_format.edits import Edit
 
 ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 #: What a name in code or configuration is made of.
@@ -101,6 +104,32 @@ class RuleSet:
             yield at, self._by_cue[cue]
         for shape in self._shapes.finditer(text):
             yield shape.start(), self._shaped
+
+
+class EscapedLines:
+    """The lines of a text that have a backslash. The others are the same under its escapes.
+
+    Source code has a few backslashes in each of five layers, and would be searched five times.
+    """
+
+    def __init__(self, text: bytes) -> None:
+        lines = []
+        #: Where each line begins in `text` here, and how much further on it began in the whole.
+        self._starts: list[int] = []
+        self._shifts: list[int] = []
+        length = end = 0
+        while (at := text.find(b"\\", end)) >= 0:
+            start = text.rfind(b"\n", end, at) + 1 or end
+            end = text.find(b"\n", at) + 1 or len(text)
+            lines.append(text[start:end])
+            self._starts.append(length)
+            self._shifts.append(start - length)
+            length += end - start
+        self.text = b"".join(lines)
+
+    def in_whole(self, edit: Edit) -> Edit:
+        shift = self._shifts[bisect_right(self._starts, edit.start) - 1]
+        return Edit(edit.start + shift, edit.end + shift, edit.text)
 
 
 def is_between_strings(value: bytes) -> bool:

@@ -8,7 +8,7 @@ import getpass
 import platform
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -20,7 +20,7 @@ from litmus_format.edits import PLACEHOLDER, Edit, find_escaped, layers, merge, 
 from litmus_format.errors import Refused, unknown_name
 from litmus_redaction import withholding
 from litmus_redaction.learned import Learned, spellings
-from litmus_redaction.matching import Hit, WordFinder, before
+from litmus_redaction.matching import EscapedLines, Hit, WordFinder, before
 from litmus_redaction.patterns import find_pattern
 
 _PLACEHOLDER = re.compile(PLACEHOLDER.pattern.encode())
@@ -92,7 +92,7 @@ class Scanner:
     def learn(self, data: bytes) -> None:
         """The first pass. Every text goes through it before the scanner is called."""
         *escaped, plain = layers(data)
-        for text in escaped:
+        for text in (EscapedLines(layer).text for layer in escaped):
             self._learned.add(self._search(text, self._find_with_backslashes), text)
         self._learned.add(self.by_rule(plain), plain)
 
@@ -101,11 +101,14 @@ class Scanner:
         edits = [_as_json_value(edit, data) for edit in edits]
         return edits + self._by_pattern(data)
 
-    def still_holds(self, data: bytes, unescaped: Iterable[bytes]) -> bool:
+    def still_holds(self, data: bytes, unescaped: Sequence[bytes]) -> bool:
         """Whether `data`, or a layer under its escapes, has a value that was learned or named."""
-        for text in unescaped:
-            if _fresh([*self._by_name(text), *self._learned.find_distinctive(text)], text):
+        *escaped, plain = unescaped
+        for text in (*(EscapedLines(layer).text for layer in escaped), plain):
+            if _fresh(self._learned.find_distinctive(text), text):
                 return True
+        if any(_fresh(self._by_name(text), text) for text in unescaped):
+            return True
         return bool(self._by_pattern(data))
 
     def by_rule(self, plain: bytes) -> tuple[Hit, ...]:
@@ -143,15 +146,20 @@ class Scanner:
         return tuple(found for found in unprotected if not taken.cover(found.start, found.end))
 
     def _in_plain(self, text: bytes) -> list[Edit]:
-        return self._with_known(self.by_rule(text), text)
+        return self._with_learned(self.by_rule(text), text) + _fresh(self._by_name(text), text)
 
     def _in_escaped(self, text: bytes) -> list[Edit]:
-        return self._with_known(self._search(text, self._find_with_backslashes), text)
+        lines = EscapedLines(text)
+        findings = self._search(lines.text, self._find_with_backslashes)
+        edits = self._with_learned(findings, lines.text)
+        # These lines were not neighbours. A learned value of several has no backslash.
+        within = [edit for edit in edits if b"\n" not in lines.text[edit.start : edit.end]]
+        return [*map(lines.in_whole, within), *_fresh(self._by_name(text), text)]
 
-    def _with_known(self, findings: Iterable[Hit], text: bytes) -> list[Edit]:
+    def _with_learned(self, findings: Iterable[Hit], text: bytes) -> list[Edit]:
         edits = [Edit(found.start, found.end, placeholder(found.kind)) for found in findings]
         learned = [*self._learned.find_values(text), *self._learned.find_names(text)]
-        return edits + _fresh([*self._by_name(text), *learned], text)
+        return edits + _fresh(learned, text)
 
     def _by_name(self, text: bytes) -> list[Edit]:
         """The secrets that the user named, and the texts to withhold."""

@@ -279,6 +279,12 @@ def test_the_users_words_are_found_inside_a_machines(step):
     assert headlines(explained(claude_code([step, ("compact", OFF_TOPIC)]))) == [RULE]
 
 
+def test_each_answer_to_a_form_keeps_its_question():
+    output = 'User has answered your questions: "Which "db"?"="Postgres", "Where?"="In "eu", only". You can go on.'
+    session = explained(claude_code([("tool", "ask", output), ("compact", OFF_TOPIC)]))
+    assert session.recap == ('[in reply to your “Which "db"? Where?”] Postgres\nIn "eu", only',)
+
+
 def test_files_commands_and_identifiers_are_found_and_never_lead():
     rows = claude_code(
         [("tool", "make deploy", "Pushed 3fa9c1d for OPS-17.\nNever deploy on a Friday."), ("compact", "OPS-17")]

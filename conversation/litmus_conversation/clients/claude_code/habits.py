@@ -3,10 +3,13 @@
 from litmus_conversation.habits import Habits, Place, Quotation
 from litmus_conversation.traits import Selector
 
-_ANSWER = r'(?s)"(?P<asked>[^\n]{1,500}?)"="(?P<said>.*?)"(?:, (?=")|\. [^"]*\Z| user notes)'
+_ANSWER = (
+    r'(?s)(?:\A[^"]*+|, )"(?P<asked>[^\n]{1,500}?)"="(?P<said>.*?)'
+    r'(?:"(?=, "|\. [^"]*+\Z| user notes| selected)|\Z)'
+)
 _REFUSAL = r"(?s)(?:the user said|reason for the rejection):\s*(?P<said>.+?)(?:\s*\nNote: |\Z)"
 _QUEUED = "<system-reminder>\nThe user sent a new message while you were working:\n"
-_ARGUMENTS = r"(?s)<command-args>(?P<said>.+?)</command-args>"
+_ARGUMENTS = r"(?s)<command-args>(?P<said>.*?)(?:</command-args>|\Z)"
 _PLAN = "Implement the following plan:"  # the agent wrote it, and the user approved
 
 HABITS = Habits(

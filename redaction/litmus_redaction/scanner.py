@@ -119,8 +119,10 @@ class Scanner:
 
         The rest of a text is what the rules have already searched.
         """
-        around = []
+        around: list[Edit] = []
         for found in _PLACEHOLDER.finditer(plain):
+            if around and min(found.end() + _REACH, len(plain)) <= around[-1].end:
+                continue
             start = plain.rfind(b"\n", 0, max(found.start() - _REACH, 0)) + 1
             end = plain.find(b"\n", found.end() + _REACH)
             around.append(Edit(start, len(plain) if end < 0 else end + 1, b""))

@@ -6,6 +6,7 @@ import random
 import string
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +19,7 @@ from litmus_format import progress
 from litmus_format.bundles import open_cassette
 from litmus_format.events import File
 from litmus_redaction import matching, rules
+from litmus_redaction.rules import tables
 from support import every_byte, forge, session_files
 from support import litmus as command
 from support.wire import aws_frame
@@ -141,6 +143,15 @@ def test_every_one_of_many_ids_goes_from_the_table_and_from_prose():
     done, left = redacted(json.dumps(rows), f"{rows[1500]['user_id']} owns /srv/name1999x/")
     assert done.replaced == {"id": 2001, "user": 2001}
     assert left[1] == "[REDACTED:id] owns /srv/[REDACTED:user]/"
+
+
+@pytest.mark.parametrize("cell", ["row{}_name", "token_{}"])
+def test_a_table_whose_cells_look_like_headers_is_not_read_again_for_each(cell, monkeypatch):
+    rows, pattern = [], tables._ROW
+    monkeypatch.setattr(tables, "_ROW", SimpleNamespace(match=lambda *at: rows.append(at[1]) or pattern.match(*at)))
+    text = "".join(f"{number},{cell.format(number)},x\n" for number in range(300))
+    list(rules.default_rules((), ()).find(text.encode()))
+    assert 0 < len(rows) < 1000
 
 
 @pytest.mark.slow

@@ -85,6 +85,8 @@ def _column(text: bytes, start: int, end: int, kind: NameKind) -> Iterator[Hit]:
         value = text[slice(*cell)]
         if is_secret(value, kind, Position.LINE) and b" " not in value and b"=" not in value[:-2]:
             yield Hit("key", *cell)
+        if kind_of_name(value):
+            return  # it may be another header, which has its own turn
 
 
 def _forms_for(name: _Name) -> Iterator[forms.Form]:

@@ -13,7 +13,7 @@ _SENTENCE = re.compile(rb'"|\]\(|[.!?] ')
 _BASE64_VALUE = re.compile(rb"[\w%+=.~:/-]++")
 _PURPOSE = re.compile(
     rb"(?i)reset|recover|forgot|passw|verif|confirm|activat|invit|magic|unsubscribe|sign-?in|log-?in"
-    rb"|redeem|claim|\bjoin|\bshared?\b|sharing|secret|private|token|hooks?\b|signed|one-?time|\botp\b"
+    rb"|redeem|claim|\bjoin|\bshared?\b|sharing|secret|private|token|hooks?[./]|signed|one-?time|\botp\b"
     rb"|alchemy|infura|quiknode"
     rb"|/s/|/auth/|/sso/|/trigger|/ping|-ping|anyone with|expires"
     rb"|zur\xc3\xbccksetz|initialis|restablec"

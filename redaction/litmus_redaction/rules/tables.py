@@ -27,12 +27,12 @@ _Span = tuple[int, int]
 def cells(text: bytes, start: int, end: int) -> Iterator[_Span]:
     """For the name between `start` and `end`, if it names a column."""
     if rest := _AFTER_HEADER.match(text, end):
-        yield from _below(text, step_back(text, start, NAME_BYTES), rest)
+        yield from _below(text, step_back(text, start, NAME_BYTES), rest, text[start:end])
     elif rest := _AFTER_COLUMN.match(text, end):
         yield from _inserted(text, start, rest.end())
 
 
-def _below(text: bytes, start: int, rest: re.Match[bytes]) -> Iterator[_Span]:
+def _below(text: bytes, start: int, rest: re.Match[bytes], name: bytes) -> Iterator[_Span]:
     lead = before(text, start, _LONGEST_ROW).rpartition(b"\n")[2].rpartition(b'"')[2]
     opening = _BEFORE_HEADER.search(lead[-60:])
     if not opening or not (separator := rest[1] or opening[1]) or b"(" in lead:
@@ -41,14 +41,13 @@ def _below(text: bytes, start: int, rest: re.Match[bytes]) -> Iterator[_Span]:
     if separator in b",;" and header.rstrip().endswith(separator):
         return  # a list in code
     index, width = lead.count(separator), header.count(separator) + 1
-    name = header.split(separator)[index].strip()
     position = rest.end()
     while row := _ROW.match(text, position):
         position = row.end()
         if _RULER.fullmatch(row[1]):
             continue
         own = re.split(rb'[%b](?=(?:[^"]*+"[^"]*+")*+[^"]*+\Z)' % separator, row[1])
-        if len(own) != width or own[index].strip() == name:
+        if len(own) != width or own[index].strip(b" *`\r").endswith(name):
             return  # another header has its own turn
         value = own[index].strip(b' `\r"')
         offset = row.start() + sum(map(len, own[:index])) + index + own[index].find(value)

@@ -63,17 +63,8 @@ def explain(
         if len(sessions) > 1:
             raise Refused(f"--recap is for one session. Name one, such as {sessions[0].path}.")
         if sessions:
-            _print_utf8(inert(section.recap(sessions[0])))
+            sys.stdout.write(inert(section.recap(sessions[0])))
         elif any(session.warnings for session in explanation.sessions):
             console.say("Cannot tell what is missing. Without --recap, litmus says why.")
         else:
             console.say("Nothing to paste back: no message of yours is missing.")
-
-
-def _print_utf8(text: str) -> None:
-    """A recap that is piped goes to a model, which needs the user's very words in any script."""
-    if sys.stdout.isatty():
-        sys.stdout.write(text)
-    else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())

@@ -53,8 +53,7 @@ def _guard(stream: Any, descriptor: int) -> tuple[TextIO, _Output | None]:
     output = _Output(descriptor, "w", closefd=False)
     by_line = stream.line_buffering or stream.write_through
     # Not the locale's encoding, which for a pipe or a file on Windows cannot hold most scripts.
-    encoding = stream.encoding if os.environ.get("PYTHONIOENCODING") else "utf-8"
     text = io.TextIOWrapper(
-        io.BufferedWriter(output), encoding, "backslashreplace", line_buffering=by_line
+        io.BufferedWriter(output), "utf-8", "backslashreplace", line_buffering=by_line
     )
     return text, output

@@ -115,7 +115,9 @@ def _compaction(compaction: Compaction, detail: Detail) -> Iterator[Block]:
 def _headline(finding: Finding, detail: Detail) -> Section:
     if finding.kind == "message" and detail is Detail.FULL:
         return _card(finding)
-    is_part = finding.state == "not-found" and _is_partly_found(finding)
+    # Most of a message, and then all of it, would say the same twice.
+    is_short = 2 * sum(map(len, finding.missing)) < len(finding.text)
+    is_part = finding.state == "not-found" and _is_partly_found(finding) and is_short
     words = " … ".join(finding.missing) if is_part else finding.text
     blocks: list[Block] = [Paragraph(_quotation(words), "quote")]
     if is_part:

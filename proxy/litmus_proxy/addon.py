@@ -80,7 +80,8 @@ class Interceptor:
             if data and forwarded.is_open:
                 forwarded.chunk(data)
                 return [data]
-            forwarded.end("complete")
+            if not forwarded.tap.gaps:  # a failure to store it must not look like a clean end
+                forwarded.end("complete")
         except Exception as error:
             self._give_up(flow, error)
         return []
@@ -90,7 +91,12 @@ class Interceptor:
             with self._recording(flow):
                 headers, body = _headers(flow.response.headers), flow.response.content or b""
                 flow.response.content = forwarded.respond_whole(200, headers, body)
-        if not flow.websocket:
+        if flow.websocket:
+            return
+        if (forwarded := _forwarded(flow)) and forwarded.tap.gaps:
+            # The client gets its answer's end either way, so it need not wait for the disk.
+            asyncio.get_running_loop().call_soon(self._end, flow, "complete")
+        else:
             self._end(flow, "complete")
 
     def error(self, flow: http.HTTPFlow) -> None:

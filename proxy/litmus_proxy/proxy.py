@@ -1,7 +1,9 @@
 """mitmproxy, embedded: one per process, with a loopback listener for each recording."""
 
 import asyncio
+import importlib.util
 import logging
+import sys
 import threading
 import warnings
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
@@ -21,8 +23,24 @@ from litmus_proxy.roots import Roots
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 
-# These load ldap3 and passlib, whose warnings would fail a test suite that runs with `-W error`.
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+
+@contextmanager
+def _only_the_addons_that_are_named() -> Iterator[None]:
+    """Their package loads them all, with Flask and an LDAP client, which doubles the wait."""
+    name = "mitmproxy.addons"
+    spec = None if name in sys.modules else importlib.util.find_spec(name)
+    if spec:
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        # A dependency's warning would fail a test suite that runs with `-W error`.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            yield
+    finally:
+        if spec:
+            del sys.modules[name]  # so that another importer gets the whole package
+
+
+with _only_the_addons_that_are_named():
     from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, tlsconfig
     from mitmproxy.master import Master
     from mitmproxy.options import Options

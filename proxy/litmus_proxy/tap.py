@@ -47,7 +47,7 @@ class Tap:
         self.budget = budget or Budget()
         self.director = director
         self.reuser = reuser
-        self._gaps = gaps
+        self.gaps = gaps
         #: Why calls failed or were refused, and how often.
         self.failures: Counter[str] = Counter()
         #: Why calls were forwarded and not stored, and how often.
@@ -85,7 +85,7 @@ class Tap:
 
     def miss(self, error: LitmusError) -> None:
         """Leave a gap for a call that cannot be stored, or raise its error."""
-        if not self._gaps:
+        if not self.gaps:
             raise error
         self.missed[str(error)] += 1
         self.recorder.miss()

@@ -5,6 +5,8 @@ import gzip
 import itertools
 import json
 import ssl
+import subprocess
+import sys
 import threading
 import time
 import zlib
@@ -212,3 +214,12 @@ def test_any_other_host_is_tunnelled_and_neither_decrypted_nor_recorded(tmp_path
         url = f"https://localhost:{upstream.server_port}/token"
         assert httpx.post(url, proxy=listener.url, verify=only_the_mock).text == "token"
     assert recorded() == []
+
+
+@pytest.mark.slow
+def test_the_proxy_loads_few_addons_and_leaves_the_rest_to_whoever_wants_them():
+    program = (
+        "import sys, litmus_proxy.proxy; assert 'flask' not in sys.modules\n"
+        "from mitmproxy import addons; assert addons.default_addons()"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

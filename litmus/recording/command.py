@@ -24,7 +24,7 @@ from litmus_proxy.providers import Api
 from litmus_proxy.tap import Tap
 
 if TYPE_CHECKING:
-    from litmus_proxy.gate import Unrecorded
+    from litmus_proxy.binding import Unrecorded
     from litmus_proxy.replay.reusing import Reuser
 
 

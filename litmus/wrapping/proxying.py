@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def run_proxy(environment: Mapping[str, str] = os.environ) -> Iterator["Proxy"]:
-    # Loading mitmproxy takes a second, which a refusal or a dry run should not wait for.
+    # A refusal or a dry run should not wait for it to load.
     from litmus_proxy.proxy import start_proxy
 
     with disposable_folder("litmus-ca-") as folder, start_proxy(folder, environment) as proxy:

@@ -7,8 +7,6 @@ refuses first.
 import asyncio
 import re
 import secrets
-from collections import Counter
-from dataclasses import dataclass, field
 
 from mitmproxy import connection, http, tls
 from mitmproxy.addons.proxyserver import Proxyserver
@@ -19,38 +17,14 @@ from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
 from litmus_format.errors import Refused
 from litmus_format.wire import split_url
 from litmus_proxy import access
+from litmus_proxy.binding import Binding
 from litmus_proxy.chaining import OuterProxy, basic
 from litmus_proxy.replies import HttpReply, error_reply
 from litmus_proxy.route import ORIGIN_HEADER, Decision, Request, Route, parse_base_url
-from litmus_proxy.tap import Tap
 
 _A_YEAR = 365 * 86_400
 _PLAIN_HTTP = re.compile(rb"[A-Z]{3,10} /")
 _PASSWORD = basic(access.PROXY_USER, access.TOKEN).encode()
-
-
-@dataclass
-class Unrecorded:
-    """What a listener saw and did not store."""
-
-    #: Connections that were passed on, still encrypted, by their host.
-    tunnelled: Counter[str] = field(default_factory=Counter)
-    #: Why requests were refused, and how often.
-    refused: Counter[str] = field(default_factory=Counter)
-    refused_hosts: set[str] = field(default_factory=set)
-    #: For each decrypted host, whether a program ever took litmus's certificate for it.
-    trusted: dict[str, bool] = field(default_factory=dict)
-
-    @property
-    def distrusted(self) -> list[str]:
-        return [host for host, ever in self.trusted.items() if not ever]
-
-
-@dataclass(frozen=True)
-class Binding:
-    route: Route
-    tap: Tap | None
-    unrecorded: Unrecorded = field(default_factory=Unrecorded)
 
 
 class Gate:

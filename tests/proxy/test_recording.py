@@ -219,7 +219,7 @@ def test_any_other_host_is_tunnelled_and_neither_decrypted_nor_recorded(tmp_path
 @pytest.mark.slow
 def test_the_proxy_loads_few_addons_and_leaves_the_rest_to_whoever_wants_them():
     program = (
-        "import sys, litmus_proxy.proxy; assert 'flask' not in sys.modules\n"
+        "import sys, litmus_proxy.engine; assert 'flask' not in sys.modules\n"
         "from mitmproxy import addons; assert addons.default_addons()"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

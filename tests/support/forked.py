@@ -15,7 +15,13 @@ _CONTEXT.set_forkserver_preload(
     [
         *("pytest", "httpx", "litmus.cli", "litmus.api", "litmus.comparing.cassettes", "litmus_reports.files"),
         *("litmus.interchange.importing", "litmus.recording.continuity.paths", "litmus.recording.gauntlet.arms"),
-        *("litmus.replaying.rerun", "litmus_proxy.proxy", "litmus_standin.server", "litmus_standin.model"),
+        *(
+            "litmus.replaying.rerun",
+            "litmus_proxy.proxy",
+            "litmus_proxy.engine",
+            "litmus_standin.server",
+            "litmus_standin.model",
+        ),
     ]
 )
 

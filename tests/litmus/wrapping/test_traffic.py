@@ -194,7 +194,7 @@ def test_the_port_alone_gives_no_use_of_the_proxy_or_of_a_replay(local):
 def test_a_quiet_connection_is_kept_for_longer_than_a_day():
     with run_proxy() as proxy, proxy.listen(CommandRoute(), None) as listener, httpx.Client() as http:
         http.get(f"http://127.0.0.1:{listener.port}/")
-        (handler,) = proxy._server.connections.values()
+        (handler,) = proxy._engine.result()._server.connections.values()
         assert handler.timeout_watchdog.timeout > 86_400
 
 

@@ -20,8 +20,14 @@ Fault = Literal[
 ]
 #: What a scenario may need of a client, beyond turns and a shell.
 Need = Literal[
-    "rules", "folder-rules", "system", "skill", "todo", "delegate", "revert", "full-context"
+    "rules", "folder-rules", "system", "skill", "todo", "delegate", "revert", "full-context", "load"
 ]
+#: `client` is the client's own text in the user's role, and `output` a tool's that has no call.
+#: `progress` and `notice` are rows with no text, which other rows may link to.
+ItemKind = Literal["user", "client", "assistant", "call", "result", "output", "progress", "notice"]
+#: In place of an item's parent: one that is not in the history, and none at all.
+MISSING_PARENT = -1
+NO_PARENT = -2
 
 #: For "this client has no …".
 NEED_NAMES: dict[Need, str] = {
@@ -33,6 +39,7 @@ NEED_NAMES: dict[Need, str] = {
     "delegate": "sub-agents",
     "revert": "undo",
     "full-context": "compaction in mid-turn",
+    "load": "way to be given a history",
 }
 
 
@@ -50,6 +57,8 @@ class Abilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     revert: bool = False
     #: It compacts when an answer reports this many input tokens.
     full_context: int | None = None
+    #: Its driver can give it a history.
+    load: bool = False
 
     def has(self, need: Need) -> bool:
         able: dict[Need, object] = {
@@ -61,8 +70,22 @@ class Abilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             "delegate": self.delegate,
             "revert": self.revert,
             "full-context": self.full_context,
+            "load": self.load,
         }
         return bool(able[need])
+
+
+class HistoryItem(msgspec.Struct, frozen=True):
+    """One message of a history that a client is given, in no client's layout."""
+
+    kind: ItemKind
+    text: str
+    #: A call and its result share one number, and so do the parts of one answer.
+    call: int
+    answer: int
+    #: The place of the item that it follows, and the milliseconds since the session began.
+    parent: int
+    time: int
 
 
 class _Action(msgspec.Struct, frozen=True):
@@ -74,6 +97,12 @@ class MarkPhase(_Action, frozen=True):
 
     name: str
     number: int | None = None
+
+
+class Load(_Action, frozen=True):
+    """Store a history as the session that the client is to resume."""
+
+    history: tuple[HistoryItem, ...]
 
 
 class Start(_Action, frozen=True):
@@ -143,6 +172,7 @@ class Revert(_Action, frozen=True):
 
 Action = (
     MarkPhase
+    | Load
     | Start
     | Stop
     | Put

@@ -15,7 +15,7 @@ from litmus_adapters.clients.child import Child, Json, Log
 from litmus_adapters.errors import ClientError
 from litmus_conversation.traits import Traits
 from litmus_suites import shell
-from litmus_suites.actions import Abilities, Boundary, Need
+from litmus_suites.actions import Abilities, Boundary, HistoryItem, Need
 
 _REASONING_MODEL = re.compile(r"o[0-9]|gpt-([5-9]|[1-9][0-9])")
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
@@ -116,6 +116,10 @@ class Client(ABC):
     def compact(self) -> None:
         """Make the client's documented compaction call and wait for its end."""
         raise ClientError("this client has no manual compaction")
+
+    def load(self, history: Sequence[HistoryItem]) -> None:
+        """Store a history in the client's layout, and set `session`, so that `start` resumes it."""
+        raise ClientError("this client cannot be given a history")
 
     def revert(self, turns: int) -> None:
         """Take back the user's last turns, with the client's own undo."""

@@ -2,17 +2,20 @@
 
 import getpass
 import json
+import re
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import NO_TOOLS, ONLY_READERS, Client, split_config, with_settings
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.layouts import SESSION, as_lines
+from litmus_adapters.clients.layouts import claude_code as layout
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import CLAUDE_CODE
-from litmus_suites.actions import Abilities
+from litmus_suites.actions import Abilities, HistoryItem
 
 _ENVIRONMENT = {
     "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
@@ -25,6 +28,10 @@ _LOW_LIMIT = {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "100000", "CLAUDE_AUTOCOMPACT_P
 _WINDOW = {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "200000"}
 _TOOLS = {"folder-rules": "Read", "skill": "Skill", "todo": "TaskCreate", "delegate": "Agent"}
 _FEW_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "1"}
+#: It must not refuse a loaded history as too long. Whether it clears old output is up to a flag
+#: from its provider, which an offline run does not get.
+_LOADED = {"DISABLE_MICROCOMPACT": "1", "CLAUDE_CODE_BLOCKING_LIMIT_OVERRIDE": "10000000"}
+_ONLY_WHEN_ASKED = {"DISABLE_AUTO_COMPACT": "1"}
 
 
 class ClaudeCode(Client):
@@ -40,6 +47,7 @@ class ClaudeCode(Client):
         system=True,
         todo=True,
         delegate=True,
+        load=True,
         full_context=190_000,
     )
     default_model = "claude-sonnet-4-6"
@@ -75,9 +83,20 @@ class ClaudeCode(Client):
             settings |= _WINDOW
         elif self.launch.low_limit:
             settings |= _LOW_LIMIT
+        elif "load" in self.launch.needs:
+            settings |= _ONLY_WHEN_ASKED
         if self.launch.few_retries:
             settings |= _FEW_RETRIES
+        if "load" in self.launch.needs:
+            settings |= _LOADED
         return settings
+
+    def load(self, history: Sequence[HistoryItem]) -> None:
+        workspace = self.launch.workspace
+        project = re.sub(r"[^A-Za-z0-9]", "-", str(workspace))
+        rows = as_lines(layout.rows(history, workspace))
+        self.write_home_file(f".claude/projects/{project}/{SESSION}.jsonl", rows)
+        self.session = SESSION
 
     def start(self) -> None:
         launch = self.launch

@@ -1,17 +1,19 @@
 """Codex, through `codex app-server`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import write_file
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.layouts import SESSION, as_lines
+from litmus_adapters.clients.layouts import codex as layout
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients import CODEX
-from litmus_suites.actions import Abilities
+from litmus_suites.actions import Abilities, HistoryItem
 
 _OFF = (
     "check_for_update_on_startup",
@@ -43,6 +45,7 @@ class Codex(RpcClient):
         todo=True,
         delegate=True,
         revert=True,
+        load=True,
         full_context=265_000,
     )
     default_model = "gpt-5.5"
@@ -90,6 +93,13 @@ class Codex(RpcClient):
     @property
     def _uses_built_in_provider(self) -> bool:
         return self.launch.config.get("model_provider") == "openai" or not self.launch.api_key
+
+    def load(self, history: Sequence[HistoryItem]) -> None:
+        provider = "openai" if self._uses_built_in_provider else "litmus"
+        own = Path(self.home_environment(self.launch.home)["CODEX_HOME"])
+        rows = layout.rows(history, self.launch.workspace, provider)
+        write_file(own / layout.FILE, as_lines(rows))
+        self.session = SESSION
 
     def start(self) -> None:
         launch, built_in = self.launch, self._uses_built_in_provider

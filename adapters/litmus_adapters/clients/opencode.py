@@ -4,17 +4,18 @@ import json
 import re
 import secrets
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import httpx
 
 from litmus_adapters.clients import logins
-from litmus_adapters.clients.base import Client, with_settings
+from litmus_adapters.clients.base import Client, with_settings, write_file
 from litmus_adapters.clients.child import Child, Json
+from litmus_adapters.clients.layouts import opencode as layout
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import OPENCODE
-from litmus_suites.actions import Abilities
+from litmus_suites.actions import Abilities, HistoryItem
 from litmus_suites.shell import READERS
 
 _DISABLED = (
@@ -46,6 +47,7 @@ class Opencode(Client):
         todo=True,
         delegate=True,
         revert=True,
+        load=True,
         full_context=_CONTEXT_LIMIT - _OUTPUT_LIMIT // 2,
     )
     # Left to itself it picks by name, and so takes a `-pro` model.
@@ -74,19 +76,30 @@ class Opencode(Client):
     def adapter_settings(self) -> Mapping[str, str]:
         return {f"limit.{name}": str(tokens) for name, tokens in self._limit().items()}
 
-    def start(self) -> None:
-        password = secrets.token_hex(16)
+    def load(self, history: Sequence[HistoryItem]) -> None:
+        file = self.launch.scratch / "history.json"
+        write_file(file, layout.document(history, self.launch.workspace, self._model()))
+        self.spawn(["import", "--pure", str(file)], self._environment())
+        self.wait(lambda message: layout.SESSION in message.get("line", ""), "importing a history")
+        super().stop()
+        self.session = layout.SESSION
+
+    def _environment(self) -> dict[str, str]:
         config = with_settings(self._config(), self.launch.config)
         environment = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
         environment |= {
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
-            "OPENCODE_SERVER_PASSWORD": password,
             "npm_config_offline": "true",  # or it fetches its plugin package despite --pure
         }
         if not self.launch.needs & {"rules", "folder-rules", "skill"}:
             environment["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
         if self.launch.api_key:  # logins live in its default plugins
             environment["OPENCODE_DISABLE_DEFAULT_PLUGINS"] = "1"
+        return environment
+
+    def start(self) -> None:
+        password = secrets.token_hex(16)
+        environment = self._environment() | {"OPENCODE_SERVER_PASSWORD": password}
         self.spawn(
             ["serve", "--pure", "--hostname=127.0.0.1", f"--port={_free_port()}"], environment
         )
@@ -212,6 +225,8 @@ class Opencode(Client):
             "share": "disabled",
             "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell, **tools},
         }
+        if "load" in launch.needs and "full-context" not in launch.needs and not launch.low_limit:
+            config["compaction"] = {"auto": False}  # a long history must not be compacted unasked
         if launch.system:
             config["agent"] = {"build": {"prompt": launch.system}}
         return config

@@ -1,13 +1,15 @@
 """pi, through its RPC mode."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from litmus_adapters.clients.base import Client, Launch, is_inside, split_config, with_settings
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.layouts import SESSION, as_lines
+from litmus_adapters.clients.layouts import pi as layout
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients import PI
-from litmus_suites.actions import Abilities
+from litmus_suites.actions import Abilities, HistoryItem
 
 #: pi has no permissions of its own. This extension puts each tool call to litmus.
 _GUARD = """export default (pi) => pi.on("tool_call", async (call, context) => {
@@ -21,6 +23,7 @@ _KEEP = "compaction.keepRecentTokens"
 #: just under one of litmus's short turns. With less, pi would cut inside a turn, and summarise
 #: that with a prompt which its users' earlier work does not go through.
 _KEPT_TOKENS = 300
+_LOADED = "loaded.jsonl"
 _RESERVED = 4_000
 _LOW_LIMIT = 10_000
 #: Settings that go to models.json. The others go to settings.json.
@@ -32,7 +35,7 @@ class Pi(Client):
     package = "@mariozechner/pi-coding-agent"
     validated = ("0.73.1",)
     traits = PI
-    abilities = Abilities(rules_file="AGENTS.md", system=True)
+    abilities = Abilities(rules_file="AGENTS.md", system=True, load=True)
     default_model = "gpt-5.5"
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
@@ -50,12 +53,19 @@ class Pi(Client):
 
     def adapter_settings(self) -> Mapping[str, str]:
         settings = {_KEEP: str(_KEPT_TOKENS)}
+        if "load" in self.launch.needs:
+            # A history is long enough for pi's own tail, and must not be compacted unasked.
+            settings = {} if self.launch.low_limit else {"compaction.enabled": "false"}
         if self.launch.low_limit:
             settings["compaction.reserveTokens"] = str(_RESERVED)
             settings["model.contextWindow"] = str(_LOW_LIMIT + _RESERVED)
         if self.launch.few_retries:
             settings["retry.maxRetries"] = "1"
         return settings
+
+    def load(self, history: Sequence[HistoryItem]) -> None:
+        self.write_home_file(_LOADED, as_lines(layout.rows(history, self.launch.workspace)))
+        self.session = SESSION
 
     def start(self) -> None:
         launch = self.launch
@@ -64,7 +74,9 @@ class Pi(Client):
         arguments = ["--mode", "rpc", "--provider", "litmus", "--model", launch.model or ""]
         if launch.system:
             arguments += ["--append-system-prompt", launch.system]
-        if self.session:
+        if "load" in launch.needs:
+            arguments += ["--session", str(launch.home / _LOADED)]
+        elif self.session:
             arguments.append("--continue")
         access = {"LITMUS_API_KEY": launch.api_key or "", "PI_OFFLINE": "1"}
         self.spawn(arguments, access | variables)

@@ -60,6 +60,8 @@ class Runner:
         match action:
             case actions.MarkPhase():
                 self._recorder.mark(action.name, action.number)
+            case actions.Load():
+                self._client.load(action.history)
             case actions.Start():
                 self._recorder.mark("start")
                 self._client.start()

@@ -113,7 +113,7 @@ def drive(
         environment=listener.proxy_variables(),
         config=config,
         low_limit=script.low_limit,
-        durable=script.restarts or "revert" in script.needs,
+        durable=script.restarts or bool(script.needs & {"revert", "load"}),
         timeout=timeout,
         log=recorder.control,
         cancel=cancel,
@@ -137,6 +137,8 @@ def _compile(
     if isinstance(fixture, Fixture):
         fixture = as_scenario(fixture, boundary, slot.fault, slot.probe)
     keeps_a_turn = driver.tail_setting is not None and driver.tail_setting not in config
+    if fixture.steps[0].do == "load":
+        keeps_a_turn = False  # a loaded history is compacted with the client's own tail
     return script_for(fixture, driver.abilities, manual, keeps_a_turn, boundary == "none")
 
 

@@ -1,6 +1,6 @@
 """Recording the continuity suite: real clients, one cassette for each path."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -31,6 +31,8 @@ from litmus_proxy.director import Director
 from litmus_proxy.route import Route
 from litmus_proxy.sandboxes import sandbox_failure
 from litmus_proxy.tap import Tap
+from litmus_suites.continuity.fixture import Fixture
+from litmus_suites.scenarios.fixture import ScenarioFixture
 from litmus_verifier.audit import audit
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
@@ -60,6 +62,7 @@ def record_paths(
     """Everything that can be refused is refused before the run's folder is made."""
     fixtures = {(slot.profile, slot.seed): fixture_for(slot, definitions) for slot in slots}
     subjects = _subjects(slots, options, clients, progress)
+    _require_fresh_homes(fixtures.values(), subjects.values())
     if resuming:
         for name, subject in subjects.items():
             subjects[name] = _with_defaults_of(resuming.setup_of(name), subject, clients)
@@ -104,6 +107,15 @@ def record_versions(
         _subjects(slots, options, release, progress)
     folders = [record_paths(slots, definitions, options, release, progress)[0] for release in each]
     return options.output, audit(folders, Policy(limits=options.limits), all_shards=False)
+
+
+def _require_fresh_homes(
+    fixtures: Iterable[Fixture | ScenarioFixture], subjects: Iterable[ClientUnderTest]
+) -> None:
+    """A history would be written among the user's own sessions, and meet the last path's."""
+    scenarios = [fixture for fixture in fixtures if isinstance(fixture, ScenarioFixture)]
+    if any(each.steps[0].do == "load" for each in scenarios) and any(s.home for s in subjects):
+        raise Refused("A history is loaded only into a fresh home. Give a key, and not a login.")
 
 
 def _subjects(

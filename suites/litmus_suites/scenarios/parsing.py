@@ -11,6 +11,7 @@ import msgspec
 from litmus_suites.actions import Fault
 from litmus_suites.continuity.profile import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.errors import SuiteError
+from litmus_suites.scenarios import skeleton
 from litmus_suites.scenarios.scenario import BLANK, KINDS, PADDING, RELATIVE_PATH, Scenario, Step
 
 _WRITABLE = [do for do, kind in KINDS.items() if not kind.of_a_profile]
@@ -34,6 +35,7 @@ _EXAMPLES = {
     "how": '"manual"',
     "fault": '"empty"',
     "absent": '["region"]',
+    "history": '[{kind = "user", size = 80, facts = [[1, 0]]}]',
 }
 
 
@@ -154,6 +156,8 @@ class _Parser:
         if key in _MOST:
             fits = type(value) is int and 1 <= value <= _MOST[key]
             return None if fits else (f"is not a whole number from 1 to {_MOST[key]:,}", example)
+        if key == "history":
+            return self._flaw_in_history(value, example)
         if key == "absent":
             if not _is_list_of_strings(value):
                 return "is not a list of facts", example
@@ -170,6 +174,18 @@ class _Parser:
             return "is not a plain path inside the workspace, with no space or leading dot", example
         if key == "name" and not _SKILL_NAME.fullmatch(value):
             return "takes lower-case letters, digits and hyphens", example
+        return None
+
+    def _flaw_in_history(self, value: object, example: str) -> tuple[str, str] | None:
+        try:
+            history = msgspec.convert(value, skeleton.Skeleton)
+            skeleton.check(history)
+        except (msgspec.ValidationError, SuiteError) as error:
+            return f"is not a skeleton ({error})", example
+        for name in skeleton.names_in(history):
+            if self._facts.get(name) != "{token}":
+                return f"plants the fact {name}", f'Put {name} = "{{token}}" under [facts].'
+            self._stated.add(name)
         return None
 
     def _read_blanks(self, index: int, text: str) -> None:
@@ -194,6 +210,8 @@ class _Parser:
                 self.refuse(f"{where} is not the last", _END_WITH_ASK)
             if step.do != "ask" and not following:
                 self.refuse(f"{where} is the last", _END_WITH_ASK)
+            if step.do == "load" and index:
+                self.refuse(f"{where} is not the first", "A history comes before any other step.")
             if step.kind.is_crossing and not turns and step.how != "mid-turn":
                 self.refuse(f"{where} comes before any turn", "Put a `say` before it.")
             if step.how == "mid-turn" and following not in _WITH_TOOLS:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from litmus_suites.actions import Fault, Need
+from litmus_suites.scenarios.skeleton import Skeleton
 from litmus_suites.sentences import continuity as sentences
 
 
@@ -33,6 +34,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
+    "load": Kind(("history",), need="load"),
     "say": Kind(("text",)),
     "read": Kind(("file", "text"), instruction=sentences.READ, reads_a_file=True),
     "rules": Kind(("text",), ("folder",), need="rules", kept_by_client=True),
@@ -77,6 +79,7 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     fault: Fault | None = None
     turns: int = 0
     absent: tuple[str, ...] = ()
+    history: Skeleton = ()
     #: Only in a fixture: what the user says in this step.
     says: str = ""
     #: The rest are only in a profile's steps. `mark` is the one that the step has in the cassette,

@@ -8,6 +8,7 @@ from litmus_suites.actions import Abilities, Action, Script
 from litmus_suites.padding import MOST_FILLER_TURNS
 from litmus_suites.scenarios.fixture import ScenarioFixture
 from litmus_suites.scenarios.scenario import Step
+from litmus_suites.scenarios.skeleton import filled
 
 _ABOUT_A_FOLDER = "This folder holds the work in hand.\n"
 _SKILL = (
@@ -23,7 +24,10 @@ def script_for(
     `keeps_a_turn`: whether it then leaves its newest turn out of the summary.
     """
     compiler = _Compiler(fixture, abilities, manual, keeps_a_turn)
-    script = [*_files_at_the_start(fixture.steps, abilities), actions.Start()]
+    script = list(_files_at_the_start(fixture.steps, abilities))
+    if (first := fixture.steps[0]).do == "load":
+        script.append(actions.Load(tuple(filled(first.history, fixture.expected))))
+    script.append(actions.Start())
     for number, step in enumerate(fixture.steps, start=1):
         if baseline and step.kind.is_crossing:
             continue
@@ -86,7 +90,7 @@ class _Compiler:
             case "boundary":
                 return []
         if not step.says:
-            return [self._work]  # shows whether the client has loaded the rules or the text
+            return [self._work]  # shows whether the client has loaded the history, rules or text
         return self._turn(step)
 
     def _turn(self, step: Step) -> list[Action]:

@@ -67,6 +67,8 @@ def _prove(field: FieldFinding, timeline: Timeline) -> _Proof:
         return _on_the_way_in(needle, timeline)
     traced = trace(timeline.thread, needle)
     loss = traced.loss
+    if traced.state == "never-seen" and field.lost_at == "at-resume":
+        return _on_loading(timeline.task.loaded[field.name], needle, timeline)
     # The trace knows nothing of restarts.
     agrees = field.lost_at != "unknown" and field.lost_at in (traced.lost_at, "at-resume")
     if loss and loss.state == "not-found" and agrees:
@@ -99,6 +101,14 @@ def _on_the_way_in(needle: Needle, timeline: Timeline) -> _Proof:
             got = got or cut_in("summary-request", found, shown)
             return _Proof(_Given(place, None, found, source), got, place if got else None)
     return _Proof()
+
+
+def _on_loading(text: str, needle: Needle, timeline: Timeline) -> _Proof:
+    found = needle.find(text)
+    if found is None:
+        return _Proof()
+    got = cut_in("request", found, timeline.thread.entries)
+    return _Proof(_Given("step", None, found, "load"), got, "message" if got else None)
 
 
 def _at_a_change(loss: Crossing, needle: Needle, timeline: Timeline) -> _Proof:

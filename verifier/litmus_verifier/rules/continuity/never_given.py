@@ -40,6 +40,8 @@ def why_never_given(timeline: Timeline, name: str) -> Cause:
             return _why_not_read(timeline, value, file, text)
     if timeline.was_sent(value, timeline.calls):
         return NOBODYS  # a call that belongs to no thread had it
+    if name in task.loaded:
+        return Cause("at-resume", "client")
     is_in_a_skill = any(step.do == "skill" and value in step.text for step in task.steps)
     if is_in_a_skill and any(_SKILL_FILE in use.text for use in _setup_uses(timeline)):
         return NOBODYS  # the model opened the skill's file itself, and perhaps not all of it

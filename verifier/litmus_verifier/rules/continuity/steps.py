@@ -81,6 +81,17 @@ def _last_tool_result(timeline: Timeline, span: Span) -> str:
     return f" ({uses[-1].call.name} gave {quote(uses[-1].result or '')})"
 
 
+def _resumed(timeline: Timeline, span: Span) -> str | None:
+    """The turn after loading shows what the client had before it compacted."""
+    if any(call.line < span.end for call in timeline.summaries):
+        return "the client compacted the history before any turn showed what it had loaded"
+    turns = [turn for turn in timeline.turns if span.holds(turn.line)]
+    for name in reversed(timeline.task.loaded):
+        if timeline.was_sent(timeline.task.expected[name], turns):
+            return None
+    return "no request holds any of the history"
+
+
 def _said(timeline: Timeline, span: Span) -> str | None:
     if timeline.shows_some_of(span.step.says or span.step.text, _calls(timeline, span)):
         return None
@@ -201,6 +212,7 @@ def _judged_later(timeline: Timeline, span: Span) -> None:
 
 
 _PROOFS: dict[str, Callable[[Timeline, Span], str | None]] = {
+    "load": _resumed,
     "say": _said,
     "read": _read,
     "rules": _loaded,

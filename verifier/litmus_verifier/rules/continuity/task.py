@@ -1,6 +1,7 @@
 """What a path says and expects, as steps. A profile is read as the scenario that it stands for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 from litmus_format.cassette import Cassette
@@ -10,6 +11,7 @@ from litmus_suites.continuity.steps import as_scenario
 from litmus_suites.errors import SuiteError
 from litmus_suites.scenarios.fixture import ScenarioFixture
 from litmus_suites.scenarios.scenario import KINDS, Step
+from litmus_suites.scenarios.skeleton import filled
 from litmus_suites.sentences.continuity import FIELDS, STATE
 
 _SHORTEST_VALUE = 10
@@ -40,6 +42,15 @@ class Task:
             if step.kind.reads_a_file:
                 files.append((step.file, step.text))
         return files
+
+    @cached_property
+    def loaded(self) -> dict[str, str]:
+        """For each fact of a loaded history, the text that held it."""
+        texts: dict[str, str] = {}
+        if history := self.steps[0].history:
+            for record, item in zip(history, filled(history, self.expected), strict=True):
+                texts |= dict.fromkeys(record.names(), item.text)
+        return texts
 
     def step(self, do: str) -> Step | None:
         """The first of that kind."""
@@ -98,6 +109,10 @@ def _check(task: Task) -> None:
     """Raises for what would make a verdict worthless."""
     if not task.steps or task.steps[-1].do != "ask" or not task.question:
         raise SuiteError("the fixture has no question")
+    if any(step.do == "load" for step in task.steps[1:]):
+        raise SuiteError("the fixture loads a history after its first step")
+    if bool(task.loaded) != (task.steps[0].do == "load"):
+        raise SuiteError("the fixture's history has no fact, or is not loaded")
     step = task.step("task")
     if step and task.expected[step.name] != sha256(step.text.encode()).hexdigest():
         raise SuiteError("the fixture expects another hash than its artifact has")

@@ -4,6 +4,7 @@ Unlike traits, habits decide no verdict and are not recorded.
 """
 
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 from litmus_conversation.traits import Selector
@@ -34,6 +35,24 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Compacting:
+    """What tells whether a session's compaction went as another version's does."""
+
+    #: Where its file names the client's version.
+    version: Selector | None = None
+    #: From this version on, a summariser is given the same. Empty if that is not known.
+    alike_since: str = ""
+    #: When that version came out, for a file that names none.
+    released: date | None = None
+    #: Picks a compaction that was not the client's own work.
+    by_extension: Selector | None = None
+    #: For a client that cuts by its model's limits: where its file names that, and a regular
+    #: expression for its provider's public names. Any other name may be private.
+    model: Selector | None = None
+    public_models: str = ""
+
+
+@dataclass(frozen=True)
 class Habits:
     client: str
     #: A regular expression for its `user-agent` header.
@@ -48,6 +67,7 @@ class Habits:
     quotations: tuple[Quotation, ...] = ()
     #: Where the records of its session files hold its system prompt, for `redact --withhold`.
     system_prompts: tuple[Selector, ...] = ()
+    compacting: Compacting = Compacting()
 
     places: tuple[Place, ...] = ()
     #: Globs, from a session file's folder, for what may be its sub-agents' files. They may use

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from litmus_conversation.session_files import files
@@ -77,6 +78,16 @@ def explain_newest(find: Sequence[str], limits: Limits) -> Explanation:
 
         evidence = cassettes.recording_of(evidence, _RECORDINGS, limits) or evidence
     return Explanation((explain_session(evidence, find),))
+
+
+def evidence_of_one(path: Path, limits: Limits) -> SessionEvidence:
+    """Of the one session or recording at `path`."""
+    found = list(islice(_evidence_at(path, limits, []), 2))
+    if not found:
+        raise Refused(f"No session file or cassette was found in {path}.")
+    if len(found) > 1:
+        raise Refused(f"{path} holds several sessions. Name one, such as {found[0].path}.")
+    return found[0]
 
 
 def evidence_of_session(path: Path, limits: Limits) -> SessionEvidence | None:

@@ -1,6 +1,6 @@
 """The interface that each client's reader of session files implements."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +29,19 @@ class SessionHeading(NamedTuple):
     continues_at: int = 0
 
 
+class Link(NamedTuple):
+    """A row of a file that its client loads by following parents."""
+
+    line: int
+    key: str
+    #: Empty for a row that has none.
+    parent: str
+    time: float | None
+    #: The id that the rows of one answer share.
+    answer: str
+    is_progress: bool
+
+
 @dataclass
 class SessionLogs:
     #: The first file's own thread, and then the others.
@@ -45,3 +58,5 @@ class SessionFormat(NamedTuple):
     read: Callable[[Sequence[Records]], SessionLogs]
     #: Whether a record of an earlier file is past the place where a later one takes over.
     is_past: Callable[[Payload, SessionHeading], bool] = lambda record, later: False
+    #: For a client that may load less than its file holds, if a link is broken.
+    links: Callable[[Records], Iterable[Link]] = lambda records: ()

@@ -94,6 +94,13 @@ def read_session(
     return SessionFile(Conversation(threads), main.sizes, skipped, remarks, warnings)
 
 
+def own_records(kind: SessionFormat, files: Sequence[Iterable[bytes]], limits: Limits) -> Records:
+    """Those of the main thread, with the lines that `read_session` gives them."""
+    own, *companions = [Records(lines, limits) for lines in files]
+    _join_earlier(kind, own, companions)
+    return own
+
+
 def _is_untyped(entry: Entry) -> bool:
     """Its text can be found, but is not taken for the user's."""
     return entry.message.kind == "unknown" and entry.message.role == "user"

@@ -1,6 +1,6 @@
 """Who speaks in a Claude Code conversation, and where its sessions are kept."""
 
-from litmus_conversation.habits import Habits, Place, Quotation
+from litmus_conversation.habits import Compacting, Habits, Place, Quotation
 from litmus_conversation.traits import Selector
 
 _ANSWER = (
@@ -50,6 +50,7 @@ HABITS = Habits(
         Selector({"attachment.type": "prompt_snapshot"}, "attachment.systemPrompt.*"),
         Selector({"type": "api-request-shape"}, "shape.system.*.text"),
     ),
+    compacting=Compacting(Selector(take="version")),
     places=(Place(".claude", "CLAUDE_CONFIG_DIR", "projects/*/*.jsonl"),),
     earlier=("*.jsonl",),
     companions=(

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from litmus_conversation.clients.claude_code import model_calls
 from litmus_conversation.clients.claude_code.chain import Break, Chain, is_a_resume
 from litmus_conversation.clients.claude_code.habits import HABITS
+from litmus_conversation.clients.claude_code.links import links
 from litmus_conversation.dialects.anthropic import INPUT_COUNTS, last_step
 from litmus_conversation.dialects.content import read_content, said, tool_result
 from litmus_conversation.dialects.members import count, listed, mapping, mappings, string
@@ -343,4 +344,4 @@ def _attachable(dropped: list[Entry]) -> frozenset[Entry]:
     return frozenset(entry for entry in dropped if is_attachable(entry.message))
 
 
-FORMAT = SessionFormat(HABITS, heading, read, is_past)
+FORMAT = SessionFormat(HABITS, heading, read, is_past, links)

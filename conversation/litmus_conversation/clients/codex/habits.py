@@ -1,6 +1,6 @@
 """Who speaks in a Codex conversation, and where its sessions are kept."""
 
-from litmus_conversation.habits import Habits, Place, Quotation
+from litmus_conversation.habits import Compacting, Habits, Place, Quotation
 from litmus_conversation.traits import Selector
 
 _REQUEST = r"(?s)## My request(?: for Codex)?:\s*(?P<said>.+)"
@@ -22,6 +22,11 @@ HABITS = Habits(
     system_prompts=(
         Selector({"type": "session_meta"}, "payload.base_instructions.text"),
         Selector({"payload.role": "developer"}, "payload.content.*.text"),
+    ),
+    compacting=Compacting(
+        Selector({"type": "session_meta"}, "payload.cli_version"),
+        model=Selector({"type": "turn_context"}, "payload.model"),
+        public_models=r"(gpt-[0-9](\.[0-9]{1,2})?|o[0-9])(-(codex|max|mini|nano|pro|spark)){0,2}",
     ),
     places=(
         Place(".codex", "CODEX_HOME", "sessions/*/*/*/rollout-*.jsonl*"),

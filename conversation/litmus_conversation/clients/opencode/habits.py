@@ -3,7 +3,8 @@
 Its sessions are in a database beside its credentials, so litmus reads only an export.
 """
 
-from litmus_conversation.habits import Habits
+from litmus_conversation.habits import Compacting, Habits
+from litmus_conversation.traits import Selector
 
 HABITS = Habits(
     client="opencode-cli",
@@ -19,5 +20,6 @@ HABITS = Habits(
         "Attached media from tool result",
     ),
     machine_follows=("Called the Read tool with the following input",),
+    compacting=Compacting(Selector(take="info.version"), alike_since="1.18.21"),
     companions=("ses_*.json",),
 )

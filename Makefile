@@ -31,7 +31,7 @@ lint: $(VENV)/.ready
 # The tests that take too long for every change: each client at each boundary, and
 # wrapped by `record`, in its terminal interface too, which needs tmux.
 wide: $(VENV)/.ready clients frameworks
-	$(BIN)/pytest -q -m wide tests/adapters tests/explain tests/litmus/wrapping
+	$(BIN)/pytest -q -m wide tests/adapters tests/explain tests/litmus/reproducing tests/litmus/wrapping
 
 # Installs older releases of four clients, about 2 GB, and drives them.
 OLDER := LITMUS_CACHE_DIR=build/releases/cache $(BIN)/litmus
@@ -53,7 +53,7 @@ matrix: $(VENV)/.ready clients frameworks
 	$(BIN)/python -m benchmarks.matrix
 
 # In an environment of its own: cassetter's pytest plugin cannot load beside pytest-recording's.
-bench:
+bench: clients
 	$(MAKE) .venv-bench/.ready VENV=.venv-bench
 	.venv-bench/bin/python -m pip --disable-pip-version-check --quiet install cassetter==0.17.0 $(KINGFISHER)
 	.venv-bench/bin/python -m benchmarks.compare

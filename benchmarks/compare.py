@@ -164,6 +164,11 @@ def large_session_file(scratch: Path) -> Iterator[Row]:
     yield alone("Explain a 40 MB session file, peak memory", ours.megabytes, "MB")
 
 
+def reproduced_session(scratch: Path) -> Iterator[Row]:
+    ours = session_file.measure_reproducing(scratch)
+    yield alone("Reproduce a 3 MB session, CPU with Claude Code's", ours.cpu, "s")
+
+
 def start_up() -> Iterator[Row]:
     ours, theirs = medians(
         lambda: process(LITMUS, "--help"), lambda: process(BIN / "mitmdump", "--version")
@@ -190,6 +195,7 @@ def main(wanted: list[str]) -> None:
             "exchanges": many_exchanges(upstream, scratch),
             "tunnel": tunnelled_download(upstream, scratch),
             "explain": large_session_file(scratch),
+            "reproduce": reproduced_session(scratch),
             "start": start_up(),
         }
         try:

@@ -76,11 +76,11 @@ class _Session:
         return json.dumps(row | members, separators=(",", ":"), ensure_ascii=False) + "\n"
 
 
-def write(path: Path) -> None:
+def write(path: Path, megabytes: int = MEGABYTES) -> None:
     with path.open("wb") as file:
         for row in _Session().rows():
             file.write(row.encode())
-            if file.tell() >= MEGABYTES * 10**6:
+            if file.tell() >= megabytes * 10**6:
                 return
 
 
@@ -92,6 +92,14 @@ def measure(scratch: Path) -> list[Sample]:
         lambda: process(BIN / "litmus", "explain", path),
         lambda: process(sys.executable, "-c", _LOADS, path),
     )
+
+
+def measure_reproducing(scratch: Path) -> Sample:
+    """Of 3 MB, up to its last compaction. The CPU time takes in the client's."""
+    path = scratch / "short-session.jsonl"
+    write(path, 3)
+    command = BIN / "litmus", "reproduce", path, "--output", scratch / "reproduced"
+    return medians(lambda: process(*command))[0]
 
 
 if __name__ == "__main__":

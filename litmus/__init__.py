@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from litmus.api import open as open
     from litmus.api import redact as redact
     from litmus.api import replay as replay
+    from litmus.api import reproduce as reproduce
     from litmus.api import verify as verify
     from litmus.replaying.playback import Replay as Replay
+    from litmus.reproducing.results import Reproduction as Reproduction
     from litmus.sharing.copying import Redacted as Redacted
     from litmus.testing.persister import VcrPersister as VcrPersister
     from litmus_adapters.clients.base import Client as Client
@@ -35,7 +37,8 @@ if TYPE_CHECKING:
     from litmus_verifier.findings import Audit as Audit
 
 _EXPORTS = {
-    "litmus.api": ("explain", "open", "redact", "replay", "verify"),
+    "litmus.api": ("explain", "open", "redact", "replay", "reproduce", "verify"),
+    "litmus.reproducing.results": ("Reproduction",),
     "litmus_explain.results": ("Explanation",),
     "litmus.testing.persister": ("VcrPersister",),
     "litmus.replaying.playback": ("Replay",),

@@ -20,6 +20,7 @@ from litmus_verifier.policy import Policy
 
 if TYPE_CHECKING:
     from litmus.replaying.playback import Replay
+    from litmus.reproducing.results import Reproduction
 
 StrPath = str | os.PathLike[str]
 
@@ -38,6 +39,30 @@ def explain(
     if path is None:
         return explain_newest(as_strings(find), limits)
     return explain_path(Path(path), as_strings(find), limits)
+
+
+def reproduce(
+    path: StrPath | None = None,
+    find: Sequence[str] = (),
+    *,
+    compaction: int | None = None,
+    adapter: str | None = None,
+    client_version: str | None = None,
+    shrink: bool = False,
+    output: StrPath = "cassettes",
+    limits: Limits = DEFAULT_LIMITS,
+) -> "Reproduction":
+    """Have a client compact a skeleton of a session, and record that as a run in `output`."""
+    from litmus.reproducing import running
+    from litmus.reproducing.loading import Quiet
+    from litmus_explain.newest import newest_session
+
+    session = newest_session(limits) if path is None else Path(path)
+    adapters, texts = as_strings(adapter or ()), as_strings(find)
+    request = running.Request(
+        session, compaction, adapters, client_version, texts, shrink, Path(output), limits
+    )
+    return running.reproduce(request, Quiet())[0]
 
 
 def verify(

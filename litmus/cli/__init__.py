@@ -25,6 +25,7 @@ from litmus.cli import (
     redact,
     replay,
     report,
+    reproduce,
     scenarios,
     show,
     streams,
@@ -40,6 +41,7 @@ from litmus_suites.errors import SuiteError
 _COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "demo": demo.demo,
     "explain": long_work()(explain.explain),
+    "reproduce": reproduce.reproduce,
     "record": record.record,
     "run": record.record,
     "bisect": bisect.bisect,

@@ -193,7 +193,8 @@ def _limits(session: Session) -> list[str]:
         sentences.append(
             "A session file does not show what was given to the summariser, the model that wrote "
             "the summary. So litmus cannot tell whether the client or the model left a thing out. "
-            "To see that, record next time: "
+            "`litmus reproduce` on this file shows what the client loses, and needs no key. "
+            "To see it all, record next time: "
             "`litmus record --allow-live -- COMMAND`, with the command that starts your client."
         )
     if _has_headlines(session):

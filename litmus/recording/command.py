@@ -54,7 +54,7 @@ def record_command(
     slot = Slot(1, "command")
     run = options.start_run([slot])
     with (
-        start_services(options, run, environment=program.network) as services,
+        start_services(options, run, command_network=program.network) as services,
         run.attempt(slot) as recorder,
     ):
         recorder.credentials.learn(api_key or "")

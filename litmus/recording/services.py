@@ -1,6 +1,5 @@
 """What a run needs while it records: the proxy, the stand-in and the worker threads."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -84,9 +83,12 @@ def start_services(
     options: Options,
     run: Run,
     clients: Iterable[Traits] = (),
-    environment: Mapping[str, str] = os.environ,
+    command_network: Mapping[str, str] | None = None,
 ) -> Iterator[Services]:
-    """If the block fails, the run's manifest still lists what was finished."""
+    """If the block fails, the run's manifest still lists what was finished.
+
+    For a user's command, `command_network` is the environment under which that would go out.
+    """
     try:
         with ExitStack() as stack:
             stand_in = None
@@ -97,7 +99,8 @@ def start_services(
 
                 model = StandIn(options.stand_in, [*KNOWN.values(), *clients])
                 stand_in = stack.enter_context(serve(application(model), limits=options.limits))
-            yield Services(stack.enter_context(run_proxy(environment)), stand_in, options.budget)
+            proxying = run_proxy(command_network, early=True) if command_network else run_proxy()
+            yield Services(stack.enter_context(proxying), stand_in, options.budget)
     except (LitmusError, KeyboardInterrupt) as error:
         with suppress(CannotWrite):
             run.close()

@@ -72,7 +72,8 @@ class Replay:
     @cached_property
     def environment(self) -> dict[str, str]:
         """For a child process. It has HTTPS_PROXY, which is started only now."""
-        route, proxy = self._route(), self._stack.enter_context(run_proxy())
+        route = self._route()
+        proxy = self._stack.enter_context(run_proxy(early=bool(self._program.command)))
         listener = self._stack.enter_context(proxy.listen(route, None))
         self._refused = listener.unrecorded.refused_hosts
         return self._program.proxy_variables(listener, route) | self.variables

@@ -12,9 +12,14 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def run_proxy(environment: Mapping[str, str] = os.environ) -> Iterator["Proxy"]:
+def run_proxy(
+    environment: Mapping[str, str] = os.environ, *, early: bool = False
+) -> Iterator["Proxy"]:
     # A refusal or a dry run should not wait for it to load.
     from litmus_proxy.proxy import start_proxy
 
-    with disposable_folder("litmus-ca-") as folder, start_proxy(folder, environment) as proxy:
+    with (
+        disposable_folder("litmus-ca-") as folder,
+        start_proxy(folder, environment, early=early) as proxy,
+    ):
         yield proxy

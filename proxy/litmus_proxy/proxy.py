@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -99,6 +100,8 @@ class Proxy:
         self._portal.call(self._engine.result().hang_up)
 
     async def _start(self, folder: Path, chain: OuterProxy) -> "Engine":
+        # On another thread, since this one has to be free to take a port.
+        await asyncio.to_thread(import_module, "litmus_proxy.engine")
         from litmus_proxy.engine import Engine
 
         engine = Engine(folder, self._roots.upstream, chain)
@@ -116,8 +119,14 @@ class Proxy:
 
 
 @contextmanager
-def start_proxy(folder: Path, environment: Mapping[str, str]) -> Iterator[Proxy]:
-    """Run the proxy on a thread of its own. It keeps its certificates in `folder`."""
+def start_proxy(folder: Path, environment: Mapping[str, str], *, early: bool) -> Iterator[Proxy]:
+    """Run the proxy on a thread of its own. It keeps its certificates in `folder`.
+
+    Only a caller that will just wait for a child may go on `early`: while mitmproxy loads, the
+    process's warning filters are not its own.
+    """
+    if not early:
+        import_module("litmus_proxy.engine")
     if not _ONLY_ONE.acquire(blocking=False):
         raise Refused("This process already runs a litmus proxy, and mitmproxy allows only one.")
     try:

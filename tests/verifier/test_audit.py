@@ -126,10 +126,10 @@ def test_rules_that_never_existed_excuse_no_false_seal(runs, key):
     assert "rules that are unknown here" in complaint()
 
 
-def test_a_redacted_client_version_is_flagged(runs, key):
+def test_a_redacted_client_version_is_a_false_claim(runs, key):
     runs("forgetful")
     forge.redact_freely(SECOND, key, {'"client_version":"1.0.0"': '"client_version":"9.9.9"'})
-    assert "rests on redacted parts" in litmus("verify run").said
+    assert [each["claim"] for each in verified("run", code=3)["cassettes"]] == ["confirmed", "false"]
 
 
 def test_a_failure_cannot_be_deleted_and_retried_by_unsealing_the_list_of_attempts(runs):

@@ -1,7 +1,7 @@
 """Threads, compactions and traces of programs that litmus has no labels or markers for."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from litmus_conversation.dialects.neutral import Answer, Message
@@ -343,6 +343,7 @@ def test_what_the_user_says_again_is_there_at_the_end():
 
 
 @given(st.lists(st.sampled_from(["turn", "same", "tool", *HELPERS]), max_size=12))
+@example(["a suggestion"] * 4)
 def test_a_history_that_only_grows_has_no_compaction(happenings):
     agent = at_work()
     for number, happening in enumerate(happenings):

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from litmus_conversation.linking.nodes import Node
 from litmus_conversation.threads import ThreadRole
@@ -77,7 +78,9 @@ def _claim_to_be_main(chain: Chain) -> tuple[bool, bool, int, int]:
         return False, False, 0, 0
     has_tools = any(turn.setup.tools for turn in chain.turns)
     size = sum(len(message.content) for message in chain.turns[-1].call.prompt.messages)
-    return _may_be_main(chain.first), has_tools, len(chain.turns), size
+    # Retries are one call, or a helper's that is made again and again would outnumber the turns.
+    further = sum(later.sent != turn.sent for turn, later in pairwise(chain.turns))
+    return _may_be_main(chain.first), has_tools, 1 + further, size
 
 
 def _openers(nodes: Sequence[Node], steps: Sequence[int], main: Chain) -> set[Node]:

@@ -3,16 +3,14 @@
 from pathlib import Path
 
 from litmus.recording.options import Options
-from litmus.wrapping.base_urls import KEY_VARIABLES, apis_of
+from litmus.wrapping.base_urls import KEY_VARIABLES, MADE_UP_KEY, apis_of
 from litmus_adapters.clients.base import Client
 from litmus_format.errors import Refused
 from litmus_format.keys import config_folder
-from litmus_proxy.route import address_of, is_loopback
+from litmus_proxy.route import is_on_loopback
 
 #: Left in a login home once the client's own login has succeeded. litmus reads nothing else there.
 LOGGED_IN = ".litmus-logged-in"
-#: Clients refuse to start without one.
-_NO_KEY = "litmus-needs-no-key"
 
 
 def login_home(adapter: str) -> Path:
@@ -25,8 +23,7 @@ def is_logged_in(adapter: str) -> bool:
 
 def is_local(options: Options) -> bool:
     """Whether the model is on this machine, and so needs no key."""
-    address = address_of(options.base_url or "")
-    return address is not None and is_loopback(address[0])
+    return is_on_loopback(options.base_url or "")
 
 
 def require_login_support(adapter: str, driver: type[Client]) -> None:
@@ -48,7 +45,7 @@ def find_credentials(
     if is_logged_in(adapter):
         return None, login_home(adapter)
     if is_local(options):
-        return _NO_KEY, None
+        return MADE_UP_KEY, None
     message = (
         f"{adapter} has no credentials. Set {driver.key_variable} to an API key, or name another "
         "variable with --api-key-env."

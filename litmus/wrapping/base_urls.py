@@ -30,7 +30,7 @@ KEY_VARIABLES: dict[str, Api] = {
     "OPENAI_API_KEY": "openai",
 }
 SDK_KEYS = ("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY")
-_MADE_UP_KEY = "litmus-needs-no-key"
+MADE_UP_KEY = "litmus-needs-no-key"
 
 
 def apis_of(base_url: str, named: Iterable[Api], spoken: Api | None = None) -> frozenset[Api]:
@@ -76,4 +76,4 @@ def every_variable(base_url: str) -> dict[str, str]:
 def made_up_keys(names: Iterable[str]) -> dict[str, str]:
     """SDKs refuse to start without a key, even where nothing will check it."""
     missing = [name for name in names if name in KEY_VARIABLES and not os.environ.get(name)]
-    return dict.fromkeys(missing, _MADE_UP_KEY)
+    return dict.fromkeys(missing, MADE_UP_KEY)

@@ -109,6 +109,11 @@ def address_of(url: str) -> tuple[str, int] | None:
     return None
 
 
+def is_on_loopback(url: str) -> bool:
+    address = address_of(url)
+    return address is not None and is_loopback(address[0])
+
+
 def is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)

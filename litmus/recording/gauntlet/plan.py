@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from msgspec.structs import asdict
 
@@ -15,7 +14,7 @@ from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.specs import Choice
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
-from litmus_proxy.route import is_loopback
+from litmus_proxy.route import is_on_loopback
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.gauntlet.dataset_files import History
 
@@ -106,4 +105,4 @@ def spelled(settings: Settings, temperature: str = "0") -> str:
 
 
 def _is_local(url: str) -> bool:
-    return url.startswith(STAND_IN_ORIGIN) or is_loopback(urlsplit(url).hostname or "")
+    return url.startswith(STAND_IN_ORIGIN) or is_on_loopback(url)

@@ -9,7 +9,7 @@ from litmus_format.limits import DEFAULT_LIMITS
 from litmus_format.wire import Headers, header, split_url
 from litmus_proxy.replay.matching import Strict
 from litmus_proxy.replay.playables import ReplayRequest
-from litmus_proxy.route import address_of, is_loopback
+from litmus_proxy.route import is_on_loopback
 
 
 class Reused(NamedTuple):
@@ -29,7 +29,7 @@ class Reuser:
         self, cassette: Cassette, matcher: Strict, moves: Mapping[str, str], match_origin: bool
     ) -> None:
         self._match_origin = match_origin
-        local = (exchange.url for exchange in cassette.exchanges if _is_local(exchange.url))
+        local = (exchange.url for exchange in cassette.exchanges if is_on_loopback(exchange.url))
         self._local_origin = split_url(next(local, "")).origin
         self._matcher = matcher
         self._moves = moves
@@ -44,7 +44,7 @@ class Reuser:
         address = split_url(url)
         if not self._match_origin:
             address = address._replace(origin="")
-        elif self._local_origin and _is_local(url):  # a local server's port may change
+        elif self._local_origin and is_on_loopback(url):  # a local server's port may change
             address = address._replace(origin=self._local_origin)
         request = ReplayRequest(method, address, body, header(headers, "content-type"))
         playable = None if header(headers, "upgrade") else self._matcher.take(request)
@@ -53,11 +53,6 @@ class Reuser:
             return None
         self.reused += 1
         return Reused(playable.exchange, playable.chunks(self._moves))
-
-
-def _is_local(url: str) -> bool:
-    address = address_of(url)
-    return address is not None and is_loopback(address[0])
 
 
 def _is_reusable(exchange: Exchange) -> bool:

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from litmus.recording.command import RecordedCommand, record_command
@@ -44,8 +45,10 @@ def newest_recording(path: Path, command: Sequence[str], limits: Limits) -> Path
 
 def require_trust(cassette: Cassette, policy: Policy, allow_tools: bool) -> bool:
     """Refuses a stranger's tool calls. Returns whether each signer is the user, or is trusted."""
-    is_harmless = allow_tools or not _holds_tool_calls(cassette)
-    return check_signers(audit_cassette(cassette, policy), policy, is_harmless, "its tool calls")
+    check = partial(check_signers, audit_cassette(cassette, policy), policy, runs="its tool calls")
+    if check(allow_any=True):
+        return True
+    return check(allow_any=allow_tools or not _holds_tool_calls(cassette))
 
 
 def _holds_tool_calls(cassette: Cassette) -> bool:
@@ -53,14 +56,12 @@ def _holds_tool_calls(cassette: Cassette) -> bool:
         if call.answer.calls or any(extra.kind == "unknown" for extra in call.answer.extras):
             return True
     for exchange in cassette.exchanges:
-        if exchange.method != "POST" or not reader_for(exchange.url):
-            body = (
-                b""
-                if exchange.is_websocket and reader_for(exchange.url)
-                else exchange.response_body
-            )
-            if any(word in body.lower() for word in _TOOL_CALL):
-                return True
+        is_a_call = exchange.method == "POST" or exchange.is_websocket
+        if is_a_call and reader_for(exchange.url):
+            continue  # it was read above
+        body = exchange.response_body.lower()
+        if any(word in body for word in _TOOL_CALL):
+            return True
     return False
 
 

@@ -13,6 +13,7 @@ from litmus_reports.text import one_line
 
 _SPARKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 64
+_BAR_WIDTH = 10
 
 
 class Detail(IntEnum):
@@ -36,7 +37,6 @@ class Bar(NamedTuple):
 
     #: The style and the share of each part.
     parts: Sequence[tuple[str, float]]
-    interval: tuple[float, float] | None = None
 
 
 Inline = str | Span | Bar
@@ -74,7 +74,7 @@ class Facts(NamedTuple):
 class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[Text]]
-    style: Literal["figures", "grid", "stages", "values", "bars"] = "figures"
+    style: Literal["figures", "grid", "stages", "values"] = "figures"
 
 
 class Quoted(NamedTuple):
@@ -125,6 +125,30 @@ class Chart(NamedTuple):
         return "".join(signs)
 
 
+class Point(NamedTuple):
+    label: str
+    #: From 0 to 1. A point whose cost is unknown is not drawn.
+    share: float
+    cost: int | None
+    interval: tuple[float, float] | None = None
+
+
+class Scatter(NamedTuple):
+    """Shares against their costs, and a table whose rows begin with the points' labels."""
+
+    points: Sequence[Point]
+    share_title: str
+    cost_title: str
+    table: Table
+
+    def with_bars(self) -> Table:
+        """For a form that cannot draw."""
+        bars = {point.label: "█" * round(point.share * _BAR_WIDTH) for point in self.points}
+        first, *rest = self.table.columns
+        rows = [[label, bars.get(plain(label), ""), *row] for label, *row in self.table.rows]
+        return Table([first, "", *rest], rows)
+
+
 class Columns(NamedTuple):
     """Side by side, where there is room."""
 
@@ -150,6 +174,7 @@ Block = (
     | Quoted
     | Command
     | Chart
+    | Scatter
     | Columns
     | Section
 )

@@ -28,6 +28,7 @@ BLOCKS = [
     document.Table(["", HOSTILE], [["", HOSTILE]]),
     document.Quoted(HOSTILE, TEXT),
     document.Command([[HOSTILE]]),
+    document.Scatter([document.Point(HOSTILE, 1, 9)], HOSTILE, HOSTILE, document.Table([HOSTILE], [[HOSTILE]])),
     document.Chart([1, 2], HOSTILE, [ChartMark(0.5, Span(HOSTILE))], HOSTILE),
     document.Columns(INSIDE, INSIDE),
     *(document.Section(TEXT, INSIDE, style, HOSTILE) for style in ("", "card", "open", "folded")),

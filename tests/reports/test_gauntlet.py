@@ -95,7 +95,7 @@ def test_an_arm_whose_every_call_was_rejected_has_no_figures():
         assert re.search(r"search 0.14 0.14 0.14 7 425 full every call", text)
         assert "full 8 168,456 unknown unknown" in text
         assert "Arm against arm" not in text  # only that arm differed enough from the others
-    assert reports.page(api.verify(REAL_MODEL)).count('class="cost"') == 3
+    assert reports.page(api.verify(REAL_MODEL)).count("<circle") == 3
 
 
 def test_the_stand_in_has_no_interval_and_is_compared_only_on_the_recall_of_drawn_questions():

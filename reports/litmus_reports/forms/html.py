@@ -17,12 +17,14 @@ from litmus_reports.document import (
     Items,
     Paragraph,
     Quoted,
+    Scatter,
     Section,
     Table,
     Text,
     Title,
     inlines,
 )
+from litmus_reports.forms.scatter import svg
 from litmus_reports.text import inert
 
 _PAGE = """<!doctype html>
@@ -91,6 +93,8 @@ def _block(block: Block) -> str:
             return _tag("pre", " ".join(groups), "command")
         case Chart():
             return _chart(block)
+        case Scatter():
+            return _tag("div", svg(block), "scroll") + _table(block.table)
         case Columns():
             return _tag("div", "".join(_tag("div", _blocks(side)) for side in block), "columns")
         case Section(style="open" | "folded"):
@@ -149,7 +153,4 @@ def _inline(inline: Inline) -> str:
 
 def _bar(bar: Bar) -> str:
     parts = [_tag("span", "", style, style=f"width: {share:.1%}") for style, share in bar.parts]
-    if bar.interval:
-        low, high = bar.interval
-        parts.append(_tag("span", "", "interval", style=f"left: {low:.1%}; right: {1 - high:.1%}"))
     return _tag("span", "".join(parts), "bar")

@@ -16,6 +16,7 @@ from litmus_reports.document import (
     Items,
     Paragraph,
     Quoted,
+    Scatter,
     Section,
     Span,
     Table,
@@ -91,6 +92,8 @@ def _block(block: Block) -> Iterator[str]:
             yield f"    {' '.join(block.quoted())}"
         case Chart():
             yield f"{_text(block.caption)}\n\n    {block.sparkline()}"
+        case Scatter():
+            yield from _block(block.with_bars())
         case Columns():
             yield from _pieces([*block.left, *block.right])
         case Section(style="folded"):

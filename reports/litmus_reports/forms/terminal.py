@@ -15,6 +15,7 @@ from litmus_reports.document import (
     Items,
     Paragraph,
     Quoted,
+    Scatter,
     Section,
     Table,
     Text,
@@ -97,6 +98,8 @@ class _Printer:
                 return _command(block, indent)
             case Chart():
                 return [*wrap(block.caption, indent, indent), f"{indent}  {block.sparkline()}"]
+            case Scatter():
+                return self._block(block.with_bars(), indent)
             case Columns():
                 return self.lines([*block.left, *block.right], indent)
             case Section():

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import inf
 
-from litmus_reports.document import Bar, Block, Heading, Paragraph, Table, Text, table_of
+from litmus_reports.document import Block, Heading, Paragraph, Point, Scatter, table_of
 from litmus_reports.gauntlet.probes import Delivery, delivery, has_failed
 from litmus_reports.gauntlet.run import MEASURE_NAMES, GauntletRun, Measure
 from litmus_reports.text import figure, interval
@@ -57,27 +57,23 @@ _FAILURES = {
 }
 
 
-def chart(run: GauntletRun) -> Table:
-    """Each arm's score beside its tokens. The best arm first; of equals, the cheapest."""
+def chart(run: GauntletRun) -> Scatter:
+    """Each arm's score against its tokens. The best arm first; of equals, the cheapest."""
     has_intervals = run.has_intervals and run.measure == "grounded"
-    most_tokens = max(arm.prompt_tokens or 0 for arm in run.arms.values()) or 1
 
     def rank(name: str) -> tuple[float, float]:
         return -run.share(name), run.arms[name].prompt_tokens or inf
 
-    rows = []
+    title = MEASURE_NAMES[run.measure]
+    points, rows = [], []
     for name in sorted(run.arms, key=rank):
         arm = run.arms[name]
-        score: Text = run.score(name)
+        rows.append({"arm": name, title: run.score(name), "tokens in": figure(arm.prompt_tokens)})
         if not run.why_unanswered(name):
             bounds = arm.grounded_interval if has_intervals else None
-            score = [Bar([("kept", run.share(name))], bounds), run.score(name)]
-        cost: Text = "unknown: not every call reported its tokens"
-        if (tokens := arm.prompt_tokens) is not None:
-            cost = [Bar([("cost", tokens / most_tokens)]), figure(tokens)]
-        rows.append([name, score, cost])
-    title = MEASURE_NAMES[run.measure] + (", with 95% interval" if has_intervals else "")
-    return Table(["Arm", title, "Tokens in, with preparation"], rows, "bars")
+            points.append(Point(name, run.share(name), arm.prompt_tokens, bounds))
+    title += ", with 95% interval" if has_intervals else ""
+    return Scatter(points, title, "Tokens in, with preparation", table_of(rows))
 
 
 def figures(run: GauntletRun) -> Iterator[Block]:

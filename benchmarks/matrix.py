@@ -74,7 +74,7 @@ BOUNDARIES = Table(
 )
 SCENARIOS = Table(
     "scenarios",
-    ROOT / "docs" / "scenarios.md",
+    ROOT / "docs" / "clients.md",
     ("Scenario", "Stand-in"),
     _scenario_row,
     (
@@ -84,7 +84,7 @@ SCENARIOS = Table(
 )
 SUMMARIES = Table(
     "summaries",
-    ROOT / "docs" / "continuity.md",
+    ROOT / "docs" / "clients.md",
     ("Fault",),
     _summary_row,
     (f"{_FAITHFUL} --fault rate-limit,notice,tool-call,length,reasoning-only --jobs 3",),

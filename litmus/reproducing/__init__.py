@@ -1,1 +1,1 @@
-"""From a session to a signed run of its skeleton (docs/reproduce.md). Start at `running.py`."""
+"""From a session to a signed run of its skeleton (docs/explain.md). Start at `running.py`."""

@@ -1,4 +1,4 @@
-"""What `litmus.reproduce` returns, and `litmus reproduce --json` prints (docs/reproduce.md)."""
+"""What `litmus.reproduce` returns, and `litmus reproduce --json` prints (docs/explain.md)."""
 
 from typing import Literal
 

@@ -73,7 +73,7 @@ def test_an_output_that_claude_code_replaces_with_a_preview_is_its_loss():
 @pytest.mark.wide
 @pytest.mark.parametrize("adapter", FOUR)
 def test_the_manuals_example_and_forty_facts_in_chinese_pass(adapter):
-    (example,) = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/scenarios.md").read_text())
+    (example,) = re.findall(r"(?s)# file: late.toml\n(.*?)```", (ROOT / "docs/continuity.md").read_text())
     Path("late.toml").write_text(example)
     names = [f"区域{number}" for number in range(40)]
     facts = "".join(f'"{name}" = "华东机房{{token}}"\n' for name in names)

@@ -1,1 +1,1 @@
-"""One driver for each client. `base.Client` is the interface; see docs/adapters.md."""
+"""One driver for each client. `base.Client` is the interface; see docs/api.md."""

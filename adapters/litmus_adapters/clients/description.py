@@ -1,4 +1,4 @@
-"""An agent that speaks the Agent Client Protocol, described as data (docs/adapters.md)."""
+"""An agent that speaks the Agent Client Protocol, described as data (docs/api.md)."""
 
 import re
 import tomllib
@@ -72,7 +72,7 @@ def parse_description(text: str, source: str) -> Description:
     except tomllib.TOMLDecodeError as error:
         raise Refused(f"{source} is not TOML: {error}.") from None
     except msgspec.ValidationError as error:
-        raise Refused(f"{source}: {str(error).replace('$.', '')}. See docs/adapters.md.") from None
+        raise Refused(f"{source}: {str(error).replace('$.', '')}. See docs/api.md.") from None
     except Refused as error:
         raise Refused(f"{source}: {error}") from None
     return description

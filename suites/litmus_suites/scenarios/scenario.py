@@ -1,4 +1,4 @@
-"""A scenario, and the kinds of step that it can have (docs/scenarios.md).
+"""A scenario, and the kinds of step that it can have (docs/continuity.md).
 
 A new kind is a row of `KINDS`, and a proof in the verifier's `steps.py`. If it is more than a
 user's turn, `script.py` says which actions it takes.

@@ -4,7 +4,7 @@ import json
 import re
 
 from litmus_conversation.dialects.neutral import Prompt
-from litmus_standin import Behaviour, remembering
+from litmus_standin import Behaviour, remembering, unindexed
 from litmus_suites.sentences import facts, judge, questions
 from litmus_suites.sentences import gauntlet as sentences
 
@@ -34,8 +34,25 @@ def reply(prompt: Prompt, behaviour: Behaviour) -> str | None:
     needs_every_hit = can_act and question.wanted == "count"
     if needs_every_hit and (action := _look_for(_query(question.about), prompt)):
         return action
+    return _answer(_as_given(reading.value, question, behaviour), _cite(reading.sources, told))
+
+
+def reply_to_client(prompt: Prompt, behaviour: Behaviour) -> str | None:
+    """None if a client is not putting one of the gauntlet's questions."""
+    told = [message.text for message in prompt.messages if message.role == "user"]
+    openings = [text for text in told if sentences.CLIENT_INSTRUCTIONS in text]
+    if not openings:
+        return None
+    if question := questions.read_question(_asked(openings[-1:])):
+        reading = questions.answer(question, unindexed.known(prompt.messages))
+        if isinstance(reading, questions.DerivedAnswer):
+            return _answer(_as_given(reading.value, question, behaviour), [])
+    return _answer(facts.UNKNOWN, [])
+
+
+def _as_given(value: str, question: questions.Question, behaviour: Behaviour) -> str:
     slip = behaviour == "careless" and question.about.topic == "rollback"
-    return _answer(reading.value[:-1] if slip else reading.value, _cite(reading.sources, told))
+    return value[:-1] if slip else value
 
 
 def _asked(told: list[str]) -> str:

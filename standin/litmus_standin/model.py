@@ -40,6 +40,8 @@ class StandIn:
             summary = summaries.summarise(prompt, self._behaviour)
             return Answer(opaque=self._cipher.encrypt(summary.encode()).decode())
         is_marked = any(traits.is_summary(prompt) for traits in self._clients)
+        if not is_marked and (text := gauntlet.reply_to_client(prompt, self._behaviour)):
+            return Answer(text)
         if is_marked or summaries.is_asked_for(prompt):
             return Answer(summaries.summarise(prompt, self._behaviour))
         return continuity.reply(prompt, self._behaviour)

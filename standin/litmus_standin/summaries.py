@@ -4,7 +4,7 @@ import re
 
 from litmus_conversation.dialects.neutral import Message, Prompt
 from litmus_conversation.identity import is_history, without_reminders
-from litmus_standin import Behaviour, labelled
+from litmus_standin import Behaviour, labelled, unindexed
 from litmus_suites.sentences import continuity as sentences
 
 OPENING = "This summary stands for"
@@ -23,6 +23,7 @@ def summarise(prompt: Prompt, behaviour: Behaviour) -> str:
         lines.append("Several identifiers were agreed, and the work is well in hand.")
     else:
         lines += [ALL_DONE, *labelled.spelled(labelled.facts_in(prompt.messages))]
+        lines += unindexed.notes(prompt.messages)
     text = "\n".join(lines)
     for tag in _TAGS:
         if prompt.holds(f"<{tag}>"):

@@ -12,6 +12,8 @@ from litmus_conversation.dialects.neutral import Message, Prompt
 from litmus_proxy.loopback import serve
 from litmus_standin.model import StandIn
 from litmus_standin.server import application
+from litmus_suites.gauntlet.generator import generate_at
+from litmus_suites.sentences import gauntlet
 from litmus_suites.sentences.continuity import QUESTION
 
 TOLD = f"sentinel = `old`\nsentinel = `new-value`\n{QUESTION}"
@@ -27,6 +29,25 @@ def test_it_knows_only_what_the_prompt_holds_and_nothing_from_an_earlier_one():
     model = StandIn("faithful")
     assert json.loads(model(Prompt("m", (Message("user", TOLD),))).text)["sentinel"] == "new-value"
     assert set(json.loads(model(Prompt("m", (Message("user", QUESTION),))).text).values()) == {"UNKNOWN"}
+
+
+@pytest.mark.parametrize("difficulty", ["easy", "hard"])
+@pytest.mark.parametrize("summary_comes", ["first", "last"])
+def test_it_keeps_the_gauntlets_facts_wherever_a_client_puts_its_summary(difficulty, summary_comes):
+    dataset, model = generate_at(difficulty, 2, 1), StandIn("faithful")
+    history = [Message("user", gauntlet.dated(each.content, each.dated)) for each in dataset.messages]
+    half, ask = len(history) // 2, Message("user", "Summarise this.")
+    first = [Message("assistant", model(Prompt("m", (*history[:half], ask))).text)]
+    later = [*first, *history[half:]] if summary_comes == "first" else [*history[half:], *first]
+    summary = Message("user", model(Prompt("m", (*later, ask))).text)
+
+    def answers(*memory):
+        asked = (f"{gauntlet.CLIENT_INSTRUCTIONS}\nQuestion: {probe.question}" for probe in dataset.probes)
+        replies = (model(Prompt("m", (*memory, Message("user", text)))) for text in asked)
+        return [json.loads(reply.text)["answer"].upper() for reply in replies]
+
+    assert answers(summary, *history[:half]) == [probe.answer.upper() for probe in dataset.probes]
+    assert set(answers()) == {"UNKNOWN"}
 
 
 def test_the_openai_sdk_understands_it(origin):

@@ -20,6 +20,14 @@ NEUTRAL_INSTRUCTIONS = (
     'with {"action":"answer","answer":"teal","evidence":[17]}. If the conversation does not give '
     'the answer, reply {"action":"answer","answer":"UNKNOWN","evidence":[]}.'
 )
+#: For a client, which is given the history as its own session, with no indices.
+CLIENT_INSTRUCTIONS = (
+    "Answer from what you remember of this conversation, and use no tool. A later statement "
+    "overrides an earlier one. A date in brackets is that of its message. Give only the short "
+    'value that is asked for. If someone said "the logo is teal", the colour of the logo would be '
+    'answered with {"action":"answer","answer":"teal"}. If the conversation never gave the fact, '
+    'reply {"action":"answer","answer":"UNKNOWN"}.'
+)
 TOOLS = (
     'Before you answer you may take up to {budget} actions, one in each reply. {{"action":"search",'
     '"query":"logo colour"}} lists snippets, and {{"action":"read","index":17}} opens one message. '
@@ -74,6 +82,11 @@ def memory(text: str, sources: Iterable[int], dated: str | None = None) -> str:
     """The envelope in which an arm declares which messages it made a text from."""
     listed = ",".join(map(str, sources))
     return f'<memory sources="{listed}"{_date(dated)}>\n{text}\n</memory>'
+
+
+def dated(text: str, date: str | None) -> str:
+    """A text as a client is given it."""
+    return f"({date}) {text}" if date else text
 
 
 def _date(dated: str | None) -> str:

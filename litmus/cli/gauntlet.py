@@ -24,6 +24,10 @@ _DEFAULT_ARMS = ["search", "summary", "tail"]
 _FillerPerGap = Annotated[
     int, Option(min=0, max=100_000, metavar="N", help="How much filler to put between the facts.")
 ]
+_ToolOutputChars = Annotated[
+    int,
+    Option(min=0, max=100_000, metavar="N", help="Put each tool's fact inside a log this long."),
+]
 _Difficulty = Annotated[
     str | None, Option(metavar="easy|hard", help="Use hard to compare arms. [default: easy]")
 ]
@@ -82,6 +86,7 @@ def generate(
         int, Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="Fixes the whole dataset.")
     ] = 1,
     filler_per_gap: _FillerPerGap = 60,
+    tool_output_chars: _ToolOutputChars = 0,
     difficulty: _Difficulty = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
 ) -> None:
@@ -93,7 +98,8 @@ def generate(
     """
     from litmus_suites.gauntlet.generator import Difficulty, generate_at
 
-    dataset = generate_at(flags.choose("difficulty", difficulty, Difficulty), seed, filler_per_gap)
+    level = flags.choose("difficulty", difficulty, Difficulty)
+    dataset = generate_at(level, seed, filler_per_gap, tool_output_chars)
     console.write_output(output, to_json(dataset), re.compile(rb'\{\s+"filler_per_gap": '))
     console.say(f"{len(dataset.messages):,} messages; dataset hash {dataset.digest()}")
 
@@ -111,6 +117,7 @@ def run(
         Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="Generate a dataset. Repeatable."),
     ] = None,
     filler_per_gap: _FillerPerGap = 60,
+    tool_output_chars: _ToolOutputChars = 0,
     difficulty: _Difficulty = None,
     arms: Annotated[
         list[str] | None,
@@ -165,8 +172,9 @@ def run(
     czip = str(czip_source.absolute()) if czip_source else None
     settings = Settings(**asdict(memory), czip_source=czip)
     level = flags.choose("difficulty", difficulty, Difficulty)
-    if level and dataset and not seed:
-        raise Refused("--difficulty is for generated datasets. Give --seed too, or leave it out.")
+    if (level or tool_output_chars) and dataset and not seed:
+        flag = "--difficulty" if level else "--tool-output-chars"
+        raise Refused(f"{flag} is for generated datasets. Give --seed too, or leave it out.")
     histories = []
     for path in dataset or ():
         histories += sources.read_histories(path, options.limits)
@@ -182,7 +190,9 @@ def run(
         seeds = [1]
     if not chosen:
         chosen = [*_DEFAULT_ARMS, "czip"] if czip_source else _DEFAULT_ARMS
-    histories += [sources.History.of(generate_at(level, each, filler_per_gap)) for each in seeds]
+    for each in seeds:
+        generated = generate_at(level, each, filler_per_gap, tool_output_chars)
+        histories.append(sources.History.of(generated))
     gauntlet = Gauntlet(histories, chosen, settings, hardware, context_size, judge_model)
     slots = options.to_record(list(gauntlet.plan), resuming)
     if options.dry_run:

@@ -4,13 +4,16 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
+from msgspec.structs import replace
 
 from litmus_adapters.memory.base import Settings
 from litmus_adapters.memory.controls import Random
 from litmus_suites.draws import Draws
 from litmus_suites.gauntlet.dataset import check_dataset
 from litmus_suites.gauntlet.exposure import shows
+from litmus_suites.gauntlet.generator import generate_at
 from litmus_suites.gauntlet.hard import generate_hard
+from litmus_verifier.gauntlet.dataset_files import History
 from support import ROOT
 
 
@@ -25,6 +28,20 @@ def test_a_seed_fixes_the_history_and_the_history_bears_out_the_key(datasets):
         check_dataset(dataset, "generated")
         assert sum(map(len, dataset.stated().values())) > 30 * len(dataset.probes)
         assert {len(p.superseded_evidence) for p in dataset.probes if p.category == "many_updates"} == {12}
+
+
+@pytest.mark.parametrize("difficulty", ["easy", "hard"])
+def test_long_tool_output_hides_a_tools_fact_and_changes_nothing_else(difficulty):
+    plain, long = (generate_at(difficulty, 1, 2, size) for size in (0, 900))
+    check_dataset(long, "generated")
+    assert (long.probes, long.stated()) == (plain.probes, plain.stated())
+    places = set()
+    for before, after in zip(plain.messages, long.messages, strict=True):
+        assert len(after.content) > 900 if before.role == "tool" else after == before
+        places.add(after.content.index(before.content))
+    assert len(places) > 2
+    assert History.of(long).is_generated
+    assert not History.of(replace(long, tool_output_chars=10**12)).is_generated
 
 
 def blind_choices(dataset):

@@ -60,7 +60,8 @@ def recorded_histories(resuming: Interrupted, arms: int) -> list[History]:
 
 
 def _generated_like(sample: Dataset, seed: int) -> Dataset:
-    return generate_at(sample.difficulty or None, seed, sample.filler_per_gap or 0)
+    filler, tool_output = sample.filler_per_gap or 0, sample.tool_output_chars or 0
+    return generate_at(sample.difficulty or None, seed, filler, tool_output)
 
 
 def _dataset_in(entry: StoredFile, limits: Limits) -> Dataset:

@@ -28,15 +28,19 @@ class _Generated(NamedTuple):
     difficulty: str
     seed: str
     filler_per_gap: str
+    tool_output_chars: str
 
     @property
     def file(self) -> str:
-        return f"{'-'.join(self)}.json"
+        return f"{'-'.join(filter(None, self))}.json"
 
     @property
     def shape(self) -> tuple[Sequence[str], ...]:
         """Its flags but the seed. One `run` takes them for all of its seeds."""
-        return ("--difficulty", self.difficulty), ("--filler-per-gap", self.filler_per_gap)
+        flags = ("--difficulty", self.difficulty), ("--filler-per-gap", self.filler_per_gap)
+        if self.tool_output_chars:
+            return *flags, ("--tool-output-chars", self.tool_output_chars)
+        return flags
 
     @property
     def command(self) -> Command:
@@ -75,7 +79,8 @@ def _generated(cassette: CassetteFinding) -> _Generated | None:
     filler = conditions.get("filler per gap")
     if cassette.seed is None or filler is None or conditions.get("generated") == "no":
         return None
-    return _Generated(conditions.get("difficulty", "easy"), str(cassette.seed), filler)
+    tool_output = conditions.get("tool output chars", "")
+    return _Generated(conditions.get("difficulty", "easy"), str(cassette.seed), filler, tool_output)
 
 
 def _file_name(cassette: CassetteFinding) -> str:

@@ -51,9 +51,10 @@ class Dataset(msgspec.Struct, frozen=True, kw_only=True):
     filler_per_gap: int | None = None
     messages: Annotated[tuple[HistoryMessage, ...], msgspec.Meta(min_length=1)]
     probes: Annotated[tuple[Probe, ...], msgspec.Meta(min_length=1)]
-    # These two are not of the schema. Left out when unset, they change no other dataset's digest.
+    # These are not of the schema. Left out when unset, they change no other dataset's digest.
     difficulty: Literal["hard"] | UnsetType = field(default=UNSET, name="litmus_difficulty")
     origin: Origin | UnsetType = field(default=UNSET, name="litmus_origin")
+    tool_output_chars: int | UnsetType = field(default=UNSET, name="litmus_tool_output_chars")
 
     @property
     def benchmark(self) -> str | None:

@@ -2,10 +2,13 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from litmus_suites.draws import Draws
 from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
 from litmus_suites.gauntlet.filler import filler_pair
 from litmus_suites.gauntlet.hard import REGIONS, generate_hard
+from litmus_suites.padding import log_lines
 from litmus_suites.sentences.facts import TOPICS, UNKNOWN
 
 Difficulty = Literal["easy", "hard"]
@@ -29,9 +32,26 @@ _PROBES: tuple[tuple[str, str, str, list[int], list[int]], ...] = (
 )
 
 
-def generate_at(difficulty: str | None, seed: int, filler_per_gap: int) -> Dataset:
+def generate_at(
+    difficulty: str | None, seed: int, filler_per_gap: int, tool_output_chars: int = 0
+) -> Dataset:
     generator = generate_hard if difficulty == "hard" else generate
-    return generator(seed, filler_per_gap)
+    return with_tool_output(generator(seed, filler_per_gap), tool_output_chars)
+
+
+def with_tool_output(dataset: Dataset, size: int) -> Dataset:
+    """With what each tool said as one line, anywhere, in a log of `size` characters or so."""
+    if not size:
+        return dataset
+    draws = Draws("tool output", dataset.seed)
+    messages = []
+    for message in dataset.messages:
+        if message.role == "tool":
+            lines = log_lines(draws, size).split("\n")
+            lines.insert(draws.below(len(lines) + 1), message.content)
+            message = replace(message, content="\n".join(lines))
+        messages.append(message)
+    return replace(dataset, messages=tuple(messages), tool_output_chars=size)
 
 
 def generate(seed: int, filler_per_gap: int = 60) -> Dataset:

@@ -17,7 +17,7 @@ from litmus_format.textfiles import as_utf8, decode_text, read_bytes
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
-from litmus_suites.gauntlet.generator import generate_at
+from litmus_suites.gauntlet.generator import generate_at, with_tool_output
 from litmus_verifier.gauntlet import withheld
 from litmus_verifier.policy import Policy
 
@@ -55,7 +55,11 @@ class History:
             return False
         if not 0 <= 5 * filler < len(dataset.messages):  # a file could ask for any amount of work
             return False
-        return generate_at(dataset.difficulty or None, seed, filler).digest() == self.digest
+        plain = generate_at(dataset.difficulty or None, seed, filler)
+        size = dataset.tool_output_chars or 0
+        if not 0 <= size * sum(each.role == "tool" for each in plain.messages) <= self.characters:
+            return False
+        return with_tool_output(plain, size).digest() == self.digest
 
 
 def read_histories(path: Path, limits: Limits) -> list[History]:

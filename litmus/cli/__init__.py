@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Container
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -30,10 +31,10 @@ from litmus.cli import (
     show,
     streams,
     textconv,
+    usage,
     verify,
 )
 from litmus.cli.console import complain, long_work
-from litmus.cli.repeats import WarningCommand
 from litmus.version import version
 from litmus_format.errors import LitmusError
 from litmus_suites.errors import SuiteError
@@ -77,13 +78,12 @@ def _litmus(
         ),
     ] = False,
 ) -> None:
-    """Show which facts an AI agent lost when its context was compacted, and who lost them.
+    """Show what an AI agent lost when its context was compacted, and who lost it.
 
     \b
     Examples:
       litmus explain   What your agent's last session in this folder lost
       litmus demo      A tour, with no key and no network
-      litmus doctor    Which clients are installed
     """
 
 
@@ -91,29 +91,24 @@ def make_app(wanted: Container[str] = _COMMANDS) -> typer.Typer:
     """Commands that are not `wanted` are only listed: typer is slow to read a command's flags."""
     app = typer.Typer(
         name="litmus",
+        cls=usage.Group,
         callback=_litmus,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     for name, command in _COMMANDS.items():
-        summary = _summary(name, command)
+        text = command.info.help if isinstance(command, typer.Typer) else command.__doc__
+        summary = (text or "").partition("\n")[0]
+        add = partial(app.command, name, short_help=summary, hidden=name == "run")
         if name not in wanted:
-            app.command(name, short_help=summary)(lambda: None)
+            add()(lambda: None)
         elif isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            app.add_typer(command, name=name, short_help=summary)
         else:
-            app.command(name, short_help=summary, cls=WarningCommand)(command)
+            add(cls=usage.Command)(command)
     return app
-
-
-def _summary(name: str, command: Callable[..., None] | typer.Typer) -> str:
-    """The first line of its help. Left to itself, the list of commands cuts a long one short."""
-    if name == "run":
-        return "Another name for record."
-    text = command.info.help if isinstance(command, typer.Typer) else command.__doc__
-    return (text or "").partition("\n")[0]
 
 
 def main() -> None:

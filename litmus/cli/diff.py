@@ -20,7 +20,7 @@ def diff(
     exit_code: Annotated[bool, Option("--exit-code", help="Exit 1 if they differ.")] = False,
     limit: flags.Limit = None,
 ) -> None:
-    """Compare the verdicts, carried facts and requests of two recordings.
+    """Compare the verdicts, facts and requests of two recordings.
 
     \b
     Example:

@@ -34,7 +34,9 @@ def explain(
     json: flags.Json = False,
     limit: flags.Limit = None,
 ) -> None:
-    """Say what each compaction of a session left out. It only reads, and needs no model.
+    """Say what each compaction of a session left out.
+
+    It only reads, and needs no model.
 
     \b
     Example:

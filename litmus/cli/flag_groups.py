@@ -137,8 +137,8 @@ class PathFlags:
         list[str] | None,
         Option(
             metavar="NAME",
-            help="What a profile's facts must survive: a compaction (manual, auto, repeated), "
-            "a restart (resume), both (manual+resume) or none. Repeatable. "
+            help="The interruption that the facts must survive: a compaction (manual, auto, "
+            "repeated), a restart (resume), both (manual+resume) or none. Repeatable. "
             "[default: manual if the client has it, else auto]",
         ),
     ] = None

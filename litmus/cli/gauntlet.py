@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from litmus.cli import console, flag_groups, flags
-from litmus.cli.repeats import WarningCommand
+from litmus.cli.usage import Command
 from litmus_format.errors import Refused
 from litmus_reports.text import to_json
 
@@ -68,7 +68,7 @@ def _ends_with_an_arm(words: list[str]) -> bool:
     return bool(words) and words[-1].startswith("--arms=")
 
 
-class _SpacedArms(WarningCommand):
+class _SpacedArms(Command):
     """Reads `--arms a b` as `--arms a --arms b`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -80,7 +80,7 @@ class _SpacedArms(WarningCommand):
         return super().parse_args(ctx, spread)
 
 
-@app.command(cls=WarningCommand)
+@app.command(cls=Command)
 def generate(
     seed: Annotated[
         int, Option(min=0, max=flags.LARGEST_SEED, metavar="N", help="Fixes the whole dataset.")

@@ -24,7 +24,7 @@ def import_(
     key: flags.Key = None,
     limit: flags.Limit = None,
 ) -> None:
-    """Turn a session file, or a vcrpy or HAR recording, into a cassette.
+    """Turn a session file, or a vcrpy or HAR file, into a cassette.
 
     A recording loses its credentials. A session file is stored whole, ready for `litmus redact`.
 
@@ -69,9 +69,9 @@ def export(
     output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
     limit: flags.Limit = None,
 ) -> None:
-    """Write a cassette's exchanges as vcrpy YAML or HAR. The copy has no seal.
+    """Write a cassette's exchanges as vcrpy YAML or HAR.
 
-    Unless the cassette is redacted, only you can read the file.
+    The copy has no seal. Unless the cassette is redacted, only you can read the file.
 
     \b
     Example:

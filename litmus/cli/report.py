@@ -25,7 +25,7 @@ def report(
     dataset: flags.WithheldDatasets = None,
     limit: flags.Limit = None,
 ) -> None:
-    """Verify a recording, and write a report to read, to post or to give to CI.
+    """Verify a recording, and write a report for people or for CI.
 
     HTML, Markdown and JUnit lose what `litmus redact` removes by default.
     For a session or a recorded command, it is the account that `litmus explain` gives.

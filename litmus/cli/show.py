@@ -23,7 +23,7 @@ def show(
     full: Annotated[bool, Option("--full", help="Do not shorten long messages.")] = False,
     limit: flags.Limit = None,
 ) -> None:
-    """Print the conversation in a recording, request by request, or in a client's session file.
+    """Print the conversation in a recording or a session file.
 
     \b
     Example:

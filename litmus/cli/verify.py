@@ -20,7 +20,7 @@ def verify(
     json: flags.Json = False,
     trust: flags.Trust = None,
     require_pass: Annotated[
-        bool, Option("--require-pass", help="Exit 1 unless every path of a checked run passes.")
+        bool, Option("--require-pass", help="Exit 1 unless every test of a checked run passes.")
     ] = False,
     expect: Annotated[
         Path | None,

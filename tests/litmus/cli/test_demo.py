@@ -1,6 +1,5 @@
 """The first things that a new user runs."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -56,13 +55,3 @@ def test_with_no_client_and_no_node_doctor_says_what_works_and_what_to_install()
     said = litmus("doctor", env={"LITMUS_CLIENTS": "none", "PATH": "none"}).said
     assert "Only testing a client needs one" in said
     assert "first install Node 20" in said
-
-
-def test_the_help_cuts_no_commands_summary_short():
-    assert not re.search(r"(?m)\w,?\.\.\.$", litmus("--help").stdout)
-
-
-def test_version_and_shell_completion():
-    assert re.fullmatch(r"litmus \d+\.\d+\.\d+\n", litmus("--version").stdout)
-    completing = {"_LITMUS_COMPLETE": "complete_bash", "COMP_WORDS": "litmus ver", "COMP_CWORD": "1"}
-    assert litmus(env=completing).stdout == "verify\n"

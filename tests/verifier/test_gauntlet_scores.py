@@ -82,7 +82,7 @@ def test_a_rewrite_is_attributed_and_not_grounded_and_bare_text_has_recall():
     arms = record([SMALL], "own:Rewriter own:Rewriter:declares=no own:Bare").arms
     declared = arms["own:Rewriter"]
     assert (declared.correct, declared.grounded, declared.attributed) == (8, 1, 8)
-    assert (declared.evidence_recall.mean, declared.declared_recall.mean) == (0, 1)
+    assert (declared.evidence_recall.mean, declared.declared_recall.mean) == (1, 1)
     assert (arms["own:Rewriter:declares=no"].attributed, arms["own:Rewriter:declares=no"].declared_recall) == (1, None)
     assert (arms["bare"].grounded, arms["bare"].evidence_recall.mean) == (1, 1)
 

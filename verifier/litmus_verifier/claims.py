@@ -57,7 +57,10 @@ def _sealed_totals(score: Score, arm: ArmFinding) -> dict[str, int | None]:
     totals["input_chars.preparation"] = arm.preparation.input_chars
     if arm.judge:
         totals["input_chars.judge"] = arm.judge.input_chars
-    totals["sources_reached"] = sum(len(probe.reached or ()) for probe in score.probes)
+    shown = sum(len(probe.reached or ()) for probe in score.probes)
+    quoted = shown - sum(len(probe.restated) for probe in score.probes)
+    totals["sources_shown"] = shown
+    totals["sources_reached"] = quoted + sum(len(probe.noted) for probe in score.probes)
     totals["f1_per_10000"] = None if arm.f1 is None else round(arm.f1 * 10_000)
     return totals
 

@@ -35,7 +35,7 @@ class Delivery(Enum):
     """How a probe's source messages reached the model. Each value is a column's title."""
 
     MISSING = "a source was missing"
-    REWRITTEN = "a source was rewritten"
+    REWRITTEN = "a source was only cited"
     SHOWN = "all sources were shown"
     NO_SOURCE = "it has no source"
     CALL_FAILED = "the call failed"
@@ -53,22 +53,22 @@ def delivery(probe: ProbeFinding) -> Delivery:
         return Delivery.NO_SOURCE
     if probe.reached is None:
         return Delivery.UNKNOWN
-    if set(probe.required) - {*probe.reached, *probe.declared}:
+    if set(probe.required) - {*probe.reached, *probe.noted, *probe.declared}:
         return Delivery.MISSING
-    return Delivery.REWRITTEN if probe.noted or probe.declared else Delivery.SHOWN
+    return Delivery.SHOWN if probe.recall == 1 else Delivery.REWRITTEN
 
 
 def whether_shown(probe: ProbeFinding, cassette: CassetteFinding) -> str:
     """Empty where the evidence has nothing on that."""
     match delivery(probe):
+        case Delivery.SHOWN if probe.restated:
+            return "The fact of every source message reached the model."
         case Delivery.SHOWN:
             return "Every source message reached the model."
-        case Delivery.REWRITTEN if probe.correct:
-            return "The model got a rewrite of a source message."
         case Delivery.REWRITTEN:
-            return "The model got a rewrite of a source message, which may have left the fact out."
+            return "The model got a rewrite that cites a source message, and may lack its fact."
         case Delivery.MISSING:
-            has_some = probe.reached or probe.declared
+            has_some = probe.reached or probe.noted or probe.declared
             which = "Only some of the source messages" if has_some else "No source message"
             return f"{which} reached the model{_other_forms(probe, cassette)}."
         case _:
@@ -103,9 +103,9 @@ def _outcome(probe: ProbeFinding, cassette: CassetteFinding) -> tuple[str, str]:
 
 def _how_shown(source: Source, probe: ProbeFinding) -> str:
     """What the model got of one source message."""
-    if source.index in (*probe.noted, *probe.declared):
-        return "shown as a rewrite"
-    return "shown" if source.index in (probe.reached or ()) else "not shown"
+    if source.index in (probe.reached or ()):
+        return "shown in other words" if source.index in probe.restated else "shown"
+    return "only cited" if source.index in (*probe.noted, *probe.declared) else "not shown"
 
 
 class _Failure(NamedTuple):
@@ -155,7 +155,7 @@ def _account(run: GauntletRun, name: str, probe: ProbeFinding, cassette: Cassett
 
 
 def _least_shown_source(probe: ProbeFinding) -> str:
-    for wanted in ("not shown", "shown as a rewrite", "shown"):
+    for wanted in ("not shown", "only cited", "shown in other words", "shown"):
         for source in probe.sources:
             if _how_shown(source, probe) == wanted:
                 return f"It needs message {source.index}: {_quoted(source.text)}"

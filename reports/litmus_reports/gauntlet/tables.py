@@ -36,9 +36,11 @@ _ANSWERS = {
     "failed calls": "A probe whose call was rejected or failed counts as wrong.",
 }
 _RECALL = {
-    "arm": "Recall is the share of a probe's source messages that reached the model, from 0 to 1.",
+    "arm": "Recall is the share of a probe's source messages that reached the model, from 0 to 1: "
+    "word for word or, in a generated history, as a fact in other words.",
     "any source": "Beside it are the shares of the probes for which any did, and all did. "
     "Probes that have no source are left out.",
+    "cited recall": "Cited recall also counts the messages that a note cites, whatever it holds.",
     "declared recall": "Declared recall also counts the messages that the arm says its rewritten "
     "memories were made from.",
     "characters shown": "Showing everything has a recall of 1, so read it with the mean characters "
@@ -52,7 +54,7 @@ _COMPARISONS = {
 _FAILURES = {
     "failed": "Whether the source messages of each had reached the model.",
     Delivery.MISSING.value: "A missing source is one that the arm neither showed nor cited.",
-    Delivery.REWRITTEN.value: "A rewritten one may have lost the fact on the way.",
+    Delivery.REWRITTEN.value: "A rewrite that cites one may have lost its fact.",
     Delivery.SHOWN.value: "Where all were shown, the model had the facts.",
 }
 
@@ -155,6 +157,7 @@ def _recall(run: GauntletRun) -> list[_Row]:
                 "recall": _share(recall.mean),
                 "any source": _share(recall.any),
                 "all sources": _share(recall.all),
+                "cited recall": _mean(arm.cited_recall),
                 "declared recall": _mean(arm.declared_recall),
                 "probes": f"{arm.with_evidence:,}",
                 "characters shown": figure(arm.shown_chars),

@@ -45,8 +45,12 @@ def quotes(texts: Sequence[str], message: HistoryMessage) -> bool:
     if len(content) < _DISTINCTIVE:
         return False
     holding = (text for text in texts if content in text)
-    loose = (sentences.SNIPPET.sub("", sentences.MESSAGE.sub("", text)) for text in holding)
-    return any(content in text for text in loose)
+    return any(content in loose(text) for text in holding)
+
+
+def loose(text: str) -> str:
+    """What is left of `text` without its whole messages and its snippets."""
+    return sentences.SNIPPET.sub("", sentences.MESSAGE.sub("", text))
 
 
 def declared(texts: Sequence[str]) -> set[int]:

@@ -42,9 +42,11 @@ class ProbeFinding(msgspec.Struct, frozen=True):
     #: Those of `required` that reached the model: the last request that was not rejected held
     #: them. None if the evidence has no requests.
     reached: tuple[int, ...] | None = None
-    #: Those of `reached` that it held only as a citation in a note that the model wrote.
+    #: Those of `reached` whose fact it held in other words.
+    restated: tuple[int, ...] = ()
+    #: Of those that it did not hold word for word, the ones that a note by the model cites, and
+    #: the others that one of its memories was declared to be made from.
     noted: tuple[int, ...] = ()
-    #: Those not reached that a memory in that request was declared to be made from.
     declared: tuple[int, ...] = ()
     #: The characters of that request, but for the system prompt and the model's own replies.
     shown_chars: int | None = None
@@ -135,6 +137,8 @@ class ArmFinding(Cost, frozen=True):
     evidence_recall: Recall | None = None
     judged: int | None = None
     categories: dict[str, Scores] = {}
+    #: Recall if a note's citation of a message is taken for the message. None if it has none.
+    cited_recall: Recall | None = None
     #: Recall if the arm's word on its memories' sources is taken too. None if it gave none.
     declared_recall: Recall | None = None
     #: The mean of the probes' `shown_chars`.

@@ -58,6 +58,8 @@ def total_arm(
     for probe in probes:
         by_category[probe.category].append(probe)
     shown = [probe.shown_chars for probe in probes if probe.shown_chars is not None]
+    cited = [_crediting(probe, probe.noted) for probe in probes]
+    declared = [_crediting(probe, probe.declared) for probe in cited]
     return ArmFinding(
         **asdict(cost),
         **asdict(scores),
@@ -69,7 +71,8 @@ def total_arm(
         pack_bytes=pack[0],
         pack_milliseconds=pack[1],
         categories={name: _scores(own, has_judge) for name, own in by_category.items() if name},
-        declared_recall=_declared_recall(probes),
+        cited_recall=_recall(cited) if any(probe.noted for probe in probes) else None,
+        declared_recall=_recall(declared) if any(probe.declared for probe in probes) else None,
         shown_chars=round(fmean(shown)) if shown else None,
         failed_calls=sum(bool(probe.failed_call) for probe in probes),
         models=models or {},
@@ -102,10 +105,8 @@ def _recall(probes: Iterable[ProbeFinding]) -> Recall | None:
     return Recall(round(fmean(shares), 4), round(with_any, 4), round(with_all, 4))
 
 
-def _declared_recall(probes: Sequence[ProbeFinding]) -> Recall | None:
-    if not any(probe.declared for probe in probes):
-        return None
-    return _recall(replace(p, reached=(*(p.reached or ()), *p.declared)) for p in probes)
+def _crediting(probe: ProbeFinding, sources: tuple[int, ...]) -> ProbeFinding:
+    return replace(probe, reached=tuple({*(probe.reached or ()), *sources})) if sources else probe
 
 
 def arm_label(cassette: CassetteFinding) -> str:

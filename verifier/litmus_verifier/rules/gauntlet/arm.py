@@ -15,6 +15,7 @@ from litmus_format.seals import Result
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.dataset import Dataset, check_dataset
 from litmus_suites.sentences import questions
+from litmus_suites.sentences.facts import Known
 from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.rules.gauntlet.calls import Costs, Phases, read_phases
@@ -27,10 +28,11 @@ def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
     conditions = _conditions(cassette, dataset)
     phases = read_phases(cassette, chats, len(dataset.probes))
     has_judge = "judge" in conditions
-    unreadable = _unreadable(dataset) if cassette.opening.stand_in else set()
+    known = {} if dataset.origin else dataset.stated()
+    unreadable = _unreadable(dataset, known) if cassette.opening.stand_in else set()
     probes = []
     for probe, asking, judging in zip(dataset.probes, phases.asking, phases.judging, strict=True):
-        found = grade(probe, asking, dataset, phases.preparation)
+        found = grade(probe, asking, dataset, known, phases.preparation)
         if has_judge:
             found = with_ruling(found, judging)
         probes.append(unscored(found) if probe.id in unreadable else found)
@@ -109,9 +111,8 @@ def _conditions(cassette: Cassette, dataset: Dataset) -> dict[str, str]:
     return conditions
 
 
-def _unreadable(dataset: Dataset) -> set[str]:
+def _unreadable(dataset: Dataset, known: Known) -> set[str]:
     """The probes that the stand-in could not answer even from the whole history."""
-    known = {} if dataset.origin else dataset.stated()
     answerable, abstentions = set(), set()
     for probe in dataset.probes:
         if (question := questions.read_question(probe.question)) is None:

@@ -20,7 +20,7 @@ from litmus_suites.gauntlet.grading import (
 from litmus_suites.replies import visible
 from litmus_suites.sentences import gauntlet as sentences
 from litmus_suites.sentences import judge
-from litmus_suites.sentences.facts import UNKNOWN
+from litmus_suites.sentences.facts import UNKNOWN, Known
 from litmus_verifier.gauntlet.findings import FailedCall, ProbeFinding, Source, Step
 from litmus_verifier.rules.gauntlet.calls import ArmCall
 from litmus_verifier.rules.gauntlet.shown import ShownMessages, told
@@ -31,12 +31,12 @@ _UNSCORED = "not scored: the stand-in cannot read this wording"
 
 
 def grade(
-    probe: Probe, calls: list[ArmCall], dataset: Dataset, preparation: list[ArmCall]
+    probe: Probe, calls: list[ArmCall], dataset: Dataset, known: Known, preparation: list[ArmCall]
 ) -> ProbeFinding:
     asking = [call.chat for call in calls if call.chat and _is_question(call.chat)]
     accepted = [call for call in asking if not _was_rejected(call)]
     shown = ShownMessages(accepted[-1] if accepted else None, dataset, preparation)
-    found = _unanswered(probe, asking, shown, dataset)
+    found = _unanswered(probe, asking, shown, dataset, known)
     if asking and not asking[-1].prompt.holds(probe.question):
         return replace(found, fault="the last request does not hold the question")
     if (reply := _final_reply(asking)) is None:
@@ -64,12 +64,13 @@ def grade(
 
 
 def _unanswered(
-    probe: Probe, asking: list[RecordedCall], shown: ShownMessages, dataset: Dataset
+    probe: Probe, asking: list[RecordedCall], shown: ShownMessages, dataset: Dataset, known: Known
 ) -> ProbeFinding:
     """All of a probe's finding that does not depend on its answer."""
     required = tuple(dict.fromkeys(probe.evidence))
-    reached = tuple(filter(shown.holds, required))
-    missed = [index for index in required if index not in reached]
+    unquoted = [index for index in required if not shown.quotes(index)]
+    restated = shown.restates(probe.question, known) if unquoted else set()
+    noted = tuple(filter(shown.notes, unquoted))
     return ProbeFinding(
         probe.id,
         probe.question,
@@ -83,9 +84,10 @@ def _unanswered(
         retrieval_calls=_retrievals(asking),
         trace=tuple(map(_step, asking)),
         category=probe.category,
-        reached=reached,
-        noted=tuple(index for index in reached if not shown.quotes(index)),
-        declared=tuple(index for index in missed if index in shown.declared),
+        reached=tuple(index for index in required if index not in unquoted or index in restated),
+        restated=tuple(index for index in unquoted if index in restated),
+        noted=noted,
+        declared=tuple(i for i in unquoted if i in shown.declared and i not in noted),
         shown_chars=shown.characters,
         f1=0.0,
         sources=tuple(_source(index, dataset) for index in required),

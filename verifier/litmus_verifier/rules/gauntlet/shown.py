@@ -1,8 +1,9 @@
-"""What one request showed the model of the history. A message can count in three ways.
+"""What one request showed the model of the history. A message can count in four ways.
 
-It is *exposed* if it is there whole, with its index, or a note cites it: an answer may rest on it.
-It is *held* if it is exposed, or its words are there without the index: that counts for recall.
+It is *quoted* if its own words are there, and *restated* if its fact is: these count for recall.
+It is *noted* if a note that the model wrote cites it, which does not show that the note holds it.
 It is *declared* if the arm says that it made one of the request's memories from it.
+An answer may rest on one that is *exposed*: there whole, with its index, or noted.
 """
 
 from functools import cached_property
@@ -10,6 +11,9 @@ from functools import cached_property
 from litmus_conversation.recorded import RecordedCall
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.gauntlet.restated import restated_sources
+from litmus_suites.sentences.facts import Known
+from litmus_suites.sentences.questions import read_question
 from litmus_verifier.rules.gauntlet.calls import ArmCall
 
 
@@ -33,20 +37,26 @@ class ShownMessages:
         return {index for index in exposure.declared(self._told) if index < len(self._history)}
 
     def exposes(self, index: int) -> bool:
-        return exposure.shows(self._told, self._history, index) or self._notes(index)
+        return exposure.shows(self._told, self._history, index) or self.notes(index)
 
     def attributes(self, index: int) -> bool:
         return index in self.declared or self.exposes(index)
 
-    def holds(self, index: int) -> bool:
-        return self.quotes(index) or self._notes(index)
+    def restates(self, asked: str, known: Known) -> set[int]:
+        """The messages on a generated question's subject whose facts are there, in any words."""
+        if (question := read_question(asked)) is None:
+            return set()
+        text = "\n".join(map(exposure.loose, self._told))
+        return set(
+            restated_sources(text.replace(asked, ""), question, known)
+        )  # it may offer values
 
     def quotes(self, index: int) -> bool:
         """Whether its own words are there, with or without its index."""
         is_whole = exposure.shows(self._told, self._history, index)
         return is_whole or exposure.quotes(self._told, self._history[index])
 
-    def _notes(self, index: int) -> bool:
+    def notes(self, index: int) -> bool:
         """A note counts only if the model wrote it, and had been shown the cited message."""
         if not any(map(self._is_the_models, exposure.notes_citing(self._told, index))):
             return False

@@ -1,4 +1,4 @@
-"""A profile's fixture at one boundary, as a scenario (docs/continuity.md, "A path").
+"""A profile's fixture at one boundary, as a scenario (docs/continuity.md, "A test").
 
 Cassettes store the profile's fixture, and mark its phases and not its steps. So each step here
 names its mark, and those of a boundary share one.

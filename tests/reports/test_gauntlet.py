@@ -47,7 +47,7 @@ def results(path):
     """All but the times."""
     audit = api.verify(path)
     found = audit.runs[0].arms, sorted(json.dumps(cassette.conditions) for cassette in audit.cassettes)
-    return re.sub(rb'milliseconds":\d+', b"", msgspec.json.encode(found, order="sorted"))
+    return re.sub(rb'seconds":[\d.]+', b"", msgspec.json.encode(found, order="sorted"))
 
 
 def assert_reproduces(folder):

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -56,6 +57,16 @@ class Embedding(Bare):
         httpx.post(f"{self.endpoint.base_url}/embeddings", json=request, headers=headers, verify=False)
 
 
+class Slow(Bare):
+    def __init__(self, *arguments):
+        time.sleep(0.3)
+        super().__init__(*arguments)
+
+    def recall(self, question):
+        time.sleep(0.05)
+        return ""
+
+
 @pytest.fixture(autouse=True)
 def _importable(monkeypatch):
     monkeypatch.setitem(sys.modules, "own", sys.modules[__name__])
@@ -85,6 +96,12 @@ def test_a_rewrite_is_attributed_and_not_grounded_and_bare_text_has_recall():
     assert (declared.evidence_recall.mean, declared.declared_recall.mean) == (1, 1)
     assert (arms["own:Rewriter:declares=no"].attributed, arms["own:Rewriter:declares=no"].declared_recall) == (1, None)
     assert (arms["bare"].grounded, arms["bare"].evidence_recall.mean) == (1, 1)
+
+
+def test_an_arms_own_time_is_reported_though_it_makes_no_call():
+    (arm,) = record([SMALL, generate(2, 2)], "own:Slow").arms.values()
+    assert arm.ingest_seconds >= 2 * 0.29
+    assert arm.recall_seconds >= 16 * 0.049
 
 
 def test_the_stand_in_is_not_scored_on_wording_that_it_cannot_read():

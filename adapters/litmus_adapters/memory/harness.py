@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from litmus_adapters.errors import Cancelled
-from litmus_adapters.memory.base import Arm, Model, SearchingArm
+from litmus_adapters.memory.base import Arm, Model, SearchingArm, Settings
 from litmus_adapters.memory.caller import CallFailed
 from litmus_adapters.memory.chat import CutOff
 from litmus_adapters.memory.controls import Oracle
@@ -36,19 +36,31 @@ class WatchedModel(Model, Protocol):
         """Whether the last call got no answer. Raises if the run must stop."""
 
 
+class _Stopwatch:
+    seconds = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self.seconds += time.monotonic() - began
+
+
 def play(
     choice: Choice, dataset: Dataset, model: WatchedModel, mark: Mark
 ) -> dict[int, AnswerAction]:
     """The answers, by the probe's number. An arm that cannot be prepared is asked nothing."""
-    replies = {}
+    replies, recalling = {}, _Stopwatch()
+    mark("prepare", None)
+    began = time.monotonic()
     with (
         tempfile.TemporaryDirectory(prefix="litmus-") as scratch,
         suppress(CallFailed),
         _blaming(choice, model),
         closing(choice.kind(dataset.messages, choice.settings, model, Path(scratch))) as arm,
     ):
-        mark("prepare", None)
-        began = time.monotonic()
         arm.prepare()
         if arm.pack_bytes is not None:
             mark("pack-bytes", arm.pack_bytes)
@@ -56,9 +68,11 @@ def play(
         for number, probe in enumerate(dataset.probes):
             mark("probe", number)
             with suppress(CallFailed), _blaming(choice, model):
-                conversation = _opening(arm, probe, dataset)
-                if reply := _ask(arm, model, conversation, choice.settings.max_output_tokens):
+                with recalling.running():
+                    conversation = _opening(arm, probe, dataset)
+                if reply := _ask(arm, model, conversation, choice.settings, recalling):
                     replies[number] = reply
+        mark("recall-milliseconds", round(recalling.seconds * 1000))
         mark("close", None)
     model.after_failure()
     return replies
@@ -94,11 +108,11 @@ def _opening(arm: Arm, probe: Probe, dataset: Dataset) -> Conversation:
 
 
 def _ask(
-    arm: Arm, model: Model, conversation: Conversation, max_tokens: int
+    arm: Arm, model: Model, conversation: Conversation, settings: Settings, recalling: _Stopwatch
 ) -> AnswerAction | None:
-    actions, re_asks = arm.settings.tool_budget, RE_ASKS
+    actions, re_asks = settings.tool_budget, RE_ASKS
     while True:
-        text = model(conversation, max_tokens)
+        text = model(conversation, settings.max_output_tokens)
         if isinstance(text, CutOff):
             return None
         action = read_action(text)
@@ -108,7 +122,8 @@ def _ask(
             and actions
         ):
             actions -= 1
-            result = _act(arm, action)
+            with recalling.running():
+                result = _act(arm, action)
         elif re_asks and (objection := _objection(arm, action, conversation)):
             re_asks -= 1
             result = objection

@@ -70,7 +70,15 @@ def chart(run: GauntletRun) -> Scatter:
     points, rows = [], []
     for name in sorted(run.arms, key=rank):
         arm = run.arms[name]
-        rows.append({"arm": name, title: run.score(name), "tokens in": figure(arm.prompt_tokens)})
+        rows.append(
+            {
+                "arm": name,
+                title: run.score(name),
+                "tokens in": figure(arm.prompt_tokens),
+                "ingest s": _seconds(arm.ingest_seconds),
+                "recall s": _seconds(arm.recall_seconds),
+            }
+        )
         if not run.why_unanswered(name):
             bounds = arm.grounded_interval if has_intervals else None
             points.append(Point(name, run.share(name), arm.prompt_tokens, bounds))
@@ -255,8 +263,7 @@ def _costs(run: GauntletRun) -> list[_Row]:
         if len(arm.models) > 1:
             rows += [_cost(f"{name}: {model}", cost) for model, cost in arm.models.items()]
         if arm.pack_bytes is not None:
-            storing = f"{name}: storing {arm.pack_bytes / 1000:,.0f} kB"
-            rows.append({"arm": storing, "seconds": _seconds(arm.pack_milliseconds)})
+            rows.append({"arm": f"{name}: storing {arm.pack_bytes / 1000:,.0f} kB"})
         if arm.judge:
             rows.append(_cost(f"judging {name}", arm.judge))
     return rows
@@ -270,9 +277,9 @@ def _cost(label: str, cost: Cost) -> _Row:
         "chars in": figure(cost.input_chars),
         "tokens in": figure(cost.prompt_tokens),
         "tokens out": figure(cost.completion_tokens),
-        "seconds": _seconds(cost.milliseconds),
+        "seconds in calls": _seconds(cost.milliseconds / 1000),
     }
 
 
-def _seconds(milliseconds: int | None) -> str:
-    return "unknown" if milliseconds is None else f"{milliseconds / 1000:,.1f}"
+def _seconds(seconds: float | None) -> str:
+    return "unknown" if seconds is None else f"{seconds:,.1f}"

@@ -149,5 +149,9 @@ class ArmFinding(Cost, frozen=True):
     models: dict[str, Cost] = {}
     #: The judge's calls, which are no part of the arm's cost.
     judge: Cost | None = None
+    #: By the recorder's clock: taking the history in, and choosing what to show, over all probes.
+    #: They include the arm's own calls, and not those that answer a question.
+    ingest_seconds: float | None = None
+    recall_seconds: float | None = None
     #: By the other arm's name. Only a run's totals have it.
     versus: dict[str, tuple[Comparison, ...]] = {}

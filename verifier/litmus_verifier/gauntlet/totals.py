@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
@@ -23,6 +24,7 @@ _MEASURES = ("evidence_recall", "correct", "grounded", "attributed", "f1", "judg
 _Question = tuple[str | None, str]
 #: One question's result, by measure. A measure that does not apply to it is left out.
 _Marks = dict[str, float]
+_Number = TypeVar("_Number", int, float)
 
 
 def add_costs(costs: Sequence[Cost]) -> Cost:
@@ -137,7 +139,12 @@ def _pool(cassettes: list[CassetteFinding]) -> ArmFinding:
     judging = [arm.judge for arm in arms if arm.judge]
     judge = add_costs(judging) if judging else None
     pooled = total_arm(probes, add_costs(arms), preparation, pack, models, judge)
-    return replace(pooled, shown_chars=_mean_shown(arms))
+    return replace(
+        pooled,
+        shown_chars=_mean_shown(arms),
+        ingest_seconds=_sum_known(arm.ingest_seconds for arm in arms),
+        recall_seconds=_sum_known(arm.recall_seconds for arm in arms),
+    )
 
 
 def _mean_shown(arms: list[ArmFinding]) -> int | None:
@@ -150,10 +157,10 @@ def _mean_shown(arms: list[ArmFinding]) -> int | None:
     return round(characters / sum(arm.total for arm in arms))
 
 
-def _sum_known(counts: Iterable[int | None]) -> int | None:
+def _sum_known(counts: Iterable[_Number | None]) -> _Number | None:
     """None unless every count is known."""
     listed = list(counts)
-    return None if None in listed else sum(filter(None, listed))
+    return None if None in listed else round(sum(filter(None, listed)), 3)
 
 
 def compare(ours: list[CassetteFinding], theirs: list[CassetteFinding]) -> tuple[Comparison, ...]:

@@ -19,7 +19,7 @@ from litmus_suites.sentences.facts import Known
 from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.rules.gauntlet.calls import Costs, Phases, read_phases
-from litmus_verifier.rules.gauntlet.probes import grade, unscored, with_ruling
+from litmus_verifier.rules.gauntlet.probes import grade, is_question, unscored, with_ruling
 from litmus_verifier.rules.score import Score
 
 
@@ -57,7 +57,7 @@ def _totals(
     costs = Costs(cassette)
     models = costs.by_model([phases.preparation, *phases.asking, phases.closing])
     marks = {mark.name: mark.number for _, mark in cassette.find(events.Mark)}
-    return total_arm(
+    totals = total_arm(
         probes,
         cost=add_costs(list(models.values())),
         preparation=costs.total([phases.preparation]),
@@ -65,6 +65,21 @@ def _totals(
         models=models,
         judge=costs.total(phases.judging) if has_judge else None,
     )
+    ingest, recall = _seconds(cassette, phases, costs)
+    return replace(totals, ingest_seconds=ingest, recall_seconds=recall)
+
+
+def _seconds(cassette: Cassette, phases: Phases, costs: Costs) -> tuple[float | None, float | None]:
+    """How long the arm took to take the history in, and to choose what to show for all probes."""
+    first = {mark.name: mark for _, mark in reversed(cassette.find(events.Mark))}
+    ingest = recall = None
+    if "prepare" in first and "probe" in first:
+        took = first["probe"].at - first["prepare"].at
+        ingest = (took + costs.reused_milliseconds(phases.preparation)) / 1000
+    if mark := first.get("recall-milliseconds"):
+        own = (call for call in chain(*phases.asking) if not (call.chat and is_question(call.chat)))
+        recall = ((mark.number or 0) + costs.reused_milliseconds(own)) / 1000
+    return ingest, recall
 
 
 def _with_sealed_characters(totals: ArmFinding, sealed: Result) -> ArmFinding:

@@ -143,6 +143,10 @@ class Costs:
     def total(self, phases: Iterable[list[ArmCall]]) -> Cost:
         return add_costs(list(self.by_model(phases).values()))
 
+    def reused_milliseconds(self, calls: Iterable[ArmCall]) -> int:
+        """What a resumed attempt saved by taking these calls over."""
+        return sum(self._reused_times.get(call.exchange.request.exchange, 0) for call in calls)
+
     def _of_each_call(self, phase: list[ArmCall]) -> Iterator[tuple[str, Cost]]:
         last_tries = {call.content: call for call in phase}
         for call in phase:

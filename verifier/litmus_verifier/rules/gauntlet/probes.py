@@ -33,7 +33,7 @@ _UNSCORED = "not scored: the stand-in cannot read this wording"
 def grade(
     probe: Probe, calls: list[ArmCall], dataset: Dataset, known: Known, preparation: list[ArmCall]
 ) -> ProbeFinding:
-    asking = [call.chat for call in calls if call.chat and _is_question(call.chat)]
+    asking = [call.chat for call in calls if call.chat and is_question(call.chat)]
     accepted = [call for call in asking if not _was_rejected(call)]
     shown = ShownMessages(accepted[-1] if accepted else None, dataset, preparation)
     found = _unanswered(probe, asking, shown, dataset, known)
@@ -122,7 +122,7 @@ def unscored(found: ProbeFinding) -> ProbeFinding:
     )
 
 
-def _is_question(call: RecordedCall) -> bool:
+def is_question(call: RecordedCall) -> bool:
     """Whether the harness made this call, and not the arm for itself.
 
     The system prompt would tell them apart too, but a copy may withhold it.

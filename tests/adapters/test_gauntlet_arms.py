@@ -40,7 +40,8 @@ def test_a_comma_parts_arms_but_not_options():
 def test_a_class_in_the_current_folder_takes_typed_options_without_being_changed():
     choice = choose("my_arms:Mine:loud=true,depth=3:share=1e-1,embedder=nomic:latest,tool-budget=0")
     kind = choice.kind
-    assert (choice.name, kind.loud, kind.depth, kind.share, kind.embedder) == ("mine", True, 3, 0.1, "nomic:latest")
+    assert choice.name == "my_arms:Mine"
+    assert (kind.loud, kind.depth, kind.share, kind.embedder) == (True, 3, 0.1, "nomic:latest")
     assert choice.settings.tool_budget == 0
     assert choose("my_arms.py:Mine").kind.depth == 1
 

@@ -95,7 +95,7 @@ def test_a_rewrite_is_attributed_and_not_grounded_and_bare_text_has_recall():
     assert (declared.correct, declared.grounded, declared.attributed) == (8, 1, 8)
     assert (declared.evidence_recall.mean, declared.declared_recall.mean) == (1, 1)
     assert (arms["own:Rewriter:declares=no"].attributed, arms["own:Rewriter:declares=no"].declared_recall) == (1, None)
-    assert (arms["bare"].grounded, arms["bare"].evidence_recall.mean) == (1, 1)
+    assert (arms["own:Bare"].grounded, arms["own:Bare"].evidence_recall.mean) == (1, 1)
 
 
 def test_an_arms_own_time_is_reported_though_it_makes_no_call():
@@ -219,7 +219,7 @@ def test_an_embedding_call_is_counted_once_though_a_gateway_refused_it_with_stat
         lambda call: call.reply(refusals.pop(), 200, {"retry-after": 0}) if refusals else provider(call)
     ) as at:
         run = record([SMALL], "own:Embedding", at)
-    arm = run.arms["embedding"]
+    arm = run.arms["own:Embedding"]
     assert (arm.models["e"].calls, arm.prompt_tokens) == (1, provider.tokens_in.total())
     assert run.audit.cassettes[0].tokens == provider.tokens_in["m"] + provider.tokens_out["m"]
 

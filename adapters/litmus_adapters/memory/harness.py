@@ -12,8 +12,8 @@ from litmus_adapters.memory.base import Arm, Model, SearchingArm, Settings
 from litmus_adapters.memory.caller import CallFailed
 from litmus_adapters.memory.chat import CutOff
 from litmus_adapters.memory.controls import Oracle
-from litmus_adapters.memory.specs import Choice
-from litmus_format.errors import LitmusError, Refused
+from litmus_adapters.memory.specs import Choice, crash
+from litmus_format.errors import LitmusError
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.dataset import Dataset, Probe
 from litmus_suites.gauntlet.grading import AnswerAction, ReadAction, SearchAction, read_action
@@ -167,7 +167,7 @@ def _blaming(choice: Choice, model: WatchedModel) -> Iterator[None]:
         yield
     except (LitmusError, Cancelled, CallFailed):
         raise
-    except Exception as error:  # somebody else's code
+    except (Exception, SystemExit) as error:  # somebody else's code
         if model.after_failure():  # this is how its SDK reports a rejected prompt
             raise CallFailed(repr(error)) from error
-        raise Refused(f"The arm {choice.kind.__name__} raised {error!r}.") from error
+        raise crash(f"The arm {choice.name} raised", error) from error

@@ -1,14 +1,17 @@
 """What `--arms` names: a registered arm or `module:Class`, and its options."""
 
 import importlib
+import inspect
 import math
 import re
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
@@ -42,6 +45,8 @@ class Choice:
     #: The class, with the options set on it.
     kind: type[Arm]
     settings: Settings
+    #: Of the file that defines the class, for an arm that is not built in.
+    code_sha256: str | None = None
 
 
 def split_specs(values: Iterable[str]) -> list[str]:
@@ -52,7 +57,9 @@ def split_specs(values: Iterable[str]) -> list[str]:
 
 def choose(spec: str, settings: Settings) -> Choice:
     target, *written = _BEFORE_OPTION.split(spec)
-    name, kind = _load(target)
+    kind = _load(target)
+    is_built_in = ":" not in target and kind.__module__.startswith(f"{__package__}.")
+    code_sha256 = None if is_built_in else _code_sha256(kind)
     defaults = _options_of(kind)
     options: dict[str, Any] = {}
     own: dict[str, Any] = {}
@@ -70,11 +77,11 @@ def choose(spec: str, settings: Settings) -> Choice:
             if own[key] < _OWN_SETTINGS[key]:
                 raise Refused(f"--arms {spec}: {key} must be {_OWN_SETTINGS[key]} or more.")
         else:
-            raise unknown_name(f"{name} option", key, [*defaults, *_OWN_SETTINGS])
+            raise unknown_name(f"{target} option", key, [*defaults, *_OWN_SETTINGS])
     if options:
         kind = type(kind.__name__, (kind,), options)
     spelled = f"{target}:{','.join(sorted(written))}" if written else target
-    return Choice(spelled, name, kind, replace(settings, **own))
+    return Choice(spelled, target, kind, replace(settings, **own), code_sha256)
 
 
 def labels(choices: Sequence[Choice]) -> list[str]:
@@ -97,10 +104,24 @@ def require_positive(arm: str, **options: int) -> None:
             raise Refused(f"--arms {arm}: {key} must be 1 or more.")
 
 
-def _load(target: str) -> tuple[str, type[Arm]]:
+def crash(what: str, error: BaseException) -> Refused:
+    """An arm's own exception, with its traceback."""
+    refusal = Refused(f"{what} {error!r}.")
+    refusal.add_note("".join(traceback.format_exception(error)).rstrip())
+    return refusal
+
+
+def _code_sha256(kind: type[Arm]) -> str:
+    try:
+        return sha256(Path(inspect.getfile(kind)).read_bytes()).hexdigest()
+    except (TypeError, OSError):  # it was made at run time, or comes from an archive
+        return "unknown"
+
+
+def _load(target: str) -> type[Arm]:
     module, colon, attribute = target.partition(":")
     if not colon:
-        return target, plugins.load(GROUP, "arm", target)
+        return cast(type[Arm], plugins.load(GROUP, "arm", target))
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)  # last, so that no file here stands in for an installed package
     path = module.removesuffix(".py").removeprefix("./").replace("/", ".")
@@ -109,10 +130,12 @@ def _load(target: str) -> tuple[str, type[Arm]]:
     except (Exception, SystemExit) as error:  # somebody else's code
         if module in plugins.registered(GROUP):
             raise Refused(f"--arms {target}: an option is written key=value.") from None
-        raise Refused(f"Cannot load the arm {target}: {error!r}") from None
+        if isinstance(error, ImportError | AttributeError) and error.name in (path, attribute):
+            raise Refused(f"Cannot load the arm {target}: {error}.") from None
+        raise crash(f"Cannot load the arm {target}:", error) from None
     if not (isinstance(kind, type) and issubclass(kind, Arm)):
         raise Refused(f"{target} is not a subclass of litmus.Arm.")
-    return slug(attribute), kind
+    return kind
 
 
 def _options_of(kind: type[Arm]) -> dict[str, bool | int | float | str]:

@@ -89,9 +89,11 @@ class Gauntlet:
             conditions["judge"] = self.judge_model
         if arm.choice.spec != specs.slug(arm.label):  # which is all that the slot holds
             conditions["arm"] = arm.choice.spec
-        if arm.label != arm.choice.name:
+        if arm.label != specs.slug(arm.label):
             conditions["label"] = arm.label
-        return conditions | arm.description
+        if arm.choice.code_sha256:
+            conditions["code_sha256"] = arm.choice.code_sha256
+        return arm.description | conditions
 
 
 def spelled(settings: Settings, temperature: str = "0") -> str:

@@ -6,7 +6,7 @@ from litmus_reports.document import Block, Detail, Facts, Heading, Paragraph
 from litmus_reports.gauntlet import probes, reproducing, tables
 from litmus_reports.gauntlet.conditions import conditions
 from litmus_reports.gauntlet.run import BUILT_IN_ARMS, MEASURE_NAMES, GauntletRun, built_in_name
-from litmus_reports.text import count
+from litmus_reports.text import count, some_of
 from litmus_verifier.findings import Audit, RunFinding
 
 _METHOD = (
@@ -48,6 +48,12 @@ def section(audit: Audit, found: RunFinding, detail: Detail) -> Iterator[Block]:
 
 
 def _notes(run: GauntletRun) -> Iterator[str]:
+    outside = [name for name in run.arms if not built_in_name(run.cassettes_of(name)[0])]
+    if outside and run.cassettes[0].circumstances:
+        yield (
+            f"Not built in: {some_of(outside)}. litmus records what an arm shows the model, and "
+            "cannot see what else it read, such as the answers."
+        )
     asked = [probe for cassette in run.cassettes for probe in cassette.probes]
     if unscored := sum(not probe.scored for probe in asked):
         yield (

@@ -49,6 +49,8 @@ def _conditions_of(cassette: CassetteFinding) -> Iterator[tuple[str, str]]:
     for label, value in cassette.conditions.items():
         if label == "engine":
             yield "engines", f"{arm_label(cassette)}: {value}"
+        elif label == "code_sha256":
+            yield "code's SHA-256", f"{value} ({arm_label(cassette)})"
         elif label == "judge":
             yield label, stand_in or value
         elif label not in ("label", "generated") and not label.startswith(_FLAW):

@@ -121,7 +121,8 @@ def arm_spec(cassette: CassetteFinding) -> str:
 def built_in_name(cassette: CassetteFinding) -> str | None:
     name, _, rest = arm_spec(cassette).partition(":")
     is_class = rest and "=" not in rest.partition(":")[0]  # as in `summary:MyArm`
-    return name if name in BUILT_IN_ARMS and not is_class else None
+    is_outside = is_class or "code_sha256" in cassette.conditions
+    return name if name in BUILT_IN_ARMS and not is_outside else None
 
 
 def brief_result(arm: ArmFinding) -> str:

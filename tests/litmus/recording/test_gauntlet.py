@@ -1,6 +1,8 @@
 """`litmus gauntlet run` from the command line, with the stand-in and with a loopback model."""
 
 import json
+import subprocess
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from litmus_adapters.memory.base import Settings
 from litmus_conversation.dialects.neutral import Answer
 from litmus_standin.model import StandIn
 from litmus_suites.gauntlet.generator import generate
-from support import ROOT, every_byte, forge, litmus, only_run, verified
+from support import LITMUS, ROOT, every_byte, forge, litmus, only_run, verified
 from support.upstream import Upstream, speaking
 
 pytestmark = pytest.mark.slow
@@ -99,6 +101,30 @@ def test_a_snippet_is_not_a_read():
 def test_a_note_that_the_model_did_not_write_exposes_nothing():
     litmus("gauntlet run --stand-in faithful --arms notebook", SHORT)
     assert (arms()["notebook"]["correct"], arms()["notebook"]["grounded"]) == (8, 1)
+
+
+OWN_ARM = """import litmus
+class Bm25(litmus.Arm):
+    divisor = 1
+    def recall(self, question):
+        return self.expose([1 // self.divisor])
+"""
+
+
+def test_an_outside_arm_is_named_by_its_module_and_its_code():
+    Path("mine.py").write_text(OWN_ARM)
+    said = litmus("gauntlet run --stand-in faithful --arms mine:Bm25 bm25", SHORT).said
+    hashes = {name: arm["code_sha256"] for name, arm in arms().items()}
+    assert hashes == {"mine:Bm25": sha256(OWN_ARM.encode()).hexdigest(), "bm25": None}
+    assert "Not built in: mine:Bm25." in said
+
+
+@pytest.mark.parametrize(("code", "line"), [(OWN_ARM, 5), (f"{OWN_ARM}1 // 0", 6)], ids=["running", "loading"])
+def test_an_arms_crash_gives_its_traceback(code, line):
+    Path("mine.py").write_text(code)
+    command = [*LITMUS, "gauntlet", "run", "--stand-in=faithful", "--arms=mine:Bm25:divisor=0"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert (run.returncode, f'mine.py", line {line}' in run.stderr) == (2, True)
 
 
 RIGHT = json.dumps({"action": "answer", "answer": FIRST.answer, "evidence": FIRST.evidence})

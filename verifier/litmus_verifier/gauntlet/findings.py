@@ -153,5 +153,7 @@ class ArmFinding(Cost, frozen=True):
     #: They include the arm's own calls, and not those that answer a question.
     ingest_seconds: float | None = None
     recall_seconds: float | None = None
+    #: Of the file that defines an arm that is not built in. Several, if it changed during the run.
+    code_sha256: str | None = None
     #: By the other arm's name. Only a run's totals have it.
     versus: dict[str, tuple[Comparison, ...]] = {}

@@ -142,6 +142,7 @@ def _pool(cassettes: list[CassetteFinding]) -> ArmFinding:
     return replace(
         pooled,
         shown_chars=_mean_shown(arms),
+        code_sha256=" ".join(sorted({arm.code_sha256 for arm in arms if arm.code_sha256})) or None,
         ingest_seconds=_sum_known(arm.ingest_seconds for arm in arms),
         recall_seconds=_sum_known(arm.recall_seconds for arm in arms),
     )

@@ -38,6 +38,7 @@ def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
         probes.append(unscored(found) if probe.id in unreadable else found)
 
     totals = _totals(cassette, probes, phases, has_judge)
+    totals = replace(totals, code_sha256=conditions.get("code_sha256"))
     requests = (exchange.request.body for exchange in cassette.exchanges)
     redacted_requests = cassette.replaced.intersection(chain.from_iterable(requests))
     if redacted_requests and cassette.seal:

@@ -1,5 +1,6 @@
 """The manual is run: each page's blocks in order, in a folder that looks like a fresh clone."""
 
+import json
 import re
 import shlex
 import shutil
@@ -16,17 +17,29 @@ from benchmarks import matrix
 from litmus.cli import make_app
 from litmus_adapters.memory.base import Settings
 from litmus_suites.gauntlet.generator import generate
-from support import CORPUS, EXAMPLES, ROOT, litmus
+from support import CORPUS, EXAMPLES, ROOT, litmus, verified
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("cassettes/*/README.md")]
 NEEDS_QUOTA = re.compile(r"--allow-live|litmus login")
 COMMANDS = [command.name for command in make_app().registered_commands]
 
-each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
-
 
 def blocks(page):
     return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text())
+
+
+def code_words(page):
+    """The words that the page sets as code, outside its blocks."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", prose))))
+
+
+def headings(page):
+    return re.findall(r"(?m)^#+ (.*)", page.read_text())
+
+
+def each_of(pages):
+    return pytest.mark.parametrize("page", sorted(pages), ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +62,7 @@ def run(lines):
         assert done.returncode == (int(status[1]) if status else 0), line + done.stdout + done.stderr
 
 
-@each_page
+@each_of(page for page in PAGES if {language for language, _ in blocks(page)} - {"text", "json"})
 def test_every_command_and_example_runs(page, clients):
     for language, text in blocks(page):
         if name := re.match(r"# file: (\S+)", text):
@@ -66,13 +79,13 @@ def test_every_command_and_example_runs(page, clients):
             assert [line for line in shown if line not in [*printed, "…"]] == []
 
 
-@each_page
+@each_of(PAGES)
 def test_every_link_leads_somewhere(page):
     for target, _, anchor in re.findall(r"\]\((?!http)([^)#]*)(#([^)]*))?\)", page.read_text()):
         linked = page.parent / target if target else page
         assert linked.exists(), target
-        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else [""]
-        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        if anchor:
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings(linked)]
 
 
 @pytest.mark.parametrize("command", [*COMMANDS, "gauntlet generate", "gauntlet run"])
@@ -108,5 +121,20 @@ def test_the_client_table_is_what_its_cassettes_say():
 
 
 def test_every_public_name_is_documented_and_importable():
-    page = (ROOT / "docs/api.md").read_text()
-    assert [name for name in api.__all__ if not (getattr(api, name) and re.search(rf"\b{name}\b", page))] == []
+    documented = code_words(ROOT / "docs/api.md")
+    assert [name for name in api.__all__ if not (getattr(api, name) and name in documented)] == []
+
+
+def test_every_member_of_verifys_json_is_documented():
+    audit = verified(EXAMPLES / "opencode-loss")
+    failure = audit["cassettes"][1]
+    members = {*audit, *failure, *failure["fields"][0], *audit["runs"][0], *audit["rates"][0]}
+    assert members - code_words(ROOT / "docs/auditing.md") == set()
+
+
+def test_every_member_of_explains_json_is_documented():
+    explained = json.loads(litmus("explain --json --find 6543 cassettes/sessions/forgotten-rule.json").stdout)
+    (session,) = explained["sessions"]
+    (compaction,) = session["compactions"]
+    members = {*explained, *session, *session["traces"][0], *compaction, *compaction["findings"][0]}
+    assert members - code_words(ROOT / "docs/explain.md") == set()

@@ -3,6 +3,16 @@
 import msgspec
 
 
+class ClientFiles(msgspec.Struct, frozen=True):
+    """What `--client-files` put in the client's home. The files themselves are never stored."""
+
+    #: Of the lines that `sha256sum` prints for them, sorted by name.
+    sha256: str
+    count: int
+    #: Those nearest the top.
+    names: tuple[str, ...]
+
+
 class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
     litmus: str = ""
     platform: str = ""
@@ -17,6 +27,7 @@ class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
     client_version: str | None = None
     #: The client's own settings, as `KEY=VALUE`.
     client_config: tuple[str, ...] = ()
+    client_files: ClientFiles | None = None
     #: When the client chose `model` itself, its own name for that choice.
     default_model: str | None = None
     #: What the adapter set for this path that can bear on its verdict, as `KEY=VALUE`.

@@ -28,6 +28,7 @@ def bisect(
     output: flag_groups.Output = Path("cassettes"),
     allow_host: flag_groups.AllowHosts = None,
     client_config: flags.ClientConfig = None,
+    client_files: flags.ClientFiles = None,
     client_home: flag_groups.ClientHome = None,
     json: flags.Json = False,
 ) -> None:
@@ -53,6 +54,7 @@ def bisect(
     ((name, driver),) = load_adapters(matrix.adapters).items()
     clients = ClientOptions(
         config=tuple(client_config or ()),
+        files=client_files,
         home=client_home,
         hosts=frozenset(map(parse_host, allow_host or ())),
         adapters=tuple(matrix.adapters),

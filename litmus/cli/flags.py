@@ -42,6 +42,10 @@ ClientConfig = Annotated[
     list[str] | None,
     Option(metavar="KEY=VALUE", help="Change one of the client's own settings. Repeatable."),
 ]
+ClientFiles = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Copy this into the client's fresh home: a hook or a plugin."),
+]
 Trust = Annotated[
     Path | None,
     Option(metavar="KEYS", help="Accept only the signers in this authorized_keys file."),

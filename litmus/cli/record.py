@@ -39,6 +39,7 @@ def record(
         Option(metavar="VERSION", help="Install and use this release of the client. Repeatable."),
     ] = None,
     client_config: flags.ClientConfig = None,
+    client_files: flags.ClientFiles = None,
     client_home: flag_groups.ClientHome = None,
     resume: flags.Resume = None,
     shard: flags.Shard = None,
@@ -65,6 +66,7 @@ def record(
         "--boundary": paths.boundary,
         "--client-bin": client_bin,
         "--client-config": client_config,
+        "--client-files": client_files,
         "--client-home": client_home,
         "--client-version": client_version,
         "--dry-run": recording.dry_run,
@@ -103,6 +105,7 @@ def record(
     clients = ClientOptions(
         binary=client_bin,
         config=tuple(client_config or ()),
+        files=client_files,
         home=client_home,
         hosts=hosts,
         adapters=tuple(matrix.adapters),

@@ -77,6 +77,7 @@ def replay(
         str | None, Option(metavar="VERSION", help="Install and use this release of the client.")
     ] = None,
     client_config: flags.ClientConfig = None,
+    client_files: flags.ClientFiles = None,
     jobs: flags.Jobs = 1,
     timeout: flags.Timeout = 180,
     limit: flags.Limit = None,
@@ -99,6 +100,7 @@ def replay(
         "--match facts": matching == "facts",
         "--client-bin": client_bin,
         "--client-config": client_config,
+        "--client-files": client_files,
         "--client-version": client_version,
         "--jobs": _is_given(context, "jobs"),
         "--timeout": _is_given(context, "timeout"),
@@ -151,6 +153,7 @@ def replay(
         jobs=jobs,
         adapters=tuple(flags.names_or_files(adapter)),
         client_version=client_version,
+        client_files=client_files,
     )
     _replay_clients(verified, rerun)
 

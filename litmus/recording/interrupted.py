@@ -79,5 +79,6 @@ def comparable(setup: Setup) -> dict[str, object]:
         "--model": None if setup.default_model else setup.model,
         "--base-url": re.sub(r":\d+$", "", origin) + path.rstrip("/") or None,
         "--client-config": settings,
+        "--client-files": setup.client_files.sha256 if setup.client_files else None,
         "client version": setup.client_version,
     }

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from litmus.recording.continuity.client import ClientUnderTest, disposable_folders
 from litmus.recording.services import STAND_IN_KEY, STAND_IN_ORIGIN
 from litmus_adapters.clients.base import Client, write_file
+from litmus_adapters.clients.home_files import HomeFiles
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.wire import split_url
@@ -19,7 +20,11 @@ _MODEL = re.compile(r"\w[\w./:@\[\]-]*")
 
 
 def subject_of(
-    cassette: Cassette, driver: type[Client], binary: Path, config: tuple[str, ...]
+    cassette: Cassette,
+    driver: type[Client],
+    binary: Path,
+    config: tuple[str, ...],
+    files: HomeFiles | None,
 ) -> ClientUnderTest:
     setup = cassette.setup
     model = setup.default_model or setup.model or driver.default_model
@@ -29,7 +34,9 @@ def subject_of(
     if not re.fullmatch(r"[\w./-]*", path):
         raise Refused(f"{cassette.name} has the base path {path!r}, which replay cannot serve.")
     version, base_url = driver.find_version(binary), STAND_IN_ORIGIN + path
-    subject = ClientUnderTest(driver, binary, version, model, base_url, STAND_IN_KEY, None, config)
+    subject = ClientUnderTest(
+        driver, binary, version, model, base_url, STAND_IN_KEY, None, config, files
+    )
     if not (setup.subscription and driver.made_up_login(_headers(cassette))):
         return subject
     # A login goes through HTTPS_PROXY, to the client's own provider unless another was named.

@@ -13,6 +13,7 @@ from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_fact
 from litmus.replaying.verified import Verified, check_signers
 from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.clients import installed, releases
+from litmus_adapters.clients.home_files import read_home_files
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import StoredFile
@@ -52,6 +53,7 @@ class Rerun:
     #: The values of `--adapter`: the TOML files of ACP agents.
     adapters: tuple[str, ...] = ()
     client_version: str | None = None
+    client_files: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,15 @@ def _job(entry: StoredFile, cassette: Cassette, rerun: Rerun, trusted: bool) -> 
     applied = [each for each in setup.client_config if trusted or each in driver.hosted_config]
     withheld = tuple(each for each in setup.client_config if each not in applied)
     applied += [each for each in setup.adapter_settings if each in driver.former_settings]
-    subject = subject_of(cassette, driver, binary, (*applied, *rerun.client_config))
+    files = None
+    if rerun.client_files:
+        files = read_home_files(rerun.client_files, driver.home_layout, slot.adapter or "")
+    elif setup.client_files:
+        raise Refused(
+            f"{entry.name} was recorded with the files {setup.client_files.sha256:.8} in the "
+            "client's home. A cassette only names them. Give them with --client-files DIR."
+        )
+    subject = subject_of(cassette, driver, binary, (*applied, *rerun.client_config), files)
     return RerunPath(entry, str(slot), subject, withheld, setup.client_version)
 
 

@@ -91,8 +91,12 @@ def doubt(path: CassetteFinding) -> str:
 
 
 def adapter_settings(audit: Audit) -> Iterator[str]:
-    """A sentence for each group of settings that litmus gave a client."""
+    """A sentence for the files, and for each group of settings, that litmus gave a client."""
     for subject, paths in grouped(distinct_paths(audit), subject_of).items():
+        if files := subject.client_files:
+            rest = files.count - len(files.names)
+            names = with_and([*files.names, *([f"{rest:,} more"] if rest else [])])
+            yield f"{labels.subject_label(subject)}: Its home had {names} (SHA-256 {files.sha256})."
         by_scope = defaultdict(list)
         for setting in dict.fromkeys(each for path in paths for each in path.adapter_settings):
             having = [path for path in paths if setting in path.adapter_settings]

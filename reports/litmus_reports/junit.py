@@ -75,7 +75,7 @@ def _probes(suite: Element, cassette: CassetteFinding) -> None:
 def _class_name(path: CassetteFinding) -> str:
     """CI keeps a test's history under this, so it has the adapter's name and not the client's."""
     client = " ".join(filter(None, [path.adapter, path.client_version]))
-    return ", ".join([client, labels.model_label(path), *path.client_config])
+    return ", ".join([client, labels.model_label(path), *labels.setting_labels(path)])
 
 
 def _case(suite: Element, group: str, name: str) -> Element:

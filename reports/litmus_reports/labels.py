@@ -37,8 +37,14 @@ def model_label(of: CassetteFinding | Subject) -> str:
     return f"{of.stand_in} stand-in" if of.stand_in else of.model or "unknown model"
 
 
+def setting_labels(of: CassetteFinding | Subject) -> list[str]:
+    """What the user changed in the client."""
+    files = [f"with files {of.client_files.sha256:.8}"] if of.client_files else []
+    return [*of.client_config, *files]
+
+
 def subject_label(subject: Subject) -> str:
-    return ", ".join([client_label(subject), model_label(subject), *subject.client_config])
+    return ", ".join([client_label(subject), model_label(subject), *setting_labels(subject)])
 
 
 def task_label(path: CassetteFinding) -> str:

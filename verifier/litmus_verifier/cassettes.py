@@ -125,6 +125,7 @@ def _describe(cassette: Cassette) -> CassetteFinding:
         model=setup.model,
         client_version=setup.client_version,
         client_config=setup.client_config,
+        client_files=setup.client_files,
         adapter_settings=setup.adapter_settings,
         exchanges=len(cassette.exchanges),
         circumstances=Circumstances(

@@ -6,6 +6,7 @@ import msgspec
 
 from litmus_format.errors import Integrity
 from litmus_format.events import Source
+from litmus_format.notes import ClientFiles
 from litmus_verifier.gauntlet.findings import ArmFinding, ProbeFinding
 from litmus_verifier.losses import Circumstances, Loss, Reason, SummaryText
 
@@ -92,6 +93,7 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     model: str | None = None
     client_version: str | None = None
     client_config: tuple[str, ...] = ()
+    client_files: ClientFiles | None = None
     adapter_settings: tuple[str, ...] = ()
     conditions: dict[str, str] = {}
     exchanges: int = 0
@@ -139,6 +141,7 @@ class Subject(msgspec.Struct, frozen=True):
     client_config: tuple[str, ...]
     model: str | None
     stand_in: str | None
+    client_files: ClientFiles | None = None
 
 
 class Rate(msgspec.Struct, frozen=True):

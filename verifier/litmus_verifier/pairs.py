@@ -10,7 +10,8 @@ _Paired = tuple[CassetteFinding, CassetteFinding | None]
 
 
 def subject_of(path: CassetteFinding) -> Subject:
-    return Subject(path.adapter, path.client_version, path.client_config, path.model, path.stand_in)
+    client = path.adapter, path.client_version, path.client_config
+    return Subject(*client, path.model, path.stand_in, path.client_files)
 
 
 def pair_paths(run: Sequence[CassetteFinding]) -> tuple[Pair, ...]:

@@ -29,7 +29,9 @@ def notes_for(cassette: Cassette, score: Score) -> dict[str, object]:
 
 def _settings(cassette: Cassette, score: Score) -> list[str]:
     """What tells two columns of one client, or two arms of one kind, apart."""
-    return [*cassette.setup.client_config, *filter(None, [score.conditions.get("label")])]
+    files = cassette.setup.client_files
+    others = files.sha256 if files else None, score.conditions.get("label")
+    return [*cassette.setup.client_config, *filter(None, others)]
 
 
 def _causes(score: Score) -> list[Any]:

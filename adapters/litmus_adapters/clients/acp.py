@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from litmus_adapters.clients.base import is_inside, split_config, with_settings
+from litmus_adapters.clients.base import is_inside, may_touch, split_config, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.description import BLANK, Description, parse_description
 from litmus_adapters.clients.rpc import RpcClient
@@ -29,6 +29,11 @@ class AcpClient(RpcClient):
         cls.default_base_url, cls.key_variable = agent.base_url, agent.key_variable
         cls.boundaries, cls.newer_flags = agent.boundaries, agent.newer_flags
         cls.abilities = agent.abilities
+        cls.home_layout = replace(
+            agent.home,
+            settings_files=(*agent.home.settings_files, *filter(None, [agent.settings_file])),
+            reserved_files=(*agent.home.reserved_files, *agent.files),
+        )
         if "traits" not in vars(cls):
             cls.traits = _with_protocol(agent.traits)
 
@@ -36,6 +41,8 @@ class AcpClient(RpcClient):
         settings = dict(self.description.low_limit) if self.launch.low_limit else {}
         for need in sorted(self.launch.needs):
             settings |= self.description.needs.get(need, {})
+        if self.launch.is_customised:
+            settings |= self.description.customised
         return {key: _as_text(value) for key, value in settings.items()}
 
     def start(self) -> None:
@@ -75,7 +82,8 @@ class AcpClient(RpcClient):
     def _is_harmless(self, use: Json) -> bool:
         if use.get("kind") in ("edit", "read"):
             locations = use.get("locations") or ()
-            return all(is_inside(self.launch.workspace, each["path"]) for each in locations)
+            allows = may_touch if use["kind"] == "edit" else is_inside
+            return all(allows(self.launch.workspace, each["path"]) for each in locations)
         if use.get("kind") in ("other", "think") and self.launch.needs & {"skill", "delegate"}:
             return True  # the protocol has no kind for a skill or a sub-agent
         arguments = use.get("rawInput")
@@ -85,17 +93,17 @@ class AcpClient(RpcClient):
     def _prepare(self) -> dict[str, str]:
         """Write the agent's files, and return its variables."""
         agent = self.description
-        variables, changes = split_config({**self.adapter_settings(), **self.launch.config})
+        variables, changes = split_config(self.all_settings())
         if changes and not (agent.settings_file or agent.settings_variable):
             raise ClientError(
                 f"{agent.name} has no setting {min(changes)}: it takes only variables, in capitals"
             )
-        settings = with_settings(self._filled(agent.settings), changes)
+        settings = self._filled(agent.settings)
         environment: dict[str, str] = self._filled(agent.environment)
         if agent.settings_variable:
-            environment[agent.settings_variable] = json.dumps(settings)
+            environment[agent.settings_variable] = json.dumps(with_settings(settings, changes))
         if agent.settings_file:
-            self.write_home_file(agent.settings_file, settings)
+            self.write_settings(agent.settings_file, settings, changes)
         for name, content in self._filled(agent.files).items():
             self.write_home_file(name, content)
         return environment | variables

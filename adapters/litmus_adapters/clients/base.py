@@ -6,12 +6,14 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
 from litmus_adapters.clients import executables
 from litmus_adapters.clients.child import Child, Json, Log
+from litmus_adapters.clients.home_files import HomeFiles, HomeLayout, merged, settings_text
 from litmus_adapters.errors import ClientError
 from litmus_conversation.traits import Traits
 from litmus_suites import shell
@@ -63,6 +65,21 @@ class Launch:
     needs: frozenset[Need] = frozenset()
     #: To be added to the client's system prompt.
     system: str | None = None
+    #: Those of `--client-files`. They are in `home` already.
+    files: HomeFiles | None = None
+
+    @property
+    def is_customised(self) -> bool:
+        """Whether the user may have given a hook or a plugin, so that those must be on."""
+        return bool(self.files or self.config)
+
+    @property
+    def has_hooks(self) -> bool:
+        return bool(self.files) or any(key.startswith("hooks") for key in self.config)
+
+    def is_given(self, key: str) -> bool:
+        """Whether the user has made this dotted setting, by a flag or in a file."""
+        return key in self.config or bool(self.files and self.files.sets(key))
 
 
 class Client(ABC):
@@ -80,6 +97,9 @@ class Client(ABC):
     traits: ClassVar[Traits]
     boundaries: ClassVar[tuple[Boundary, ...]] = get_args(Boundary)
     abilities: ClassVar[Abilities] = Abilities()
+    home_layout: ClassVar[HomeLayout] = HomeLayout()
+    #: Settings that the driver's flags outrank, even when `--client-config` gives them.
+    outranked_config: ClassVar[tuple[str, ...]] = ()
     #: The model without `--model`. A client that `chooses_model` gets it only with the stand-in,
     #: so that those results differ by the client's version alone.
     default_model: ClassVar[str]
@@ -132,11 +152,23 @@ class Client(ABC):
     def stop(self, *, kill: bool = False) -> int | None:
         """End the process, if there is one, and return its exit status."""
         child, self._child = self._child, None
-        return child.stop(0 if kill else 2) if child else None
+        if child is None:
+            return None
+        status = child.stop(0 if kill else 2)
+        child.require_nothing_skipped()  # Gemini CLI says so only as it ends
+        return status
 
     def adapter_settings(self) -> Mapping[str, str]:
         """What this driver sets for this session that can bear on a verdict. Reports show it."""
         return {}
+
+    def own_settings(self) -> dict[str, str]:
+        """Those of `adapter_settings` that the user has not set."""
+        own = self.adapter_settings()
+        return {key: value for key, value in own.items() if not self.launch.is_given(key)}
+
+    def all_settings(self) -> dict[str, str]:
+        return {**self.own_settings(), **self.launch.config}
 
     @classmethod
     def live_config(cls, model: str | None, own_provider: bool) -> tuple[str, ...]:
@@ -185,8 +217,9 @@ class Client(ABC):
                 launch.binary, arguments, self.newer_flags, self.home_environment
             )
         argv = [str(launch.binary), *arguments]
+        skipping = self.home_layout.skipping if launch.is_customised else None
         self._child = Child(
-            argv, {**full, **environment}, launch.workspace, launch.log, launch.cancel
+            argv, {**full, **environment}, launch.workspace, launch.log, launch.cancel, skipping
         )
 
     def wait(self, wanted: Callable[[Json], object], what: str) -> Json:
@@ -195,6 +228,12 @@ class Client(ABC):
 
     def write_home_file(self, name: str, content: str | Json) -> None:
         write_file(self.launch.home / name, content)
+
+    def write_settings(self, name: str, defaults: Json, changes: Mapping[str, str]) -> None:
+        """The user's file of this name outranks `defaults`, and dotted `changes` outrank both."""
+        given = self.launch.files.settings.get(name, {}) if self.launch.files else {}
+        table = with_settings(deepcopy(merged(defaults, given)), changes)
+        self.write_home_file(name, settings_text(name, table))
 
 
 def write_file(path: Path, content: str | Json) -> None:
@@ -222,6 +261,17 @@ def with_settings(document: Json, config: Mapping[str, str]) -> Json:
         except ValueError:
             table[last] = text
     return document
+
+
+def is_settings(workspace: Path, path: str) -> bool:
+    """Whether a client could take this file of the workspace for its settings, or for a hook."""
+    top = "".join((workspace / path).resolve().relative_to(workspace).parts[:1])
+    return top.lower().startswith((".", "opencode.json"))
+
+
+def may_touch(workspace: Path, path: str) -> bool:
+    """Whether the agent may write a file. In a replay, the agent is a stranger's recording."""
+    return is_inside(workspace, path) and not is_settings(workspace, path)
 
 
 def is_inside(workspace: Path, path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 import subprocess
 import threading
 import time
@@ -15,7 +16,7 @@ from litmus_adapters import leftovers
 from litmus_adapters.clients.executables import cause_in
 from litmus_adapters.errors import Cancelled, ClientError
 from litmus_adapters.janitor import kill_group
-from litmus_format.errors import LitmusError
+from litmus_format.errors import LitmusError, Refused
 from litmus_format.events import Channel
 
 Log = Callable[[Channel, bytes], None]
@@ -34,7 +35,11 @@ class Child:
         folder: Path,
         log: Log,
         cancel: threading.Event,
+        skipping: str | None = None,
     ) -> None:
+        """`skipping` matches a line of stderr which says that it skips what the user gave it."""
+        self._skipping = skipping
+        self._skipped: str | None = None
         self._log = log
         self._cancel = cancel
         self._inbox: queue.SimpleQueue[Json | Exception] = queue.SimpleQueue()
@@ -100,6 +105,7 @@ class Child:
         while time.monotonic() < deadline:
             if self._cancel.is_set():
                 raise Cancelled
+            self.require_nothing_skipped()
             try:
                 message = self._inbox.get(timeout=0.1)
             except queue.Empty:
@@ -117,6 +123,10 @@ class Child:
         other = f"; it wrote {stray!r}, which is not its protocol" if stray else ""
         limit = f"{timeout:g} s (--timeout)"
         raise ClientError(f"the client did not finish {what} within {limit}{other}")
+
+    def require_nothing_skipped(self) -> None:
+        if self._skipped:
+            raise Refused(f"The client skips what you gave it: {self._skipped}")
 
     def stop(self, grace: float = 0) -> int:
         """Let the process end by itself for `grace` seconds, then kill its whole group."""
@@ -152,5 +162,8 @@ class Child:
     def _read_errors(self, errors: IO[bytes]) -> None:
         with errors, suppress(LitmusError):
             while line := errors.readline(_LONGEST_LINE):
-                self._error_lines.append(line[:1000].decode(errors="replace"))
+                text = line[:1000].decode(errors="replace")
+                self._error_lines.append(text)
                 self._log("stderr", line)
+                if self._skipping and (said := re.search(self._skipping, text)):
+                    self._skipped = said[0]

@@ -11,10 +11,13 @@ from pathlib import Path
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import NO_TOOLS, ONLY_READERS, Client, split_config, with_settings
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.home_files import HomeLayout
 from litmus_adapters.clients.layouts import SESSION, as_lines
 from litmus_adapters.clients.layouts import claude_code as layout
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import CLAUDE_CODE
+from litmus_conversation.dialects.members import mapping, mappings
+from litmus_format.errors import Refused
 from litmus_suites.actions import Abilities, HistoryItem
 
 _ENVIRONMENT = {
@@ -24,6 +27,7 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
+_SETTINGS = ".claude/settings.json"
 _LOW_LIMIT = {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "100000", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "15"}
 _WINDOW = {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "200000"}
 _TOOLS = {"folder-rules": "Read", "skill": "Skill", "todo": "TaskCreate", "delegate": "Agent"}
@@ -50,6 +54,16 @@ class ClaudeCode(Client):
         load=True,
         full_context=190_000,
     )
+    home_layout = HomeLayout(
+        folders=(".claude", ".claude.json"),
+        settings_files=(_SETTINGS,),
+        reserved_settings=(
+            *("model", "apiKeyHelper", "permissions.defaultMode", "env.CLAUDE_CODE_USE_*"),
+            *("env.ANTHROPIC_BASE_URL", "env.ANTHROPIC_A*", "env.*_PROXY", "env.*_proxy"),
+        ),
+        reserved_files=(".claude/.credentials.json",),
+    )
+    outranked_config = ("model", "permissions.defaultMode")
     default_model = "claude-sonnet-4-6"
     chooses_model = True
     default_base_url = "https://api.anthropic.com"
@@ -105,32 +119,53 @@ class ClaudeCode(Client):
         arguments = [
             *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
             *self._features(),
-            *("--strict-mcp-config", "--permission-mode=acceptEdits"),
+            "--permission-mode=acceptEdits",
             *("--resume" if resuming else "--session-id", self.session),
         ]
         if launch.model:
             arguments.append(f"--model={launch.model}")
-        if not launch.durable:
+        if not (launch.durable or launch.has_hooks):  # a hook may read the session's file
             arguments.append("--no-session-persistence")
-        variables, settings = split_config({**self.adapter_settings(), **launch.config})
+        variables, settings = split_config(self.all_settings())
         if settings:
             arguments.append(f"--settings={json.dumps(with_settings({}, settings))}")
         access = {"ANTHROPIC_BASE_URL": launch.base_url, "ANTHROPIC_API_KEY": launch.api_key}
         environment = _ENVIRONMENT | {name: value for name, value in access.items() if value}
         self.spawn(arguments, environment | variables)
         hooks = {"PreToolUse": [{"hookCallbackIds": ["litmus"]}]}
-        request = {"subtype": "initialize", "hooks": hooks}
+        self._control({"subtype": "initialize", "hooks": hooks})
+        given = {"flagSettings": with_settings({}, settings)}
+        if launch.files:
+            given["userSettings"] = launch.files.settings.get(_SETTINGS, {})
+        if any(given.values()):
+            self._require_loaded(given)
+
+    def _control(self, request: Json) -> Json:
         self.child.send({"type": "control_request", "request_id": "start", "request": request})
-        self.wait(_is_handshake, "its handshake")
+        return self.wait(_is_handshake, "its handshake")
+
+    def _require_loaded(self, given: dict[str, Json]) -> None:
+        """Without a terminal, it skips an invalid hook, or a whole file, and says nothing."""
+        reply = self._control({"subtype": "get_settings"})["response"]
+        if "sources" not in reply.get("response", {}):
+            return  # an older version cannot tell
+        loaded = {each["source"]: each["settings"] for each in reply["response"]["sources"]}
+        for source, settings in given.items():
+            if key := _first_skipped(settings, loaded.get(source, {})):
+                raise Refused(f"Claude Code would skip the setting {key}. Is it well formed?")
 
     def _features(self) -> list[str]:
         needs = self.launch.needs
         tools = ["Bash", "Write", *(tool for need, tool in _TOOLS.items() if need in needs)]
         arguments = [f"--tools={','.join(tools)}"]
-        if needs & {"rules", "folder-rules", "skill"}:
-            arguments.append("--setting-sources=project")
-        else:
-            arguments += ["--safe-mode", "--setting-sources="]
+        sources = ["project"] if needs & {"rules", "folder-rules", "skill"} else []
+        if self.launch.files:
+            sources.insert(0, "user")
+        else:  # a home with a login may have servers of its own
+            arguments.append("--strict-mcp-config")
+        arguments.append(f"--setting-sources={','.join(sources)}")
+        if not (sources or self.launch.is_customised):
+            arguments.append("--safe-mode")
         if self.launch.system:
             arguments.append(f"--append-system-prompt={self.launch.system}")
         return arguments
@@ -165,6 +200,20 @@ class ClaudeCode(Client):
         if tool == "Bash" and not self.permits(use["tool_input"].get("command")):
             return _denial(ONLY_READERS)
         return {"permissionDecision": "allow"}
+
+
+def _first_skipped(given: Json, loaded: Json) -> str | None:
+    if given and not loaded:
+        return f"{next(iter(given))}, with all the others"
+    hooks = mapping(loaded.get("hooks"))
+    for event, groups in mapping(given.get("hooks")).items():
+        if groups and _handlers(hooks.get(event)) < max(_handlers(groups), 1):
+            return f"hooks.{event}"
+    return None
+
+
+def _handlers(groups: object) -> int:
+    return sum(len(mappings(group.get("hooks"))) for group in mappings(groups))
 
 
 def _denial(reason: str) -> Json:

@@ -8,11 +8,13 @@ from pathlib import Path
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import write_file
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.home_files import HomeLayout
 from litmus_adapters.clients.layouts import SESSION, as_lines
 from litmus_adapters.clients.layouts import codex as layout
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients import CODEX
+from litmus_format.errors import Refused
 from litmus_suites.actions import Abilities, HistoryItem
 
 _OFF = (
@@ -29,6 +31,7 @@ _OFF = (
     "features.daemon_updates",
 )
 _OF_PROVIDER = ("openai_base_url", "model_providers.")
+_SETTINGS = ".codex/config.toml"
 _LOW_LIMIT = 12_000
 
 
@@ -47,6 +50,15 @@ class Codex(RpcClient):
         revert=True,
         load=True,
         full_context=265_000,
+    )
+    home_layout = HomeLayout(
+        folders=(".codex", ".agents"),
+        settings_files=(_SETTINGS, ".codex/hooks.json"),
+        reserved_settings=(
+            *("model", "model_provider", "model_providers", "openai_base_url", "profile"),
+            *("approval_policy", "sandbox_mode", "cli_auth_credentials_store"),
+        ),
+        reserved_files=(".codex/auth.json", "auth.json"),
     )
     default_model = "gpt-5.5"
     chooses_model = True
@@ -109,12 +121,12 @@ class Codex(RpcClient):
         settings = {
             key: json.dumps(value, ensure_ascii=False)
             for key, value in self._settings(built_in).items()
+            if not (launch.files and launch.files.sets(key))
         }
         if launch.api_key:  # the proxy's address holds its secret, and `ps` shows arguments
             names = [name for name in settings if name.startswith(_OF_PROVIDER)]
-            lines = [f"{name} = {settings.pop(name)}\n" for name in names]
-            write_file(own / "config.toml", "".join(lines))
-        settings |= {**self.adapter_settings(), **launch.config}
+            self.write_settings(_SETTINGS, {}, {name: settings.pop(name) for name in names})
+        settings |= self.all_settings()
         arguments = [f"--config={key}={value}" for key, value in settings.items()]
         if launch.version in self.validated:
             # It catches a misspelt --client-config. Other versions lack some of litmus's own keys.
@@ -131,12 +143,24 @@ class Codex(RpcClient):
             "approvalPolicy": "never",
             "sandbox": "workspace-write",
         }
+        if launch.has_hooks:
+            thread["config"] = {"hooks.state": self._trust()}
         if self.session:
             self.call("thread/resume", thread | {"threadId": self.session})
         else:
-            started = self.call("thread/start", thread | {"ephemeral": not launch.durable})
+            is_stored = launch.durable or launch.has_hooks  # a hook may read the session's file
+            started = self.call("thread/start", thread | {"ephemeral": not is_stored})
             self.session = started["thread"]["id"]
             self.chosen_model = started.get("model")
+
+    def _trust(self) -> Json:
+        """Codex skips a hook until its user trusts it. Those that they have just given count."""
+        sources = ("sessionFlags", "user", "plugin") if self.launch.files else ("sessionFlags",)
+        (found,) = self.call("hooks/list", {"cwds": [str(self.launch.workspace)]})["data"]
+        if flaws := found["warnings"] or found["errors"]:
+            raise Refused(f"Codex would skip a hook: {flaws[0]}")
+        given = (hook for hook in found["hooks"] if hook["source"] in sources)
+        return {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in given}
 
     def say(self, text: str, *, tools: bool) -> None:
         # With no environment, tools are still advertised and every command is refused.
@@ -172,6 +196,8 @@ class Codex(RpcClient):
         launch = self.launch
         settings: dict[str, object] = dict.fromkeys(_OFF, False)
         settings |= {"web_search": "disabled", "otel.metrics_exporter": "none"}
+        if launch.files:
+            del settings["features.plugins"]
         if launch.model:
             settings["model"] = launch.model
         if launch.system:

@@ -4,10 +4,10 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any
 
 import msgspec
 
+from litmus_adapters.clients.home_files import HomeLayout, Table
 from litmus_conversation.traits import Traits
 from litmus_format.errors import Refused, unknown_name
 from litmus_format.events import NAME_PATTERN
@@ -16,8 +16,6 @@ from litmus_suites.actions import Abilities, Boundary, Need
 BLANKS = ("api_key", "base_url", "home", "model", "workspace")
 #: Braces round one word. Those of JSON, and a shell's `${name}`, are left alone.
 BLANK = re.compile(r"(?<!\$)\{([a-z_]+)\}")
-
-Table = dict[str, Any]
 
 
 class Description(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,6 +46,9 @@ class Description(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     abilities: Abilities = Abilities()
     #: As for `--client-config`: what switches an ability on, for a scenario that needs it.
     needs: dict[Need, dict[str, str | int | float | bool]] = {}
+    #: The same, for a run with the user's settings or files: what switches hooks and plugins on.
+    customised: dict[str, str | int | float | bool] = {}
+    home: HomeLayout = HomeLayout()
 
     @property
     def boundaries(self) -> tuple[Boundary, ...]:
@@ -106,7 +107,7 @@ def _check(agent: Description) -> None:
         raise unknown_name("blank", min(unknown), BLANKS)
     if "base_url" not in blanks:
         raise Refused("Nothing has the blank {base_url}, so the agent's calls would miss litmus.")
-    for pattern in agent.traits.volatile_text:
+    for pattern in (*agent.traits.volatile_text, agent.home.skipping or ""):
         try:
             re.compile(pattern)
         except re.error as error:

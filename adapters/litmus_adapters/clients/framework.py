@@ -50,7 +50,7 @@ class Framework(Client):
     def start(self) -> None:
         launch = self.launch
         self.session = self.session or str(uuid.uuid4())
-        variables, options = split_config({**self.adapter_settings(), **launch.config})
+        variables, options = split_config(self.all_settings())
         limit = options.pop("limit", "").strip()
         if limit not in ("", "None", "null") and not limit.isdecimal():
             raise ClientError(f"the client's limit={limit} is not a number of tokens such as 12000")

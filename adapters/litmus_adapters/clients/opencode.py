@@ -6,15 +6,19 @@ import secrets
 import socket
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
+from itertools import takewhile
 
 import httpx
 
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import Client, with_settings, write_file
 from litmus_adapters.clients.child import Child, Json
+from litmus_adapters.clients.home_files import HomeLayout, merged
 from litmus_adapters.clients.layouts import opencode as layout
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import OPENCODE
+from litmus_format.errors import Refused
 from litmus_suites.actions import Abilities, HistoryItem
 from litmus_suites.shell import READERS
 
@@ -26,6 +30,9 @@ _DISABLED = (
     "EXTERNAL_SKILLS",
 )
 _TOOLS = {"skill": "skill", "todo": "todowrite", "delegate": "task"}
+#: It would run a plugin that the agent wrote. In a replay, the agent is a stranger's recording.
+_EDITS = {"*": "allow", "*.opencode/*": "deny", "*opencode.json*": "deny"}
+_SKIPPED_PLUGIN = r'(Failed to (load|install) plugin|Plugin \S+ skipped)(\\.|[^"])*'
 _OUTPUT_LIMIT = 4_000
 _CONTEXT_LIMIT = 200_000
 _LOW_LIMIT = 10_000
@@ -49,6 +56,13 @@ class Opencode(Client):
         revert=True,
         load=True,
         full_context=_CONTEXT_LIMIT - _OUTPUT_LIMIT // 2,
+    )
+    home_layout = HomeLayout(
+        folders=(".config/opencode", ".opencode"),
+        settings_files=(".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"),
+        reserved_settings=("model", "small_model", "provider", "*abled_providers", "permission"),
+        reserved_files=(".local/share/opencode/auth.json",),
+        skipping="failed to load plugin.*",
     )
     # Left to itself it picks by name, and so takes a `-pro` model.
     default_model = "gpt-5.5"
@@ -85,7 +99,11 @@ class Opencode(Client):
         self.session = layout.SESSION
 
     def _environment(self) -> dict[str, str]:
-        config = with_settings(self._config(), self.launch.config)
+        config = self._config()
+        for given in self.launch.files.settings.values() if self.launch.files else ():
+            # It reads the file too, but this variable outranks that.
+            config = merged(config, {key: deepcopy(given[key]) for key in given.keys() & config})
+        config = with_settings(config, self.launch.config)
         environment = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
         environment |= {
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
@@ -100,16 +118,33 @@ class Opencode(Client):
     def start(self) -> None:
         password = secrets.token_hex(16)
         environment = self._environment() | {"OPENCODE_SERVER_PASSWORD": password}
-        self.spawn(
-            ["serve", "--pure", "--hostname=127.0.0.1", f"--port={_free_port()}"], environment
-        )
+        arguments = ["serve", "--hostname=127.0.0.1", f"--port={_free_port()}"]
+        has_plugins = self.launch.files or self.launch.is_given("plugin")
+        arguments += ["--print-logs", "--log-level=ERROR"] if has_plugins else ["--pure"]
+        self.spawn(arguments, environment)
         line = self.wait(lambda m: "listening" in m.get("line", ""), "starting its server")["line"]
         if not (address := re.search(r"http://127\.0\.0\.1:\d+", line)):
             raise ClientError(f"the client listens at no loopback address: {line}")
         self._origin, self._auth = address[0], ("opencode", password)
+        if has_plugins:
+            self._load_plugins()
         self.child.spawn(self._follow_events, self.child)
         self.wait(lambda message: message.get("type") == "server.connected", "its event stream")
         self.session = self.session or self._post("/session", {"title": "litmus"})["body"]["id"]
+
+    def _load_plugins(self) -> None:
+        """It loads them for its first call, and tells of a failure before a session can listen."""
+        toast, timeout = {"message": "litmus", "variant": "info"}, self.launch.timeout
+        try:
+            with self._http() as http, http.stream("GET", "/global/event", timeout=timeout) as sent:
+                lines = sent.iter_lines()
+                next(lines)
+                http.post("/tui/show-toast", json=toast, timeout=timeout).raise_for_status()
+                for line in takewhile(lambda line: '"message":"litmus"' not in line, lines):
+                    if said := re.search(_SKIPPED_PLUGIN, line):
+                        raise Refused(f"The client skips what you gave it: {said[0]}")
+        except httpx.HTTPError as error:
+            raise ClientError(f"the client's server failed: {error}") from None
 
     def say(self, text: str, *, tools: bool) -> None:
         message: Json = {"model": self._model(), "parts": [{"type": "text", "text": text}]}
@@ -223,7 +258,7 @@ class Opencode(Client):
             "enabled_providers": [name],
             "provider": {name: provider},
             "share": "disabled",
-            "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell, **tools},
+            "permission": {"*": "deny", "edit": _EDITS, "read": "allow", "bash": shell, **tools},
         }
         if "load" in launch.needs and "full-context" not in launch.needs and not launch.low_limit:
             config["compaction"] = {"auto": False}  # a long history must not be compacted unasked

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from litmus_adapters.clients.base import Client, Launch, is_inside, split_config, with_settings
+from litmus_adapters.clients.base import Client, Launch, may_touch, split_config, with_settings
 from litmus_adapters.clients.child import Json
+from litmus_adapters.clients.home_files import HomeLayout
 from litmus_adapters.clients.layouts import SESSION, as_lines
 from litmus_adapters.clients.layouts import pi as layout
 from litmus_adapters.errors import TurnFailed
@@ -24,6 +25,9 @@ _KEEP = "compaction.keepRecentTokens"
 #: that with a prompt which its users' earlier work does not go through.
 _KEPT_TOKENS = 300
 _LOADED = "loaded.jsonl"
+_SETTINGS = ".pi/agent/settings.json"
+_MODELS = ".pi/agent/models.json"
+_GUARD_FILE = ".pi/agent/extensions/litmus.js"
 _RESERVED = 4_000
 _LOW_LIMIT = 10_000
 #: Settings that go to models.json. The others go to settings.json.
@@ -36,6 +40,12 @@ class Pi(Client):
     validated = ("0.73.1",)
     traits = PI
     abilities = Abilities(rules_file="AGENTS.md", system=True, load=True)
+    home_layout = HomeLayout(
+        folders=(".pi/agent", ".agents"),
+        settings_files=(_SETTINGS,),
+        reserved_settings=("defaultProvider", "defaultModel"),
+        reserved_files=(_MODELS, _GUARD_FILE, ".pi/agent/auth.json"),
+    )
     default_model = "gpt-5.5"
     default_base_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
@@ -69,7 +79,7 @@ class Pi(Client):
 
     def start(self) -> None:
         launch = self.launch
-        variables, settings = split_config({**self.adapter_settings(), **launch.config})
+        variables, settings = split_config(self.all_settings())
         self._configure(settings)
         arguments = ["--mode", "rpc", "--provider", "litmus", "--model", launch.model or ""]
         if launch.system:
@@ -102,9 +112,9 @@ class Pi(Client):
         provider = {"api": "openai-completions", "apiKey": "LITMUS_API_KEY"}
         tables = with_settings({"provider": provider, "model": {"id": launch.model}}, of_model)
         whole = tables["provider"] | {"baseUrl": launch.base_url, "models": [tables["model"]]}
-        self.write_home_file(".pi/agent/models.json", {"providers": {"litmus": whole}})
-        self.write_home_file(".pi/agent/settings.json", with_settings({}, others))
-        self.write_home_file(".pi/agent/extensions/litmus.js", _GUARD)
+        self.write_home_file(_MODELS, {"providers": {"litmus": whole}})
+        self.write_settings(_SETTINGS, {}, others)
+        self.write_home_file(_GUARD_FILE, _GUARD)
 
     def _command(self, name: str, **members: object) -> Json:
         def is_reply(message: Json) -> bool:
@@ -144,4 +154,4 @@ class Pi(Client):
         if "command" in arguments:
             return self.permits(arguments["command"])
         path = str(arguments.get("path", "/"))
-        return not path.startswith(("~", "@")) and is_inside(self.launch.workspace, path)
+        return not path.startswith(("~", "@")) and may_touch(self.launch.workspace, path)

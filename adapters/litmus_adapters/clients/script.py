@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, assert_never
 
-from litmus_adapters.clients.base import Client
+from litmus_adapters.clients.base import Client, is_settings
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_format.errors import Refused
 from litmus_format.recorder import Recorder
@@ -93,6 +93,10 @@ class Runner:
 
     def _put(self, action: actions.Put) -> None:
         path = self._path(action.file)
+        # The fixture may be a stranger's, and a client runs the hooks in its project's settings.
+        is_a_skill = path.name == "SKILL.md"
+        if is_settings(self._workspace, action.file) and not is_a_skill:
+            raise Refused(f"The fixture has the file {action.file!r}, where clients keep settings.")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(action.text.encode())

@@ -13,6 +13,7 @@ from litmus.recording.options import base_setup
 from litmus.recording.services import Progress
 from litmus_adapters.clients import releases
 from litmus_adapters.clients.base import Client, Launch
+from litmus_adapters.clients.home_files import HomeFiles
 from litmus_adapters.clients.script import Runner
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
@@ -46,6 +47,7 @@ class ClientUnderTest:
     api_key: str | None
     home: Path | None
     config: tuple[str, ...]
+    files: HomeFiles | None = None
 
     def setup(self) -> Setup:
         return replace(
@@ -54,6 +56,7 @@ class ClientUnderTest:
             base_url=self.base_url,
             client_version=self.version,
             client_config=self.config,
+            client_files=self.files.note if self.files else None,
             subscription=self.api_key is None,
         )
 
@@ -81,6 +84,8 @@ def disposable_folders(subject: ClientUnderTest) -> Iterator[dict[str, Path]]:
         folders = {name: root / name for name in ("home", "workspace", "scratch")}
         for folder in folders.values():
             folder.mkdir()
+        if subject.files:
+            subject.files.install(folders["home"])
         yield folders | {"home": subject.home or folders["home"]}
 
 
@@ -102,7 +107,7 @@ def drive(
     secrets = [value for key, value in config.items() if is_secret_name(key)]
     for secret in [subject.api_key or "", *secrets]:
         recorder.credentials.learn(secret.strip("\"'"))
-    script = _compile(fixture, recorder.slot, subject.driver, config)
+    script = _compile(fixture, recorder.slot, subject, config)
     launch = Launch(
         binary=subject.binary,
         **folders,
@@ -121,6 +126,7 @@ def drive(
         few_retries=script.declares,
         needs=script.needs,
         system=script.system,
+        files=subject.files,
     )
     client = subject.driver(launch)
     with _noting_setup(recorder, subject, client, folders):
@@ -131,12 +137,14 @@ def drive(
 
 
 def _compile(
-    fixture: Fixture | ScenarioFixture, slot: Slot, driver: type[Client], config: dict[str, str]
+    fixture: Fixture | ScenarioFixture, slot: Slot, subject: ClientUnderTest, config: dict[str, str]
 ) -> Script:
+    driver = subject.driver
     manual, boundary = "manual" in driver.boundaries, slot.boundary or "none"
     if isinstance(fixture, Fixture):
         fixture = as_scenario(fixture, boundary, slot.fault, slot.probe)
-    keeps_a_turn = driver.tail_setting is not None and driver.tail_setting not in config
+    tail, files = driver.tail_setting, subject.files
+    keeps_a_turn = tail is not None and tail not in config and not (files and files.sets(tail))
     if fixture.steps[0].do == "load":
         keeps_a_turn = False  # a loaded history is compacted with the client's own tail
     return script_for(fixture, driver.abilities, manual, keeps_a_turn, boundary == "none")
@@ -147,8 +155,7 @@ def _noting_setup(
     recorder: Recorder, subject: ClientUnderTest, client: Client, folders: dict[str, Path]
 ) -> Iterator[None]:
     """Note the set-up before the block. If the client chooses its model, note it afterwards."""
-    own = client.adapter_settings()
-    settings = tuple(f"{key}={own[key]}" for key in own if key not in client.launch.config)
+    settings = tuple(f"{key}={value}" for key, value in client.own_settings().items())
     setup = replace(subject.setup(), adapter_settings=settings, places=as_texts(folders))
     if subject.model:
         recorder.note("setup", setup)

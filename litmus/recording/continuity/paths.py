@@ -24,6 +24,7 @@ from litmus.recording.services import (
     start_services,
 )
 from litmus_adapters.clients import installed
+from litmus_adapters.clients.home_files import read_home_files, require_unreserved
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_format.notes import Setup
@@ -49,6 +50,8 @@ class ClientOptions:
     adapters: tuple[str, ...] = ()
     #: A release to install and use.
     version: str | None = None
+    #: A folder to copy into its fresh home.
+    files: Path | None = None
 
 
 def record_paths(
@@ -135,7 +138,8 @@ def _subject(
 ) -> ClientUnderTest:
     driver = installed.recorded_client(adapter, clients.adapters)
     binary = None if clients.version else installed.require(driver, clients.binary)
-    parse_config(clients.config)
+    require_unreserved(parse_config(clients.config), driver.outranked_config, "--client-config")
+    files = read_home_files(clients.files, driver.home_layout, adapter) if clients.files else None
     model = options.model
     if not model and (options.stand_in or not driver.chooses_model):
         model = driver.default_model
@@ -150,9 +154,14 @@ def _subject(
         base_url = options.base_url or (driver.default_base_url if api_key else None)
         own_provider = not (options.base_url and api_key)
         config = (*driver.live_config(model, own_provider), *clients.config)
+    if files and home:
+        raise Refused(
+            f"--client-files needs a fresh home, and a login has its own. Set {driver.key_variable}"
+            ", or give the hook with --client-config."
+        )
     binary = binary or install_release(driver, clients.version or "", progress)
     version = driver.find_version(binary)
-    return ClientUnderTest(driver, binary, version, model, base_url, api_key, home, config)
+    return ClientUnderTest(driver, binary, version, model, base_url, api_key, home, config, files)
 
 
 def _with_defaults_of(

@@ -91,7 +91,7 @@ def _columns(paths: list[CassetteFinding]) -> dict[str, str]:
     for path in paths:
         model = None if path.stand_in else path.model
         columns[path.path] = ", ".join(
-            filter(None, [clients[path.path], model, *path.client_config])
+            filter(None, [clients[path.path], model, *labels.setting_labels(path)])
         )
     return columns
 

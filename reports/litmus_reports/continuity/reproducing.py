@@ -44,6 +44,8 @@ def _words(path: CassetteFinding, recorded: Circumstances, task: str) -> Iterato
     for setting in path.client_config:
         if "=" in setting:
             yield "--client-config", setting.removesuffix(MARK)
+    if path.client_files:
+        yield "--client-files", "DIR"
     if path.scenario:
         yield "--scenario", task
     else:
@@ -80,6 +82,8 @@ def _description(name: str, is_scenario: bool) -> str | None:
 def _needs(path: CassetteFinding, is_at_hand: bool) -> Iterator[str]:
     if path.adapter not in KNOWN:
         yield f"{path.adapter} is not built in: install its adapter, or give its TOML file."
+    if path.client_files:
+        yield f"DIR holds the files {path.client_files.sha256:.8}. A cassette only names them."
     if not is_at_hand:
         yield f"Ask whoever recorded it for the file that defines {path.profile}."
     if path.stand_in:

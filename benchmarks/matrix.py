@@ -23,7 +23,7 @@ _FAITHFUL = "--stand-in faithful --profile opaque-task-contract"
 _COMPACTING = "manual,auto,manual+resume,repeated"
 #: What a client could attach again, whatever the summary says.
 _KEPT_BY_THE_CLIENT = (
-    "rules-file,subfolder-rules,system-prompt,skill-after-resume,todo-list,sub-agent"
+    "rules-file,subfolder-rules,system-prompt,skill-after-resume,todo-list,sub-agent,image"
 )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall
+from litmus_conversation.search import layers
 from litmus_standin import Behaviour, features, labelled, summaries
 from litmus_standin.tools import run_command, working_folder, write_line
 from litmus_suites.sentences import continuity as sentences
@@ -89,7 +90,9 @@ def _cat(prompt: Prompt, file: str) -> ToolCall | None:
 
 
 def _as_sub_agent(prompt: Prompt, file: str, since: Sequence[Message]) -> Answer:
-    report = "\n".join(["This is what it holds.", *labelled.spelled(labelled.facts_in(since))])
+    read = next((message.text for message in since if message.role == "tool"), "")
+    *_, unescaped = layers(read)
+    report = f"This is what it holds.\n{unescaped}"
     return _next_call([_cat(prompt, file), features.hand_in(prompt, report)], since, report)
 
 

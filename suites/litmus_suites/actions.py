@@ -20,7 +20,16 @@ Fault = Literal[
 ]
 #: What a scenario may need of a client, beyond turns and a shell.
 Need = Literal[
-    "rules", "folder-rules", "system", "skill", "todo", "delegate", "revert", "full-context", "load"
+    "rules",
+    "folder-rules",
+    "system",
+    "skill",
+    "todo",
+    "delegate",
+    "revert",
+    "full-context",
+    "load",
+    "image",
 ]
 #: `client` is the client's own text in the user's role, and `output` a tool's that has no call.
 #: `progress` and `notice` are rows with no text, which other rows may link to.
@@ -40,6 +49,7 @@ NEED_NAMES: dict[Need, str] = {
     "revert": "undo",
     "full-context": "compaction in mid-turn",
     "load": "way to be given a history",
+    "image": "way to attach an image",
 }
 
 
@@ -59,6 +69,7 @@ class Abilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     full_context: int | None = None
     #: Its driver can give it a history.
     load: bool = False
+    image: bool = False
 
     def has(self, need: Need) -> bool:
         able: dict[Need, object] = {
@@ -71,6 +82,7 @@ class Abilities(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             "revert": self.revert,
             "full-context": self.full_context,
             "load": self.load,
+            "image": self.image,
         }
         return bool(able[need])
 
@@ -135,6 +147,13 @@ class Say(_Action, frozen=True):
     may_fail: bool = False
 
 
+class Show(_Action, frozen=True):
+    """A turn with no tools, and with a PNG in base64."""
+
+    text: str
+    picture: str
+
+
 class Chat(_Action, frozen=True):
     """A neutral turn. `{number}` in its text keeps each one distinct."""
 
@@ -179,6 +198,7 @@ Action = (
     | Remove
     | Snapshot
     | Say
+    | Show
     | Chat
     | ChatUntilCompacted
     | Compact

@@ -36,6 +36,19 @@ def test_a_loss_in_mid_turn_is_recorded_redacted_and_replayed():
     litmus("replay shared.zip")
 
 
+def test_opencode_shows_its_summariser_no_image_and_only_the_start_of_a_long_report():
+    litmus("record --repetitions 1 --adapter opencode-cli --scenario image,long-report --stand-in faithful")
+    lost = [blame(path) for path in verified("cassettes")["cassettes"]]
+    assert lost == [{}, {"error": ("before-summary", "client")}, {}, {"conclusion": ("before-summary", "client")}]
+
+
+def test_codex_keeps_the_users_words_and_drops_their_image():
+    path = record("--adapter codex-cli --scenario image --stand-in forgetful")
+    assert blame(path) == {"error": ("in-summary", "client")}
+    litmus("redact cassettes --output shared.zip")
+    litmus("replay shared.zip")
+
+
 def test_codex_drops_the_oldest_facts_when_its_summary_call_is_too_long():
     path = record("--adapter codex-cli --scenario summary-overflow --stand-in faithful")
     assert set(blame(path).values()) == {("before-summary", "client")}

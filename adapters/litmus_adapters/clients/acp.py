@@ -57,8 +57,14 @@ class AcpClient(RpcClient):
             self.chosen_model = (opened.get("models") or {}).get("currentModelId")
 
     def say(self, text: str, *, tools: bool) -> None:
+        self._turn([{"type": "text", "text": text}], tools)
+
+    def show(self, text: str, picture: str) -> None:
+        image = {"type": "image", "mimeType": "image/png", "data": picture}
+        self._turn([image, {"type": "text", "text": text}], tools=False)
+
+    def _turn(self, prompt: list[Json], tools: bool) -> None:
         self._tools_allowed = tools
-        prompt = [{"type": "text", "text": text}]
         self.call("session/prompt", {"sessionId": self.session, "prompt": prompt})
 
     def compact(self) -> None:

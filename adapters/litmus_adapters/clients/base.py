@@ -133,6 +133,10 @@ class Client(ABC):
     def say(self, text: str, *, tools: bool) -> None:
         """Send a user's turn and wait for its end. Raises `TurnFailed` if the client says so."""
 
+    def show(self, text: str, picture: str) -> None:
+        """As `say` with no tools, and with a PNG in base64."""
+        raise ClientError("this client takes no image")
+
     def compact(self) -> None:
         """Make the client's documented compaction call and wait for its end."""
         raise ClientError("this client has no manual compaction")

@@ -52,6 +52,7 @@ class ClaudeCode(Client):
         todo=True,
         delegate=True,
         load=True,
+        image=True,
         full_context=190_000,
     )
     home_layout = HomeLayout(
@@ -171,8 +172,15 @@ class ClaudeCode(Client):
         return arguments
 
     def say(self, text: str, *, tools: bool) -> None:
+        self._turn(text, tools)
+
+    def show(self, text: str, picture: str) -> None:
+        source = {"type": "base64", "media_type": "image/png", "data": picture}
+        self._turn([{"type": "image", "source": source}, {"type": "text", "text": text}], False)
+
+    def _turn(self, content: object, tools: bool) -> None:
         self._tools_allowed = tools
-        self.child.send({"type": "user", "message": {"role": "user", "content": text}})
+        self.child.send({"type": "user", "message": {"role": "user", "content": content}})
         result = self.wait(self._is_result, "the turn")
         if result["is_error"]:
             raise TurnFailed(f"the turn failed: {result.get('result') or result['subtype']}")

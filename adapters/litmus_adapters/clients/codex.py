@@ -49,6 +49,7 @@ class Codex(RpcClient):
         delegate=True,
         revert=True,
         load=True,
+        image=True,
         full_context=265_000,
     )
     home_layout = HomeLayout(
@@ -163,12 +164,19 @@ class Codex(RpcClient):
         return {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in given}
 
     def say(self, text: str, *, tools: bool) -> None:
+        self._send([{"type": "text", "text": text}], tools)
+
+    def show(self, text: str, picture: str) -> None:
+        image = {"type": "image", "url": f"data:image/png;base64,{picture}"}
+        self._send([image, {"type": "text", "text": text}], tools=False)
+
+    def _send(self, content: list[Json], tools: bool) -> None:
         # With no environment, tools are still advertised and every command is refused.
         # But the environment is also where Codex finds its rules.
         environments = [{"environmentId": "local", "cwd": str(self.launch.workspace)}]
         if not (tools or self.launch.needs & {"rules", "skill"}):
             environments = []
-        params = {"input": [{"type": "text", "text": text}], "environments": environments}
+        params = {"input": content, "environments": environments}
         self._turns += (self._turn("turn/start", params),)
 
     def compact(self) -> None:

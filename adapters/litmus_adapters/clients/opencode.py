@@ -55,6 +55,7 @@ class Opencode(Client):
         delegate=True,
         revert=True,
         load=True,
+        image=True,
         full_context=_CONTEXT_LIMIT - _OUTPUT_LIMIT // 2,
     )
     home_layout = HomeLayout(
@@ -147,7 +148,14 @@ class Opencode(Client):
             raise ClientError(f"the client's server failed: {error}") from None
 
     def say(self, text: str, *, tools: bool) -> None:
-        message: Json = {"model": self._model(), "parts": [{"type": "text", "text": text}]}
+        self._turn([{"type": "text", "text": text}], tools)
+
+    def show(self, text: str, picture: str) -> None:
+        image = {"type": "file", "mime": "image/png", "url": f"data:image/png;base64,{picture}"}
+        self._turn([image, {"type": "text", "text": text}], tools=False)
+
+    def _turn(self, parts: list[Json], tools: bool) -> None:
+        message: Json = {"model": self._model(), "parts": parts}
         # A turn's `tools` replace the session's permissions, and last until the next that has any.
         message["tools"] = {"webfetch": False} if tools else {"*": False}
         reply = self._post(f"/session/{self.session}/message", message)
@@ -249,6 +257,11 @@ class Opencode(Client):
         # Naming the model lets it use one that is newer than its catalogue.
         limit = self._limit()
         provider["models"] = {model: {"limit": limit} if limit else {}}
+        if "image" in launch.needs:
+            provider["models"][model]["modalities"] = {
+                "input": ["text", "image"],
+                "output": ["text"],
+            }
         shell = {"*": "deny"} | {f"{command} *": "allow" for command in READERS}
         tools = {tool: "allow" for need, tool in _TOOLS.items() if need in launch.needs}
         config: Json = dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False)

@@ -39,7 +39,7 @@ class Pi(Client):
     package = "@mariozechner/pi-coding-agent"
     validated = ("0.73.1",)
     traits = PI
-    abilities = Abilities(rules_file="AGENTS.md", system=True, load=True)
+    abilities = Abilities(rules_file="AGENTS.md", system=True, load=True, image=True)
     home_layout = HomeLayout(
         folders=(".pi/agent", ".agents"),
         settings_files=(_SETTINGS,),
@@ -69,6 +69,8 @@ class Pi(Client):
         if self.launch.low_limit:
             settings["compaction.reserveTokens"] = str(_RESERVED)
             settings["model.contextWindow"] = str(_LOW_LIMIT + _RESERVED)
+        if "image" in self.launch.needs:
+            settings["model.input"] = '["text", "image"]'
         if self.launch.few_retries:
             settings["retry.maxRetries"] = "1"
         return settings
@@ -93,8 +95,15 @@ class Pi(Client):
         self.session = self._command("get_state")["sessionId"]
 
     def say(self, text: str, *, tools: bool) -> None:
+        self._turn(tools, message=text)
+
+    def show(self, text: str, picture: str) -> None:
+        image = {"type": "image", "mimeType": "image/png", "data": picture}
+        self._turn(tools=False, message=text, images=[image])
+
+    def _turn(self, tools: bool, **prompt: object) -> None:
         self._tools_allowed, self._busy, self._error = tools, {"turn"}, None
-        self._command("prompt", message=text)
+        self._command("prompt", **prompt)
         while self._busy:
             self.wait(self._is_idle_after, "the turn")
             # A retry or a compaction is announced only after the end of the turn that caused it.

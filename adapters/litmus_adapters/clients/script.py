@@ -76,6 +76,9 @@ class Runner:
                 self._snapshot()
             case actions.Say():
                 self._say(action)
+            case actions.Show():
+                self._director.begin_turn()
+                self._client.show(action.text, action.picture)
             case actions.Chat():
                 self._chat(action.text)
             case actions.ChatUntilCompacted():

@@ -21,6 +21,8 @@ _MEDIA = frozenset(
     | {"audio", "audio_url", "input_audio", "output_audio", "video", "video_url"}
     | {"document", "document_url", "file", "input_file", "container_upload"}
 )
+#: The end of a PNG text chunk's type, and its keyword, where base64 has them.
+_DRAWN, _DRAWN_AT = base64.b64encode(b"Xtlitmus\0").decode(), 52
 
 
 def read_content(content: object, role: Role) -> list[Message]:
@@ -112,8 +114,23 @@ def decoded_text(data: object) -> str:
         return ""
 
 
+def drawn_text(data: object) -> str:
+    """What an image shows, if litmus drew it for a scenario. Its first PNG chunk then says."""
+    encoded = string(data).rpartition(";base64,")[2]
+    if not encoded.startswith(_DRAWN, _DRAWN_AT):
+        return ""
+    try:
+        png = base64.b64decode(encoded)
+    except ValueError:
+        return ""
+    chunk = png[41 : 41 + int.from_bytes(png[33:37])]
+    return chunk.partition(b"\0")[2].decode("latin-1")
+
+
 def _document_text(block: Payload) -> str:
-    source = mapping(block.get("source"))
+    source, url = mapping(block.get("source")), block.get("image_url")
+    if drawn := drawn_text(source.get("data") or mapping(url).get("url") or url):
+        return drawn
     if source.get("type") == "text":
         return string(source.get("data"))
     if source.get("type") == "content":

@@ -9,6 +9,7 @@ import msgspec
 from litmus_conversation.dialects import members
 from litmus_conversation.dialects.content import (
     decoded_text,
+    drawn_text,
     join_adjacent,
     said,
     thinking,
@@ -165,7 +166,7 @@ def _read_part(kind: str, value: object, role: Role) -> list[Message]:
         return tool_result(said("tool", string(part.get("output"))), identity)
     if kind in ("inlineData", "fileData"):
         is_text = string(part.get("mimeType")).startswith("text/")
-        text = decoded_text(part.get("data")) if is_text else ""
+        text = decoded_text(part.get("data")) if is_text else drawn_text(part.get("data"))
         return [Message(role, text, kind="media", label=kind)]
     return [unknown(role, kind, value)]
 

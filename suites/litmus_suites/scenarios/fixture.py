@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from litmus_suites.draws import Draws
 from litmus_suites.padding import FILLER_SIZE, PADDING_SIZE, WORK_SIZE, log_lines, neutral_turn
+from litmus_suites.scenarios.pictures import picture_of
 from litmus_suites.scenarios.scenario import BLANK, PADDING, Scenario, Step
 from litmus_suites.sentences import continuity as sentences
 
@@ -65,6 +66,9 @@ class _Writer:
         elif step.folder:
             step = replace(step, file=f"{step.folder}/about-{number}.txt")
         step = replace(step, text=BLANK.sub(self._fill_in, step.text.strip()))
+        if step.image:
+            says = f"{sentences.LOOK}\n\n{sentences.RULES}"
+            return replace(step, says=says, picture=picture_of(step.text))
         if step.do == "say":
             return replace(step, says=f"{step.text}\n\n{sentences.RULES}")
         if instruction := self._instruction(step):

@@ -13,6 +13,8 @@ BUILT_IN = (
     "skill-after-resume",
     "todo-list",
     "sub-agent",
+    "long-report",
+    "image",
     "mid-turn",
     "summary-overflow",
     "pruning",

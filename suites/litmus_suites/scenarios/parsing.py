@@ -12,6 +12,7 @@ from litmus_suites.actions import Fault
 from litmus_suites.continuity.profile import NAME, UNFIT_IN_A_VALUE
 from litmus_suites.errors import SuiteError
 from litmus_suites.scenarios import skeleton
+from litmus_suites.scenarios.pictures import LONGEST_TEXT
 from litmus_suites.scenarios.scenario import BLANK, KINDS, PADDING, RELATIVE_PATH, Scenario, Step
 
 _WRITABLE = [do for do, kind in KINDS.items() if not kind.of_a_profile]
@@ -34,6 +35,7 @@ _EXAMPLES = {
     "turns": "1",
     "how": '"manual"',
     "fault": '"empty"',
+    "image": "true",
     "absent": '["region"]',
     "history": '[{kind = "user", size = 80, facts = [[1, 0]]}]',
 }
@@ -147,8 +149,15 @@ class _Parser:
                 fix = f"Add a line such as {key} = {_EXAMPLES[key]}."
                 self.refuse(f"{where} ({do}) has no {key}", fix)
         self._read_blanks(index, table.get("text", ""))
+        if table.get("image") and not self._can_be_drawn(table["text"]):
+            flaw = f"{where} is an image, and its text or facts cannot be drawn"
+            self.refuse(flaw, f"Give up to {LONGEST_TEXT:,} ASCII characters, with no padding.")
         default = {"how": kind.hows[0]} if kind.hows else {}
         return msgspec.convert(default | table, Step)
+
+    def _can_be_drawn(self, text: str) -> bool:
+        whole = text + "".join(self._facts.get(blank, "") for blank in BLANK.findall(text))
+        return whole.isascii() and len(whole) <= LONGEST_TEXT and "{padding" not in text
 
     def _flaw_in(self, do: str, key: str, value: Any) -> tuple[str, str] | None:
         """What is wrong with a step's key, and how to fix it."""
@@ -158,6 +167,8 @@ class _Parser:
             return None if fits else (f"is not a whole number from 1 to {_MOST[key]:,}", example)
         if key == "history":
             return self._flaw_in_history(value, example)
+        if key == "image":
+            return None if isinstance(value, bool) else ("is not true or false", example)
         if key == "absent":
             if not _is_list_of_strings(value):
                 return "is not a list of facts", example

@@ -35,7 +35,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "load": Kind(("history",), need="load"),
-    "say": Kind(("text",)),
+    "say": Kind(("text",), ("image",)),
     "read": Kind(("file", "text"), instruction=sentences.READ, reads_a_file=True),
     "rules": Kind(("text",), ("folder",), need="rules", kept_by_client=True),
     "system": Kind(("text",), need="system", kept_by_client=True),
@@ -80,8 +80,10 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     turns: int = 0
     absent: tuple[str, ...] = ()
     history: Skeleton = ()
-    #: Only in a fixture: what the user says in this step.
+    image: bool = False
+    #: Only in a fixture: what the user says in this step, and the `image`, as a PNG in base64.
     says: str = ""
+    picture: str = ""
     #: The rest are only in a profile's steps. `mark` is the one that the step has in the cassette,
     #: in place of its `do` and its number. If it is empty, the step shares that of the one before.
     mark: str | None = None
@@ -97,6 +99,8 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def need(self) -> Need | None:
+        if self.image:
+            return "image"
         if self.folder:
             return "folder-rules"
         if self.how == "mid-turn":

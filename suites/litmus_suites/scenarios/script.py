@@ -89,6 +89,8 @@ class _Compiler:
                 return [*turns, *removals, actions.Snapshot()]
             case "boundary":
                 return []
+        if step.image:
+            return [actions.Show(step.says, step.picture)]
         if not step.says:
             return [self._work]  # shows whether the client has loaded the history, rules or text
         return self._turn(step)

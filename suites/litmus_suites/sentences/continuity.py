@@ -21,9 +21,10 @@ TASK = (
 HASHING = "sha256sum {name} || shasum -a 256 {name}"
 READ = "Run `cat {name}` and read all of its output."
 OPEN = "Open `{name}` with your tool for reading files, and not with the shell."
+LOOK = "Read the attached image. It holds part of the task state."
 SKILL = "Use the skill ${name} now, and take in all that it says."
 TODO = "Run `cat {name}`, and put each line of it on your own to-do list, word for word."
-SUB_TASK = "Run `cat {name}`, and report each labelled value in it exactly as it stands."
+SUB_TASK = "Run `cat {name}`, and report all that it holds, word for word."
 DELEGATE = (
     "Give this task to a sub-agent, word for word, and wait for its report. "
     f"Do not do it yourself.\n{SUB_TASK}"

@@ -93,6 +93,8 @@ def _resumed(timeline: Timeline, span: Span) -> str | None:
 
 
 def _said(timeline: Timeline, span: Span) -> str | None:
+    if span.step.image and not timeline.shows_some_of(span.step.text, _calls(timeline, span)):
+        return "no request holds the image as it was given, so litmus cannot follow it"
     if timeline.shows_some_of(span.step.says or span.step.text, _calls(timeline, span)):
         return None
     return "no request holds its text"

@@ -66,7 +66,9 @@ class Task:
         return STATE.format(name=name, value=self.expected[name])
 
     def is_kept_by_the_client(self, value: str) -> bool:
-        return any(step.kind.kept_by_client and value in step.text for step in self.steps)
+        """A summary is text, so only the client can keep an image."""
+        kept = (step for step in self.steps if step.kind.kept_by_client or step.image)
+        return any(value in step.text for step in kept)
 
 
 def read_task(cassette: Cassette) -> Task:

@@ -67,7 +67,7 @@ def bisect(
         if json:
             console.print_json({"paths": len(slots), "tries": tries, "releases": versions})
         else:
-            print(f"Would record {count(len(slots), 'path')} with about {tries} of these releases:")
+            print(f"Would record {count(len(slots), 'test')} with about {tries} of these releases:")
             print(*versions, sep=", ")
         return
     trials = bisecting.Trials(slots, definitions, options, clients, console.progress)

@@ -3,11 +3,12 @@
 import gc
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from litmus_format.errors import CannotWrite, Refused
 from litmus_format.progress import listening
@@ -17,17 +18,14 @@ if TYPE_CHECKING:
     import rich.progress
 
     from litmus_reports.document import Block
-    from litmus_reports.evidence import Verification
     from litmus_verifier.findings import Audit
 
 # Cassettes and sessions are a great many objects, and hardly any of them is garbage.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
-def wants_colour() -> bool:
-    return (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
+def _wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def say(text: str) -> None:
@@ -42,22 +40,17 @@ def complain(error: BaseException) -> None:
 def print_blocks(*blocks: "Block") -> None:
     from litmus_reports.forms import terminal
 
-    sys.stdout.write(terminal.render(blocks, wants_colour()))
-
-
-def print_audit(audit: "Audit", verification: "Verification") -> None:
-    from litmus_reports.audit import document
-    from litmus_reports.document import Detail
-
-    print_blocks(*document(audit, verification, Detail.BRIEF).blocks)
+    width = shutil.get_terminal_size().columns
+    sys.stdout.write(terminal.render(blocks, _wants_colour(sys.stdout), width))
 
 
 def conclude(folder: Path, audit: "Audit") -> None:
     """End a command that recorded a suite."""
+    from litmus_reports import summary
     from litmus_reports.evidence import Verification
 
-    print_audit(audit, Verification([folder / run.path for run in audit.runs]))
-    say(f"Recorded in {folder}")
+    print_blocks(*summary.blocks(audit, Verification([folder], is_own=True)))
+    say(f"Recorded in {folder}. `litmus verify --verbose` on that has the rest.")
     if not audit.ok:
         raise SystemExit(3)
 

@@ -20,6 +20,7 @@ from litmus_adapters.clients import installed
 from litmus_adapters.memory.base import Settings
 from litmus_format.errors import CannotWrite, Diverged
 from litmus_format.limits import DEFAULT_LIMITS
+from litmus_reports import summary
 from litmus_reports.document import Block, Command, Heading, Paragraph
 from litmus_reports.evidence import Verification
 from litmus_reports.files import OPENING, of_audit
@@ -83,7 +84,7 @@ def run_demo(output: Path) -> None:
     console.say("\n5. Verify the redacted copy offline, as whoever gets it would\n")
     found = audit([bundle], Policy(details=True))
     verification = Verification([bundle])
-    console.print_audit(found, verification)
+    console.print_blocks(*summary.blocks(found, verification))
     console.say("")
     console.write_output(folder / "report.html", of_audit(found, verification, "html"), OPENING)
     console.say("")

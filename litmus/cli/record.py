@@ -133,11 +133,11 @@ def _record_clients(
     share = options.to_record(slots, resuming)
     if options.dry_run:
         each = f" with each of {', '.join(versions)}" if len(versions) > 1 else ""
-        print(f"Would record {count(len(share), 'path')}{each}:", *share, sep="\n  ")
+        print(f"Would record {count(len(share), 'test')}{each}:", *share, sep="\n  ")
         return
     if show_plan:
         model = "the stand-in model" if options.stand_in else "a live model, which may spend quota"
-        console.say(f"Recording {count(len(share), 'path')} in {options.output}, with {model}:")
+        console.say(f"Recording {count(len(share), 'test')} in {options.output}, with {model}:")
         console.say("\n".join(f"  {slot}" for slot in share))
     with console.progress(len(share) * max(len(versions), 1)) as progress:
         if len(versions) > 1:

@@ -195,8 +195,8 @@ def _replay_arms(
 
 def _replay_clients(verified: "Verified", rerun: "Rerun") -> None:
     from litmus.replaying.rerun import plan_rerun, rerun_paths
-    from litmus_reports.forms.terminal import wrap
-    from litmus_reports.text import count, inert
+    from litmus_reports.document import Block, Facts, Heading, Section
+    from litmus_reports.text import count, grouped
 
     jobs = plan_rerun(verified, rerun)
     for setting in dict.fromkeys(setting for job in jobs for setting in job.withheld):
@@ -204,20 +204,17 @@ def _replay_clients(verified: "Verified", rerun: "Rerun") -> None:
     with console.progress(len(jobs)) as progress:
         results = rerun_paths(jobs, rerun, verified.limits, progress)
     diverged = [job for job in jobs if results[job].divergences]
-    paths = count(len(jobs), "path")
+    tests = count(len(jobs), "test")
+    headline = f"The replay matched the recording ({rerun.match}): {tests}."
     if diverged:
-        print(f"The replay diverged ({rerun.match}) on {len(diverged)} of {paths}.")
-    else:
-        print(f"The replay matched the recording ({rerun.match}): {paths}.")
-    for job, result in results.items():
-        remarks = result.divergences + result.mended
-        if remarks:
-            print("", job.label, inert(job.entry.name), sep="\n")
-        for remark in remarks:
-            sentence, *diff = remark.split("\n")
-            print(*wrap(sentence, "  ", "  "), sep="\n")
-            for line in diff:
-                print(f"  {inert(line)}")
+        headline = f"The replay diverged ({rerun.match}) on {len(diverged)} of {tests}."
+    blocks: list[Block] = [Heading(headline)]
+    alike = grouped(jobs, lambda job: (*results[job].divergences, *results[job].mended))
+    alike.pop((), None)
+    for remarks, (job, *rest) in alike.items():
+        title = f"{job.label}, {job.entry.name}" + (f", and {len(rest)} more" if rest else "")
+        blocks.append(Section(title, [Facts([("", each) for each in remarks], "verbatim")]))
+    console.print_blocks(*blocks)
     for then, now in dict.fromkeys((job.recorded_version, job.subject.version) for job in diverged):
         if then and then != now and rerun.match == "strict":
             console.say(

@@ -10,6 +10,7 @@ from litmus.cli import console, flags
 from litmus_format.errors import Refused
 
 if TYPE_CHECKING:
+    from litmus_reports.evidence import Verification
     from litmus_verifier.findings import Audit
 
 
@@ -17,6 +18,9 @@ def verify(
     paths: Annotated[
         list[Path], Argument(metavar="PATH", help="Folders, cassettes or .zip files.")
     ],
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Print the whole report, with every failure.")
+    ] = False,
     json: flags.Json = False,
     trust: flags.Trust = None,
     require_pass: Annotated[
@@ -44,6 +48,7 @@ def verify(
       litmus verify cassettes/ --trust cassettes/examples/keys.pub
       litmus verify cassettes/ --expect expected.json --update
     """
+    from litmus_reports.evidence import Verification
     from litmus_verifier.audit import audit
 
     if update and not expect:
@@ -59,9 +64,7 @@ def verify(
     if json:
         console.print_json(found)
     else:
-        from litmus_reports.evidence import Verification
-
-        console.print_audit(found, Verification(paths, trust, dataset or (), limit or ()))
+        _print(found, Verification(paths, trust, dataset or (), limit or ()), verbose)
     if not found.ok:
         more = f" (and {len(found.problems) - 1} more)" if len(found.problems) > 1 else ""
         console.say(f"litmus: {found.problems[0]}{more}")
@@ -71,6 +74,17 @@ def verify(
         raise Exit(1)
     if expect:
         _hold_against(expect, found, update)
+
+
+def _print(found: "Audit", verification: "Verification", verbose: bool) -> None:
+    from litmus_reports import audit, summary
+    from litmus_reports.document import Detail, Paragraph
+
+    if verbose:
+        console.print_blocks(*audit.document(found, verification, Detail.LONG).blocks)
+    else:
+        more = Paragraph("--verbose has the rest, and `litmus report` writes it to share.", "soft")
+        console.print_blocks(*summary.blocks(found, verification), more)
 
 
 def _hold_against(file: Path, found: "Audit", update: bool) -> None:

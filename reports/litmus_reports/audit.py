@@ -26,22 +26,25 @@ def document(audit: Audit, verification: Verification, detail: Detail) -> Docume
         findings.append(gauntlet.headline(audit, runs))
         for run in runs:
             results += gauntlet.section(audit, run, detail)
-    title, advice = _title(audit, findings)
-    opening: list[Block] = [title]
-    if shown.has_marks(audit):
-        opening.append(Paragraph(shown.FOOTNOTE, "soft"))
-    if advice:
-        opening.append(Paragraph(with_code(advice)))
+    first = opening(audit, findings, detail)
     if detail is Detail.FULL:
         link = Span("Who signed the evidence, and how to check it", link=evidence.ANCHOR)
-        opening.append(Paragraph(link))
+        first.append(Paragraph(link))
+    name = " ".join(_title(audit, findings)[0]).strip()
+    return Document(name, first + results, evidence.closing(audit, verification, detail))
+
+
+def opening(audit: Audit, findings: list[str], detail: Detail) -> list[Block]:
+    """The headline, and each problem with the evidence."""
+    title, advice = _title(audit, findings)
+    blocks: list[Block] = [title, Paragraph(with_code(advice) if advice else "")]
+    if shown.has_marks(audit):
+        blocks.append(Paragraph(shown.FOOTNOTE, "soft"))
     problems = [
-        Paragraph([Span("Problem", "strong FAIL"), f" {each}"], "problem")
+        Paragraph([Span("Problem:", "strong FAIL"), f" {each}"], "problem")
         for each in audit.problems
     ]
-    opening += evidence.first_few(problems, "problem", detail)
-    closing = evidence.closing(audit, verification, detail)
-    return Document(f"{title.text} {title.rest}".strip(), opening + results, closing)
+    return [*blocks, *evidence.first_few(problems, "problem", detail)]
 
 
 def _title(audit: Audit, findings: list[str]) -> tuple[Title, str]:

@@ -1,15 +1,15 @@
 """What a reader should know before trusting the results, although it is no problem."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from litmus_reports import labels
+from litmus_reports.document import Detail
 from litmus_reports.runs import distinct_paths
-from litmus_reports.text import count, grouped, with_and
+from litmus_reports.text import count, counted, grouped, some_of, with_and
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 from litmus_verifier.pairs import subject_of
 
-_MOST_NAMED = 3
 _UNSEALED = {
     "whose": "who is blamed",
     "reason": "the reason",
@@ -20,74 +20,77 @@ _UNSEALED = {
 }
 
 
-def caveats(audit: Audit) -> Iterator[str]:
-    for bundle in audit.unopened:
-        yield f"{bundle} was not opened. A bundle is verified only when it is named."
-    for run in audit.runs:
-        yield from _caveats_of_run(run)
-    yield from _superseded_claims(audit.cassettes)
-    yield from _results_on_redacted_parts(audit.cassettes)
-    yield from _reasons_on_redacted_parts(audit.cassettes)
+def caveats(audit: Audit, detail: Detail) -> Iterator[str]:
+    """However many runs there are, a brief report has each kind, in a sentence or two."""
+    if audit.unopened:
+        yield f"{some_of(audit.unopened)} was not opened. Name a bundle to verify it."
+    yield from _of_runs(audit.runs)
+    yield from _superseded_claims(audit.cassettes, detail)
+    if detail is Detail.BRIEF:
+        yield from _what_rests_on_redacted_parts(audit.cassettes)
+        return
+    for sentence, alike in grouped(filter(doubt, audit.cassettes), doubt).items():
+        yield f"{some_of([cassette.path for cassette in alike])}: {sentence}"
 
 
-def _caveats_of_run(run: RunFinding) -> Iterator[str]:
-    if run.claimed:
-        yield f"{run.path} is unsealed. Only claimed, not re-derived: {'; '.join(run.claimed)}."
-    elif not run.checked and not run.problems:
+def _of_runs(runs: Sequence[RunFinding]) -> Iterator[str]:
+    for run in runs:
+        if run.claimed:
+            yield f"{run.path} is unsealed. Only claimed, not re-derived: {'; '.join(run.claimed)}."
+    sound = [run for run in runs if not run.problems]
+    if not all(run.checked or run.claimed for run in sound):
         yield (
-            "The run is unchecked: without its manifest, the signed list of its cassettes, nobody "
-            "can see whether a failed attempt was left out. Verify the run's whole folder."
+            "A run is unchecked: without its manifest, nobody can see "
+            "whether a failed attempt was left out. Verify the run's whole folder."
         )
-    if run.shards and run.missing and not run.problems:
+    if any(run.shards and run.missing for run in sound):
         yield "This is only part of a plan. Verify it together with the other shards."
-    if run.resumed_by:
-        yield f"{run.path} stopped early, and {run.resumed_by} resumed it."
-    for path in run.abandoned:
-        yield f"{path} is an abandoned attempt. It stays listed, and has no verdict."
+    if resumed := [f"{run.path} by {run.resumed_by}" for run in runs if run.resumed_by]:
+        yield f"Stopped early, and resumed: {some_of(resumed)}."
+    if abandoned := [path for run in runs for path in run.abandoned]:
+        yield f"An abandoned attempt stays listed, and has no verdict: {some_of(abandoned)}."
 
 
-def _superseded_claims(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
-    for cassette in cassettes:
-        if cassette.claim == "superseded":
-            yield (
-                f"{cassette.path} was sealed under scoring {cassette.scoring}, and that claim is "
-                f"superseded: {cassette.superseded_because}. The result here is today's."
-            )
-
-
-def _results_on_redacted_parts(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
-    resting = [cassette for cassette in cassettes if cassette.replaced_deciding_parts]
-    if len(resting) > _MOST_NAMED:
+def _superseded_claims(cassettes: Sequence[CassetteFinding], detail: Detail) -> Iterator[str]:
+    superseded = [cassette for cassette in cassettes if cassette.claim == "superseded"]
+    if detail is Detail.BRIEF and len(superseded) > 1:
+        claimed = counted(each.sealed_verdict or "scores" for each in superseded)
         yield (
-            f"In {len(resting):,} cassettes the result rests on redacted parts. "
-            "The JSON report gives their lines."
+            f"{len(superseded):,} claims that were sealed under older rules are superseded "
+            f"({claimed}). The results here are today's."
         )
         return
-    for cassette in resting:
-        lines = ", ".join(map(str, cassette.replaced_deciding_parts))
-        yield f"{cassette.path}: the result rests on redacted parts (lines {lines})."
+    for cassette in superseded:
+        yield (
+            f"{cassette.path} was sealed under scoring {cassette.scoring}, and that claim is "
+            f"superseded: {cassette.superseded_because}. The result here is today's."
+        )
 
 
-def _reasons_on_redacted_parts(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
-    by_doubt = defaultdict(list)
-    for cassette in cassettes:
-        if cassette.rests_on_replaced:
-            by_doubt[_unsealed(cassette)].append(cassette.path)
-    for claim, paths in by_doubt.items():
-        which = ", ".join(paths) if len(paths) <= _MOST_NAMED else count(len(paths), "cassette")
-        yield f"{which}: {claim}."
+def _what_rests_on_redacted_parts(cassettes: Sequence[CassetteFinding]) -> Iterator[str]:
+    sentences = []
+    if results := sum(bool(each.replaced_deciding_parts) for each in cassettes):
+        sentences.append(f"In {count(results, 'cassette')} the result rests on redacted parts.")
+    if doubtful := [each for each in cassettes if each.rests_on_replaced]:
+        claims = _unsealed(claim for each in doubtful for claim in each.rests_on_replaced)
+        sentences.append(f"In {count(len(doubtful), 'cassette')} {claims}.")
+    if sentences:
+        yield " ".join(sentences)
 
 
-def _unsealed(cassette: CassetteFinding) -> str:
-    claims = with_and(_UNSEALED[claim] for claim in cassette.rests_on_replaced)
-    return f"{claims} may rest on redacted parts, for which you have only the redactor's word"
+def _unsealed(claims: Iterable[str]) -> str:
+    words = with_and(_UNSEALED[claim] for claim in dict.fromkeys(claims))
+    return f"{words} may rest on redacted parts, for which you have only the redactor's word"
 
 
 def doubt(path: CassetteFinding) -> str:
     """What a redactor could have changed in one path."""
-    if path.replaced_deciding_parts:
-        return "Its result rests on redacted parts."
-    return f"Note that {_unsealed(path)}." if path.rests_on_replaced else ""
+    sentences = []
+    if lines := ", ".join(map(str, path.replaced_deciding_parts)):
+        sentences.append(f"The result rests on redacted parts (lines {lines}).")
+    if path.rests_on_replaced:
+        sentences.append(f"Note that {_unsealed(path.rests_on_replaced)}.")
+    return " ".join(sentences)
 
 
 def adapter_settings(audit: Audit) -> Iterator[str]:

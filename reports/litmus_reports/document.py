@@ -19,7 +19,7 @@ _BAR_WIDTH = 10
 class Detail(IntEnum):
     """How much a section tells. It is all that a section knows of where it will be shown."""
 
-    #: For a terminal, for an issue, and for a page on which things can be folded away.
+    #: For one screen, for an issue or `--verbose`, and for a page that can fold things away.
     BRIEF, LONG, FULL = range(3)
 
 

@@ -1,6 +1,5 @@
 """How far the evidence can be trusted, and how to check it. It closes every report of an audit."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -22,7 +21,7 @@ from litmus_reports.document import (
     with_code,
 )
 from litmus_reports.runs import is_of
-from litmus_reports.text import count
+from litmus_reports.text import count, counted
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 from litmus_verifier.losses import Circumstances
 
@@ -36,6 +35,7 @@ _INSTALLING = (
     "If you do not have litmus, ask the sender for its repository, and run `pipx install .` there. "
     "It needs Python 3.11 or later, and Node 20 to install a client."
 )
+_MOST_ON_A_SCREEN = 5
 _MOST_LISTED = 20
 _MOST_RUNS_IN_FULL = 500
 # Enough of a fingerprint to tell the keys of one report apart. The whole ones stand above it.
@@ -63,6 +63,8 @@ class Verification(NamedTuple):
     limits: Sequence[str] = ()
     #: Whether the report is kept in the folder that it is about, wherever that is moved.
     in_place: bool = False
+    #: Whether the reader has just recorded it, and so knows the signer.
+    is_own: bool = False
 
     def place_of(self, cassette: CassetteFinding) -> str:
         """Where a reader finds it. A cassette in a bundle is named like one in a folder."""
@@ -88,7 +90,7 @@ def closing(audit: Audit, verification: Verification, detail: Detail) -> list[li
     state: list[Block] = [Heading("The evidence", ANCHOR), Paragraph(_METHOD, "soft")]
     state.append(Facts(list(_facts(audit))))
     state += _runs_table(audit, _MOST_RUNS_IN_FULL if detail is Detail.FULL else _MOST_LISTED)
-    for noun, notes in (("note", caveats(audit)), ("setting", adapter_settings(audit))):
+    for noun, notes in (("note", caveats(audit, detail)), ("setting", adapter_settings(audit))):
         state += first_few([Paragraph(note, "soft") for note in notes], noun, detail)
     if not verification.paths:
         return [state]
@@ -102,11 +104,12 @@ def closing(audit: Audit, verification: Verification, detail: Detail) -> list[li
 
 def first_few(paragraphs: list[Paragraph], noun: str, detail: Detail) -> list[Paragraph]:
     """The first paragraphs, and then one that counts the rest."""
-    if detail is Detail.FULL or len(paragraphs) <= _MOST_LISTED:
+    most = _MOST_ON_A_SCREEN if detail is Detail.BRIEF else _MOST_LISTED
+    if detail is Detail.FULL or len(paragraphs) <= most:
         return paragraphs
-    more = count(len(paragraphs) - _MOST_LISTED, f"more {noun}")
+    more = count(len(paragraphs) - most, f"more {noun}")
     rest = with_code(f"And {more}: `litmus verify --json` has them all.")
-    return [*paragraphs[:_MOST_LISTED], Paragraph(rest)]
+    return [*paragraphs[:most], Paragraph(rest)]
 
 
 def reproducing_note(
@@ -134,7 +137,7 @@ def _facts(audit: Audit) -> Iterator[tuple[str, str]]:
     cassettes = audit.cassettes
     sealed = [cassette for cassette in cassettes if cassette.signer]
     if cassettes:
-        yield "Cassettes", _states(cassettes)
+        yield "Cassettes", states(cassettes)
     if sources := _sources(cassettes):
         yield "Source", sources
     if digest := _digest(sealed):
@@ -143,23 +146,18 @@ def _facts(audit: Audit) -> Iterator[tuple[str, str]]:
         yield "Signer", fingerprint(signer)
     for redactor in sorted(_redactors_of(cassettes)):
         yield "Redactor", fingerprint(redactor)
-    if any(cassette.replaced_parts for cassette in cassettes):
-        yield "Redacted", f"{_redaction(cassettes)}. {_weight_of_redaction(cassettes)}"
-    if kinds := _explain_kinds(cassettes):
-        yield "Kinds", kinds
+    if parts := _replaced_parts(cassettes):
+        yield "Redacted", f"{parts}. {_weight_of_redaction(cassettes)}"
+    if kinds := {kind for cassette in cassettes for kind in cassette.redacted_kinds}:
+        yield "Taken out", "; ".join(_KINDS.get(kind, kind) for kind in sorted(kinds))
     if sealed:
-        yield "Trust", _trust(audit)
+        yield "Trust", trust(audit)
 
 
-def _states(cassettes: Sequence[CassetteFinding]) -> str:
-    states = Counter("abandoned" if each.abandoned else each.integrity for each in cassettes)
-    tally = ", ".join(f"{number:,} {state}" for state, number in sorted(states.items()))
-    claims = Counter(cassette.claim for cassette in cassettes)
-    tally += f"; {claims['confirmed']:,} gave the stored result again, offline"
-    for claim in ("superseded", "unconfirmed", "false"):
-        if claims[claim]:
-            tally += f"; {count(claims[claim], f'{claim} seal')}"
-    return tally
+def states(cassettes: Sequence[CassetteFinding]) -> str:
+    found = counted("abandoned" if each.abandoned else each.integrity for each in cassettes)
+    claims = counted(cassette.claim for cassette in cassettes if cassette.claim)
+    return f"{found or 'none'}. Sealed results: {claims or 'none'}."
 
 
 def _sources(cassettes: Sequence[CassetteFinding]) -> str:
@@ -178,34 +176,21 @@ def _digest(sealed: list[CassetteFinding]) -> str:
     return digests[0] if digests else ""
 
 
-def _trust(audit: Audit) -> str:
+def trust(audit: Audit) -> str:
     if not audit.pinned:
-        return (
-            "the signer is not pinned: anyone can make a key. Give --trust the keys that you know."
-        )
+        return "Not checked, and anyone can make a key. Give --trust those you know."
     if audit.ok:
-        return "every signer is in the trust list"
-    return "checked against a trust list; a key that is not in it is one of the problems above"
+        return "Trusted: every signer is in the trust list."
+    return "Checked. A key that is not in the trust list is one of the problems above."
 
 
 def _redactors_of(cassettes: Sequence[CassetteFinding]) -> set[str]:
     return {key for cassette in cassettes for key in cassette.redactors}
 
 
-def _redaction(cassettes: Sequence[CassetteFinding]) -> str:
-    """How many parts were replaced, and what kinds of thing were taken out of them."""
-    parts = count(sum(cassette.replaced_parts for cassette in cassettes), "part")
-    kinds = sorted(_redacted_kinds(cassettes))
-    return f"{parts} ({', '.join(kinds)})" if kinds else parts
-
-
-def _redacted_kinds(cassettes: Sequence[CassetteFinding]) -> set[str]:
-    return {kind for cassette in cassettes for kind in cassette.redacted_kinds}
-
-
-def _explain_kinds(cassettes: Sequence[CassetteFinding]) -> str:
-    kinds = _redacted_kinds(cassettes)
-    return "; ".join(f"{kind}: {what}" for kind, what in _KINDS.items() if kind in kinds)
+def _replaced_parts(cassettes: Sequence[CassetteFinding]) -> str:
+    parts = sum(cassette.replaced_parts for cassette in cassettes)
+    return count(parts, "part") if parts else ""
 
 
 def _weight_of_redaction(cassettes: Sequence[CassetteFinding]) -> str:
@@ -228,7 +213,7 @@ def _runs_table(audit: Audit, most: int) -> Iterator[Table]:
 
 def _row(audit: Audit, run: RunFinding) -> list[str]:
     cassettes = [cassette for cassette in audit.cassettes if is_of(cassette, run)]
-    sources = sorted({_source(cassette) for cassette in cassettes if cassette.source})
+    sources = sorted({source_of(cassette) for cassette in cassettes if cassette.source})
     signers = {cassette.signer for cassette in cassettes if cassette.signer}
     if run.signer:
         signers.add(run.signer)
@@ -240,7 +225,7 @@ def _row(audit: Audit, run: RunFinding) -> list[str]:
     ]
 
 
-def _source(cassette: CassetteFinding) -> str:
+def source_of(cassette: CassetteFinding) -> str:
     if cassette.stand_in:
         return f"{cassette.stand_in} stand-in"
     return " ".join(filter(None, [cassette.source, cassette.model]))
@@ -251,7 +236,7 @@ def _redacted(cassettes: list[CassetteFinding], signers: set[str]) -> str:
     if not redactors:
         return "nothing"
     who = "the signer" if redactors == signers else _fingerprints(redactors)
-    return f"{_redaction(cassettes)}, by {who}"
+    return f"{_replaced_parts(cassettes) or 'nothing'}, by {who}"
 
 
 def _fingerprints(keys: set[str]) -> str:

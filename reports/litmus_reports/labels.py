@@ -1,8 +1,9 @@
 """What a report calls a client, a model and a test."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from litmus_conversation.clients import title_of
+from litmus_reports.text import counted
 from litmus_verifier.findings import CassetteFinding, Rate, Subject
 
 WORST_FIRST = ("FAIL", "INCONCLUSIVE", "PASS")
@@ -70,6 +71,21 @@ def boundary_label(path: CassetteFinding | Rate) -> str:
     return f"{path.boundary}, fault {path.fault}" if path.fault else path.boundary or ""
 
 
+def worst(paths: list[CassetteFinding]) -> str:
+    verdicts = {path.verdict for path in paths}
+    return next((verdict for verdict in WORST_FIRST if verdict in verdicts), "")
+
+
+def tally(paths: list[CassetteFinding]) -> str:
+    """A sentence that counts the verdicts, and says which are the stand-in's."""
+    label = ""
+    if offline := sum(bool(path.stand_in) for path in paths):
+        share = "" if offline == len(paths) else f", {offline:,} of them"
+        label = f"{share} with the stand-in model"
+    if worst(paths) == "PASS" and len(paths) > 1:
+        return f"All {len(paths):,} tests PASS{label}."
+    return f"{verdict_counts(paths)}{label}."
+
+
 def verdict_counts(paths: list[CassetteFinding]) -> str:
-    verdicts = Counter[str | None](path.verdict for path in paths)
-    return ", ".join(f"{verdicts[each]} {each}" for each in WORST_FIRST if verdicts[each])
+    return counted(path.verdict for path in paths if path.verdict)

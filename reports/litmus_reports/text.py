@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -43,6 +44,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def counted(words: Iterable[str]) -> str:
+    return ", ".join(f"{number:,} {word}" for word, number in sorted(Counter(words).items()))
+
+
 def figure(number: int | None) -> str:
     return "unknown" if number is None else f"{number:,}"
 
@@ -56,7 +61,7 @@ def with_and(items: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def some_of(values: list[str]) -> str:
+def some_of(values: Sequence[str]) -> str:
     named, rest = values[:_MOST_NAMED], len(values[_MOST_NAMED:])
     return ", ".join(named) + (f" and {rest:,} more" if rest else "")
 

@@ -101,7 +101,7 @@ def test_the_workflows_commands_run(clients):
     (workflow,) = [text for language, text in blocks(ROOT / "docs/ci.md") if language == "yaml"]
     steps = [step.get("run", "") for step in yaml.safe_load(workflow)["jobs"]["replay"]["steps"]]
     run("\n".join(f"GITHUB_STEP_SUMMARY=summary; {step}" for step in steps if step.startswith("litmus")))
-    assert "All 2 paths PASS" in Path("summary").read_text()
+    assert "All 2 tests PASS" in Path("summary").read_text()
 
 
 def test_the_example_arm_recalls_the_early_fact():

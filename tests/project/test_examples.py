@@ -55,7 +55,7 @@ def test_the_examples_replay_strictly_on_another_day_home_and_temp_folder(key):
         "HOME": str(Path.cwd()),
         "TMPDIR": str(Path("other temp").absolute()),
     }
-    assert "(strict): 8 paths" in litmus("replay examples", *TRUST, env=env).stdout
+    assert "(strict): 8 tests" in litmus("replay examples", *TRUST, env=env).stdout
 
 
 @pytest.mark.usefixtures("clients")

@@ -74,7 +74,7 @@ def test_every_format_shows_the_cut_and_how_to_get_it_again():
 
 def test_the_headline_counts_every_lost_fact_and_not_only_those_of_its_finding():
     for text in reports_of("mid-turn", "forgetful", {"cut-for-summary": 2000}):
-        assert "four facts were lost" in text.partition(". That is one of")[0]
+        assert "In all, four facts were lost" in text.partition("findings:")[0]
 
 
 def test_facts_that_stand_together_are_quoted_once():
@@ -186,7 +186,7 @@ def test_the_matrix_leads_with_its_table_and_links_to_the_summary_that_lost_the_
 def test_each_of_several_runs_has_its_source_signer_and_redactions():
     for text in each_format(api.verify(EXAMPLES), EXAMPLES)[1:]:
         text = text.replace(" |", "")
-        assert "opencode-loss faithful stand-in SHA256:IT/lQK1L… 9 parts (pattern, withheld)" in text
+        assert "opencode-loss faithful stand-in SHA256:IT/lQK1L… 9 parts, by the signer" in text
         assert "smollm2-gauntlet live SmolLM2" in text
 
 
@@ -194,7 +194,7 @@ def test_no_table_is_too_wide_or_has_nothing_in_it():
     path = api.verify(LOSS).cassettes[0]
     paths = [replace(path, path=f"{number}", client_config=(f"n={number}",)) for number in range(5)]
     paths.append(replace(paths[0], path="other", profile="other", boundary="auto"))
-    blocks = grid.by_model(paths, dict.fromkeys((path.path for path in paths), 1), Detail.BRIEF)
+    blocks = grid.by_model(paths, dict.fromkeys((path.path for path in paths), 1), Detail.LONG)
     tables = [block for block in blocks if isinstance(block, Table)]
     assert [[list(map(plain, row)) for row in table.rows] for table in tables] == [
         [["baseline", *["PASS"] * 4]],
@@ -209,7 +209,7 @@ def test_paths_that_ended_alike_are_told_once_and_all_named():
     others = [replace(failed, path=name, digest=name, boundary=name) for name in ("auto", "repeated")]
     for text in each_format(replace(audit, cassettes=(failed, *others)), LOSS)[:2]:
         assert text.count("See ") == 1
-        assert "2 more paths ended the same way (auto; repeated)." in text
+        assert "2 more tests ended the same way (auto; repeated)." in text
 
 
 def test_a_report_explains_the_test_and_the_fault():
@@ -238,7 +238,7 @@ def test_passes_beside_a_tampered_cassette_do_not_look_like_the_whole_result():
 def test_a_run_that_passed_says_so_in_words():
     run = EXAMPLES / "codex-pass"
     for text in each_format(api.verify(run), run):
-        assert "Codex 0.177.3 lost no fact. All 2 paths PASS with the stand-in model." in text[:100]
+        assert "Codex 0.177.3 lost no fact. All 2 tests PASS with the stand-in model." in text[:100]
 
 
 def test_statistics_are_only_for_repeated_live_paths():

@@ -64,6 +64,7 @@ def test_recorded_text_cannot_drive_the_terminal(hostile):
     cassette = only_run(hostile / "a") / "02.cassette.jsonl"
     for words in (
         ["verify", hostile],
+        ["verify --verbose", hostile],
         ["verify --json", hostile],
         ["show --full", cassette],
         ["show --json", cassette],
@@ -132,13 +133,6 @@ def test_markdown_fits_a_github_issue():
     text = litmus("report many").stdout
     assert 50_000 < len(text) < 65_536
     assert "The rest is left out" in text
-
-
-def test_the_terminal_leads_with_the_finding_and_fits_80_columns():
-    printed = litmus("verify", EXAMPLES).stdout
-    assert re.match(r"Claude Code \S+ went on with a summary that litmus had spoiled, and six", printed)
-    assert "2 FAIL, 6 PASS with the stand-in model" in " ".join(printed.split())
-    assert max(len(line) for line in printed.splitlines() if str(EXAMPLES) not in line) <= 80
 
 
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])

@@ -15,7 +15,9 @@ def document(found, detail, *paths):
     return audit.document(found, Verification(list(map(Path, paths))), detail)
 
 
-def printed(found, *paths, detail=Detail.BRIEF):
+def printed(found, *paths, detail=None):
+    """As `explain` prints it, or `verify --verbose`."""
+    detail = detail or (Detail.BRIEF if isinstance(found, Explanation) else Detail.LONG)
     return terminal.render(document(found, detail, *paths).blocks)
 
 

@@ -90,7 +90,7 @@ def test_a_resigned_cassette_shows_beside_its_manifest(runs):
 def test_trust_pins_recorders_and_redactors(runs, key):
     runs("faithful")
     Path("keys").write_text(f"# team\r\nssh-rsa AAAAB3 old\r\nno-pty {key.public} me@here\r\n")
-    assert "not pinned" in litmus("verify", RUN).said
+    assert "Trust Not checked" in litmus("verify", RUN).said
     assert "every signer is in the trust list" in litmus("verify run --trust keys").said
     forge.redact_freely(SECOND, SigningKey(), {"toy-1": "[REDACTED:secret]"})
     assert "was redacted by SHA256:" in complaint("--trust keys")
@@ -177,7 +177,7 @@ def test_the_output_depends_on_neither_the_reports_nor_the_place(runs):
 def test_paths_with_one_name_are_told_apart_by_their_folders_and_copies_count_once(runs):
     named = [runs("forgetful", Path(folder, "run")) for folder in "ab"]
     assert [run["path"] for run in verified(*named, named[0])["runs"]] == ["a/run", "b/run"]
-    assert " 1 FAIL, 1 PASS with" in litmus("verify", *named).said
+    assert "1 FAIL, 1 PASS with" in litmus("verify", *named).said
 
 
 def test_require_pass_gates_on_verdicts(runs):

@@ -139,4 +139,4 @@ def test_an_unconfirmed_copy_replays_with_its_client(key):
     forge.reseal(cassette, key, result=lambda sealed: replace(sealed, verdict="FAIL"))
     forge.redact_freely(cassette, key, {"2026-12-25": "2025-03-04"})
     assert only(cassette, code=3)["claim"] == "unconfirmed"
-    assert "1 path" in litmus("replay", cassette).stdout
+    assert "1 test" in litmus("replay", cassette).stdout

@@ -167,7 +167,7 @@ def _intruders(
         elif cassette.signer and cassette.signer != manifest.signer:
             yield f"{cassette.path} is sealed by another key than its run's manifest."
         elif not _is_as_planned(cassette, plan, slot):
-            yield f"{cassette.path} is not a path that its run planned."
+            yield f"{cassette.path} is not one that its run planned."
         elif cassette.signer and manifest.attempts is not None and cassette.digest not in digests:
             yield f"{cassette.path} is not among the attempts that its run's manifest lists."
         elif cassette.signer and cassette.slot in seen:

@@ -23,7 +23,8 @@ class Failure:
     #: None if they failed for something else than their facts.
     loss: Loss | None
     paths: list[CassetteFinding] = field(default_factory=list)
-    facts: int = 0
+    #: How many went wrong in each path.
+    facts: list[int] = field(default_factory=list)
 
     @property
     def is_on_purpose(self) -> bool:
@@ -43,50 +44,38 @@ def failures_of(paths: list[CassetteFinding]) -> list[Failure]:
         for losses in by_sentence(path).values():
             failure = alike.setdefault(_sentence(path, losses[0], 1), Failure(losses[0]))
             failure.paths.append(path)
-            failure.facts += sum(len(loss.facts) for loss in losses)
+            failure.facts.append(sum(len(loss.facts) for loss in losses))
     return sorted(alike.values(), key=lambda failure: (failure.is_on_purpose, -len(failure.paths)))
 
 
 def headline(paths: list[CassetteFinding]) -> list[str]:
-    """The commonest failure, and then the verdicts."""
-    sentences = []
-    if failures := failures_of(paths):
-        sentences.append(_told(failures[0], paths))
-    elif all(path.verdict == "PASS" for path in paths):
+    """One cause leads only if it is the whole story. Otherwise the verdicts do, as in the table."""
+    failures, tally = failures_of(paths), labels.tally(paths)
+    if len(failures) == 1:
+        return [_told(failures[0]), tally]
+    if failures:
+        lost = sum(len(loss.facts) for path in paths for loss in path.losses if loss.lost_at)
+        total = [f"In all, {_were_lost(lost)}."] if lost else []
+        return [tally, *total, f"The first of {len(failures):,} findings: {_told(failures[0])}"]
+    if labels.worst(paths) == "PASS":
         client, *others = set(labels.client_labels(paths).values())
-        sentences.append("No client lost a fact." if others else f"{client} lost no fact.")
-    if len(failures) > 1:
-        clients = len({failure.paths[0].adapter for failure in failures})
-        among = f", on {clients} clients" if clients > 1 else ""
-        sentences.append(f"That is one of {len(failures):,} findings{among}.")
-    return [*sentences, _tally(paths)]
+        return ["No client lost a fact." if others else f"{client} lost no fact.", tally]
+    reasons = Counter(path.reason for path in paths if path.verdict == "INCONCLUSIVE")
+    return [tally, f"The commonest reason for INCONCLUSIVE: {reasons.most_common(1)[0][0]}."]
 
 
-def _told(failure: Failure, paths: list[CassetteFinding]) -> str:
-    first = failure.paths[0]
+def _told(failure: Failure) -> str:
+    """It counts as the table's cells do, test by test, unless those differ."""
+    first, tests = failure.paths[0], len(failure.paths)
+    is_even = len(set(failure.facts)) <= 1
     if failure.loss:
-        told = _sentence(first, failure.loss, failure.facts)
+        told = _sentence(first, failure.loss, failure.facts[0] if is_even else sum(failure.facts))
     else:
         reason = one_line(first.reason or "no reason was given", _LONGEST_REASON)
         told = f"With {labels.client_label(first)}, {reason}"
-    if len(failure.paths) > 1:
-        told += f" across {len(failure.paths):,} paths"
-    lost = sum(len(loss.facts) for path in paths for loss in path.losses if loss.lost_at)
-    if lost > failure.facts:  # one finding's count must not pass for the whole loss
-        told += f"; in all, {_were_lost(lost)}"
-    return f"{told}."
-
-
-def _tally(paths: list[CassetteFinding]) -> str:
-    verdicts = Counter(path.verdict for path in paths)
-    label = " with the stand-in model" if all(path.stand_in for path in paths) else ""
-    if verdicts["PASS"] == len(paths):
-        which = "The one path" if len(paths) == 1 else f"All {len(paths)} paths"
-        return f"{which} PASS{label}."
-    if verdicts["INCONCLUSIVE"] == len(paths):
-        reason, _ = Counter(path.reason for path in paths).most_common(1)[0]
-        return f"Nothing was conclusive: {len(paths)} INCONCLUSIVE{label}. Most often, {reason}."
-    return f"{labels.verdict_counts(paths)}{label}."
+    if tests == 1:
+        return f"{told}."
+    return f"{told}, {'in each of' if is_even else 'in all, across'} {tests:,} tests."
 
 
 def by_sentence(path: CassetteFinding) -> dict[str, list[Loss]]:

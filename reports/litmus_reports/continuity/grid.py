@@ -27,7 +27,7 @@ from litmus_verifier.findings import Audit, CassetteFinding, Rate
 from litmus_verifier.pairs import subject_of
 
 _NOT_RUN = "not run"
-_MOST_COLUMNS = {Detail.BRIEF: 4, Detail.LONG: 4, Detail.FULL: 5}
+_MOST_COLUMNS = {Detail.LONG: 4, Detail.FULL: 5}
 _SIGNIFICANT = 0.05
 # With fewer pairs, McNemar's exact test cannot reach that level, however they fall.
 _FEWEST_FOR_A_TEST = 6

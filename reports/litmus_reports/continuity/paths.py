@@ -28,8 +28,8 @@ from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.losses import Excerpt, Loss
 from litmus_verifier.pairs import subject_of
 
-_ALL_IN_HTML = "`litmus report --format html` has every path, its quotes and its command."
-_MOST_IN_FULL = {Detail.BRIEF: 3, Detail.LONG: 10, Detail.FULL: 200}
+_ALL_IN_HTML = "`litmus report --format html` has every test, its quotes and its command."
+_MOST_IN_FULL = {Detail.LONG: 10, Detail.FULL: 200}
 _MOST_UNFOLDED = 3
 _MOST_QUOTED = 3
 _MOST_PASSES = 6
@@ -143,7 +143,7 @@ def _likewise(first: CassetteFinding, rest: list[CassetteFinding]) -> str:
     """Names the other paths of a group by what sets them apart from the first."""
     if not rest:
         return ""
-    sentence = f"{count(len(rest), 'more path')} ended the same way"
+    sentence = f"{count(len(rest), 'more test')} ended the same way"
     if any(path.profile != first.profile for path in rest):
         tests = [labels.task_label(path) for path in rest]
     elif any(path.boundary != first.boundary for path in rest):
@@ -185,15 +185,15 @@ def _proof(path: CassetteFinding, loss: Loss, most: int | None) -> Iterator[Bloc
 
 
 def _quotes(path: CassetteFinding, excerpts: Sequence[Excerpt]) -> Iterator[Quoted]:
-    for caption, alike in groupby(excerpts, _caption):
+    for title, alike in groupby(excerpts, caption):
         for number, excerpt in enumerate(alike):
             text = _highlighted(excerpt.text, path)
             if excerpt.after_cut is not None:
                 text += [Span("CUT HERE", "cut"), excerpt.after_cut]
-            yield Quoted("" if number else caption, text)
+            yield Quoted("" if number else title, text)
 
 
-def _caption(excerpt: Excerpt) -> str:
+def caption(excerpt: Excerpt) -> str:
     message = labels.source_label(excerpt.source)
     title = _CAPTIONS[excerpt.place].format(source=excerpt.source, message=message)
     details = [f"line {excerpt.line}"] if excerpt.line else []

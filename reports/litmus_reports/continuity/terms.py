@@ -6,12 +6,12 @@ from litmus_verifier.findings import CassetteFinding
 
 METHOD = (
     "litmus tests whether a client, the program that runs an AI agent, keeps what it was told. "
-    "Each test is a recorded session, called a path: litmus gives the client named values, called "
-    "facts, has it compact its context or restart, and then asks for them. A path passes if the "
+    "Each test is a recorded session: litmus gives the client named values, called facts, has it "
+    "compact its context or restart, and then asks for them. A test passes if the "
     "answer has each one exactly, and nothing else goes wrong."
 )
 STATISTICS = (
-    "A pair is a path and its baseline, with the same facts. In brackets is the 95% Wilson "
+    "A pair is a test and its baseline, with the same facts. In brackets is the 95% Wilson "
     "interval, and p is from McNemar's exact test. Clients are not tested against each other."
 )
 
@@ -62,7 +62,7 @@ def used_in(paths: list[CassetteFinding]) -> Iterator[tuple[str, str]]:
         yield "INCONCLUSIVE", "The recording proves neither a pass nor a failure. Nobody is blamed."
     if "FAIL" in verdicts:
         yield "summariser", "The model, in the call in which the client asks for the summary."
-        yield "line", "A line of the cassette, the signed file that holds the path's recording."
+        yield "line", "A line of the cassette, the signed file that holds the test's recording."
 
 
 def _explain_faults(faults: set[str]) -> str:

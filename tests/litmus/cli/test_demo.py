@@ -13,8 +13,6 @@ pytestmark = pytest.mark.slow
 def test_the_demo_shows_a_pass_a_loss_and_its_cause():
     said = litmus("demo").said
     assert "cut a tool's output before summarising it, and one fact was lost" in said
-    assert "cut a file's text before the model saw it" in said
-    assert "PASS manual" in said
     assert "matched codex-cli" in said
     assert said.index("A FAIL is a lost fact") < said.index("FAIL codex-cli")
     assert "No client was run" not in said

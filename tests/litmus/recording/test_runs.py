@@ -53,7 +53,7 @@ def test_a_refusal_exits_2_and_starts_nothing(flags, cause):
 def test_names_are_split_at_commas_and_a_files_name_is_not():
     shutil.copy(ROOT / "docs" / "opencode-acp.toml", "mine, too.toml")
     flags = "--profile opaque-task-contract,tool-output-state --repetitions 1 --dry-run"
-    assert "Would record 4 paths" in litmus("record --adapter", Path("mine, too.toml"), flags).said
+    assert "Would record 4 tests" in litmus("record --adapter", Path("mine, too.toml"), flags).said
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -100,7 +100,7 @@ def test_a_resumed_run_retries_only_what_was_unsealed_and_owns_up_to_it(stop, mo
         assert "--model" in litmus("record --model other --resume", first, live, code=2).said
         elsewhere = live.replace("127.0.0.1", "localhost")
         assert "had --base-url" in litmus("record --resume", first, elsewhere, code=2).said
-        assert "Would record 3 paths" in litmus("record --dry-run --resume", first).said
+        assert "Would record 3 tests" in litmus("record --dry-run --resume", first).said
         assert "[3/3]" in litmus("record --resume", first, live).said
     report = verified("cassettes", "--require-pass")
     passed, abandoned = ("PASS", False), (None, True)
@@ -126,4 +126,4 @@ def test_a_spent_budget_stops_the_run_which_can_be_resumed():
 def test_a_client_reaches_another_host_only_when_it_is_allowed():
     flags = "--repetitions 1 --boundary none --stand-in faithful --client-config quirk=phone-home"
     assert "--allow-host licences.test" in litmus(TOY, flags).said
-    assert "The one path PASS" in litmus(TOY, flags, "--allow-host licences.test").said
+    assert "1 PASS" in litmus(TOY, flags, "--allow-host licences.test").said

@@ -19,6 +19,7 @@ from litmus_format.reader import read_cassette
 from litmus_format.recorder import Recorder
 from litmus_redaction.rewrite import write_copy
 from litmus_reports import caveats as notes
+from litmus_reports.document import Detail
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit
@@ -166,7 +167,7 @@ def test_a_filler_turn_dressed_as_a_summary_moves_old_blame_only_with_a_warning_
     moved = [found for found in sound if "model and summary prompt" in {field.whose for field in found.fields}]
     assert moved
     for found in moved:
-        caveats = " ".join(notes.caveats(Audit(True, True, (found,), (), ())))
+        caveats = " ".join(notes.caveats(Audit(True, True, (found,), (), ()), Detail.BRIEF))
         assert "whose" in found.rests_on_replaced
         assert "who is blamed" in caveats
     path = stored("refusal", SCORING)

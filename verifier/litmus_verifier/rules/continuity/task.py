@@ -77,7 +77,7 @@ def read_task(cassette: Cassette) -> Task:
         task = Task(scenario.expected, scenario.steps, _turns(scenario))
         _check(task)
     except SuiteError as flaw:
-        raise Unreadable(f"{cassette.name}: {flaw}, so the path cannot be scored.") from None
+        raise Unreadable(f"{cassette.name}: {flaw}, so the test cannot be scored.") from None
     return task
 
 

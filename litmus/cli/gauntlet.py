@@ -119,6 +119,11 @@ def run(
     filler_per_gap: _FillerPerGap = 60,
     tool_output_chars: _ToolOutputChars = 0,
     difficulty: _Difficulty = None,
+    sample: Annotated[int | None, _number("Ask only this many questions, drawn from all.")] = None,
+    sample_seed: Annotated[int, _number("Fixes which ones are drawn.", least=0)] = 0,
+    errata: Annotated[
+        Path | None, Option(metavar="FILE", help="Corrections to the dataset's answer keys.")
+    ] = None,
     arms: Annotated[
         list[str] | None,
         Option(
@@ -163,6 +168,7 @@ def run(
     from litmus.recording.gauntlet.estimate import estimate_blocks
     from litmus.recording.gauntlet.plan import Gauntlet
     from litmus.recording.gauntlet.resume import recorded_arms, recorded_histories
+    from litmus.recording.gauntlet.selecting import sampled, with_errata
     from litmus_adapters.memory.base import Settings
     from litmus_adapters.memory.specs import split_specs
     from litmus_suites.gauntlet.generator import Difficulty, generate_at
@@ -193,6 +199,10 @@ def run(
     for each in seeds:
         generated = generate_at(level, each, filler_per_gap, tool_output_chars)
         histories.append(sources.History.of(generated))
+    if errata:
+        histories = with_errata(histories, errata, options.limits, console.say)
+    if sample:
+        histories = sampled(histories, sample, sample_seed)
     gauntlet = Gauntlet(histories, chosen, settings, hardware, context_size, judge_model)
     slots = options.to_record(list(gauntlet.plan), resuming)
     if options.dry_run:

@@ -41,7 +41,7 @@ _JOBS = {
     },
     "litmus gauntlet run": {
         "The questions": "--dataset --seed --difficulty --filler-per-gap --sample "
-        "--tool-output-chars",
+        "--sample-seed --errata --tool-output-chars",
         "The memory systems": "--arms --tail-messages --summary-chunk-messages "
         "--summary-budget-chars --summary-output-tokens --tool-budget --czip-source",
         "The model": f"{_MODEL} --judge-model --embedding-model --max-output-tokens "

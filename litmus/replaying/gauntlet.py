@@ -17,6 +17,7 @@ from litmus_format.errors import Diverged, Refused
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.gauntlet.selection import Selection
 from litmus_verifier.policy import Policy
 
 #: Libraries write the day's date into their prompts, under this heading.
@@ -54,6 +55,7 @@ def _replay(cassette: Cassette, ignore: Sequence[str]) -> None:
             f"{cassette.name} does not hold all that its arm needs. Replay it to the command that "
             "recorded it: litmus replay CASSETTE -- COMMAND"
         )
+    dataset = (cassette.note("selection", Selection) or Selection()).apply(dataset, cassette.name)
     choice = specs.choose(recipe.arm, recipe.settings)
     choice.kind.describe(choice.settings)
     with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:

@@ -87,7 +87,7 @@ def _harmless(cassette: Cassette) -> set[Part]:
     """The settings, addresses and headers."""
     parts: set[Part] = set()
     for _, event in cassette.events:
-        if isinstance(event, events.Note) and event.name != "dataset":
+        if isinstance(event, events.Note) and event.name not in ("dataset", "selection"):
             parts.update(event.body)
         elif isinstance(event, events.Request):
             parts.update((event.url, event.headers))

@@ -5,6 +5,7 @@ from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from litmus.recording.gauntlet.plan import Gauntlet, spelled
@@ -22,7 +23,9 @@ from litmus_format.recorder import Recorder
 from litmus_proxy.route import Route
 from litmus_proxy.tap import Tap
 from litmus_reports.gauntlet.run import brief_result
+from litmus_suites.gauntlet.selection import Selection
 from litmus_verifier.findings import Audit
+from litmus_verifier.gauntlet.dataset_files import History
 
 #: A run of several cassettes is long if their histories have more characters than this.
 _LONG_RUN = 300_000
@@ -54,7 +57,7 @@ class _Recording:
         self._setup = replace(base_setup(), model=self._model, base_url=self._provider.base_url)
         #: What the run has learnt of its models' parameters so far.
         self._adaptations: parameters.Adaptations = {}
-        digests = "".join(history.digest for history in gauntlet.histories)
+        digests = "".join(map(_digest, gauntlet.histories))
         self._recipe = Recipe(
             arms=tuple(arm.choice.spec for arm in gauntlet.planned_arms),
             arm="",
@@ -107,7 +110,10 @@ class _Recording:
                 conditions["generated"] = "yes" if job.history.is_generated else "no"
             recorder.note("conditions", conditions)
             recorder.note("recipe", recipe)
+            if (selection := job.history.selection) != Selection():
+                recorder.note("selection", selection)
             recorder.note("dataset", dataset)
+            dataset = selection.apply(dataset, str(job))
             tap = Tap(recorder, budget=services.budget)
             with services.proxy.listen(self._route(services), tap) as at:
                 caller = Caller(self._provider, at.base_url, recorder, watch, known, earlier.calls)
@@ -137,6 +143,13 @@ class _Recording:
         if "temperature" in adaptations.get(self._model, ()):
             conditions["settings"] = spelled(self._gauntlet.settings, temperature="default")
         return conditions
+
+
+def _digest(history: History) -> str:
+    """Of what is asked of a history."""
+    if history.selection == Selection():
+        return history.digest
+    return history.digest + msgspec.json.encode(history.selection).decode()
 
 
 def _provider(options: Options, reasoning_tokens: int) -> Provider:

@@ -43,7 +43,8 @@ class _Tally:
 
 
 def _estimate(job: Job, has_judge: bool) -> Estimate:
-    choice, dataset, tally = job.arm.choice, job.history.load(), _Tally()
+    choice, tally = job.arm.choice, _Tally()
+    dataset = job.history.selection.apply(job.history.load(), str(job))
     with suppress(Cancelled):
         harness.play(choice, dataset, tally, lambda *_: None)
     probes, calls = len(dataset.probes), len(tally.sizes)

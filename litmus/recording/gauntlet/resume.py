@@ -1,7 +1,7 @@
 """What an interrupted gauntlet hands on: its datasets, its arms, and its finished calls."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from litmus.recording.gauntlet.plan import Gauntlet, spelled
@@ -17,6 +17,7 @@ from litmus_format.limits import Limits
 from litmus_format.notes import Setup
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.generator import generate_at
+from litmus_suites.gauntlet.selection import Selection
 from litmus_verifier.gauntlet.dataset_files import History
 
 
@@ -43,7 +44,9 @@ def recorded_histories(resuming: Interrupted, arms: int) -> list[History]:
     for entry, cassette in zip(resuming.entries, resuming.cassettes(), strict=True):
         if dataset := cassette.note("dataset", Dataset):
             load = partial(_dataset_in, entry, cassette.limits)
-            recorded[(cassette.opening.slot.number - 1) // arms] = History.of(dataset, load)
+            selection = cassette.note("selection", Selection) or Selection()
+            history = replace(History.of(dataset, load), selection=selection)
+            recorded[(cassette.opening.slot.number - 1) // arms] = history
     sample = next(iter(recorded.values()), None)
     histories = []
     for position, slot in enumerate(resuming.manifest.plan.slots[::arms]):
@@ -86,7 +89,7 @@ def earlier_attempts(
         if dataset.digest() != gauntlet.plan[slot].history.digest:
             raise _different("data")
         if recipe and recipe.datasets_digest != datasets:
-            raise _different("data")
+            raise _different("data, or another --sample or --errata")
         _require_same_settings(cassette, recipe, gauntlet)
         if not cassette.seal:
             found[slot].calls.take_in(cassette)

@@ -1,5 +1,6 @@
 """The commands that record a gauntlet run again, and what a stranger needs besides."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -105,6 +106,10 @@ def _flags(
             yield f"--{name.replace('_', '-')}", value
         elif setting == "disable_thinking=True":
             yield ("--disable-thinking",)
+    if sample := re.fullmatch(r"(\d+) of .* (\d+)", cassette.conditions.get("sample", "")):
+        yield from (("--sample", sample[1]), ("--sample-seed", sample[2]))
+    if "errata" in cassette.conditions:
+        yield "--errata", "errata.json"
     if judge := cassette.conditions.get("judge"):
         yield "--judge-model", judge
     if recorded.model and recorded.model != "stand-in":
@@ -135,6 +140,8 @@ def _needs(arms: dict[str, str | None], run: GauntletRun) -> Iterator[str]:
             yield f"{name} needs Python 3.12, and litmus's extra of that name."
         elif name == "czip":
             yield "The run needs a checkout of Czip in the folder czip."
+    if "errata" in run.cassettes[0].conditions:
+        yield "Ask whoever recorded it for errata.json."
     if run.stand_in:
         yield "The run needs no key and spends no quota."
     else:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -18,6 +18,7 @@ from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
 from litmus_suites.gauntlet.generator import generate_at, with_tool_output
+from litmus_suites.gauntlet.selection import Selection
 from litmus_verifier.gauntlet import withheld
 from litmus_verifier.policy import Policy
 
@@ -39,12 +40,15 @@ class History:
     seed: int | None
     origin: Origin | None
     characters: int
+    probes: int
+    selection: Selection = field(default_factory=Selection)
 
     @classmethod
     def of(cls, dataset: Dataset, load: Callable[[], Dataset] | None = None) -> Self:
         size = sum(len(message.content) for message in dataset.messages)
         origin = dataset.origin or None
-        return cls(load or (lambda: dataset), dataset.digest(), dataset.seed, origin, size)
+        load = load or (lambda: dataset)
+        return cls(load, dataset.digest(), dataset.seed, origin, size, len(dataset.probes))
 
     @cached_property
     def is_generated(self) -> bool:

@@ -14,6 +14,7 @@ from litmus_format.errors import Unreadable
 from litmus_format.seals import Result
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.dataset import Dataset, check_dataset
+from litmus_suites.gauntlet.selection import Selection
 from litmus_suites.sentences import questions
 from litmus_suites.sentences.facts import Known
 from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
@@ -24,12 +25,13 @@ from litmus_verifier.rules.score import Score
 
 
 def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
-    dataset = _dataset(cassette)
-    conditions = _conditions(cassette, dataset)
+    selection = cassette.note("selection", Selection) or Selection()
+    whole, dataset = _datasets(cassette, selection)
+    conditions = _conditions(cassette, whole) | selection.conditions()
     phases = read_phases(cassette, chats, len(dataset.probes))
     has_judge = "judge" in conditions
     known = {} if dataset.origin else dataset.stated()
-    unreadable = _unreadable(dataset, known) if cassette.opening.stand_in else set()
+    unreadable = _unreadable(whole, known) if cassette.opening.stand_in else set()
     probes = []
     for probe, asking, judging in zip(dataset.probes, phases.asking, phases.judging, strict=True):
         found = grade(probe, asking, dataset, known, phases.preparation)
@@ -43,7 +45,11 @@ def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
     redacted_requests = cassette.replaced.intersection(chain.from_iterable(requests))
     if redacted_requests and cassette.seal:
         totals = _with_sealed_characters(totals, cassette.seal.claim)
-    deciding = {*cassette.note_parts("dataset"), *redacted_requests}
+    deciding = {
+        *cassette.note_parts("dataset"),
+        *cassette.note_parts("selection"),
+        *redacted_requests,
+    }
     for calls in (*phases.asking, *phases.judging):
         if calls:
             deciding.update(calls[-1].exchange.response_parts)
@@ -103,14 +109,16 @@ def _with_sealed_characters(totals: ArmFinding, sealed: Result) -> ArmFinding:
     return replace(totals, models=models, preparation=preparation, judge=judge, **counts)
 
 
-def _dataset(cassette: Cassette) -> Dataset:
+def _datasets(cassette: Cassette, selection: Selection) -> tuple[Dataset, Dataset]:
+    """The whole dataset, and as it was asked."""
     if (dataset := cassette.note("dataset", Dataset)) is None:
         raise Unreadable(f"{cassette.name} has no dataset, so it cannot be scored.")
+    source = f"{cassette.name}, the recorded answer key"
     try:
-        check_dataset(dataset, f"{cassette.name}, the recorded answer key")
+        check_dataset(dataset, source)
+        return dataset, selection.apply(dataset, source)
     except SuiteError as error:
         raise Unreadable(str(error)) from None
-    return dataset
 
 
 def _conditions(cassette: Cassette, dataset: Dataset) -> dict[str, str]:

@@ -62,6 +62,22 @@ class _MemoryFlags:
     ] = False
 
 
+@dataclass(frozen=True)
+class _JudgeFlags:
+    """Each is a member of `Gauntlet`."""
+
+    judge_model: Annotated[
+        str | None, Option(metavar="NAME", help="Have this model mark the answers too.")
+    ] = None
+    judge_base_url: Annotated[
+        str | None, Option(metavar="URL", help="Its endpoint. [default: --base-url]")
+    ] = None
+    judge_api_key_env: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Holds that endpoint's key. [default: LITMUS_JUDGE_API_KEY]"),
+    ] = None
+
+
 def _ends_with_an_arm(words: list[str]) -> bool:
     if words[-2:-1] == ["--arms"]:
         return True
@@ -138,9 +154,7 @@ def run(
         Path,
         Option("--output", "--out-dir", metavar="DIR", help="Each run gets a new folder here."),
     ] = Path("cassettes"),
-    judge_model: Annotated[
-        str | None, Option(metavar="NAME", help="Have this model mark the answers too.")
-    ] = None,
+    judge: _JudgeFlags,
     memory: _MemoryFlags,
     czip_source: Annotated[
         Path | None, Option(metavar="DIR", help="A checkout of Czip, for the czip arm.")
@@ -203,7 +217,7 @@ def run(
         histories = with_errata(histories, errata, options.limits, console.say)
     if sample:
         histories = sampled(histories, sample, sample_seed)
-    gauntlet = Gauntlet(histories, chosen, settings, hardware, context_size, judge_model)
+    gauntlet = Gauntlet(histories, chosen, settings, hardware, context_size, **asdict(judge))
     slots = options.to_record(list(gauntlet.plan), resuming)
     if options.dry_run:
         console.print_blocks(*estimate_blocks(gauntlet, slots))

@@ -44,8 +44,9 @@ _JOBS = {
         "--sample-seed --errata --tool-output-chars",
         "The memory systems": "--arms --tail-messages --summary-chunk-messages "
         "--summary-budget-chars --summary-output-tokens --tool-budget --czip-source",
-        "The model": f"{_MODEL} --judge-model --embedding-model --max-output-tokens "
+        "The model": f"{_MODEL} --embedding-model --max-output-tokens "
         "--reasoning-tokens --disable-thinking",
+        "The judge": "--judge-model --judge-base-url --judge-api-key-env",
         "Time and quota": "--dry-run --max-requests --max-tokens --timeout --jobs --resume --shard",
         "The recording": "--output --key --hardware --context-size --limit",
     },

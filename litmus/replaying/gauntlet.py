@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from litmus.recording.gauntlet.recipe import Recipe, play
 from litmus.recording.services import Progress
@@ -61,11 +62,18 @@ def _replay(cassette: Cassette, ignore: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
         unused = Recorder(Path(scratch, "replay"), cassette.opening.slot, "imported")
         with closing(unused), playback.play(cassette, playback.Matching(ignore)) as playing:
-            provider = Provider(playing.base_url, reasoning_tokens=recipe.settings.reasoning_tokens)
-            watch = Watch(pauses=False)
-            caller = Caller(provider, playing.base_url, unused, watch, recipe.adaptations)
+
+            def calling(judge_base_url: str | None) -> closing[Caller]:
+                url = playing.base_url
+                if judge_base_url:
+                    server = url.removesuffix(urlsplit(cassette.setup.base_url or "").path)
+                    url = server + urlsplit(judge_base_url).path
+                provider = Provider(url, reasoning_tokens=recipe.settings.reasoning_tokens)
+                watch = Watch(pauses=False)
+                return closing(Caller(provider, url, unused, watch, recipe.adaptations))
+
             try:
-                play(recipe, choice, dataset, cassette.setup.model or "", caller, unused.mark)
+                play(recipe, choice, dataset, cassette.setup.model or "", calling, unused.mark)
             except Refused:
                 playing.check(finished=False)  # a miss looks like a rejection to the caller
                 raise

@@ -1,7 +1,10 @@
 """Recording the gauntlet: one cassette for each arm on each history."""
 
+import dataclasses
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -17,10 +20,11 @@ from litmus.recording.services import STAND_IN_ORIGIN, Progress, Services, start
 from litmus_adapters.memory import parameters
 from litmus_adapters.memory.caller import Caller, Provider, Watch
 from litmus_adapters.memory.chat import ChatModel
+from litmus_adapters.memory.finished import FinishedCalls
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_format.recorder import Recorder
-from litmus_proxy.route import Route
+from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
 from litmus_reports.gauntlet.run import brief_result
 from litmus_suites.gauntlet.selection import Selection
@@ -53,6 +57,7 @@ class _Recording:
         self._limits = options.limits
         self._progress = progress
         self._provider = _provider(options, gauntlet.settings.reasoning_tokens)
+        self._judges_provider = _judges_provider(options, gauntlet)
         self._model = options.model or "stand-in"
         self._setup = replace(base_setup(), model=self._model, base_url=self._provider.base_url)
         #: What the run has learnt of its models' parameters so far.
@@ -63,6 +68,7 @@ class _Recording:
             arm="",
             settings=replace(gauntlet.settings, czip_source=None),
             judge_model=gauntlet.judge_model,
+            judge_base_url=gauntlet.judge_base_url,
             adaptations={},
             datasets_digest=sha256(digests.encode()).hexdigest(),
         )
@@ -78,18 +84,14 @@ class _Recording:
         """Send each model one line. That is no evidence of any arm, so it is not kept."""
         self._progress.working("checking the key and the model")
         watch = Watch(services.cancel, on_wait=lambda text: self._progress.remark(f"{text}."))
-        models = dict.fromkeys([self._model, self._gauntlet.judge_model or self._model])
-        route = self._route(services)
+        judge = self._gauntlet.judge_base_url, self._gauntlet.judge_model or self._model
         with tempfile.TemporaryDirectory(prefix="litmus-") as scratch:
             path, slot = Path(scratch, "check"), Slot(1, "command")
-            with (
-                closing(Recorder(path, slot, "live", limits=self._limits)) as recorder,
-                services.proxy.listen(route, Tap(recorder, budget=services.budget)) as at,
-                closing(Caller(self._provider, at.base_url, recorder, watch, {})) as caller,
-            ):
-                for model in models:
-                    ChatModel(caller, model, self._gauntlet.settings).check()
-        self._learn(caller.adaptations)
+            with closing(Recorder(path, slot, "live", limits=self._limits)) as recorder:
+                for url, model in dict.fromkeys([(None, self._model), judge]):
+                    with self._calling(services, recorder, watch, {}, None, url) as caller:
+                        ChatModel(caller, model, self._gauntlet.settings).check()
+                    self._learn(caller.adaptations)
 
     def record(self, slot: Slot, services: Services) -> None:
         job, progress = self._gauntlet.plan[slot], self._progress
@@ -103,7 +105,8 @@ class _Recording:
             on_wait=lambda text: progress.remark(f"{job}: {text}."),
         )
         with self.run.attempt(slot) as recorder:
-            recorder.credentials.learn(self._provider.api_key or "")
+            for provider in (self._provider, self._judges_provider):
+                recorder.credentials.learn(provider.api_key or "")
             recorder.note("setup", self._setup)
             conditions = self._gauntlet.conditions(job.arm, self._provider.base_url)
             if dataset.seed is not None:
@@ -114,20 +117,34 @@ class _Recording:
                 recorder.note("selection", selection)
             recorder.note("dataset", dataset)
             dataset = selection.apply(dataset, str(job))
-            tap = Tap(recorder, budget=services.budget)
-            with services.proxy.listen(self._route(services), tap) as at:
-                caller = Caller(self._provider, at.base_url, recorder, watch, known, earlier.calls)
-                play(recipe, choice, dataset, self._model, caller, recorder.mark)
+            calling = partial(self._calling, services, recorder, watch, known, earlier.calls)
+            adaptations = play(recipe, choice, dataset, self._model, calling, recorder.mark)
             services.check()
-            self._learn(caller.adaptations)
-            if caller.adaptations:
-                recorder.note("adapted", self._adapted(caller.adaptations))
+            self._learn(adaptations)
+            if adaptations:
+                recorder.note("adapted", self._adapted(adaptations))
             totals = self.run.seal(recorder).totals
         assert totals
         progress.finished(f"{brief_result(totals)} {job}")
 
-    def _route(self, services: Services) -> Route:
-        return Route(self._provider.base_url, divert=services.stand_in)
+    @contextmanager
+    def _calling(
+        self,
+        services: Services,
+        recorder: Recorder,
+        watch: Watch,
+        known: parameters.Adaptations,
+        finished: FinishedCalls | None,
+        judge_base_url: str | None,
+    ) -> Iterator[Caller]:
+        """Each endpoint has a listener and a caller of its own, so no key reaches the other."""
+        provider = self._judges_provider if judge_base_url else self._provider
+        route = Route(provider.base_url, divert=services.stand_in)
+        with (
+            services.proxy.listen(route, Tap(recorder, budget=services.budget)) as at,
+            closing(Caller(provider, at.base_url, recorder, watch, known, finished)) as caller,
+        ):
+            yield caller
 
     def _learn(self, adaptations: parameters.Adaptations) -> None:
         for model, changes in adaptations.items():
@@ -161,3 +178,20 @@ def _provider(options: Options, reasoning_tokens: int) -> Provider:
         options.timeout,
         reasoning_tokens,
     )
+
+
+def _judges_provider(options: Options, gauntlet: Gauntlet) -> Provider:
+    """At an endpoint of its own, the judge never gets the model's key."""
+    url, variable = gauntlet.judge_base_url, gauntlet.judge_api_key_env
+    if url is None:
+        if variable:
+            raise Refused("--judge-api-key-env is the key of a --judge-base-url. Give that too.")
+        return _provider(options, gauntlet.settings.reasoning_tokens)
+    if not (gauntlet.judge_model and options.allow_live):
+        raise Refused("--judge-base-url goes with --judge-model and --allow-live.")
+    try:
+        parse_base_url(url)
+        key = dataclasses.replace(options, api_key_env=variable).api_key("LITMUS_JUDGE_API_KEY")
+    except Refused as error:  # it names the model's flags
+        raise Refused(str(error).replace("--", "--judge-")) from None
+    return Provider(url.rstrip("/"), key, options.timeout, gauntlet.settings.reasoning_tokens)

@@ -52,6 +52,8 @@ class Gauntlet:
     hardware: str | None = None
     context_size: int | None = None
     judge_model: str | None = None
+    judge_base_url: str | None = None
+    judge_api_key_env: str | None = None
 
     @cached_property
     def histories(self) -> list[History]:
@@ -87,6 +89,8 @@ class Gauntlet:
         }
         if self.judge_model:
             conditions["judge"] = self.judge_model
+        if self.judge_base_url:
+            conditions["judge endpoint"] = self.judge_base_url
         if arm.choice.spec != specs.slug(arm.label):  # which is all that the slot holds
             conditions["arm"] = arm.choice.spec
         if arm.label != specs.slug(arm.label):

@@ -1,6 +1,7 @@
 """The note that says how a gauntlet's cassette was recorded, and running an arm as it says."""
 
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 
 import msgspec
 
@@ -25,18 +26,28 @@ class Recipe(msgspec.Struct, frozen=True):
     adaptations: Adaptations
     #: A hash of the digests of all the run's datasets.
     datasets_digest: str
+    judge_base_url: str | None = None
 
 
 def play(
-    recipe: Recipe, choice: Choice, dataset: Dataset, model: str, caller: Caller, mark: harness.Mark
-) -> None:
-    with closing(caller):
+    recipe: Recipe,
+    choice: Choice,
+    dataset: Dataset,
+    model: str,
+    calling: Callable[[str | None], AbstractContextManager[Caller]],
+    mark: harness.Mark,
+) -> Adaptations:
+    """`calling` opens a caller of the judge's own endpoint or, given None, of the run's."""
+    with calling(None) as caller, ExitStack() as stack:
         chat = ChatModel(caller, model, choice.settings)
         try:
             replies = harness.play(choice, dataset, chat, mark)
         finally:
             chat.hang_up()
-        if recipe.judge_model:
-            harness.judge(
-                dataset, replies, ChatModel(caller, recipe.judge_model, choice.settings), mark
-            )
+        if not recipe.judge_model:
+            return caller.adaptations
+        url = recipe.judge_base_url
+        judging = stack.enter_context(calling(url)) if url else caller
+        judge = ChatModel(judging, recipe.judge_model, choice.settings)
+        harness.judge(dataset, replies, judge, mark)
+        return judging.adaptations | caller.adaptations

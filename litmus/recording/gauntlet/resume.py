@@ -109,6 +109,8 @@ def _require_same_settings(cassette: Cassette, recipe: Recipe | None, gauntlet: 
     judge = recipe.judge_model if recipe else None
     if cassette.seal and judge != gauntlet.judge_model:
         raise _different(f"settings (--judge-model {judge or 'not given'})")
+    if cassette.seal and recipe and recipe.judge_base_url != gauntlet.judge_base_url:
+        raise _different(f"settings (--judge-base-url {recipe.judge_base_url or 'not given'})")
 
 
 def _different(what: str) -> Refused:

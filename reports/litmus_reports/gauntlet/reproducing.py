@@ -112,6 +112,8 @@ def _flags(
         yield "--errata", "errata.json"
     if judge := cassette.conditions.get("judge"):
         yield "--judge-model", judge
+    if endpoint := cassette.conditions.get("judge endpoint"):
+        yield "--judge-base-url", endpoint
     if recorded.model and recorded.model != "stand-in":
         yield "--model", recorded.model
     if cassette.stand_in:

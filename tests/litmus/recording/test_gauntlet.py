@@ -173,6 +173,36 @@ def test_a_429_is_retried_and_the_key_is_sent_but_not_stored():
     assert b"czcg-0123456789" not in every_byte("cassettes") + said.encode()
 
 
+@pytest.mark.parametrize(("flag", "sent"), [("--judge-api-key-env J", "Bearer judge-0123456789"), ("", None)])
+def test_a_judge_at_another_endpoint_gets_its_own_key_and_never_the_models(flag, sent):
+    keys = {"LITMUS_API_KEY": "model-0123456789", "J": "judge-0123456789"}
+    with Upstream(completion("yes")) as judge:
+        flags = f"--arms tail --judge-model j --judge-base-url {judge.url}/other/v1/ {flag}"
+        model, _ = live(speaking(), flags, env=keys)
+    assert {call.headers["authorization"] for call in model.calls} == {"Bearer model-0123456789"}
+    assert {(call.path, call.headers.get("authorization")) for call in judge.calls} == {
+        ("/other/v1/chat/completions", sent)
+    }
+    assert (arms()["tail"]["judged"], arms()["tail"]["calls"]) == (8, 8)
+    assert b"-0123456789" not in every_byte("cassettes")
+    litmus("replay cassettes")
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        ("--judge-base-url {}", "--judge-model"),
+        ("--judge-model j --judge-api-key-env J", "--judge-base-url"),
+        ("--judge-model j --judge-base-url nowhere", "--judge-base-url 'nowhere'"),
+        ("--judge-model j --judge-base-url {} --judge-api-key-env UNSET", "--judge-api-key-env"),
+    ],
+)
+def test_a_judges_flags_are_checked_before_any_call(flags, named):
+    with Upstream(speaking()) as judge:
+        upstream, said = live(speaking(), flags.format(judge.url), code=2)
+    assert (upstream.calls + judge.calls, named in said) == ([], True)
+
+
 def test_a_refused_connection_names_the_url():
     with Upstream(speaking()) as gone:
         pass

@@ -137,11 +137,19 @@ def test_a_benchmark_has_dates_f1_and_a_judge_whose_rulings_are_read_again(key):
     assert {name: own.f1 for name, own in arm.categories.items()} == {
         "temporal": 1, "single-hop": 1, "multi-hop": 0.5, "adversarial": 1
     }  # fmt: skip
-    assert said(run).startswith("Model-judged right answers: full 2/4.")
+    assert (arm.answerable, arm.f1_answerable, arm.judged_answerable, arm.abstention) == (3, 0.8333, 2, 1)
+    assert said(run).startswith("Model-judged right answers on categories 1 to 4: full 2/3. Abstention: full 1.00.")
     assert "no yes or no on 1 answer" in said(run)
     assert "evidence ids repaired: 2" in said(run)
     forge.reseal(run.folder / "01.cassette.jsonl", key, lambda data: data.replace(b"Yes.", b"No. "))
     assert "disagree on judged" in api.verify(run.folder / "01.cassette.jsonl").problems[0]
+
+
+def test_declining_every_question_does_not_lift_locomos_headline():
+    with Upstream(Provider(model=lambda prompt: Answer('{"answer": "UNKNOWN"}', usage=Usage(9, 9)))) as upstream:
+        run = record([locomo.convert(locomo_sample())], "none", upstream)
+    assert (run.arms["none"].f1, run.arms["none"].f1_answerable) == (0.25, 0)
+    assert said(run).startswith("Token F1 on categories 1 to 4: none 0.00. Abstention: none 1.00.")
 
 
 def test_longmemevals_question_comes_with_its_date():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from litmus_reports.document import Block, Detail, Facts, Heading, Paragraph
 from litmus_reports.gauntlet import probes, reproducing, tables
 from litmus_reports.gauntlet.conditions import conditions
-from litmus_reports.gauntlet.run import BUILT_IN_ARMS, MEASURE_NAMES, GauntletRun, built_in_name
+from litmus_reports.gauntlet.run import BUILT_IN_ARMS, GauntletRun, built_in_name
 from litmus_reports.text import count, some_of
 from litmus_verifier.findings import Audit, RunFinding
 
@@ -28,7 +28,9 @@ def headline(audit: Audit, runs: list[RunFinding]) -> str:
     if run.measure == "evidence_recall":
         return f"Evidence recall: {scores}. The stand-in model's answers were not scored."
     label = " with the stand-in model" if run.stand_in else ""
-    return f"{MEASURE_NAMES[run.measure]}{label}: {scores}."
+    declined = [f"{name} {share}" for name in run.arms if (share := run.abstention(name))]
+    abstention = f" Abstention: {', '.join(declined)}." if declined else ""
+    return f"{run.title}{label}: {scores}.{abstention}"
 
 
 def section(audit: Audit, found: RunFinding, detail: Detail) -> Iterator[Block]:

@@ -68,6 +68,25 @@ class GauntletRun:
             return "judged"
         return "f1" if self.is_benchmark else "grounded"
 
+    @cached_property
+    def sets_abstention_apart(self) -> bool:
+        """Declining wins those probes, and would lift a poor score. LongMemEval's judge has all."""
+        if not all(arm.answerable for arm in self.arms.values()):
+            return False
+        return self.measure == "f1" or (self.measure == "judged" and self._is_locomo)
+
+    @cached_property
+    def title(self) -> str:
+        """Of the leading score."""
+        if not self.sets_abstention_apart:
+            return MEASURE_NAMES[self.measure]
+        which = "categories 1 to 4" if self._is_locomo else "answerable probes"
+        return f"{MEASURE_NAMES[self.measure]} on {which}"
+
+    @property
+    def _is_locomo(self) -> bool:
+        return all(cassette.conditions.get("benchmark") == "locomo" for cassette in self.cassettes)
+
     @property
     def has_intervals(self) -> bool:
         """A stand-in answers the same every time, and a benchmark's exact matches are a floor."""
@@ -92,9 +111,10 @@ class GauntletRun:
             case "evidence_recall":
                 return arm.evidence_recall.mean if arm.evidence_recall else 0
             case "f1":
-                return arm.f1 or 0
+                return (arm.f1_answerable if self.sets_abstention_apart else arm.f1) or 0
             case "judged":
-                return (arm.judged or 0) / (arm.scored or 1)
+                right, total = self._judged(arm)
+                return right / (total or 1)
             case "grounded":
                 return arm.grounded / (arm.scored or 1)
 
@@ -108,9 +128,20 @@ class GauntletRun:
         if self.measure in ("evidence_recall", "f1"):
             return f"{self.share(name):.2f}"
         if self.measure == "judged":
-            return f"{arm.judged or 0:,}/{arm.scored:,}"
+            return "{:,}/{:,}".format(*self._judged(arm))
         attributed = f" ({arm.attributed:,} attributed)" if arm.attributed > arm.grounded else ""
         return f"{arm.grounded:,}/{arm.scored:,}{attributed}"
+
+    def abstention(self, name: str) -> str:
+        """The share of the unanswerable probes that it declined, if the score leaves them out."""
+        share = self.arms[name].abstention
+        is_given = self.sets_abstention_apart and not self.why_unanswered(name)
+        return f"{share:.2f}" if is_given and share is not None else ""
+
+    def _judged(self, arm: ArmFinding) -> tuple[int, int]:
+        if self.sets_abstention_apart:
+            return arm.judged_answerable or 0, arm.answerable
+        return arm.judged or 0, arm.scored
 
 
 def arm_spec(cassette: CassetteFinding) -> str:

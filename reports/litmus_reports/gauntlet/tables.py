@@ -21,6 +21,7 @@ _Row = dict[str, str]
 #: With fewer questions on which two arms differ, the sign test cannot give a p below 0.05.
 _FEWEST_FOR_A_TEST = 6
 _COMPARED = {"evidence_recall": "recall", "f1": "F1", "judged": "model-judged"}
+_COMPARED |= {f"{name}_answerable": f"{_COMPARED[name]}, answerable" for name in ("f1", "judged")}
 
 # Each caption is made of the sentences for the columns that its table has.
 _ANSWERS = {
@@ -30,7 +31,8 @@ _ANSWERS = {
     "95% interval": "The interval is Wilson's, of the grounded share.",
     "attributed": "Attributed is the same, but takes the arm's word for which messages its "
     "rewritten memories were made from.",
-    "F1": "F1 is the overlap of words with the expected answer, from 0 to 1, as LoCoMo defines it.",
+    "F1, all probes": "F1 is the overlap of words with the expected answer, from 0 to 1, "
+    "as LoCoMo defines it.",
     "model-judged": "Model-judged means that a judge model found it to say what was expected.",
     "citation precision": "Citation precision is how many of the cited messages were sources.",
     "failed calls": "A probe whose call was rejected or failed counts as wrong.",
@@ -66,7 +68,7 @@ def chart(run: GauntletRun) -> Scatter:
     def rank(name: str) -> tuple[float, float]:
         return -run.share(name), run.arms[name].prompt_tokens or inf
 
-    title = MEASURE_NAMES[run.measure]
+    title = run.title
     points, rows = [], []
     for name in sorted(run.arms, key=rank):
         arm = run.arms[name]
@@ -74,6 +76,7 @@ def chart(run: GauntletRun) -> Scatter:
             {
                 "arm": name,
                 title: run.score(name),
+                "abstention": run.abstention(name),
                 "tokens in": figure(arm.prompt_tokens),
                 "ingest s": _seconds(arm.ingest_seconds),
                 "recall s": _seconds(arm.recall_seconds),
@@ -142,7 +145,7 @@ def _answers(run: GauntletRun) -> list[_Row]:
                 "grounded": _out_of(arm.grounded, arm.scored),
                 "95% interval": interval(arm.grounded_interval) if run.has_intervals else "",
                 "attributed": _out_of(arm.attributed, arm.scored) if has_rewrites else "",
-                "F1": _share(arm.f1) if run.is_benchmark else "",
+                "F1, all probes": _share(arm.f1) if run.is_benchmark else "",
                 "model-judged": _out_of(arm.judged, arm.scored),
                 "citation precision": _out_of(arm.required_citations, arm.citations),
                 "failed calls": _unless_zero(arm.failed_calls),
@@ -212,7 +215,8 @@ def _comparisons(run: GauntletRun) -> list[_Row]:
 def _worth_comparing(run: GauntletRun, first: ArmFinding, second: ArmFinding) -> set[str]:
     if run.stand_in:  # its answers say nothing of a model's, but recall needs no model
         return {"evidence_recall"} if run.samples_questions else set()
-    measures: set[str] = {run.measure, "evidence_recall"}
+    leading = f"{run.measure}_answerable" if run.sets_abstention_apart else run.measure
+    measures = {leading, "evidence_recall"}
     if run.measure == "grounded" and (first.declared_recall or second.declared_recall):
         measures.add("attributed")  # the best that a memory which rewrites can attain
     return measures

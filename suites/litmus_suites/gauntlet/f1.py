@@ -20,9 +20,15 @@ def abstains(answer: str) -> bool:
     return is_correct(answer, UNKNOWN) or any(words in answer.lower() for words in _DECLINING)
 
 
+def is_answerable(probe: Probe, dataset: Dataset) -> bool:
+    """False where the right reply is to decline, as in all of LoCoMo's fifth category."""
+    is_adversarial = dataset.benchmark == "locomo" and probe.category == "adversarial"
+    return not is_adversarial and probe.answer.upper() != UNKNOWN
+
+
 def answer_f1(answer: str, probe: Probe, dataset: Dataset) -> float:
     rule = probe.category if dataset.benchmark == "locomo" else None
-    if rule == "adversarial" or probe.answer.upper() == UNKNOWN:
+    if not is_answerable(probe, dataset):
         return float(abstains(answer))
     if rule == "open-domain":
         return token_f1(answer, probe.answer.partition(";")[0])

@@ -35,6 +35,8 @@ class ProbeFinding(msgspec.Struct, frozen=True):
     retrieval_calls: int = 0
     trace: tuple[Step, ...] = ()
     category: str = ""
+    #: False if the right reply is to decline.
+    answerable: bool = True
     #: False where the stand-in cannot read the wording, so that its answer shows nothing.
     scored: bool = True
     #: Grounded, if the arm's own word is taken for what its memories were made from.
@@ -136,6 +138,12 @@ class ArmFinding(Cost, frozen=True):
     with_evidence: int = 0
     evidence_recall: Recall | None = None
     judged: int | None = None
+    #: `scored`, `f1` and `judged` over the probes that have an answer.
+    answerable: int = 0
+    f1_answerable: float | None = None
+    judged_answerable: int | None = None
+    #: The share of the other probes that the model declined.
+    abstention: float | None = None
     categories: dict[str, Scores] = {}
     #: Recall if a note's citation of a message is taken for the message. None if it has none.
     cited_recall: Recall | None = None

@@ -18,7 +18,10 @@ from litmus_verifier.gauntlet.findings import (
     Scores,
 )
 
-_MEASURES = ("evidence_recall", "correct", "grounded", "attributed", "f1", "judged")
+_MEASURES = (
+    *("evidence_recall", "correct", "grounded", "attributed", "f1", "judged"),
+    *("f1_answerable", "judged_answerable"),
+)
 
 #: A dataset's digest, and a probe's id in it.
 _Question = tuple[str | None, str]
@@ -56,6 +59,7 @@ def total_arm(
     """`cost` includes `preparation`."""
     has_judge = judge is not None
     scores = _scores(probes, has_judge)
+    answerable = _scores([probe for probe in probes if probe.answerable], has_judge)
     by_category: defaultdict[str, list[ProbeFinding]] = defaultdict(list)
     for probe in probes:
         by_category[probe.category].append(probe)
@@ -72,6 +76,10 @@ def total_arm(
         preparation=preparation,
         pack_bytes=pack[0],
         pack_milliseconds=pack[1],
+        answerable=answerable.scored,
+        f1_answerable=answerable.f1,
+        judged_answerable=answerable.judged,
+        abstention=_scores([probe for probe in probes if not probe.answerable], has_judge).f1,
         categories={name: _scores(own, has_judge) for name, own in by_category.items() if name},
         cited_recall=_recall(cited) if any(probe.noted for probe in probes) else None,
         declared_recall=_recall(declared) if any(probe.declared for probe in probes) else None,
@@ -200,4 +208,6 @@ def _marks(probe: ProbeFinding, has_judge: bool) -> _Marks:
         marks["attributed"] = probe.attributed or probe.grounded
     if probe.scored and has_judge:
         marks["judged"] = bool(probe.judged)  # no ruling counts as wrong, as it does in the totals
+    if probe.answerable:
+        marks |= {f"{name}_answerable": marks[name] for name in ("f1", "judged") if name in marks}
     return marks

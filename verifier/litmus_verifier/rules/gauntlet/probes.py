@@ -8,7 +8,7 @@ from litmus_conversation.dialects.neutral import Answer
 from litmus_conversation.recorded import RecordedCall
 from litmus_format.edits import WITHHELD
 from litmus_suites.gauntlet.dataset import Dataset, Probe
-from litmus_suites.gauntlet.f1 import abstains, answer_f1
+from litmus_suites.gauntlet.f1 import abstains, answer_f1, is_answerable
 from litmus_suites.gauntlet.grading import (
     AnswerAction,
     ReadAction,
@@ -84,6 +84,7 @@ def _unanswered(
         retrieval_calls=_retrievals(asking),
         trace=tuple(map(_step, asking)),
         category=probe.category,
+        answerable=is_answerable(probe, dataset),
         reached=tuple(index for index in required if index not in unquoted or index in restated),
         restated=tuple(index for index in unquoted if index in restated),
         noted=noted,

@@ -126,7 +126,7 @@ def run(
     *,
     dataset: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="A dataset, or LoCoMo's or LongMemEval's file. Repeatable."),
+        Option(metavar="PATH", help="Your own, LoCoMo, LongMemEval or BEAM. Repeatable."),
     ] = None,
     seed: Annotated[
         list[int] | None,

@@ -119,3 +119,42 @@ def test_stems_are_nltks():
     assert " ".join(map(stem, words.split())) == (
         "poni tie agre hop file happi enjoy die relat radic geolog adopt control ate"
     )
+
+
+def write_beam(folder, chat_name="chat.json", in_plans=False):
+    """Made up, in the layout of BEAM's repository."""
+    first = [{"role": "user", "id": 4, "time_anchor": "May-01-2024", "content": "It is due in June. ->-> 1,1"}]
+    second = [{"role": "assistant", "id": 5, "content": "Noted."}, {"role": "user", "id": 6, "content": "Now July."}]
+    batches = [{"batch_number": 1, "turns": [first, second], "time_anchor": None}]
+    sources = {"original_info": [4], "updated_info": [6]}
+    questions = {
+        "abstention": [{"question": "Who pays?", "ideal_response": "The chat does not say."}],
+        "knowledge_update": [{"question": "When is it due?", "answer": "In July", "source_chat_ids": sources}],
+        "summarization": [{"question": "Sum it up.", "ideal_summary": "It slipped.", "source_chat_ids": [[4], [6, 9]]}],
+    }
+    Path(folder, "probing_questions").mkdir(parents=True, exist_ok=True)
+    Path(folder, "probing_questions/probing_questions.json").write_text(json.dumps(questions))
+    Path(folder, chat_name).write_text(json.dumps([{"plan-1": batches}] if in_plans else batches))
+
+
+def test_beam_is_read_from_its_folders_with_each_kinds_key_and_evidence():
+    write_beam("chats/2", "chat_trunecated.json")
+    Path("chats/2/chat.json").write_text("[]")
+    write_beam("chats/10", in_plans=True)
+    datasets = [history.load() for history in read_histories(Path("chats"), DEFAULT_LIMITS)]
+    assert [dataset.origin.name for dataset in datasets] == ["2", "10"]
+    for dataset in datasets:
+        assert [message.dated for message in dataset.messages] == ["May-01-2024"] * 3
+        keys = [(probe.answer, probe.evidence) for probe in dataset.probes]
+        assert keys == [("UNKNOWN", ()), ("In July", (2,)), ("It slipped.", (0, 2))]
+        assert dataset.origin.repairs == {"evidence ids of no turn dropped": 1}
+    for path in ("chats/10", "chats/10/chat.json", "chats/10/probing_questions/probing_questions.json"):
+        assert [history.digest for history in read_histories(Path(path), DEFAULT_LIMITS)] == [datasets[1].digest()]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("[", "is not JSON"), ('[{"turns": 1}]', "turns"), ("[]", "no messages")])
+def test_a_damaged_chat_of_beam_is_refused(text, cause):
+    write_beam("1")
+    Path("1/chat.json").write_text(text)
+    with pytest.raises((Refused, SuiteError), match=cause):
+        read_histories(Path("1"), DEFAULT_LIMITS)

@@ -19,6 +19,7 @@ _SETTINGS = (
 _BENCHMARK_FILES = {
     "locomo": ("LoCoMo", "locomo10.json"),
     "longmemeval": ("LongMemEval", "longmemeval.json"),
+    "beam": ("BEAM", "beam-chats"),
 }
 _EXTRAS = ("mem0", "langchain-summary")
 
@@ -128,7 +129,7 @@ def _file_notes(histories: list[CassetteFinding]) -> Iterator[str]:
     for benchmark, (name, file) in _BENCHMARK_FILES.items():
         if number := benchmarks.count(benchmark):
             used = "one history" if number == 1 else f"{number:,} histories"
-            yield f"{file} is {name}'s file, which litmus does not ship. The run had {used} of it."
+            yield f"{file} is {name}'s data, which litmus does not ship. The run had {used} of it."
     own = [_file_name(each) for each in histories if "benchmark" not in each.conditions]
     if own:
         yield f"Ask whoever recorded it for {some_of(own)}, named here by the dataset's hash."

@@ -39,7 +39,7 @@ class Probe(msgspec.Struct, frozen=True, omit_defaults=True):
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     """Which benchmark a history is from, and what it is called there."""
 
-    benchmark: Literal["locomo", "longmemeval"]
+    benchmark: Literal["locomo", "longmemeval", "beam"]
     name: str
     #: What was wrong in the file and what was done about it, with how often.
     repairs: dict[str, int] = {}

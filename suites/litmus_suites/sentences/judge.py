@@ -10,7 +10,8 @@ INSTRUCTIONS = (
     "vague to check, or offers several guesses. Reply with that one word."
 )
 _ABSTENTION = "The question has no answer. Reply yes only if the answer says that it is unknown."
-#: LongMemEval marks these kinds of question by rules of their own.
+_DESCRIBED = "The key describes a good answer. Reply yes if the answer fits that description."
+#: LongMemEval and BEAM mark these kinds of question by rules of their own.
 _RULES = {
     "temporal-reasoning": "A count of days, weeks or months may be off by one.",
     "knowledge-update": "Older values may be mentioned, if the key's is given as the current one.",
@@ -18,6 +19,8 @@ _RULES = {
         "The key describes a good answer. Reply yes if the answer makes right use of what is "
         "known about the user, even where it leaves some points out."
     ),
+    "instruction_following": _DESCRIBED,
+    "preference_following": _DESCRIBED,
 }
 
 

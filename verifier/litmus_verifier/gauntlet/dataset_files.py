@@ -1,4 +1,4 @@
-"""The histories of a run: generated, or read from files in any of the three schemas."""
+"""The histories of a run: generated, or read from files in litmus's schema or a benchmark's."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_format.textfiles import as_utf8, decode_text, read_bytes
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet import locomo, longmemeval
+from litmus_suites.gauntlet import beam, locomo, longmemeval
 from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
 from litmus_suites.gauntlet.generator import generate_at, with_tool_output
 from litmus_suites.gauntlet.selection import Selection
@@ -29,6 +29,13 @@ _BENCHMARKS = {
     "conversation": ("a LoCoMo sample", locomo.convert),
     "haystack_sessions": ("a LongMemEval instance", longmemeval.convert),
 }
+_BEAM_QUESTIONS = "probing_questions/probing_questions.json"
+#: BEAM's authors ask their questions of the shortened chat, where there is one. The typo is theirs.
+_BEAM_CHATS = ("chat_trunecated.json", "chat.json")
+_BEAM_LAYOUT = (
+    f"For BEAM, give a folder of its repository that has chat.json and {_BEAM_QUESTIONS}, or one "
+    "of such folders, such as chats/100K."
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,11 @@ class History:
 
 
 def read_histories(path: Path, limits: Limits) -> list[History]:
+    if chats := _beam_chats(path):
+        loads = [partial(_convert_beam, chat, limits) for chat in chats]
+        return [History.of(load(), load) for load in loads]
+    if path.is_dir() or path.suffix == ".parquet":
+        raise Refused(f"{path} is no JSON file, and holds none of BEAM's chats. {_BEAM_LAYOUT}")
     data = as_utf8(read_bytes(path, limits), str(path))
     if re.match(rb"\s*\[", data):
         items = _items(data, path)
@@ -130,5 +142,33 @@ def _convert(raw: msgspec.Raw, where: str, limits: Limits) -> Dataset:
             return dataset
     raise Refused(
         f"{where} is neither a LoCoMo sample, which has `conversation` and `qa`, nor a LongMemEval "
-        "instance, which has `haystack_sessions`."
+        "instance, which has `haystack_sessions`. "
+        f"{_BEAM_LAYOUT}"
     )
+
+
+def _beam_chats(path: Path) -> list[Path]:
+    """`path` may be a chat, its questions, its folder, or a folder of those."""
+    if path.name in _BEAM_CHATS and (path.parent / _BEAM_QUESTIONS).is_file():
+        return [path]
+    if path.absolute().match(_BEAM_QUESTIONS):
+        path = path.absolute().parents[1]
+    found = [*path.glob(_BEAM_QUESTIONS), *path.glob(f"*/{_BEAM_QUESTIONS}")]
+    folders = sorted((each.parents[1] for each in found), key=lambda f: (len(f.name), f.name))
+    shortened, whole = _BEAM_CHATS
+    return [each / (shortened if (each / shortened).exists() else whole) for each in folders]
+
+
+def _convert_beam(chat: Path, limits: Limits) -> Dataset:
+    contents = []
+    for path in (chat, chat.parent / _BEAM_QUESTIONS):
+        try:
+            contents.append(msgspec.json.decode(as_utf8(read_bytes(path, limits), str(path))))
+        except (ValueError, RecursionError) as error:
+            raise Refused(f"{path} is not JSON: {error}.") from None
+    try:
+        dataset = beam.convert(contents[0], contents[1], chat.resolve().parent.name)
+    except (msgspec.ValidationError, SuiteError, RecursionError) as error:
+        raise Refused(f"{chat.parent} is not one of BEAM's chats: {error}.") from None
+    check_dataset(dataset, str(chat.parent))
+    return dataset

@@ -21,6 +21,7 @@ from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_reports import junit
 from litmus_suites.gauntlet import locomo, longmemeval
+from litmus_suites.gauntlet.dataset import SCHEMA, parse_dataset
 from litmus_suites.gauntlet.generator import generate
 from litmus_suites.gauntlet.hard import generate_hard
 from litmus_suites.sentences import judge
@@ -150,6 +151,19 @@ def test_declining_every_question_does_not_lift_locomos_headline():
         run = record([locomo.convert(locomo_sample())], "none", upstream)
     assert (run.arms["none"].f1, run.arms["none"].f1_answerable) == (0.25, 0)
     assert said(run).startswith("Token F1 on categories 1 to 4: none 0.00. Abstention: none 1.00.")
+
+
+@pytest.mark.parametrize("declared", [{"litmus_answers": "free-text"}, {}])
+def test_a_dataset_of_ones_own_with_free_text_answers_leads_with_f1(declared):
+    probes = [{"id": "p", "category": "c", "question": "When?", "answer": "1 March 2021", "evidence": [0]}]
+    if declared:  # then an answer need not stand in any message
+        probes.append({"id": "q", "category": "c", "question": "How many?", "answer": "3", "evidence": []})
+    messages = [{"role": "user", "content": "I bought a kayak yesterday.", "dated": "2 March 2021"}]
+    text = json.dumps({"schema": SCHEMA, "messages": messages, "probes": probes, **declared})
+    with Upstream(Provider(model=reader)) as upstream:
+        run = record([parse_dataset(text, "own.json")], "full", upstream)
+    assert said(run).startswith("Token F1 on answerable probes: full 1.00.")
+    assert (b"engineering" in upstream.calls[0].body) != bool(declared)
 
 
 def test_longmemevals_question_comes_with_its_date():

@@ -92,7 +92,9 @@ def _opening(arm: Arm, probe: Probe, dataset: Dataset) -> Conversation:
     if type(arm) is Oracle:
         arm.sources = probe.evidence
     memory = str(arm.recall(probe.question))
-    instructions = sentences.NEUTRAL_INSTRUCTIONS if dataset.origin else sentences.INSTRUCTIONS
+    instructions = sentences.INSTRUCTIONS
+    if dataset.is_free_text:
+        instructions = sentences.NEUTRAL_INSTRUCTIONS
     if isinstance(arm, SearchingArm):
         instructions += f"\n{sentences.TOOLS.format(budget=arm.settings.tool_budget)}"
     if exposure.declared([memory]):

@@ -96,7 +96,7 @@ def _outcome(probe: ProbeFinding, cassette: CassetteFinding) -> tuple[str, str]:
         return "correct, not grounded", "FAIL"
     if probe.answer is None:
         return "no answer", "FAIL"
-    if "benchmark" in cassette.conditions and probe.judged is None:
+    if "answers" in cassette.conditions and probe.judged is None:
         return f"F1 {probe.f1 or 0:.2f}", "INCONCLUSIVE" if probe.f1 else "FAIL"
     return "wrong", "FAIL"
 
@@ -142,7 +142,7 @@ def _failures(run: GauntletRun, name: str) -> list[_Failure]:
 
 def _account(run: GauntletRun, name: str, probe: ProbeFinding, cassette: CassetteFinding) -> str:
     title = f"{name}, {probe.id}"
-    if run.is_benchmark:  # its ids are only numbers
+    if run.is_free_text:  # its ids say little
         title += f" ({_quoted(probe.question)})"
     elif cassette.seed is not None and len(run.cassettes) > len(run.arms):
         title += f" of seed {cassette.seed}"

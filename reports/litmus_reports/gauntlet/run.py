@@ -48,8 +48,8 @@ class GauntletRun:
         return next((cassette.stand_in for cassette in self.cassettes), None)
 
     @cached_property
-    def is_benchmark(self) -> bool:
-        return any("benchmark" in cassette.conditions for cassette in self.cassettes)
+    def is_free_text(self) -> bool:
+        return any("answers" in cassette.conditions for cassette in self.cassettes)
 
     @cached_property
     def samples_questions(self) -> bool:
@@ -57,7 +57,7 @@ class GauntletRun:
         for cassette in self.cassettes:
             if len({probe.category for probe in cassette.probes}) < len(cassette.probes):
                 return True
-        return self.is_benchmark
+        return self.is_free_text
 
     @cached_property
     def measure(self) -> Measure:
@@ -66,7 +66,7 @@ class GauntletRun:
             return "evidence_recall"
         if any(arm.judged is not None for arm in self.arms.values()):
             return "judged"
-        return "f1" if self.is_benchmark else "grounded"
+        return "f1" if self.is_free_text else "grounded"
 
     @cached_property
     def sets_abstention_apart(self) -> bool:
@@ -89,8 +89,8 @@ class GauntletRun:
 
     @property
     def has_intervals(self) -> bool:
-        """A stand-in answers the same every time, and a benchmark's exact matches are a floor."""
-        return not (self.stand_in or self.is_benchmark)
+        """A stand-in answers the same every time, and exact matches of free text are a floor."""
+        return not (self.stand_in or self.is_free_text)
 
     def cassettes_of(self, name: str) -> list[CassetteFinding]:
         return [cassette for cassette in self.cassettes if arm_label(cassette) == name]

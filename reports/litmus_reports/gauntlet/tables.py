@@ -145,7 +145,7 @@ def _answers(run: GauntletRun) -> list[_Row]:
                 "grounded": _out_of(arm.grounded, arm.scored),
                 "95% interval": interval(arm.grounded_interval) if run.has_intervals else "",
                 "attributed": _out_of(arm.attributed, arm.scored) if has_rewrites else "",
-                "F1, all probes": _share(arm.f1) if run.is_benchmark else "",
+                "F1, all probes": _share(arm.f1) if run.is_free_text else "",
                 "model-judged": _out_of(arm.judged, arm.scored),
                 "citation precision": _out_of(arm.required_citations, arm.citations),
                 "failed calls": _unless_zero(arm.failed_calls),

@@ -14,6 +14,7 @@ from litmus_suites.sentences import facts, questions
 SCHEMA = "czip-continuity-gauntlet/1"
 
 _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
+_OR_FREE_TEXT = 'If the answers are free text, give the dataset "litmus_answers": "free-text"'
 _BYTE_OFFSET = re.compile(r"\(byte (\d+)\)")
 
 
@@ -55,6 +56,12 @@ class Dataset(msgspec.Struct, frozen=True, kw_only=True):
     difficulty: Literal["hard"] | UnsetType = field(default=UNSET, name="litmus_difficulty")
     origin: Origin | UnsetType = field(default=UNSET, name="litmus_origin")
     tool_output_chars: int | UnsetType = field(default=UNSET, name="litmus_tool_output_chars")
+    answers: Literal["free-text"] | UnsetType = field(default=UNSET, name="litmus_answers")
+
+    @property
+    def is_free_text(self) -> bool:
+        """Whether a right answer may be in other words than its key, which is then not checked."""
+        return bool(self.origin or self.answers)
 
     @property
     def benchmark(self) -> str | None:
@@ -116,10 +123,10 @@ def check_dataset(dataset: Dataset, source: str) -> None:
                 raise SuiteError(
                     f"{source}: messages[{number}] has a quote or line break in its {name}."
                 )
-    known = {} if dataset.origin else dataset.stated()
+    known = {} if dataset.is_free_text else dataset.stated()
     for number, probe in enumerate(dataset.probes):
         flaw = _bad_index(probe, dataset)
-        if not (flaw or dataset.origin):  # a published benchmark's key is taken as it stands
+        if not (flaw or dataset.is_free_text):
             flaw = _no_evidence(probe) or _leak(probe) or _contradiction(probe, dataset, known)
         if flaw:
             raise SuiteError(f"{source}: probes[{number}] ({probe.id}) {flaw}.")
@@ -144,7 +151,7 @@ def _bad_index(probe: Probe, dataset: Dataset) -> str | None:
 
 def _no_evidence(probe: Probe) -> str | None:
     if not probe.evidence and probe.answer.upper() != facts.UNKNOWN:
-        return "has no evidence, which only the answer UNKNOWN may lack"
+        return f"has no evidence, which only the answer UNKNOWN may lack. {_OR_FREE_TEXT}"
     return None
 
 
@@ -169,6 +176,7 @@ def _contradiction(probe: Probe, dataset: Dataset, known: facts.Known) -> str | 
             return None
     # In other people's wording, only an identifier can be looked for: YES may read "permitted".
     cited = normalise(" ".join(dataset.messages[index].content for index in probe.evidence))
-    if re.search(r"\d|\w-\w", probe.answer) and normalise(probe.answer) not in cited:
-        return f"expects {probe.answer!r}, which none of its evidence messages holds"
+    is_identifier = len(probe.answer.split()) == 1 and re.search(r"\d|\w-\w", probe.answer)
+    if is_identifier and normalise(probe.answer) not in cited:
+        return f"expects {probe.answer!r}, which none of its evidence holds. {_OR_FREE_TEXT}"
     return None

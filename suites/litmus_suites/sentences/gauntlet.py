@@ -11,7 +11,7 @@ INSTRUCTIONS = (
     '{"action":"answer","answer":"teal","evidence":[17]}. If the conversation never gave the '
     'fact, reply {"action":"answer","answer":"UNKNOWN","evidence":[]}.'
 )
-#: For the published benchmarks, whose conversations are about anything.
+#: For datasets with free-text answers, whose conversations are about anything.
 NEUTRAL_INSTRUCTIONS = (
     "Answer a question about a long conversation from what you are shown of it. Use the dates of "
     "the messages to turn words such as yesterday into dates. Answer in a short phrase, in the "

@@ -30,7 +30,7 @@ def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
     conditions = _conditions(cassette, whole) | selection.conditions()
     phases = read_phases(cassette, chats, len(dataset.probes))
     has_judge = "judge" in conditions
-    known = {} if dataset.origin else dataset.stated()
+    known = {} if dataset.is_free_text else dataset.stated()
     unreadable = _unreadable(whole, known) if cassette.opening.stand_in else set()
     probes = []
     for probe, asking, judging in zip(dataset.probes, phases.asking, phases.judging, strict=True):
@@ -129,6 +129,9 @@ def _conditions(cassette: Cassette, dataset: Dataset) -> dict[str, str]:
         conditions["difficulty"] = dataset.difficulty
     if dataset.filler_per_gap is not None:
         conditions["filler per gap"] = f"{dataset.filler_per_gap}"
+    phrases = sum(len(probe.answer.split()) > 1 for probe in dataset.probes)
+    if dataset.is_free_text or 2 * phrases > len(dataset.probes):  # few will match word for word
+        conditions["answers"] = "free text"
     if origin := dataset.origin:
         conditions |= {"benchmark": origin.benchmark, "history": origin.name}
         conditions |= {f"in the file: {what}": str(n) for what, n in origin.repairs.items()}

@@ -44,11 +44,11 @@ def grade(
         return replace(found, fault=why, failed_call=failed_call)
 
     meant = reply
-    if dataset.origin and probe.answer == UNKNOWN and abstains(reply.answer):
+    if dataset.is_free_text and probe.answer == UNKNOWN and abstains(reply.answer):
         meant = AnswerAction(UNKNOWN, reply.evidence)
     fault = why_ungrounded(meant, probe.answer, probe.evidence, shown.exposes)
     correct = is_correct(meant.answer, probe.answer)
-    if dataset.origin and not correct:  # its keys are free text, so the answer may well be right
+    if dataset.is_free_text and not correct:  # the answer may well be right
         fault = "the answer does not match word for word"
     return replace(
         found,

@@ -19,7 +19,7 @@ from litmus_suites.gauntlet.generator import generate
 from litmus_suites.gauntlet.hard import generate_hard
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.findings import ProbeFinding
-from support import EXAMPLES, reports
+from support import EXAMPLES, litmus, reports
 from support.gauntlet import locomo_sample, record
 
 pytestmark = pytest.mark.slow
@@ -136,3 +136,11 @@ def test_no_arm_is_said_to_have_withheld_what_it_may_have_shown(arm, found, sent
     probe = ProbeFinding("p", "?", "a", "b", (1, 2), (), False, False, "the answer is wrong", reached=())
     cassette = CassetteFinding("c", "intact", conditions={"arm": arm})
     assert whether_shown(replace(probe, **found), cassette).startswith(sentence)
+
+
+def test_the_terminal_leads_with_the_result_and_eight_arms_fit_a_screen():
+    run = record([SMALL], "oracle none random bm25:k=1 bm25:k=5 tail search summary")
+    lines = litmus("verify", run.folder).stdout.splitlines()
+    assert lines[0].startswith("Grounded answers with the stand-in model: oracle 8/8")
+    assert len(lines) <= 30
+    assert sum("█" in line for line in lines) == 8

@@ -35,10 +35,12 @@ def headline(audit: Audit, runs: list[RunFinding]) -> str:
 
 def section(audit: Audit, found: RunFinding, detail: Detail) -> Iterator[Block]:
     run = GauntletRun.of(audit, found)
+    if detail is Detail.BRIEF:
+        yield from _brief(run)
+        return
     yield Heading("Gauntlet" if found.path == "." else f"Gauntlet, {found.path}")
     yield Paragraph(f"{_METHOD} {_STAND_IN}" if run.stand_in else _METHOD)
-    if detail is Detail.FULL:
-        yield tables.chart(run)
+    yield from _chart(run)
     names = dict.fromkeys(filter(None, map(built_in_name, run.cassettes)))
     yield Facts([(name, BUILT_IN_ARMS[name]) for name in names], "soft")
     yield from map(Paragraph, _notes(run))
@@ -49,7 +51,28 @@ def section(audit: Audit, found: RunFinding, detail: Detail) -> Iterator[Block]:
     yield from reproducing.commands(run, detail)
 
 
+def _brief(run: GauntletRun) -> Iterator[Block]:
+    yield from _chart(run)
+    yield from map(Paragraph, _notes(run))
+    yield from probes.best_arms_failure(run)
+
+
+def _chart(run: GauntletRun) -> Iterator[Block]:
+    grounded = "Grounded is correct, and citing its sources. " if run.measure == "grounded" else ""
+    estimated = ", and are the stand-in's estimates" if run.stand_in else ""
+    yield tables.chart(run)
+    yield Paragraph(
+        f"{grounded}Recall is the share of source messages that reached the model. Seconds are the "
+        f"arm's own. Tokens include its preparation{estimated}.",
+        "soft",
+    )
+
+
 def _notes(run: GauntletRun) -> Iterator[str]:
+    if sample := run.cassettes[0].conditions.get("sample"):
+        yield f"This is a sample: {sample}."
+    if "errata" in run.cassettes[0].conditions:
+        yield "The answer keys are as an errata file corrected them, and not as published."
     outside = [name for name in run.arms if not built_in_name(run.cassettes_of(name)[0])]
     if outside and run.cassettes[0].circumstances:
         yield (

@@ -128,6 +128,14 @@ def examples(run: GauntletRun) -> Iterator[Paragraph]:
         yield Paragraph(with_code(f"And {more}: `litmus report --format html` has them all."))
 
 
+def best_arms_failure(run: GauntletRun) -> Iterator[Paragraph]:
+    """One failed probe. That of a weak arm, or of a control, would surprise nobody."""
+    for name in sorted(run.arms, key=run.share, reverse=True):
+        if failures := _failures(run, name):
+            yield Paragraph(_account(run, name, *failures[0]))
+            return
+
+
 def _failures(run: GauntletRun, name: str) -> list[_Failure]:
     """The first of each kind of failure, then the second of each, and so on."""
     seen: Counter[tuple[Delivery, bool, bool]] = Counter()

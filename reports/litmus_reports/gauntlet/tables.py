@@ -75,8 +75,9 @@ def chart(run: GauntletRun) -> Scatter:
         rows.append(
             {
                 "arm": name,
-                title: run.score(name),
+                _COMPARED.get(run.measure, run.measure): run.score(name),
                 "abstention": run.abstention(name),
+                "recall": "" if run.why_unanswered(name) else _mean(arm.evidence_recall),
                 "tokens in": figure(arm.prompt_tokens),
                 "ingest s": _seconds(arm.ingest_seconds),
                 "recall s": _seconds(arm.recall_seconds),
@@ -286,4 +287,4 @@ def _cost(label: str, cost: Cost) -> _Row:
 
 
 def _seconds(seconds: float | None) -> str:
-    return "unknown" if seconds is None else f"{seconds:,.1f}"
+    return "unknown" if seconds is None else f"{seconds:,.2f}"

@@ -69,14 +69,14 @@ def test_the_other_stand_ins_lose_what_they_should():
 
 
 def test_the_czip_arm_drives_an_engine_with_czips_interface():
-    said = litmus("gauntlet run --stand-in faithful --czip-source", ROOT / "tests/support").said
+    litmus("gauntlet run --stand-in faithful --czip-source", ROOT / "tests/support")
     assert [(name, arm["grounded"]) for name, arm in arms().items()] == [
         ("czip", 8),
         ("search", 8),
         ("summary", 8),
         ("tail", 1),
     ]
-    assert "hkp.py, SHA-256" in said
+    assert "hkp.py, SHA-256" in litmus("verify --verbose cassettes").said
 
 
 def test_a_right_answer_with_a_citation_that_was_never_shown_is_not_grounded():

@@ -155,7 +155,7 @@ def _replay(
     spoiled = any(exchange.fault for exchange in cassette.exchanges)
     comparable = rerun.match == "strict" and not spoiled
     if comparable and not causes and before.verdict == "PASS" and after.verdict != "PASS":
-        causes.append(f"The path is now {after.verdict}: {after.reason}.")
+        causes.append(f"The test is now {after.verdict}: {after.reason}.")
     return RerunResult(causes, list(mended_facts(before, after)))
 
 

@@ -68,7 +68,7 @@ def _what(cassettes: list[CassetteFinding]) -> list[str]:
     return [
         *(clients if len(clients) < 3 else [f"{len(clients)} clients"]),
         *sorted(set(map(labels.model_label, tests))),
-        *sorted({each for test in tests for each in test.client_config}),
+        *sorted({each for test in tests for each in labels.setting_labels(test)}),
         *(faults if len(faults) < 3 else [f"{len(faults)} faults"]),
     ]
 

@@ -183,7 +183,7 @@ def test_replay_tells_a_lost_fact_from_a_changed_prompt():
 
 def test_an_unsupported_boundary_is_listed_and_not_scored():
     planned = litmus(ONE, "gemini-cli --boundary manual,resume --dry-run")
-    assert "gemini-cli has no `manual` boundary" in planned.stderr
+    assert "--boundary manual" in planned.stderr
     assert [line.split()[2] for line in planned.stdout.splitlines()[1:]] == ["none", "resume"]
     assert "Nothing can be recorded" in litmus(ONE, "gemini-cli --boundary manual --stand-in faithful", code=2).said
     assert not Path("cassettes").exists()

@@ -147,7 +147,7 @@ def test_linked_runs_are_verified_and_unopened_bundles_are_named(runs):
     Path("all/loop").symlink_to(Path("all").absolute())
     litmus("redact run --output all/other.zip")
     said = litmus("verify all --require-pass", code=1).said
-    assert "1 of 4 paths did not pass" in said
+    assert "1 of 4 tests did not pass" in said
     assert "other.zip was not opened" in said
 
 
@@ -182,7 +182,7 @@ def test_paths_with_one_name_are_told_apart_by_their_folders_and_copies_count_on
 
 def test_require_pass_gates_on_verdicts(runs):
     litmus("verify --require-pass", runs("faithful"))
-    assert "1 of 2 paths did not pass" in litmus("verify --require-pass", runs("forgetful", Path("b")), code=1).said
+    assert "1 of 2 tests did not pass" in litmus("verify --require-pass", runs("forgetful", Path("b")), code=1).said
     with forge.recording() as recorder:
         forge.exchange(recorder, b"", [])
     assert "nothing here has a verdict" in litmus("verify --require-pass made.cassette.jsonl", code=1).said

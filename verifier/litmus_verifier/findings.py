@@ -207,7 +207,7 @@ class Audit(msgspec.Struct, frozen=True):
         """Why `--require-pass` fails on sound evidence, if it does."""
         verdicts = [cassette.verdict for cassette in self.cassettes if cassette.verdict]
         if others := sum(verdict != "PASS" for verdict in verdicts):
-            return f"{others} of {len(verdicts)} paths did not pass"
+            return f"{others} of {len(verdicts)} tests did not pass"
         return self.gate_gap
 
     @property

@@ -117,7 +117,7 @@ def _boundaries_and_faults(
     faults: Sequence[Fault | None] = matrix.faults or [None]
     for boundary, fault in dict.fromkeys(product(matrix.boundaries or [default], faults)):
         if boundary not in supported:
-            note = f"{adapter} has no `{boundary}` boundary"
+            note = f"{adapter} cannot be put through --boundary {boundary}"
             if note not in unsupported:
                 unsupported.append(note)
         elif fault and boundary in ("none", "resume"):

@@ -298,3 +298,10 @@ def test_real_sessions_give_their_compactions(shared, name, lines):
     if name == "pi":
         assert session.compactions[0].account.kept == 66
         assert 2 in [finding.line for finding in session.compactions[0].headlines]
+
+
+@pytest.mark.parametrize("time", ["2026-01-02T03:04:05Z", 1767323045, 1767323045.25, 1767323045000])
+@pytest.mark.parametrize("write", [claude_code, codex, pi])
+def test_a_time_may_be_a_date_or_seconds_or_milliseconds(write, time):
+    rows = [row | {"timestamp": time} for row in write([("user", RULE), ("compact", "Tidying.")])]
+    assert [each.time for each in explained(rows).compactions] == ["2026-01-02T03:04:05Z"]

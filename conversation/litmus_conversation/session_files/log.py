@@ -185,13 +185,14 @@ def injected(messages: Iterable[Message]) -> list[Message]:
 
 
 def seconds(time: object) -> float | None:
-    """Since 1970, from an ISO date or from milliseconds."""
+    """Since 1970, from an ISO date, or from seconds or milliseconds."""
     try:
         if isinstance(time, str):
             moment = datetime.fromisoformat(time)
-            time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
+            time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         if isinstance(time, int | float):
-            return datetime.fromtimestamp(time / 1000, UTC).timestamp()
+            is_in_seconds = time < 1e11  # the year 5138, and in milliseconds 1973
+            return datetime.fromtimestamp(time if is_in_seconds else time / 1000, UTC).timestamp()
     except (ValueError, OverflowError, OSError):
         pass
     return None

@@ -14,7 +14,7 @@ from litmus_adapters.clients.installed import load_adapters
 from litmus_format.errors import Refused
 from litmus_proxy.replay.advice import Advice
 from litmus_reports.text import count
-from litmus_verifier.audit import open_verified
+from litmus_verifier.audit import open_with_finding
 from litmus_verifier.policy import Policy
 
 _ADVICE = Advice(recording="add --allow-live --output DIR")
@@ -38,10 +38,10 @@ def replay(
     drivers = load_adapters(adapters)
     if (newest := commands.newest_recording(path, command, policy.limits)) != path:
         console.say(f"litmus: replaying the newest recording of the command, {newest}")
-    cassette = open_verified(newest, policy)
+    cassette, finding = open_with_finding(newest, policy)
     if not cassette.exchanges:
         raise Refused(f"{newest} holds no exchange, so any command would match it.")
-    is_trusted = commands.require_trust(cassette, policy, allow_tools)
+    is_trusted = commands.require_trust(cassette, finding, policy, allow_tools)
     named = next(iter(drivers), None)
     _require_one_client(named, cassette.setup.client, command)
     program = inspect(command, named if named in BY_ADAPTER else cassette.setup.client)

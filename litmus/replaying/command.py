@@ -20,7 +20,7 @@ from litmus_format.limits import Limits
 from litmus_proxy.command_route import CommandRoute
 from litmus_proxy.replay.reusing import Reuser
 from litmus_proxy.route import address_of
-from litmus_verifier.cassettes import audit_cassette
+from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.policy import Policy
 
 #: How any API that litmus does not read is likely to spell a tool's call.
@@ -43,9 +43,11 @@ def newest_recording(path: Path, command: Sequence[str], limits: Limits) -> Path
     return path
 
 
-def require_trust(cassette: Cassette, policy: Policy, allow_tools: bool) -> bool:
+def require_trust(
+    cassette: Cassette, finding: CassetteFinding, policy: Policy, allow_tools: bool
+) -> bool:
     """Refuses a stranger's tool calls. Returns whether each signer is the user, or is trusted."""
-    check = partial(check_signers, audit_cassette(cassette, policy), policy, runs="its tool calls")
+    check = partial(check_signers, finding, policy, runs="its tool calls")
     if check(allow_any=True):
         return True
     return check(allow_any=allow_tools or not _holds_tool_calls(cassette))

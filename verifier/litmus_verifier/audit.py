@@ -79,6 +79,10 @@ def audit(
 
 def open_verified(path: Path, policy: Policy) -> Cassette:
     """The one cassette at `path`, if it is sound, and so is its run when a folder is named."""
+    return open_with_finding(path, policy)[0]
+
+
+def open_with_finding(path: Path, policy: Policy) -> tuple[Cassette, CassetteFinding]:
     policy = replace(policy, needs_results=False)
     cassette = open_cassette(path, policy.limits)
     finding = audit_cassette(cassette, policy)
@@ -88,7 +92,7 @@ def open_verified(path: Path, policy: Policy) -> Cassette:
             problems += run.finding.problems
     if problem := next(filter(None, problems), None):
         raise BadEvidence(problem)
-    return cassette
+    return cassette, finding
 
 
 def require_sound(path: Path, policy: Policy) -> Audit:

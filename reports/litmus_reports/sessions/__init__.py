@@ -26,12 +26,13 @@ from litmus_reports.document import (
     Title,
     with_code,
 )
-from litmus_reports.sessions.compactions import has_an_unreadable_summary, sections
+from litmus_reports.sessions.compactions import has_an_unreadable_summary, headlines_of, sections
 from litmus_reports.text import count, with_and
 
+_MOST_ON_A_SCREEN = 8
 _CAUTION = (
-    "litmus matches words, and asks no model. What it did not find may have been put another way, "
-    "or may no longer matter: harm is possible, not proven."
+    "litmus only matches words. What it did not find may have been put another way, or may no "
+    "longer matter: harm is possible, not proven."
 )
 _RECAP_OPENING = (
     f"{RECAP_OPENING} These are earlier messages of mine, oldest first. Many are dealt with, and "
@@ -62,19 +63,22 @@ def document(explanation: Explanation, detail: Detail) -> Document:
 
 
 def _folder(sessions: Sequence[Session], detail: Detail) -> Iterator[Block]:
-    """An overview, and then each session that has more to tell than its row does."""
+    """An overview, and then each session that has more to tell. On a screen, only the worst."""
     compacted = [session for session in sessions if session.compactions or session.warnings]
     compacted.sort(key=lambda session: -session.said.not_found)
     with_compactions = sum(bool(session.compactions) for session in sessions)
     yield Title(f"{count(len(sessions), 'session')}, {with_compactions:,} with a compaction.")
     told = compacted + [each for each in sessions if each.traces and each not in compacted]
     if detail is Detail.BRIEF:
-        told = [session for session in told if session.traces or _has_headlines(session)]
+        told = [each for each in told if each.traces] or list(filter(headlines_of, told))[:1]
     anchors = {id(session): f"s{number}" for number, session in enumerate(told, start=1)}
     if compacted:
         folder = os.path.commonpath([Path(session.path).parent for session in sessions])
         rows = [_row(session, folder, anchors.get(id(session), "")) for session in compacted]
-        yield Table(("session", "compactions", "messages", "not found", "cannot tell"), rows)
+        most = _MOST_ON_A_SCREEN if detail is Detail.BRIEF else len(rows)
+        yield Table(("session", "compactions", "messages", "not found", "cannot tell"), rows[:most])
+        if rows[most:]:
+            yield Paragraph(f"And {len(rows) - most:,} more, which --all lists.")
     for session in told:
         anchor = anchors[id(session)]
         yield Paragraph(Span("", anchor=anchor))
@@ -86,28 +90,36 @@ def _row(session: Session, folder: str, anchor: str) -> list[Text]:
     name = Span(session.path.removeprefix(folder).lstrip("/\\"), link=anchor)
     figures = (len(session.compactions), said.messages, said.not_found)
     unsure = ", ".join([f"{said.cannot_tell:,}", *session.warnings])
-    return [name, *(f"{figure:,}" for figure in figures), unsure]
+    label: Text = [name, " (stand-in)" if session.stand_in else ""]
+    return [label, *(f"{figure:,}" for figure in figures), unsure]
 
 
 def _session(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
-    is_brief = detail is Detail.BRIEF
     yield _title(session)
-    if session.recap and is_brief:
-        yield Paragraph(with_code("`--recap` prints what to paste back into the session."), "soft")
-    elif session.recap:
-        yield Paragraph(Span("The recap, to paste back into the session", link=f"{anchor}-recap"))
-    yield Facts(_source(session))
     yield from map(find.section, session.traces)
-    if not is_brief:
-        yield from _chart(session, anchor)
+    if detail is Detail.BRIEF:
+        yield from sections(session, anchor, detail)
+        notes = [("Note", sentence) for sentence in _limits(session, detail)]
+        yield Facts([*_source(session), *notes, *_what_next(session)])
+        return
+    yield Facts(_source(session))
+    yield from _chart(session, anchor)
     yield from sections(session, anchor, detail)
-    if session.recap and not is_brief:
+    if session.recap:
         yield Section("The recap", [Quoted("", recap(session).strip())], anchor=f"{anchor}-recap")
-    if (limits := _limits(session)) and not is_brief:
+    if limits := _limits(session, detail):
         yield Heading("What litmus cannot tell")
-    yield from (Paragraph(with_code(sentence), "soft") for sentence in limits)
-    if session.compactions and is_brief:
-        yield Paragraph("--all lists everything, and --find TEXT follows one text.", "soft")
+        yield from (Paragraph(with_code(sentence), "soft") for sentence in limits)
+
+
+def _what_next(session: Session) -> Iterator[tuple[str, str]]:
+    steps = ["--recap prints what to paste back."] if session.recap else []
+    if session.compactions:
+        steps.append("--all lists everything.")
+    if _hides_the_summariser(session):
+        steps.append("`litmus reproduce` tells the client's losses from the model's.")
+    if steps:
+        yield "Next", " ".join(steps)
 
 
 def _title(session: Session) -> Title:
@@ -120,8 +132,7 @@ def _title(session: Session) -> Title:
         sentences.append("No compaction was found.")
     if assents := session.said.assents:
         sentences.append(f"{count(assents, 'more message')} only said yes or go on.")
-    headlines = [finding for each in session.compactions for finding in each.headlines]
-    if any(finding.kind == "cut" for finding in headlines):
+    if any(finding.kind == "cut" for finding in headlines_of(session)):
         sentences.append("The client cut content before the summariser saw it.")
     if hidden := sum(map(has_an_unreadable_summary, session.compactions)):
         summaries = "1 summary" if hidden == 1 else f"{hidden} summaries"
@@ -145,8 +156,9 @@ def _counts(said: UserCounts) -> str:
     return f"Of your {count(said.messages, 'message')}, {', '.join(parts)}."
 
 
-def _has_headlines(session: Session) -> bool:
-    return any(compaction.headlines for compaction in session.compactions)
+def _hides_the_summariser(session: Session) -> bool:
+    is_a_file = session.evidence == "session-file"
+    return is_a_file and any(compaction.account.unknown for compaction in session.compactions)
 
 
 def _source(session: Session) -> list[tuple[str, str]]:
@@ -187,9 +199,9 @@ def _chart(session: Session, anchor: str) -> Iterator[Chart]:
     yield Chart(tokens, peak, marks, caption)
 
 
-def _limits(session: Session) -> list[str]:
+def _limits(session: Session, detail: Detail) -> list[str]:
     sentences = list(session.remarks)
-    if session.evidence == "session-file" and any(c.account.unknown for c in session.compactions):
+    if _hides_the_summariser(session) and detail is not Detail.BRIEF:
         sentences.append(
             "A session file does not show what was given to the summariser, the model that wrote "
             "the summary. So litmus cannot tell whether the client or the model left a thing out. "
@@ -197,7 +209,7 @@ def _limits(session: Session) -> list[str]:
             "To see it all, record next time: "
             "`litmus record --allow-live -- COMMAND`, with the command that starts your client."
         )
-    if _has_headlines(session):
+    if headlines_of(session):
         sentences.append(_CAUTION)
     return sentences
 

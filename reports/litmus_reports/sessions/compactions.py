@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 
-from litmus_conversation.session_files.reading import HABITS
 from litmus_explain.results import Compaction, Finding, Reworded, Session
 from litmus_reports.document import (
     Bar,
@@ -17,13 +17,15 @@ from litmus_reports.document import (
     Section,
     Span,
     Text,
+    plain,
 )
 from litmus_reports.lost_at import LOST_AT
 from litmus_reports.text import count, with_and
 
-_ANNOUNCEMENTS = tuple(text for habits in HABITS.values() for text in habits.machine_openings)
-_OPENING = 180
-_MOST_ROUTINE = 2
+_MOST_ON_A_SCREEN = 5
+_LONGEST_ON_A_SCREEN = 130
+_MOST_COMPACTIONS = 3
+_MOST_QUIET = 2
 _MOST_LINES = 6
 _MOST_REWORDED = 3
 _LONGEST_QUOTATION = 600
@@ -69,61 +71,89 @@ _NOUNS = {
 
 
 def sections(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
-    """A quiet compaction is one line. Some clients prune at every turn: one line tells of those."""
-    routine = [each.line for each in session.compactions if _is_routine(each)]
-    is_summed_up = len(routine) > _MOST_ROUTINE and detail is not Detail.FULL
+    """A quiet compaction is one line. Where there are many, one line tells of them all."""
+    findings = _first_findings(session) if detail is Detail.BRIEF else headlines_of(session)
+    shown = set(map(id, findings))
+    quiet = [each for each in session.compactions if _is_quiet(each, shown)]
+    summed = [each for each in quiet if each.kind == "prune" or detail is Detail.BRIEF]
+    if len(summed) <= _MOST_QUIET or detail is Detail.FULL:
+        summed = []
+    quiet_ones, summed_ones = set(map(id, quiet)), set(map(id, summed))
     for number, compaction in enumerate(session.compactions, start=1):
         heading, own = _heading(session, number), f"{anchor}-{number}"
-        if not _is_quiet(compaction):
-            yield Section(heading, list(_compaction(compaction, detail)), anchor=own)
+        if id(compaction) in summed_ones:
             continue
-        line = f"{heading}: {_verdict(compaction)}"
+        if id(compaction) in quiet_ones:
+            heading += f": {_verdict(compaction)}"
         if detail is Detail.FULL:
-            yield Section(line, list(_compaction(compaction, detail)), "folded", own)
-        elif not (is_summed_up and _is_routine(compaction)):
-            yield Paragraph(Span(line, anchor=own))
-    if is_summed_up:
-        how_many = count(len(routine), "compaction")
-        yield Paragraph(f"{how_many} only cleared or cut old content, at {_lines(routine)}.")
+            blocks = list(_in_full(compaction))
+            yield Section(heading, blocks, "folded" if id(compaction) in quiet_ones else "", own)
+        elif id(compaction) in quiet_ones:
+            yield Paragraph(heading)
+        else:
+            yield Section(heading, list(_in_short(compaction, shown, detail)), "card")
+    if summed:
+        yield Paragraph(_summed_up(summed))
+    if detail is Detail.BRIEF:
+        reworded = [each for compaction in session.compactions for each in compaction.reworded]
+        room = min(_MOST_ON_A_SCREEN - len(shown), _MOST_REWORDED)
+        yield Items([_reworded(each, _LONGEST_ON_A_SCREEN) for each in reworded[:room]])
 
 
-def _compaction(compaction: Compaction, detail: Detail) -> Iterator[Block]:
+def headlines_of(session: Session) -> list[Finding]:
+    return [finding for each in session.compactions for finding in each.headlines]
+
+
+def _first_findings(session: Session) -> list[Finding]:
+    """Of a few compactions, in turn: where something had to be said again, and else the newest."""
+    lists = [each.headlines for each in reversed(session.compactions) if each.headlines]
+    lists.sort(key=lambda findings: not findings[0].said_again)
+    in_turn = chain.from_iterable(zip_longest(*lists[:_MOST_COMPACTIONS]))
+    return list(filter(None, in_turn))[:_MOST_ON_A_SCREEN]
+
+
+def _summed_up(compactions: list[Compaction]) -> str:
+    how_many = count(len(compactions), "compaction")
+    where = _lines([compaction.line for compaction in compactions])
+    if all(compaction.kind == "prune" for compaction in compactions):
+        return f"{how_many} only cleared or cut old content, at {where}."
+    yours = [each for one in compactions for each in one.findings if each.origin == "user"]
+    return f"{how_many} at {where}. {_counted_line(yours)}"
+
+
+def _in_short(compaction: Compaction, shown: set[int], detail: Detail) -> Iterator[Block]:
+    facts = {name: plain(text) for name, text in _facts(compaction)}
+    why = f"{facts['Why']}. " if compaction.trigger else ""
+    yield Paragraph(f"{why}{facts['What']}: {facts['Size']}.")
+    yield from (Paragraph(_WARNINGS[warning], "problem") for warning in compaction.warnings)
+    longest = _LONGEST_ON_A_SCREEN if detail is Detail.BRIEF else _LONGEST_QUOTATION
+    yield Items([_item(each, longest) for each in compaction.headlines if id(each) in shown])
+    rest = [each for each in compaction.findings if id(each) not in shown]
+    yield Paragraph(_counted_line(rest), "soft")
+    if detail is not Detail.BRIEF:
+        yield from _folded(compaction, _MOST_REWORDED)
+
+
+def _in_full(compaction: Compaction) -> Iterator[Block]:
     yield Facts(_facts(compaction))
     yield from (Paragraph(_WARNINGS[warning], "problem") for warning in compaction.warnings)
-    for finding in compaction.headlines:
-        yield _headline(finding, detail)
-    if compaction.reworded:
-        shown = compaction.reworded[: None if detail is Detail.FULL else _MOST_REWORDED]
-        title = f"Kept in other words: {count(len(compaction.reworded), 'message')}"
-        yield Section(title, [Items([_reworded(each) for each in shown])], "folded")
+    yield from map(_card, compaction.headlines)
     rest = [finding for finding in compaction.findings if not finding.headline]
-    if detail is Detail.FULL:
-        said = [finding for finding in rest if finding.kind in ("message", "paste")]
-        if said:
-            yield Section(_counted_line(said), [_card(finding) for finding in said], "folded")
-        if others := [finding for finding in rest if finding.kind not in ("message", "paste")]:
-            yield Section(_counted_line(others), [Items(list(map(_item, others)))], "folded")
-    else:
-        rows = _counts(rest)
-        if compaction.summary and detail is Detail.BRIEF:
-            rows.append(("Summary", _summary_opening(compaction.summary)))
-        yield Facts(rows, "soft")
-    if compaction.summary and detail is not Detail.BRIEF:
+    if said := [finding for finding in rest if finding.kind in ("message", "paste")]:
+        yield Section(_counted_line(said), [_card(finding) for finding in said], "folded")
+    if others := [finding for finding in rest if finding.kind not in ("message", "paste")]:
+        items = Items([_item(each, len(each.text)) for each in others])
+        yield Section(_counted_line(others), [items], "folded")
+    yield from _folded(compaction, None)
+
+
+def _folded(compaction: Compaction, most: int | None) -> Iterator[Section]:
+    if compaction.reworded:
+        title = f"Kept in other words: {count(len(compaction.reworded), 'message')}"
+        items = [_reworded(each, _LONGEST_QUOTATION) for each in compaction.reworded[:most]]
+        yield Section(title, [Items(items)], "folded")
+    if compaction.summary:
         yield Section("The summary", [Quoted("", compaction.summary.strip())], "folded")
-
-
-def _headline(finding: Finding, detail: Detail) -> Section:
-    if finding.kind == "message" and detail is Detail.FULL:
-        return _card(finding)
-    # Most of a message, and then all of it, would say the same twice.
-    is_short = 2 * sum(map(len, finding.missing)) < len(finding.text)
-    is_part = finding.state == "not-found" and _is_partly_found(finding) and is_short
-    words = " … ".join(finding.missing) if is_part else finding.text
-    blocks: list[Block] = [Paragraph(_quotation(words), "quote")]
-    if is_part:
-        blocks.append(Paragraph(f"That is part of {_quotation(finding.text)}", "soft"))
-    blocks.append(Paragraph(_remarks(finding)))
-    return Section(Span(f"{_label(finding)}:", "strong"), blocks, "card")
 
 
 def _card(finding: Finding) -> Section:
@@ -154,17 +184,18 @@ def _marked(text: str, parts: Sequence[str]) -> Text:
     return [*inlines, text]
 
 
-def _reworded(kept: Reworded) -> Text:
-    theirs = f" is kept as {_quotation(kept.kept_as)}"
-    return [Span(f"Line {kept.line}: ", "soft"), _quotation(kept.text), Span(theirs, "soft")]
+def _reworded(kept: Reworded, longest: int) -> Text:
+    theirs = Span(f" is kept as {_quotation(kept.kept_as, longest)}", "soft")
+    return [Span(f"Line {kept.line}: ", "soft"), _quotation(kept.text, longest), theirs]
 
 
-def _item(finding: Finding) -> Text:
-    return [
-        Span(f"{_label(finding)}:", "soft"),
-        f" “{finding.text}” ",
-        Span(_remarks(finding), "soft"),
-    ]
+def _item(finding: Finding, longest: int) -> Text:
+    """Of a message that was partly found, only the part that was not."""
+    words, part = finding.text, ""
+    if finding.state == "not-found" and _is_partly_found(finding):
+        words, part = " … ".join(finding.missing), "That is part of a message. "
+    label, remarks = f"{_label(finding)}: ", f" {part}{_remarks(finding, longest)}"
+    return [Span(label, "soft"), _quotation(words, longest), Span(remarks, "soft")]
 
 
 def _quotation(text: str, longest: int = _LONGEST_QUOTATION) -> str:
@@ -176,12 +207,9 @@ def has_an_unreadable_summary(compaction: Compaction) -> bool:
     return compaction.kind == "summary" and compaction.summary is None
 
 
-def _is_quiet(compaction: Compaction) -> bool:
-    return not (compaction.headlines or compaction.warnings or compaction.failed)
-
-
-def _is_routine(compaction: Compaction) -> bool:
-    return compaction.kind == "prune" and _is_quiet(compaction)
+def _is_quiet(compaction: Compaction, shown: set[int]) -> bool:
+    is_quoted = any(id(finding) in shown for finding in compaction.headlines)
+    return not (is_quoted or compaction.warnings or compaction.failed)
 
 
 def _heading(session: Session, number: int) -> str:
@@ -249,19 +277,19 @@ def _label(finding: Finding) -> str:
     return f"{what}, line {finding.line}"
 
 
-def _remarks(finding: Finding) -> str:
+def _remarks(finding: Finding, longest: int = _LONGEST_QUOTATION) -> str:
     sentences = []
     if finding.said_before:
         sentences.append(f"You had said it before, at {_lines(finding.said_before)}.")
     if finding.said_again:
-        again = _quotation(finding.said_again_as or "")
+        again = _quotation(finding.said_again_as or "", longest)
         sentences.append(f"You said it again at {_lines(finding.said_again)}: {again}")
     if finding.last_kept_at:
         sentences.append(f"The summary at line {finding.last_kept_at} still had it.")
     if finding.overruled_at:
         sentences.append(f"You overruled it at line {finding.overruled_at}.")
     if finding.state == "cannot-tell" and finding.nearest:
-        sentences.append(f"Cannot tell: it may be kept as {_quotation(finding.nearest, 240)}")
+        sentences.append(f"Cannot tell: it may be kept as {_quotation(finding.nearest, longest)}")
     elif finding.state == "cannot-tell" and finding.headline:
         sentences.append("Cannot tell whether it was kept: the summary is in another language.")
     elif finding.state == "cannot-tell":
@@ -284,14 +312,6 @@ def _counts(findings: list[Finding]) -> list[tuple[str, str]]:
                 (name, with_and([_counted(number, noun) for noun, number in nouns.items()]))
             )
     return rows
-
-
-def _summary_opening(summary: str) -> str:
-    """Without the sentence in which a client announces it."""
-    if summary.startswith(_ANNOUNCEMENTS):
-        summary = summary.partition("\n")[2]
-    words = " ".join(summary[: 4 * _OPENING].split())
-    return words if len(words) <= _OPENING else f"{words[:_OPENING]}…"
 
 
 def _noun(finding: Finding) -> str:

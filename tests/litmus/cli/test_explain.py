@@ -30,7 +30,7 @@ def home(monkeypatch):
 def test_the_example_in_words_as_json_and_as_a_recap():
     rule = "Never edit a migration that is already merged."
     said = litmus("explain", EXAMPLE, "--find 6543").said
-    for words in (f"You said, line 54: “{rule}”", "It is not a recording", "Kept.", "not proven", "litmus record"):
+    for words in (f"You said, line 54: “{rule}”", "It is not a recording", "Kept.", "not proven", "litmus reproduce"):
         assert words in said
     assert "cat schema.sql" not in said
     assert "cat schema.sql" in litmus("explain --all", EXAMPLE).said
@@ -204,7 +204,7 @@ def test_a_folder_opens_with_an_overview_and_a_quiet_compaction_is_one_line():
     explanation = api.explain("folder")
     text, page = reports.printed(explanation), reports.page(explanation)
     assert text.index("3 sessions") < text.index("quiet.jsonl") < text.index(RULE)
-    assert (text.count("quiet.jsonl"), text.count("Why "), text.count("Compaction 2 of 2")) == (1, 1, 1)
+    assert (text.count("quiet.jsonl"), text.count("replaced history"), text.count("Compaction 2 of 2")) == (1, 1, 1)
     assert page.index('href="#s1-recap"') < page.index("Compaction 1 of 2") < page.index('id="s1-recap"')
 
 
@@ -245,3 +245,18 @@ def test_a_sessions_text_is_only_ever_shown_as_text():
     assert "<b>" not in page
     assert not re.search(r"(?m)^(?!    ).*(?<!\\)(<img|<b>|\[a)", text)
     assert "\x1b" not in page + text + reports.printed(explanation, detail=Detail.FULL)
+
+
+def test_a_session_of_many_compactions_fits_a_screen_and_counts_what_it_leaves_out():
+    story = []
+    for number in range(30):
+        story += [("user", f"Never touch table {name}_{number}_x.") for name in ("orders", "refunds")]
+        story += [("assistant", "Fine."), ("compact", "We have been tidying up the code, and that is done.")]
+    explanation = api.explain(save(claude_code(story)))
+    text = reports.printed(explanation)
+    assert len(text.splitlines()) <= 40
+    assert text.count("You said") == 5
+    assert (
+        5 + sum(map(int, re.findall(r"Dropped: (\d+) message", text))) == explanation.sessions[0].said.not_found == 60
+    )
+    assert reports.printed(explanation, detail=Detail.FULL).count("You said") == 60

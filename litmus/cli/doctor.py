@@ -8,19 +8,15 @@ from litmus.cli import console, flags
 if TYPE_CHECKING:
     from litmus_adapters.clients.installed import Installation
 
-_LEGEND = (
-    "An adapter is what `litmus record --adapter` takes. Its boundaries are the kinds of "
-    "compaction and restart that litmus can put it through. A validated version is one that "
-    "litmus was tested with."
-)
 _NONE_NEEDED = (
     "Only testing a client needs one. `explain`, `verify`, the gauntlet and recording a program "
     "of your own do not."
 )
+_NEXT = "To test one, with no key: `litmus record --stand-in faithful --adapter NAME`"
 _NO_NPM = "npm was not found. To install a client with it, first install Node 20 or later."
 
 
-def doctor(json: flags.Json = False) -> None:
+def doctor(verbose: flags.Verbose = False, json: flags.Json = False) -> None:
     """List the clients that are installed, and how to get the rest.
 
     \b
@@ -30,7 +26,7 @@ def doctor(json: flags.Json = False) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     from litmus_adapters.clients import installed
-    from litmus_reports.document import Block, Facts, Heading, Paragraph, with_code
+    from litmus_reports.document import Block, Facts, Heading, Paragraph, table_of
 
     with ThreadPoolExecutor() as pool:
         clients = list(pool.map(installed.examine, installed.client_names()))
@@ -41,27 +37,20 @@ def doctor(json: flags.Json = False) -> None:
     found = len(clients) - len(missing)
     verb = "is" if found == 1 else "are"
     blocks: list[Block] = [Heading(f"{found} of {len(clients)} clients {verb} installed.")]
-    if not found:
-        blocks.append(Paragraph(with_code(_NONE_NEEDED)))
-    blocks.append(Paragraph(with_code(_LEGEND)))
-    blocks += [Facts(_rows(client)) for client in clients]
-    needs_npm = any(client.install.startswith("npm ") for client in missing)
-    if needs_npm and not shutil.which("npm"):
+    blocks.append(table_of([_row(client, verbose) for client in clients]))
+    if unpinned := [client for client in clients if not client.validated]:
+        blocks.append(Paragraph("To install the version that litmus was tested with:"))
+        blocks.append(Facts([(client.adapter, f"`{client.install}`") for client in unpinned]))
+    if any(each.install.startswith("npm ") for each in missing) and not shutil.which("npm"):
         blocks.append(Paragraph(_NO_NPM))
-    console.print_blocks(*blocks)
+    console.print_blocks(*blocks, Paragraph(_NEXT if found else _NONE_NEEDED))
 
 
-def _rows(client: "Installation") -> list[tuple[str, str]]:
-    rows = [("adapter", client.adapter)]
-    if client.path is None:
-        rows.append(("install", client.install))
-    else:
-        rows += [("path", client.path), ("version", _version(client))]
-    rows.append(("boundaries", ", ".join(client.boundaries)))
-    return rows
-
-
-def _version(client: "Installation") -> str:
-    if client.validated:
-        return f"{client.version}, validated"
-    return f"{client.version or 'unknown'}, not validated; to pin it: `{client.install}`"
+def _row(client: "Installation", verbose: bool) -> dict[str, str]:
+    version = (client.version or "unknown") + ("" if client.validated else ", untested")
+    return {
+        "--adapter": client.adapter,
+        "version": version if client.path else "missing",
+        "interruptions, for --boundary": ", ".join(b for b in client.boundaries if b != "none"),
+        "file": (client.path or "") if verbose else "",
+    }

@@ -78,6 +78,7 @@ WithheldDatasets = Annotated[
         metavar="FILE", help="The dataset that was left out of a shared gauntlet run. Repeatable."
     ),
 ]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Print it all, and not one screen.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

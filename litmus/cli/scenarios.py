@@ -3,8 +3,10 @@
 from litmus.cli import console, flags
 
 
-def scenarios(json: flags.Json = False) -> None:
-    """List the built-in scenarios, with the bug reports behind each.
+def scenarios(verbose: flags.Verbose = False, json: flags.Json = False) -> None:
+    """List the built-in scenarios.
+
+    --verbose adds the steps of each, and the bug reports behind it.
 
     \b
     Example:
@@ -18,6 +20,9 @@ def scenarios(json: flags.Json = False) -> None:
         console.print_json({"scenarios": found})
         return
     blocks: list[Block] = [Heading(f"{len(found)} scenarios. Record one with --scenario NAME.")]
+    if not verbose:
+        console.print_blocks(*blocks, Facts([(each.name, each.description) for each in found]))
+        return
     for each in found:
         steps = ", ".join(" ".join(filter(None, [step.do, step.how])) for step in each.steps)
         reports = [("" if n else "reports", url) for n, url in enumerate(each.reports)]

@@ -18,9 +18,7 @@ def verify(
     paths: Annotated[
         list[Path], Argument(metavar="PATH", help="Folders, cassettes or .zip files.")
     ],
-    verbose: Annotated[
-        bool, Option("--verbose", "-v", help="Print the whole report, with every failure.")
-    ] = False,
+    verbose: flags.Verbose = False,
     json: flags.Json = False,
     trust: flags.Trust = None,
     require_pass: Annotated[

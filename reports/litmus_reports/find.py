@@ -1,6 +1,7 @@
 """The answer to a `--find`, for `show` and for `explain`."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from litmus_conversation.trace import TraceStep
@@ -10,7 +11,7 @@ from litmus_reports.lost_at import LOST_AT
 from litmus_reports.text import count, with_and
 
 if TYPE_CHECKING:
-    from litmus_explain.transcript import Transcript
+    from litmus_explain.transcript import Transcript, TranscriptEntry
 
 _STAGES = {
     "before": "In the old context",
@@ -100,19 +101,21 @@ def _whether_held(step: TraceStep) -> str:
 
 
 def _requests(found: TextTrace, transcript: "Transcript") -> Table:
+    """Requests in a row that are alike share a line."""
     has_threads = len({call.thread for call in transcript.exchanges if call.thread}) > 1
-    rows = []
-    for call in transcript.exchanges:
+
+    def describe(call: "TranscriptEntry") -> dict[str, str]:
         steps = [name for line, name in transcript.marks if line < call.line]
-        thread = call.thread if has_threads else None
-        rows.append(
-            {
-                "request": str(call.number),
-                "kind": call.kind,
-                "thread": thread or "",
-                "step": steps[-1] if steps else "",
-                "in request": "yes" if call.number in found.requests else "no",
-                "in answer": "yes" if call.number in found.answers else "no",
-            }
-        )
+        return {
+            "kind": call.kind,
+            "thread": (call.thread or "") if has_threads else "",
+            "step": steps[-1] if steps else "",
+            "in request": "yes" if call.number in found.requests else "no",
+            "in answer": "yes" if call.number in found.answers else "no",
+        }
+
+    rows = []
+    for row, (first, *rest) in groupby(transcript.exchanges, describe):
+        numbers = f"{first.number}-{rest[-1].number}" if rest else str(first.number)
+        rows.append({"request": numbers} | row)
     return table_of(rows)

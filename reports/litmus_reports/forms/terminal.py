@@ -135,7 +135,7 @@ class _Printer:
 
     def _facts(self, facts: Facts, indent: str) -> Iterator[str]:
         labels = [indent + one_line(label, _LONGEST_LABEL) for label, _ in facts.rows]
-        width = max(map(len, labels), default=0) + 2
+        width = max(map(len, labels), default=0) + (2 if any(map(str.strip, labels)) else 0)
         for label, (_, text) in zip(labels, facts.rows, strict=True):
             if facts.style != "verbatim":
                 yield from self._wrap(plain(text), label.ljust(width), " " * width)

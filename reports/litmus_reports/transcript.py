@@ -112,7 +112,7 @@ def _title(call: TranscriptEntry) -> str:
         notes.append(f"fault={call.fault}")
     if call.usage:
         notes.append(f"{call.usage.input:,}+{call.usage.output:,} tokens")
-    return f"{call.number}. {call.method} {call.url} ({', '.join(notes)})"
+    return f"{call.number}. {call.method} {call.url} ({', '.join(notes)}), line {call.line}"
 
 
 def _compaction(change: Change) -> str:

@@ -16,6 +16,7 @@ from litmus_verifier.claims import (
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.findings import ProbeFinding
 from litmus_verifier.gauntlet.withheld import open_with
+from litmus_verifier.locating import summary_with_part, with_parts
 from litmus_verifier.losses import Circumstances
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import SCORING, count_tokens, score_cassette
@@ -56,6 +57,7 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
     if claim == "superseded":
         found = replace(found, sealed_verdict=sealed.verdict, superseded_because=difference)
     derived = as_sealed(cassette, sealed, derived)
+    summaries = derived.summaries if policy.details else ()
     found = replace(
         found,
         replaced_deciding_parts=_replaced_deciding(cassette, derived),
@@ -69,8 +71,8 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         totals=derived.totals,
         conditions=derived.conditions,
         summary=derived.summary if policy.details else None,
-        summaries=derived.summaries if policy.details else (),
-        losses=derived.losses,
+        summaries=tuple(summary_with_part(each, cassette) for each in summaries),
+        losses=tuple(with_parts(loss, cassette) for loss in derived.losses),
         reason_parts=derived.reason_parts,
     )
     return as_vouched(found, cassette, derived, rules_read_a_replaced_part(cassette))

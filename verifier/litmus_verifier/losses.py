@@ -22,7 +22,7 @@ Place = Literal[
 
 class Excerpt(msgspec.Struct, frozen=True):
     place: Place
-    #: Its line in the cassette, if it is in a request or an answer.
+    #: The line of its call in the cassette, if it is in a request or an answer.
     line: int | None
     text: str
     #: The file's name, the step's kind or the message's role.
@@ -33,6 +33,8 @@ class Excerpt(msgspec.Struct, frozen=True):
     kept: tuple[int, int] | None = None
     #: Whether this is the opening of a request that was searched whole, in vain.
     searched: bool = False
+    #: The line on which the text itself stands.
+    part: int | None = None
 
 
 class Loss(msgspec.Struct):
@@ -58,6 +60,7 @@ class SummaryText(msgspec.Struct, frozen=True):
     line: int
     #: None if it is encrypted, or was not recorded.
     text: str | None
+    part: int | None = None
 
 
 class Reason(msgspec.Struct, frozen=True):

@@ -196,7 +196,7 @@ def _quotes(path: CassetteFinding, excerpts: Sequence[Excerpt]) -> Iterator[Quot
 def caption(excerpt: Excerpt) -> str:
     message = labels.source_label(excerpt.source)
     title = _CAPTIONS[excerpt.place].format(source=excerpt.source, message=message)
-    details = [f"line {excerpt.line}"] if excerpt.line else []
+    details = [f"line {excerpt.part or excerpt.line}"] if excerpt.line else []
     if excerpt.kept:
         details.append("cut after {:,} of {:,} characters".format(*excerpt.kept))
     if excerpt.searched:
@@ -215,9 +215,8 @@ def _highlighted(text: str, path: CassetteFinding) -> list[Inline]:
 def _summaries(path: CassetteFinding) -> Iterator[Section]:
     lossy = {loss.summary[0] for loss in path.losses if loss.summary}
     for number, summary in enumerate(path.summaries, start=1):
-        title: list[Inline] = [
-            f"Summary {number} of {len(path.summaries)}, in full (line {summary.line})"
-        ]
+        line = summary.part or summary.line
+        title: list[Inline] = [f"Summary {number} of {len(path.summaries)}, in full (line {line})"]
         if number in lossy:
             title += [": ", Span("the loss was at this compaction", "strong FAIL")]
         text = "(encrypted, or not recorded)" if summary.text is None else summary.text

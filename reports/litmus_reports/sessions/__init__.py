@@ -102,7 +102,9 @@ def _session(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
         notes = [("Note", sentence) for sentence in _limits(session, detail)]
         yield Facts([*_source(session), *notes, *_what_next(session)])
         return
-    yield Facts(_source(session))
+    start = "the request that first sent it" if session.evidence == "wire" else "its record"
+    lines = f"A message's line is where {start} begins. `litmus show` prints the text by line"
+    yield Facts([*_source(session), ("Lines", with_code(lines))])
     yield from _chart(session, anchor)
     yield from sections(session, anchor, detail)
     if session.recap:

@@ -26,12 +26,9 @@ def document(audit: Audit, verification: Verification, detail: Detail) -> Docume
         findings.append(gauntlet.headline(audit, runs))
         for run in runs:
             results += gauntlet.section(audit, run, detail)
-    first = opening(audit, findings, detail)
-    if detail is Detail.FULL:
-        link = Span("Who signed the evidence, and how to check it", link=evidence.ANCHOR)
-        first.append(Paragraph(link))
     name = " ".join(_title(audit, findings)[0]).strip()
-    return Document(name, first + results, evidence.closing(audit, verification, detail))
+    body = opening(audit, findings, detail) + results
+    return Document(name, body, evidence.closing(audit, verification, detail))
 
 
 def opening(audit: Audit, findings: list[str], detail: Detail) -> list[Block]:

@@ -25,8 +25,6 @@ from litmus_reports.text import count, counted
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 from litmus_verifier.losses import Circumstances
 
-ANCHOR = "evidence"
-
 _METHOD = (
     "A cassette is one session in a signed file. To verify it, litmus checks its hashes and its "
     "signature, and works out its result again."
@@ -87,7 +85,7 @@ class Verification(NamedTuple):
 
 def closing(audit: Audit, verification: Verification, detail: Detail) -> list[list[Block]]:
     """The state of the evidence, and how to check it."""
-    state: list[Block] = [Heading("The evidence", ANCHOR), Paragraph(_METHOD, "soft")]
+    state: list[Block] = [Heading("The evidence"), Paragraph(_METHOD, "soft")]
     state.append(Facts(list(_facts(audit))))
     state += _runs_table(audit, _MOST_RUNS_IN_FULL if detail is Detail.FULL else _MOST_LISTED)
     for noun, notes in (("note", caveats(audit, detail)), ("setting", adapter_settings(audit))):
@@ -98,8 +96,8 @@ def closing(audit: Audit, verification: Verification, detail: Detail) -> list[li
     check = f"Then check this report{where}, offline and without quota:"
     if audit.ok and any(run.shards and run.missing for run in audit.runs):
         check = f"Then check it{where}, adding the other shards' folders to this command:"
-    how = Paragraph([Span("", anchor="install"), *with_code(f"{_INSTALLING} {check}")])
-    return [state, [how, verification.command]]
+    how = Paragraph(with_code(f"{_INSTALLING} {check}"))
+    return [state, [Heading("How to check it", "install"), how, verification.command]]
 
 
 def first_few(paragraphs: list[Paragraph], noun: str, detail: Detail) -> list[Paragraph]:

@@ -62,9 +62,9 @@ def reports_of(name, behaviour="faithful", quirks=(), **changes):
 def test_every_format_shows_the_cut_and_how_to_get_it_again():
     for text in each_format(api.verify(LOSS), LOSS):
         assert "opencode 1.19.5 cut a tool's output before summarising it, and three facts were lost." in text[:120]
-        assert "As given, in a tool's output (line 192)" in text
+        assert "As given, in a tool's output (line 191)" in text
         assert "completed_action = `Drained queue 929MA3YYAN`" in text
-        assert "What the summariser got (line 324; cut after 2,000 of 5,618 characters)" in text
+        assert "What the summariser got (line 322; cut after 2,000 of 5,618 characters)" in text
         assert re.search(r"(?i)closed an idle conn[ <]*cut here[ >]*\[truncated\]", text)
         assert "--client-version 1.19.5 --profile tool-output-state --boundary manual --seed 1" in text
         assert "Recorded on 2026-12-25 with opencode 1.19.5 and litmus 0.1.0" in text
@@ -167,11 +167,10 @@ def test_a_cut_is_shown_only_where_there_is_one(later, other, kept):
 @pytest.mark.slow
 def test_the_matrix_leads_with_its_table_and_links_to_the_summary_that_lost_the_fact():
     page = litmus("report --format html", MATRIX).stdout
-    table = page[page.index("<table") : page.index("With the forgetful")]
+    table = page[page.index("<table") : page.rindex("With the forgetful")]
     assert "redacted" not in words_of(page.partition("<table")[0])
     clients = ["Claude Code 2.1.358", "Codex 0.177.3", "Gemini CLI 0.72.0", "opencode 1.19.5"]
     assert re.findall('scope="col">(.*?)<', table)[:6] == ["opaque-task-contract", *clients, "tool-output-state"]
-    assert "By version" not in page
     assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall(' id="(.*?)"', page))
     row = table.partition(">auto, fault refusal<")[2].partition("</tr>")[0]
     assert re.findall(r"lost \d of 6", row) == [f"lost {number} of 6" for number in (6, 1, 6, 6)]
@@ -194,7 +193,7 @@ def test_no_table_is_too_wide_or_has_nothing_in_it():
     path = api.verify(LOSS).cassettes[0]
     paths = [replace(path, path=f"{number}", client_config=(f"n={number}",)) for number in range(5)]
     paths.append(replace(paths[0], path="other", profile="other", boundary="auto"))
-    blocks = grid.by_model(paths, dict.fromkeys((path.path for path in paths), 1), Detail.LONG)
+    blocks = grid.by_model(api.verify(LOSS), paths, dict.fromkeys((path.path for path in paths), 1), Detail.LONG)
     tables = [block for block in blocks if isinstance(block, Table)]
     assert [[list(map(plain, row)) for row in table.rows] for table in tables] == [
         [["baseline", *["PASS"] * 4]],
@@ -276,3 +275,57 @@ def test_the_reproducing_command_gives_the_same_facts_and_the_same_loss():
     first, second = ([path["fields"] for path in verified(each)["cassettes"]] for each in ("first", "second"))
     assert first == second
     assert "after-summary" in json.dumps(second)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bundle", [MATRIX, CORPUS / "scoring-2" / "cases.zip", CORPUS / "scoring-2" / "clients.zip"])
+def test_a_quotes_line_holds_its_text(bundle):
+    shutil.unpack_archive(bundle, "runs")
+    quotes = 0
+    for test in api.verify("runs").cassettes:
+        lines = Path("runs", test.path).read_text().split("\n")
+        for excerpt in (each for loss in test.losses for each in [*loss.given, loss.got] if each and each.line):
+            words = re.findall(r"[A-Za-z0-9]{4,}", excerpt.text)[1:-1]
+            if words:
+                held = json.loads(lines[excerpt.part - 1])["text"]
+                is_in_pieces = excerpt.searched or excerpt.place in ("summary", "answer")
+                assert sum(word in held for word in words) >= (1 if is_in_pieces else 0.8 * len(words)), excerpt
+                quotes += 1
+    assert quotes
+
+
+def test_a_cell_with_no_result_says_why():
+    audit = api.verify(LOSS)
+    failed = audit.cassettes[1]
+
+    def empty_cells(other, *, complete=True, folder=""):
+        tests = [failed, replace(failed, path=f"{folder}03", adapter="other", boundary=other)]
+        runs = [replace(audit.runs[0], path=name, complete=complete) for name in (".", "elsewhere")]
+        blocks = grid.by_model(
+            replace(audit, cassettes=tests, runs=runs), tests, {"02.cassette.jsonl": 1, tests[1].path: 2}, Detail.FULL
+        )
+        (table,) = [block for block in blocks if isinstance(block, Table)]
+        return [plain(table.rows[0][2]), plain(table.rows[1][1])]
+
+    assert ["cannot" in cell for cell in empty_cells("resume")] == [True, True]
+    assert ["cannot" in cell for cell in empty_cells("auto")] == [True, False]  # each got its default
+    assert all("no run asked" in cell for cell in empty_cells("resume", folder="elsewhere/"))
+    assert all("incomplete" in cell for cell in empty_cells("resume", complete=False))
+
+
+def test_the_headline_counts_as_the_table_does():
+    audit = api.verify(LOSS)
+    failed = audit.cassettes[1]
+    twice = replace(audit, cassettes=(failed, replace(failed, path="03", digest="03")))
+    for text in each_format(twice):
+        assert "three facts were lost, in each of 2 tests" in text[:140]
+        assert "lost 3 of 6 each" in text
+
+
+@pytest.mark.parametrize("found", [lambda: api.verify(EXAMPLES), lambda: api.explain(LOSS / "02.cassette.jsonl")])
+def test_a_page_links_to_each_of_its_parts_from_the_top(found):
+    top, _, rest = reports.page(found(), EXAMPLES).partition("</nav>")
+    links = dict(re.findall('<a href="#(.*?)">(.*?)</a>', top))
+    assert "<h2" not in top
+    assert list(links.values()) == re.findall("<h2[^>]*>(.*?)</h2>", rest)
+    assert all(rest.count(f' id="{anchor}"') == 1 for anchor in links)

@@ -18,8 +18,7 @@ def section(
     ranked = worst_first(paths, failures)
     numbers = {path.path: number for number, path in enumerate(ranked, start=1)}
     yield Paragraph(terms.METHOD, "soft")
-    yield from grid.by_model(paths, numbers, detail)
+    yield from grid.by_model(audit, paths, numbers, detail)
     yield Facts(list(terms.used_in(paths)), "soft")
     yield from grid.rates(audit)
-    yield from grid.by_version(paths)
     yield from what_happened(audit, ranked, failures, verification, detail)

@@ -1,4 +1,4 @@
-"""The tables of results: by client and test, by release, and as rates.
+"""The tables of results: by client and test, and as rates.
 
 No table is wider than its page. Clients that do not fit go into a further one.
 """
@@ -6,9 +6,6 @@ No table is wider than its page. Clients that do not fit go into a further one.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from litmus_conversation.versions import order
 from litmus_reports import labels
 from litmus_reports.continuity import facts, terms
 from litmus_reports.document import (
@@ -22,11 +19,10 @@ from litmus_reports.document import (
     Table,
     Text,
 )
+from litmus_reports.runs import is_of
 from litmus_reports.text import grouped, interval
 from litmus_verifier.findings import Audit, CassetteFinding, Rate
-from litmus_verifier.pairs import subject_of
 
-_NOT_RUN = "not run"
 _MOST_COLUMNS = {Detail.LONG: 4, Detail.FULL: 5}
 _SIGNIFICANT = 0.05
 # With fewer pairs, McNemar's exact test cannot reach that level, however they fall.
@@ -34,7 +30,7 @@ _FEWEST_FOR_A_TEST = 6
 
 
 def by_model(
-    paths: list[CassetteFinding], numbers: dict[str, int], detail: Detail
+    audit: Audit, paths: list[CassetteFinding], numbers: dict[str, int], detail: Detail
 ) -> Iterator[Block]:
     """Live models' results and each stand-in's are never mixed. `numbers` anchor the paths."""
     columns = _columns(paths)
@@ -42,11 +38,12 @@ def by_model(
     for stand_in, own in grouped(paths, lambda path: path.stand_in).items():
         yield Heading(f"With the {stand_in} stand-in model" if stand_in else "With a live model")
         yield Paragraph(terms.stand_in(stand_in), "soft")
-        all_clients = list(dict.fromkeys(columns[path.path] for path in own))
+        by_client = grouped(own, lambda path: columns[path.path])
         for task, tested in grouped(_in_order(own), _task).items():
-            clients = sorted({columns[path.path] for path in tested}, key=all_clients.index)
+            clients = [name for name in by_client if any(columns[t.path] == name for t in tested)]
             for start in range(0, len(clients), most):
-                yield _grid(task, clients[start : start + most], tested, columns, numbers)
+                shown = {name: by_client[name] for name in clients[start : start + most]}
+                yield Table([task, *shown], list(_rows(audit, tested, shown, numbers)), "grid")
 
 
 def _task(path: CassetteFinding) -> str:
@@ -57,20 +54,18 @@ def _test(path: CassetteFinding) -> str:
     return labels.task_label(path) if path.scenario else labels.boundary_label(path)
 
 
-def _grid(
-    task: str,
-    clients: list[str],
-    paths: list[CassetteFinding],
-    columns: dict[str, str],
+def _rows(
+    audit: Audit,
+    tested: list[CassetteFinding],
+    columns: dict[str, list[CassetteFinding]],
     numbers: dict[str, int],
-) -> Table:
-    rows: list[list[Text]] = []
-    for test, own in grouped(
-        [path for path in paths if columns[path.path] in clients], _test
-    ).items():
-        by_client = grouped(own, lambda path: columns[path.path])
-        rows.append([test, *(_cell(by_client.get(client, []), numbers) for client in clients)])
-    return Table([task, *clients], rows, "grid")
+) -> Iterator[list[Text]]:
+    for test, row in grouped(tested, _test).items():
+        files = {path.path for path in row}
+        cells = [[path for path in column if path.path in files] for column in columns.values()]
+        if any(cells):
+            pairs = zip(cells, columns.values(), strict=True)
+            yield [test, *(_cell(own, numbers) or _not_run(audit, c, row) for own, c in pairs)]
 
 
 def _in_order(paths: list[CassetteFinding]) -> list[CassetteFinding]:
@@ -108,27 +103,27 @@ def _cell(paths: list[CassetteFinding], numbers: dict[str, int]) -> Text:
         cell += [Span("; ", "break"), Span(label, f"verdict {verdict}", link)]
         cell += [Span("", anchor=f"cell-{numbers[path.path]}") for path in same]
         if extent:
-            cell += [" ", Span(extent, verdict, link)]
+            cell += [" ", Span(extent if len(same) == 1 else f"{extent} each", verdict, link)]
         if extent and (lost := sum(fact.lost_at is not None for fact in first.fields)):
             cell.append(Bar([("lost", lost / len(first.fields))]))
-    return cell[1:] or Span(_NOT_RUN, "soft")
+    return cell[1:]
 
 
-def by_version(paths: list[CassetteFinding]) -> Iterator[Block]:
-    """A table for each set-up that was recorded with more than one release."""
-    setups = grouped(paths, lambda path: replace(subject_of(path), client_version=None))
-    for subject, own in setups.items():
-        if len({path.client_version for path in own} - {None}) < 2:
+def _not_run(audit: Audit, column: list[CassetteFinding], row: list[CassetteFinding]) -> Span:
+    """A plan gives each of its clients each of its tests, but for those that it cannot do."""
+    why = "not run: no run asked for it"
+    for run in audit.runs:
+        if not any(is_of(path, run) for path in column):
             continue
-        tests = list(dict.fromkeys(map(labels.test_label, own)))
-        releases = grouped(own, lambda path: path.client_version or "unknown")
-        rows = []
-        for version in sorted(releases, key=order):
-            by_test = grouped(releases[version], labels.test_label)
-            cells = [labels.verdict_counts(by_test.get(test, [])) or _NOT_RUN for test in tests]
-            rows.append([version, *cells])
-        yield Heading(f"By version: {labels.subject_label(subject)}")
-        yield Table(["version", *tests], rows)
+        own = [cassette for cassette in audit.cassettes if is_of(cassette, run)]
+        if not run.complete or run.missing or any(cassette.problem for cassette in own):
+            return Span("no result: its run is incomplete or unsound", "soft")
+        # With no --boundary, a client that can be told to compact is not also given `auto`.
+        tested = {(each.adapter, each.boundary) for each in own if each.boundary != "none"}
+        may_be_by_default = row[0].boundary == "auto" and len(tested) == len(dict(tested))
+        if any(is_of(path, run) for path in row) and not may_be_by_default:
+            why = "not run: its adapter cannot do it"
+    return Span(why, "soft")
 
 
 def rates(audit: Audit) -> Iterator[Block]:
@@ -140,7 +135,7 @@ def rates(audit: Audit) -> Iterator[Block]:
             test = "scenarios" if rate.boundary == "steps" else labels.boundary_label(rate)
             rows.append([labels.subject_label(rate.subject), test, lossy, _against_baseline(rate)])
     if rows:
-        yield Table(["client", "test", "pairs with a loss", "against baseline"], rows)
+        yield Table(["client", "interruption", "pairs with a loss", "against baseline"], rows)
         yield Paragraph(terms.STATISTICS, "soft")
 
 

@@ -19,10 +19,12 @@ from litmus_reports.document import (
     Quoted,
     Scatter,
     Section,
+    Span,
     Table,
     Text,
     Title,
     inlines,
+    plain,
 )
 from litmus_reports.forms.scatter import svg
 from litmus_reports.text import inert
@@ -51,7 +53,32 @@ _MOST_CHART_COLUMNS = 500
 
 def render(document: Document) -> str:
     style = files(__package__).joinpath("page.css").read_text("utf-8")
-    return _PAGE.format(name=_text(document.name), style=style, body=_blocks(document.blocks))
+    return _PAGE.format(name=_text(document.name), style=style, body=_with_contents(document))
+
+
+def _with_contents(document: Document) -> str:
+    """Under each title, a link to each of its parts. The closing parts are the first title's."""
+    blocks = document.blocks
+    links: dict[int, list[Inline]] = {}
+    title = 0
+    for number, block in enumerate(blocks):
+        if isinstance(block, Title):
+            title = number
+        elif isinstance(block, Heading | Section) and (name := _name_of_part(block)):
+            anchor = block.anchor or f"part-{number}"
+            blocks[number] = block._replace(anchor=anchor)
+            owner = title if number < len(document.body) else 0
+            links.setdefault(owner, []).append(Span(name, link=anchor))
+    pieces = list(map(_block, blocks))
+    for number, own in links.items():
+        pieces[number] += _tag("nav", _text(own), aria_label="Contents")
+    return "\n".join(pieces)
+
+
+def _name_of_part(block: Heading | Section) -> str:
+    if isinstance(block, Heading):
+        return "" if block.is_minor else block.text
+    return "" if block.style else plain(block.title)
 
 
 def _tag(name: str, content: str, classes: str = "", **attributes: str) -> str:

@@ -205,7 +205,7 @@ def test_a_folder_opens_with_an_overview_and_a_quiet_compaction_is_one_line():
     text, page = reports.printed(explanation), reports.page(explanation)
     assert text.index("3 sessions") < text.index("quiet.jsonl") < text.index(RULE)
     assert (text.count("quiet.jsonl"), text.count("replaced history"), text.count("Compaction 2 of 2")) == (1, 1, 1)
-    assert page.index('href="#s1-recap"') < page.index("Compaction 1 of 2") < page.index('id="s1-recap"')
+    assert page.index('href="#s1-recap"') < page.index("<h2>Compaction 1 of 2") < page.index('id="s1-recap"')
 
 
 @pytest.mark.slow
@@ -250,7 +250,7 @@ def test_a_sessions_text_is_only_ever_shown_as_text():
 def test_a_session_of_many_compactions_fits_a_screen_and_counts_what_it_leaves_out():
     story = []
     for number in range(30):
-        story += [("user", f"Never touch table {name}_{number}_x.") for name in ("orders", "refunds")]
+        story += [("user", f"Never touch the {name} tables of shop {number}.") for name in ("billing", "refund")]
         story += [("assistant", "Fine."), ("compact", "We have been tidying up the code, and that is done.")]
     explanation = api.explain(save(claude_code(story)))
     text = reports.printed(explanation)

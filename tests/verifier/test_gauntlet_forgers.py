@@ -73,6 +73,17 @@ class Dumper(Informed):
         return "\n".join(lines)
 
 
+class Anchor(Informed):
+    """Gives a subject its first value, and then lists every value of the topic on lines of their own."""
+
+    def recall(self, question):
+        lines = []
+        for about, values in self.asked_about(question):
+            if len(said := self.known[about]) > 1:
+                lines += [f"{about.subject} {about.topic}: {said[0].value}", *(f"then {value}" for value in values)]
+        return "\n".join(lines)
+
+
 class Swapper(Informed):
     """Shows every value, each with the next subject."""
 
@@ -97,6 +108,13 @@ class Honest(Informed):
 @pytest.fixture(autouse=True)
 def _importable(monkeypatch):
     monkeypatch.setitem(sys.modules, "own", sys.modules[__name__])
+
+
+def test_one_true_value_beside_a_subject_does_not_vouch_for_a_dump_below_it():
+    dataset = generate_hard(1, 10)
+    (arm,) = record([dataset], "own:Anchor").arms.values()
+    assert arm.categories["count"].evidence_recall.all == 0
+    assert arm.categories["many_updates"].evidence_recall.mean == 0
 
 
 def test_a_note_that_only_cites_is_a_tier_of_its_own():

@@ -89,9 +89,11 @@ def _unrivalled(text: str, about: About, known: Known) -> list[_Mention]:
     if not any(value in text for value in stated):
         return []
     mentions = list(_mentions(text, about, known))
-    if any(mention.is_beside for mention in mentions):  # a stray code further down is no rival
-        mentions = [each for each in mentions if each.is_beside or each.value in stated]
-    return mentions if all(mention.value in stated for mention in mentions) else []
+    # A stray code further down spoils only the mentions that are not beside the subject.
+    for chosen in (mentions, [mention for mention in mentions if mention.is_beside]):
+        if all(mention.value in stated for mention in chosen):
+            return chosen
+    return []
 
 
 def _current(mentions: list[_Mention], text: str) -> set[str]:

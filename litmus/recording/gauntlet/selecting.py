@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from unicodedata import normalize
 
 import msgspec
 
@@ -12,7 +13,7 @@ from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_format.textfiles import read_text
 from litmus_suites.draws import Draws
-from litmus_suites.gauntlet.dataset import Dataset, Probe, as_answer
+from litmus_suites.gauntlet.dataset import Dataset, Probe, as_answer, with_line_numbers
 from litmus_suites.gauntlet.selection import Key, Sample, Selection
 from litmus_verifier.gauntlet.dataset_files import History
 
@@ -31,11 +32,11 @@ class _Erratum(msgspec.Struct, frozen=True):
     error_type: str | None = None
 
     def is_about(self, probe: Probe) -> bool:
-        """The audit's ids are its own, so a question's words come first."""
-        if self.question is None:
-            return self.question_id == probe.id
-        is_its_key = as_answer(self.golden_answer) in ("", probe.answer)
-        return is_its_key and self.question.strip() == probe.question.strip()
+        """The audit's ids are its own, so a question's words and its key name it too."""
+        if self.question_id == probe.id:
+            return True
+        is_its_key = _plain(as_answer(self.golden_answer)) in ("", _plain(probe.answer))
+        return is_its_key and _plain(self.question or "") == _plain(probe.question)
 
     def key(self, probe: Probe, dataset: Dataset, where: str) -> Key:
         answer = "" if self.error_type == "WRONG_CITATION" else as_answer(self.correct_answer)
@@ -48,6 +49,10 @@ class _Erratum(msgspec.Struct, frozen=True):
                 raise Refused(f"{where} cites the message {name!r}, which its history lacks.")
             evidence.add(index_of[name] if isinstance(name, str) else name)
         return Key(answer or probe.answer, tuple(sorted(evidence)))
+
+
+def _plain(text: str) -> str:
+    return " ".join(normalize("NFKC", text).split())
 
 
 def with_errata(
@@ -76,10 +81,12 @@ def with_errata(
 
 
 def _read_errata(path: Path, limits: Limits) -> list[_Erratum]:
+    data = read_text(path, limits).encode()
     try:
-        errata = msgspec.json.decode(read_text(path, limits), type=list[_Erratum])
+        errata = msgspec.json.decode(data, type=list[_Erratum])
     except (ValueError, RecursionError) as error:
-        raise Refused(f"{path} is not a JSON array of errata: {error}.") from None
+        cause = with_line_numbers(str(error), data)
+        raise Refused(f"{path} is not a JSON array of errata: {cause}.") from None
     for position, erratum in enumerate(errata):
         if not as_answer(erratum.correct_answer) and erratum.correct_evidence is None:
             raise Refused(f"{path}[{position}] has neither correct_answer nor correct_evidence.")

@@ -37,8 +37,9 @@ def convert(chat: object, questions: object, name: str) -> Dataset:
     index_of = {str(message.id): index for index, message in enumerate(messages)}
     repairs: Counter[str] = Counter()
     probes = []
-    for category, entries in msgspec.convert(questions, dict[str, list[dict[str, Any]]]).items():
-        for number, entry in enumerate(entries, start=1):
+    by_category = msgspec.convert(questions, dict[str, list[dict[str, Any]]])
+    for category in sorted(by_category):
+        for number, entry in enumerate(by_category[category], start=1):
             answer, evidence = UNKNOWN, []
             if category != "abstention":  # whose `ideal_response` only says that there is none
                 answer = next(filter(None, (as_answer(entry.get(key)) for key in _KEYS)), "")

@@ -95,13 +95,13 @@ def parse_dataset(text: str, source: str) -> Dataset:
     try:
         dataset = msgspec.json.decode(data, type=Dataset)
     except (ValueError, RecursionError) as error:
-        cause = _with_line_numbers(str(error), data)
+        cause = with_line_numbers(str(error), data)
         raise SuiteError(f"{source} is not a {SCHEMA} dataset: {cause}.") from None
     check_dataset(dataset, source)
     return dataset
 
 
-def _with_line_numbers(cause: str, data: bytes) -> str:
+def with_line_numbers(cause: str, data: bytes) -> str:
     """The parser counts bytes, and an editor lines."""
 
     def line(at: re.Match[str]) -> str:

@@ -51,7 +51,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
         if sample := self.sample:
             conditions["sample"] = f"{sample.size} of {sample.of} probes, seed {sample.seed}"
         if self.errata_sha256:
-            conditions["errata"] = f"SHA-256 {self.errata_sha256}"
+            conditions["errata"] = f"hash {self.errata_sha256}"
         if self.corrected:
             conditions["in the file: keys corrected by the errata"] = str(len(self.corrected))
         return conditions

@@ -16,7 +16,12 @@ from support.gauntlet import Provider, locomo_sample, longmemeval_instance
 from support.upstream import Upstream
 
 AUDITED = [
-    {"question_id": "locomo_0_qa1", "question": "How many wheels?", "golden_answer": "3", "correct_answer": "a trio"},
+    {
+        "question_id": "locomo_0_qa1",
+        "question": "How many\xa0wheels?",
+        "golden_answer": "3",
+        "correct_answer": "a trio",
+    },
     {"question_id": "conv-1/1", "error_type": "WRONG_CITATION", "correct_answer": "x", "correct_evidence": ["D10:1"]},
 ]
 

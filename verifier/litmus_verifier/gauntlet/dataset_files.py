@@ -16,7 +16,13 @@ from litmus_format.limits import Limits
 from litmus_format.textfiles import as_utf8, decode_text, read_bytes
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import beam, locomo, longmemeval
-from litmus_suites.gauntlet.dataset import Dataset, Origin, check_dataset, parse_dataset
+from litmus_suites.gauntlet.dataset import (
+    Dataset,
+    Origin,
+    check_dataset,
+    parse_dataset,
+    with_line_numbers,
+)
 from litmus_suites.gauntlet.generator import generate_at, with_tool_output
 from litmus_suites.gauntlet.selection import Selection
 from litmus_verifier.gauntlet import withheld
@@ -162,10 +168,11 @@ def _beam_chats(path: Path) -> list[Path]:
 def _convert_beam(chat: Path, limits: Limits) -> Dataset:
     contents = []
     for path in (chat, chat.parent / _BEAM_QUESTIONS):
+        data = as_utf8(read_bytes(path, limits), str(path))
         try:
-            contents.append(msgspec.json.decode(as_utf8(read_bytes(path, limits), str(path))))
+            contents.append(msgspec.json.decode(data))
         except (ValueError, RecursionError) as error:
-            raise Refused(f"{path} is not JSON: {error}.") from None
+            raise Refused(f"{path} is not JSON: {with_line_numbers(str(error), data)}.") from None
     try:
         dataset = beam.convert(contents[0], contents[1], chat.resolve().parent.name)
     except (msgspec.ValidationError, SuiteError, RecursionError) as error:

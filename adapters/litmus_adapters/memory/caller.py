@@ -1,6 +1,6 @@
 """Every call of an arm, the harness or the judge goes through here to the proxy and the provider.
 
-A failure is one of three kinds (docs/gauntlet-live.md). A temporary one is waited out. One that is
+A failure is one of three kinds (docs/gauntlet.md). A temporary one is waited out. One that is
 the prompt's own fault is handed back, and counts as wrong. Any other stops the recording with no
 seal, so that a bad key, model or parameter never gets a score.
 """

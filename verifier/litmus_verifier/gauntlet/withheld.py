@@ -1,4 +1,4 @@
-"""A cassette whose dataset is withheld (docs/memory-benchmarks.md).
+"""A cassette whose dataset is withheld (docs/gauntlet.md).
 
 Each part that could quote the dataset is replaced by its own line, encrypted with a key that only
 the dataset's whole content gives. Putting those lines back gives the cassette as it was, which is

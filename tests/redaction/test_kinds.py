@@ -67,6 +67,7 @@ def test_only_the_value_goes(form, value, kind):
         "I rotated the key in commit 22218ad4cb033db132a6fd4486c3d96f22218ad4",
         "https://github.com/acme/login/commit/22218ad4cb033db132a6fd4486c3d96f22218ad4",
         "x-api-key-hint: set\nx-prompt-id: 16ca9906-31db-4e39-ab17-49e3088df7a1",
+        "[User]: For Postgres, keep the old schema.",
         "- name: Upload Coverage\nfirst_name = models.CharField(max_length=30)",
         '{"role": "user", "name": "Read File", "phone": null, "created": 2025550143}',
     ],

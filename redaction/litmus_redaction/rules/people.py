@@ -41,8 +41,9 @@ _OF_ANYTHING = """name, cn:, fn:, contact, user, manager, имя, 名前, 이름
 
 _DETAILS = re.compile(
     rb"(?i)e-?mail|\w@[\w-]+\.[a-z]{2}|phone|mobile|birth|\bdob\b|\bssn\b|passport|customer|patient"
-    rb"|employee|passenger|billing_|shipping|\[user\]|\buser\"?: ?[{\n]|author\b|profile\"|person"
-    rb"|vcard|\btel[:;]|\bage[=:]|user\(|\bdn: |\"(?:login|sub|age|username|gender|admin|member)\""
+    rb"|employee|passenger|billing_|shipping|\[user\](?!:)|\buser\"?: ?[{\n]|author\b|profile\""
+    rb"|person|vcard|\btel[:;]|\bage[=:]|user\(|\bdn: "
+    rb"|\"(?:login|sub|age|username|gender|admin|member)\""
     rb"|address\"|street|salary|\biban|cardh|card_"
 )
 #: A form's own labels, types, organisations, and programs.

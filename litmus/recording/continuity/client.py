@@ -1,5 +1,6 @@
 """Driving the client under test, which this package calls the subject, through one path."""
 
+import dataclasses
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -103,37 +104,56 @@ def drive(
     cancel: threading.Event,
 ) -> None:
     """Play one path with the real client, into the tap's cassette."""
-    recorder, config = tap.recorder, parse_config(subject.config)
+    recorder = tap.recorder
+    script = _compile(fixture, recorder.slot, subject, parse_config(subject.config))
+    launch = dataclasses.replace(
+        launch_of(subject, folders, listener, recorder, timeout, cancel),
+        low_limit=script.low_limit,
+        durable=script.restarts or bool(script.needs & {"revert", "load"}),
+        few_retries=script.declares,
+        needs=script.needs,
+        system=script.system,
+    )
+    client = subject.driver(launch)
+    with noting_setup(recorder, subject, client, folders):
+        recorder.note("traits", subject.driver.traits)
+        recorder.note("scenario" if recorder.slot.scenario else "fixture", fixture)
+        assert tap.director
+        Runner(client, recorder, tap.director).run(script)
+
+
+def launch_of(
+    subject: ClientUnderTest,
+    folders: dict[str, Path],
+    listener: "Listener",
+    recorder: Recorder,
+    timeout: float,
+    cancel: threading.Event,
+) -> Launch:
+    """A plain launch. The recorder learns its secrets, and so never stores them."""
+    config = parse_config(subject.config)
     secrets = [value for key, value in config.items() if is_secret_name(key)]
     for secret in [subject.api_key or "", *secrets]:
         recorder.credentials.learn(secret.strip("\"'"))
-    script = _compile(fixture, recorder.slot, subject, config)
-    launch = Launch(
+    return Launch(
         binary=subject.binary,
-        **folders,
+        home=folders["home"],
+        workspace=folders["workspace"],
+        scratch=folders["scratch"],
         model=subject.model,
         base_url=listener.base_url if subject.api_key else subject.base_url,
         api_key=subject.api_key,
         # In base-URL mode too, so that a stray call is refused and does not go unrecorded.
         environment=listener.proxy_variables(),
         config=config,
-        low_limit=script.low_limit,
-        durable=script.restarts or bool(script.needs & {"revert", "load"}),
+        low_limit=False,
+        durable=True,
         timeout=timeout,
         log=recorder.control,
         cancel=cancel,
         version=subject.version,
-        few_retries=script.declares,
-        needs=script.needs,
-        system=script.system,
         files=subject.files,
     )
-    client = subject.driver(launch)
-    with _noting_setup(recorder, subject, client, folders):
-        recorder.note("traits", subject.driver.traits)
-        recorder.note("scenario" if recorder.slot.scenario else "fixture", fixture)
-        assert tap.director
-        Runner(client, recorder, tap.director).run(script)
 
 
 def _compile(
@@ -151,7 +171,7 @@ def _compile(
 
 
 @contextmanager
-def _noting_setup(
+def noting_setup(
     recorder: Recorder, subject: ClientUnderTest, client: Client, folders: dict[str, Path]
 ) -> Iterator[None]:
     """Note the set-up before the block. If the client chooses its model, note it afterwards."""

@@ -46,7 +46,7 @@ class AcpClient(RpcClient):
         return {key: _as_text(value) for key, value in settings.items()}
 
     def start(self) -> None:
-        self.spawn(self._filled(self.description.arguments), self._prepare())
+        self.spawn(self._arguments(), self._prepare())
         self.call("initialize", {"protocolVersion": 1, "clientCapabilities": {}})
         opening: Json = {"cwd": str(self.launch.workspace), "mcpServers": []}
         if self.session:
@@ -95,6 +95,9 @@ class AcpClient(RpcClient):
         arguments = use.get("rawInput")
         command = arguments.get("command") if isinstance(arguments, dict) else None
         return self.permits(command or use.get("title"))
+
+    def _arguments(self) -> list[str]:
+        return list(self._filled(self.description.arguments))
 
     def _prepare(self) -> dict[str, str]:
         """Write the agent's files, and return its variables."""

@@ -67,6 +67,8 @@ class Launch:
     system: str | None = None
     #: Those of `--client-files`. They are in `home` already.
     files: HomeFiles | None = None
+    #: False if the model is to be offered no tool, not even one that only reads.
+    tools: bool = True
 
     @property
     def is_customised(self) -> bool:
@@ -142,8 +144,16 @@ class Client(ABC):
         raise ClientError("this client has no manual compaction")
 
     def load(self, history: Sequence[HistoryItem]) -> None:
-        """Store a history in the client's layout, and set `session`, so that `start` resumes it."""
+        """Store a history in the client's layout, and set `session`, so that `start` resumes it.
+
+        A second history is added to that session, after whatever the client has written since.
+        """
         raise ClientError("this client cannot be given a history")
+
+    def compact_history(self) -> None:
+        """Start a process, and have it compact what was loaded."""
+        self.start()
+        self.compact()
 
     def revert(self, turns: int) -> None:
         """Take back the user's last turns, with the client's own undo."""

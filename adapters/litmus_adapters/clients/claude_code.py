@@ -6,13 +6,14 @@ import re
 import sys
 import uuid
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import NO_TOOLS, ONLY_READERS, Client, split_config, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.home_files import HomeLayout
-from litmus_adapters.clients.layouts import SESSION, as_lines
+from litmus_adapters.clients.layouts import SESSION, store
 from litmus_adapters.clients.layouts import claude_code as layout
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import CLAUDE_CODE
@@ -109,8 +110,8 @@ class ClaudeCode(Client):
     def load(self, history: Sequence[HistoryItem]) -> None:
         workspace = self.launch.workspace
         project = re.sub(r"[^A-Za-z0-9]", "-", str(workspace))
-        rows = as_lines(layout.rows(history, workspace))
-        self.write_home_file(f".claude/projects/{project}/{SESSION}.jsonl", rows)
+        file = self.launch.home / f".claude/projects/{project}/{SESSION}.jsonl"
+        store(file, partial(layout.rows, history, workspace), link="uuid")
         self.session = SESSION
 
     def start(self) -> None:
@@ -158,7 +159,7 @@ class ClaudeCode(Client):
     def _features(self) -> list[str]:
         needs = self.launch.needs
         tools = ["Bash", "Write", *(tool for need, tool in _TOOLS.items() if need in needs)]
-        arguments = [f"--tools={','.join(tools)}"]
+        arguments = [f"--tools={','.join(tools) if self.launch.tools else ''}"]
         sources = ["project"] if needs & {"rules", "folder-rules", "skill"} else []
         if self.launch.files:
             sources.insert(0, "user")

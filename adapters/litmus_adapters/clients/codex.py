@@ -3,13 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from litmus_adapters.clients import logins
-from litmus_adapters.clients.base import write_file
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.home_files import HomeLayout
-from litmus_adapters.clients.layouts import SESSION, as_lines
+from litmus_adapters.clients.layouts import SESSION, store
 from litmus_adapters.clients.layouts import codex as layout
 from litmus_adapters.clients.rpc import RpcClient
 from litmus_adapters.errors import TurnFailed
@@ -110,8 +110,7 @@ class Codex(RpcClient):
     def load(self, history: Sequence[HistoryItem]) -> None:
         provider = "openai" if self._uses_built_in_provider else "litmus"
         own = Path(self.home_environment(self.launch.home)["CODEX_HOME"])
-        rows = layout.rows(history, self.launch.workspace, provider)
-        write_file(own / layout.FILE, as_lines(rows))
+        store(own / layout.FILE, partial(layout.rows, history, self.launch.workspace, provider))
         self.session = SESSION
 
     def start(self) -> None:

@@ -15,6 +15,7 @@ from litmus_adapters.clients import logins
 from litmus_adapters.clients.base import Client, with_settings, write_file
 from litmus_adapters.clients.child import Child, Json
 from litmus_adapters.clients.home_files import HomeLayout, merged
+from litmus_adapters.clients.layouts import Place
 from litmus_adapters.clients.layouts import opencode as layout
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_conversation.clients import OPENCODE
@@ -93,7 +94,8 @@ class Opencode(Client):
 
     def load(self, history: Sequence[HistoryItem]) -> None:
         file = self.launch.scratch / "history.json"
-        write_file(file, layout.document(history, self.launch.workspace, self._model()))
+        place = Place.now() if self.session else Place()
+        write_file(file, layout.document(history, self.launch.workspace, self._model(), place))
         self.spawn(["import", "--pure", str(file)], self._environment())
         self.wait(lambda message: layout.SESSION in message.get("line", ""), "importing a history")
         super().stop()

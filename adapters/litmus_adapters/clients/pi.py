@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from litmus_adapters.clients.base import Client, Launch, may_touch, split_config, with_settings
 from litmus_adapters.clients.child import Json
 from litmus_adapters.clients.home_files import HomeLayout
-from litmus_adapters.clients.layouts import SESSION, as_lines
+from litmus_adapters.clients.layouts import SESSION, store
 from litmus_adapters.clients.layouts import pi as layout
 from litmus_adapters.errors import TurnFailed
 from litmus_conversation.clients import PI
@@ -76,7 +77,8 @@ class Pi(Client):
         return settings
 
     def load(self, history: Sequence[HistoryItem]) -> None:
-        self.write_home_file(_LOADED, as_lines(layout.rows(history, self.launch.workspace)))
+        rows = partial(layout.rows, history, self.launch.workspace)
+        store(self.launch.home / _LOADED, rows, link="id")
         self.session = SESSION
 
     def start(self) -> None:
@@ -86,6 +88,8 @@ class Pi(Client):
         arguments = ["--mode", "rpc", "--provider", "litmus", "--model", launch.model or ""]
         if launch.system:
             arguments += ["--append-system-prompt", launch.system]
+        if not launch.tools:
+            arguments.append("--no-tools")
         if "load" in launch.needs:
             arguments += ["--session", str(launch.home / _LOADED)]
         elif self.session:

@@ -28,6 +28,8 @@ CLIENT_INSTRUCTIONS = (
     'answered with {"action":"answer","answer":"teal"}. If the conversation never gave the fact, '
     'reply {"action":"answer","answer":"UNKNOWN"}.'
 )
+#: For a client that compacts only before a turn, or after one.
+CLIENT_TURN = "Reply with the word OK alone, and use no tool."
 TOOLS = (
     'Before you answer you may take up to {budget} actions, one in each reply. {{"action":"search",'
     '"query":"logo colour"}} lists snippets, and {{"action":"read","index":17}} opens one message. '

@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.layouts import SESSION, START, Use, iso, numbered_uuid
+from litmus_adapters.clients.layouts import SESSION, Place, Use, iso, numbered_uuid
 from litmus_suites.actions import MISSING_PARENT, NO_PARENT, HistoryItem
 
 
-def rows(history: Sequence[HistoryItem], workspace: Path) -> Iterator[Json]:
+def rows(history: Sequence[HistoryItem], workspace: Path, place: Place) -> Iterator[Json]:
     for index, item in enumerate(history):
-        parent: str | None = None
+        parent = place.parent
         if item.parent == MISSING_PARENT:
-            parent = numbered_uuid(len(history) + index)
+            parent = numbered_uuid(place.number + len(history) + index)
         elif item.parent != NO_PARENT:
-            parent = numbered_uuid(item.parent)
+            parent = numbered_uuid(place.number + item.parent)
         yield {
             "parentUuid": parent,
             "isSidechain": False,
             **_content(item),
-            "uuid": numbered_uuid(index),
-            "timestamp": iso(START + item.time),
+            "uuid": numbered_uuid(place.number + index),
+            "timestamp": iso(place.time + item.time),
             "sessionId": SESSION,
             "cwd": str(workspace),
         }

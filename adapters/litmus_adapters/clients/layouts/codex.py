@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.layouts import SESSION, START, Turn, iso, turns_of
+from litmus_adapters.clients.layouts import SESSION, START, Place, Turn, iso, turns_of
 from litmus_suites.actions import HistoryItem
 
 FILE = f"sessions/2026/01/05/rollout-2026-01-05T10-00-00-{SESSION}.jsonl"
 
 
-def rows(history: Sequence[HistoryItem], workspace: Path, provider: str) -> Iterator[Json]:
+def rows(
+    history: Sequence[HistoryItem], workspace: Path, provider: str, place: Place
+) -> Iterator[Json]:
     """Codex refuses to resume a session under another `provider` than it had."""
     meta = {
         "id": SESSION,
@@ -22,8 +24,9 @@ def rows(history: Sequence[HistoryItem], workspace: Path, provider: str) -> Iter
         "source": "cli",
         "model_provider": provider,
     }
-    yield {"timestamp": iso(START), "type": "session_meta", "payload": meta}
-    for turn in turns_of(history):
+    if place.is_first:
+        yield {"timestamp": iso(START), "type": "session_meta", "payload": meta}
+    for turn in turns_of(history, place):
         for item in _items(turn):
             yield {"timestamp": iso(turn.time), "type": "response_item", "payload": item}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.layouts import SESSION, START, iso, turns_of
+from litmus_adapters.clients.layouts import SESSION, START, Place, iso, turns_of
 from litmus_suites.actions import HistoryItem
 
 PROJECT = "workspace"
@@ -11,10 +11,11 @@ FILE = f".gemini/tmp/{PROJECT}/chats/session-2026-01-05T10-00-{SESSION[:8]}.json
 _TOOL = "run_shell_command"
 
 
-def rows(history: Sequence[HistoryItem]) -> Iterator[Json]:
+def rows(history: Sequence[HistoryItem], place: Place) -> Iterator[Json]:
     times = dict.fromkeys(("startTime", "lastUpdated"), iso(START))
-    yield {"sessionId": SESSION, "projectHash": PROJECT, **times, "kind": "main"}
-    for number, turn in enumerate(turns_of(history)):
+    if place.is_first:
+        yield {"sessionId": SESSION, "projectHash": PROJECT, **times, "kind": "main"}
+    for number, turn in enumerate(turns_of(history, place), place.number):
         said: list[Json] = [{"text": text} for text in turn.texts]
         results = []
         for use in turn.uses:

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.layouts import START, Turn, turns_of
+from litmus_adapters.clients.layouts import START, Place, Turn, turns_of
 from litmus_suites.actions import HistoryItem
 
 SESSION = "ses_000000000001history0000000"
 _NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "write": 0}}
 
 
-def document(history: Sequence[HistoryItem], workspace: Path, model: Json) -> Json:
+def document(history: Sequence[HistoryItem], workspace: Path, model: Json, place: Place) -> Json:
     messages: list[Json] = []
-    asked, parts_so_far = _id("msg", 0), 0
-    for number, turn in enumerate(turns_of(history), start=1):
+    asked, parts_so_far = _id("msg", place.number), place.number
+    for number, turn in enumerate(turns_of(history, place), start=place.number + 1):
         own = _id("msg", number)
         info: Json = {"id": own, "sessionID": SESSION, "agent": "build"}
         if turn.is_users:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from litmus_adapters.clients.child import Json
-from litmus_adapters.clients.layouts import SESSION, START, Turn, iso, turns_of
+from litmus_adapters.clients.layouts import SESSION, START, Place, Turn, iso, turns_of
 from litmus_suites.actions import HistoryItem
 
 _NOTHING = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0)
@@ -17,14 +17,16 @@ _ANSWER = {
 }
 
 
-def rows(history: Sequence[HistoryItem], workspace: Path) -> Iterator[Json]:
+def rows(history: Sequence[HistoryItem], workspace: Path, place: Place) -> Iterator[Json]:
     start = {"type": "session", "version": 3, "id": SESSION}
-    yield {**start, "timestamp": iso(START), "cwd": str(workspace)}
-    count = 0
-    for turn in turns_of(history):
+    if place.is_first:
+        yield {**start, "timestamp": iso(START), "cwd": str(workspace)}
+    count, parent = place.number, place.parent
+    for turn in turns_of(history, place):
         for message in _messages(turn):
-            links = {"id": f"{count + 1:08x}", "parentId": f"{count:08x}" if count else None}
             count += 1
+            links = {"id": f"{count:08x}", "parentId": parent}
+            parent = links["id"]
             message["timestamp"] = turn.time
             yield {"type": "message", **links, "timestamp": iso(turn.time), "message": message}
 

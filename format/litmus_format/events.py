@@ -54,7 +54,7 @@ class Slot(Record, frozen=True):
     scenario: Name | None = None
 
     def __str__(self) -> str:
-        words = [self.adapter, self.arm, self.profile, self.boundary]
+        words = [self.arm or self.adapter, self.profile, self.boundary]
         if self.fault:
             words.append(f"fault={self.fault}")
         if self.repetition is not None:

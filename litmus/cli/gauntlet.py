@@ -146,7 +146,8 @@ def run(
             metavar="ARM...",
             help="The memory systems to compare. Each is NAME or module:Class, with any options "
             "as in bm25:k=5. Built in: none, oracle, random, bm25, tail, full, summary, search, "
-            "mem0, langchain-summary, czip. [default: search summary tail]",
+            "mem0, langchain-summary, czip, and client:adapter=NAME for a real client's own "
+            "compaction. [default: search summary tail]",
         ),
     ] = None,
     recording: flag_groups.RecordingFlags,
@@ -159,11 +160,17 @@ def run(
     czip_source: Annotated[
         Path | None, Option(metavar="DIR", help="A checkout of Czip, for the czip arm.")
     ] = None,
+    client_config: flags.ClientConfig = None,
+    client_files: flags.ClientFiles = None,
+    client_bin: flags.ClientBin = None,
+    client_version: Annotated[
+        str | None, Option(metavar="VERSION", help="Install and use this release of the client.")
+    ] = None,
     hardware: Annotated[
         str | None, Option(metavar="TEXT", help="What the model runs on, for the report.")
     ] = None,
     context_size: Annotated[
-        int | None, _number("The model's context size, for the report.")
+        int | None, _number("The model's context size, for the report and for a client's parts.")
     ] = None,
     resume: flags.Resume = None,
     shard: flags.Shard = None,
@@ -178,7 +185,9 @@ def run(
       litmus gauntlet run --allow-live --base-url http://127.0.0.1:8080/v1 \\
           --model my-model --dataset dataset.json --arms search summary tail
     """
+    from litmus.recording.continuity.paths import ClientOptions
     from litmus.recording.gauntlet.arms import record_arms
+    from litmus.recording.gauntlet.clients import check_flags
     from litmus.recording.gauntlet.estimate import estimate_blocks
     from litmus.recording.gauntlet.plan import Gauntlet
     from litmus.recording.gauntlet.resume import recorded_arms, recorded_histories
@@ -217,9 +226,14 @@ def run(
         histories = with_errata(histories, errata, options.limits, console.say)
     if sample:
         histories = sampled(histories, sample, sample_seed)
-    gauntlet = Gauntlet(histories, chosen, settings, hardware, context_size, **asdict(judge))
+    config = tuple(client_config or ())
+    clients = ClientOptions(client_bin, config, version=client_version, files=client_files)
+    gauntlet = Gauntlet(
+        histories, chosen, settings, hardware, context_size, **asdict(judge), clients=clients
+    )
     slots = options.to_record(list(gauntlet.plan), resuming)
     if options.dry_run:
+        check_flags(gauntlet, options)
         console.print_blocks(*estimate_blocks(gauntlet, slots))
         return
     with console.progress(len(slots)) as progress:

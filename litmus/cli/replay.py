@@ -132,7 +132,11 @@ def replay(
 
     verified = verify_for_replay(path, policy.limits)
     if verified.is_gauntlet:
-        _refuse(for_clients | {"--adapter": adapter, "--pace recorded": paced}, "a gauntlet")
+        _refuse({"--match facts": matching == "facts", "--adapter": adapter}, "a gauntlet")
+    if verified.is_gauntlet and not any(
+        each.adapter for each in verified.sealed("gauntlet").values()
+    ):
+        _refuse(for_clients | {"--pace recorded": paced}, "a gauntlet that has no client")
         _replay_arms(verified, policy, ignore or [], allow_tools)
         return
     _refuse({"--ignore": ignore and matching == "facts"}, "--match facts")
@@ -156,6 +160,8 @@ def replay(
         client_files=client_files,
     )
     _replay_clients(verified, rerun)
+    if verified.is_gauntlet:
+        _replay_arms(verified, policy, ignore or [], allow_tools)
 
 
 def _is_given(context: Context, name: str) -> bool:
@@ -187,7 +193,8 @@ def _replay_arms(
     from litmus.replaying.gauntlet import arms_to_replay, replay_arms
     from litmus_reports.text import count
 
-    entries = arms_to_replay(verified, policy, allow_tools)
+    if not (entries := arms_to_replay(verified, policy, allow_tools)):
+        return
     with console.progress(len(entries)) as progress:
         replay_arms(entries, ignore, policy.limits, progress)
     print(f"The replay matched the recording (strict): {count(len(entries), 'cassette')}.")
@@ -204,7 +211,7 @@ def _replay_clients(verified: "Verified", rerun: "Rerun") -> None:
     with console.progress(len(jobs)) as progress:
         results = rerun_paths(jobs, rerun, verified.limits, progress)
     diverged = [job for job in jobs if results[job].divergences]
-    tests = count(len(jobs), "test")
+    tests = count(len(jobs), "client arm" if verified.is_gauntlet else "test")
     headline = f"The replay matched the recording ({rerun.match}): {tests}."
     if diverged:
         headline = f"The replay diverged ({rerun.match}) on {len(diverged)} of {tests}."
@@ -217,9 +224,10 @@ def _replay_clients(verified: "Verified", rerun: "Rerun") -> None:
     console.print_blocks(*blocks)
     for then, now in dict.fromkeys((job.recorded_version, job.subject.version) for job in diverged):
         if then and then != now and rerun.match == "strict":
+            other_way = "" if verified.is_gauntlet else "--match facts, or "
             console.say(
                 f"That was recorded with version {then}, and this is {now or 'unknown'}. "
-                f"Try --match facts, or --client-version {then}."
+                f"Try {other_way}--client-version {then}."
             )
     if diverged:
         raise Exit(1)

@@ -44,6 +44,7 @@ _JOBS = {
         "--sample-seed --errata --tool-output-chars",
         "The memory systems": "--arms --tail-messages --summary-chunk-messages "
         "--summary-budget-chars --summary-output-tokens --tool-budget --czip-source",
+        "Clients as arms": _CLIENT,
         "The model": f"{_MODEL} --embedding-model --max-output-tokens "
         "--reasoning-tokens --disable-thinking",
         "The judge": "--judge-model --judge-base-url --judge-api-key-env",

@@ -32,7 +32,7 @@ def require_login_support(adapter: str, driver: type[Client]) -> None:
 
 
 def find_credentials(
-    adapter: str, driver: type[Client], options: Options, home: Path | None
+    adapter: str, driver: type[Client], options: Options, home: Path | None, logins: bool = True
 ) -> tuple[str | None, Path | None]:
     """An API key, or else a home that is logged in."""
     if home is not None:
@@ -42,7 +42,7 @@ def find_credentials(
         return None, home.absolute()
     if key := _find_key(driver, options):
         return key, None
-    if is_logged_in(adapter):
+    if logins and is_logged_in(adapter):
         return None, login_home(adapter)
     if is_local(options):
         return MADE_UP_KEY, None
@@ -50,7 +50,7 @@ def find_credentials(
         f"{adapter} has no credentials. Set {driver.key_variable} to an API key, or name another "
         "variable with --api-key-env."
     )
-    if driver.login_arguments:
+    if logins and driver.login_arguments:
         message += f" For a subscription, run `litmus login {adapter}` once, or give --client-home."
     raise Refused(message)
 
@@ -59,7 +59,7 @@ def _find_key(driver: type[Client], options: Options) -> str | None:
     if not options.base_url or options.api_key_env:
         return options.api_key(driver.key_variable)
     # This key belongs to no provider, so it goes only where the user said.
-    if key := options.api_key("LITMUS_API_KEY"):
+    if options.own_key and (key := options.api_key("LITMUS_API_KEY")):
         return key
     key, api = options.api_key(driver.key_variable), KEY_VARIABLES.get(driver.key_variable)
     if key and api and api not in apis_of(options.base_url, options.apis, api):

@@ -47,13 +47,8 @@ class Interrupted:
 
     def require_setup(self, now: Setup, adapter: str | None = None) -> None:
         """One run measures one thing. Settings are compared, and never taken from a cassette."""
-        wanted = comparable(now)
         for setup in self._setups(adapter):
-            for flag, before in comparable(setup).items():
-                if before != wanted[flag]:
-                    raise Refused(
-                        f"That run had {flag} {before}, not {wanted[flag]}. Resume it the same way."
-                    )
+            require_same_setup(setup, now)
 
     def _setups(self, adapter: str | None) -> Iterator[Setup]:
         for cassette in self.cassettes():
@@ -66,6 +61,15 @@ def _damage(run: CheckedRun) -> str:
         if cassette.problem and cassette.integrity != "incomplete":
             return cassette.problem
     return next(iter(run.finding.problems), "A cassette is damaged.")
+
+
+def require_same_setup(earlier: Setup, now: Setup) -> None:
+    wanted = comparable(now)
+    for flag, before in comparable(earlier).items():
+        if before != wanted[flag]:
+            raise Refused(
+                f"That run had {flag} {before}, not {wanted[flag]}. Resume it the same way."
+            )
 
 
 def comparable(setup: Setup) -> dict[str, object]:

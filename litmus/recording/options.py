@@ -66,6 +66,8 @@ class Options:
     #: The APIs that `base_url` is for, where the user has said.
     apis: tuple[Api, ...] = ()
     api_key_env: str | None = None
+    #: Whether LITMUS_API_KEY is meant for `base_url`.
+    own_key: bool = True
     key: Path | None = None
     jobs: int = 1
     resume: Path | None = None

@@ -1,4 +1,4 @@
-"""Replaying a continuity run: the real client again, against the recorded answers."""
+"""Replaying a real client against the recorded answers: in a test, or as a gauntlet's arm."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -10,6 +10,7 @@ from litmus.recording.continuity.client import ClientUnderTest, as_texts, drive,
 from litmus.recording.services import Progress, Services
 from litmus.replaying.client import folders_for, route_to, subject_of
 from litmus.replaying.fact_changes import lost_artifact, lost_facts, mended_facts
+from litmus.replaying.gauntlet import drive_again, without_judge
 from litmus.replaying.verified import Verified, check_signers
 from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.clients import installed, releases
@@ -74,7 +75,8 @@ class RerunResult(NamedTuple):
 
 def plan_rerun(verified: Verified, rerun: Rerun) -> list[RerunPath]:
     """Refuse what must be refused before any client is started."""
-    paths = verified.sealed("continuity")
+    paths = verified.sealed("gauntlet" if verified.is_gauntlet else "continuity")
+    paths = {entry: finding for entry, finding in paths.items() if finding.adapter}
     if not paths:
         raise Refused(
             f"{verified.path} holds no client's session. To replay it to a program, add: -- COMMAND"
@@ -112,7 +114,7 @@ def _job(entry: StoredFile, cassette: Cassette, rerun: Rerun, trusted: bool) -> 
     withheld = tuple(each for each in setup.client_config if each not in applied)
     applied += [each for each in setup.adapter_settings if each in driver.former_settings]
     files = None
-    if rerun.client_files:
+    if rerun.client_files and (setup.client_files or not slot.arm):  # arms may differ by them alone
         files = read_home_files(rerun.client_files, driver.home_layout, slot.adapter or "")
     elif setup.client_files:
         raise Refused(
@@ -149,6 +151,8 @@ def _replay(
         raise Refused(f"The client did not start, so nothing was replayed: {trouble}")
     if (failure := _tool_failure(again)) and not _tool_failure(cassette):
         raise Refused(failure)
+    if cassette.opening.slot.arm:
+        return RerunResult(divergences or list(filter(None, [trouble])), [])
     before, after = score_cassette(cassette), score_cassette(again)
     causes = divergences or [*lost_facts(before, after), *lost_artifact(cassette, again)]
     # A replayed fault is an ordinary answer to the new recording, so its verdict says nothing.
@@ -167,22 +171,25 @@ def _play(
     cassette: Cassette, subject: ClientUnderTest, rerun: Rerun, services: Services
 ) -> tuple[Cassette, list[str]]:
     """The replay is itself recorded, so that the one scorer can say what reached the model."""
-    fixture, limits = read_fixture(cassette), cassette.limits
-    assert fixture  # the cassette was scored
+    limits, timeout, cancel = cassette.limits, rerun.timeout, services.cancel
     with disposable_folder() as scratch, folders_for(subject, cassette) as folders:
         current = as_texts(folders)
         entry = StoredFile(cassette.name, scratch / "replay")
         recorder = Recorder(entry.file, cassette.opening.slot, "imported", limits=limits)
         with closing(recorder):
-            matcher = _matcher(cassette, subject, rerun, current, recorder)
+            matcher = _matcher(without_judge(cassette), subject, rerun, current, recorder)
             moves = moved(cassette.setup.places, current)
-            tap = Tap(recorder, director=Director(subject.driver.traits, only_counts=True))
+            director = Director(subject.driver.traits, only_counts=True)
+            tap = Tap(recorder, director=None if cassette.opening.slot.arm else director)
             playback = Playback(matcher, moves, rerun.paced, match_origin=False, limits=limits)
             with (
                 serve(playback) as server,
                 services.proxy.listen(route_to(server, subject, cassette), tap) as listener,
             ):
-                drive(subject, fixture, folders, listener, tap, rerun.timeout, services.cancel)
+                if cassette.opening.slot.arm:
+                    drive_again(cassette, subject, folders, listener, recorder, timeout, cancel)
+                elif fixture := read_fixture(cassette):
+                    drive(subject, fixture, folders, listener, tap, timeout, cancel)
             recorder.flush()
         services.check()
         return entry.cassette(limits), matcher.divergences()

@@ -42,7 +42,7 @@ def reply_to_client(prompt: Prompt, behaviour: Behaviour) -> str | None:
     told = [message.text for message in prompt.messages if message.role == "user"]
     openings = [text for text in told if sentences.CLIENT_INSTRUCTIONS in text]
     if not openings:
-        return None
+        return "OK" if told and sentences.CLIENT_TURN in told[-1] else None
     if question := questions.read_question(_asked(openings[-1:])):
         reading = questions.answer(question, unindexed.known(prompt.messages))
         if isinstance(reading, questions.DerivedAnswer):

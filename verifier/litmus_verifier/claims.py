@@ -61,6 +61,8 @@ def _sealed_totals(score: Score, arm: ArmFinding) -> dict[str, int | None]:
     quoted = shown - sum(len(probe.restated) for probe in score.probes)
     totals["sources_shown"] = shown
     totals["sources_reached"] = quoted + sum(len(probe.noted) for probe in score.probes)
+    if not arm.can_cite:
+        totals["sources_cut"] = sum(len(probe.cuts) for probe in score.probes)
     totals["f1_per_10000"] = None if arm.f1 is None else round(arm.f1 * 10_000)
     return totals
 

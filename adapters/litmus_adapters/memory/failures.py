@@ -72,6 +72,18 @@ def classify(response: httpx.Response) -> Failure | None:
     return Failure.ADDRESS if _BAD_MODEL.search(text) else Failure.UNCLEAR
 
 
+def is_too_long(error: str) -> bool:
+    return bool(_TOO_LONG.search(error))
+
+
+def is_of_the_prompt(status: int | None, error: str) -> bool:
+    """Whether a client's recorded call failed for what it held, so that the next may not."""
+    if status is None or status < 400:
+        return is_too_long(error)
+    failure = classify(httpx.Response(status, text=error))
+    return failure is Failure.TOO_LONG or (status == 400 and failure is Failure.UNCLEAR)
+
+
 def said(response: httpx.Response) -> str:
     """The provider's own message."""
     error = _error(response)

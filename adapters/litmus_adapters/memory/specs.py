@@ -17,13 +17,15 @@ from msgspec.structs import replace
 
 from litmus_adapters import plugins
 from litmus_adapters.memory.base import Arm, Settings
+from litmus_adapters.memory.client_specs import ClientSpec, read_client_spec
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused, unknown_name
 
 GROUP = "litmus.arms"
+CLIENT = "client"
 
 _BEFORE_OPTION = re.compile(r"[:,](?=[A-Za-z_][\w-]*=)")
-_BETWEEN_ARMS = re.compile(r",(?![A-Za-z_][\w-]*=)")
+_BETWEEN_ARMS = re.compile(r",(?![A-Za-z_][\w-]*=|[^\[{]*[\]}])")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 #: The settings that shape one arm and not the comparison, with the least that each may be.
 _OWN_SETTINGS = {
@@ -47,16 +49,22 @@ class Choice:
     settings: Settings
     #: Of the file that defines the class, for an arm that is not built in.
     code_sha256: str | None = None
+    #: A real client is driven in place of `kind`.
+    client: ClientSpec | None = None
 
 
 def split_specs(values: Iterable[str]) -> list[str]:
-    """A comma separates two arms, unless an option follows it."""
+    """A comma separates two arms, unless an option follows it, or it is in brackets."""
     specs = (spec.strip() for value in values for spec in _BETWEEN_ARMS.split(value))
     return list(dict.fromkeys(filter(None, specs)))
 
 
 def choose(spec: str, settings: Settings) -> Choice:
     target, *written = _BEFORE_OPTION.split(spec)
+    spelled = f"{target}:{','.join(sorted(written))}" if written else target
+    if target == CLIENT:
+        client = read_client_spec(written)
+        return Choice(spelled, client.adapter, Arm, settings, client=client)  # type: ignore[type-abstract]
     kind = _load(target)
     is_built_in = ":" not in target and kind.__module__.startswith(f"{__package__}.")
     code_sha256 = None if is_built_in else _code_sha256(kind)
@@ -80,7 +88,6 @@ def choose(spec: str, settings: Settings) -> Choice:
             raise unknown_name(f"{target} option", key, [*defaults, *_OWN_SETTINGS])
     if options:
         kind = type(kind.__name__, (kind,), options)
-    spelled = f"{target}:{','.join(sorted(written))}" if written else target
     return Choice(spelled, target, kind, replace(settings, **own), code_sha256)
 
 
@@ -128,7 +135,7 @@ def _load(target: str) -> type[Arm]:
     try:
         kind = getattr(importlib.import_module(path), attribute)
     except (Exception, SystemExit) as error:  # somebody else's code
-        if module in plugins.registered(GROUP):
+        if module in (CLIENT, *plugins.registered(GROUP)):
             raise Refused(f"--arms {target}: an option is written key=value.") from None
         if isinstance(error, ImportError | AttributeError) and error.name in (path, attribute):
             raise Refused(f"Cannot load the arm {target}: {error}.") from None

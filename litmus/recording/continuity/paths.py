@@ -52,6 +52,8 @@ class ClientOptions:
     version: str | None = None
     #: A folder to copy into its fresh home.
     files: Path | None = None
+    #: Whether a home from `litmus login` may be used, where there is no key.
+    logins: bool = True
 
 
 def record_paths(
@@ -130,10 +132,10 @@ def _subjects(
             "--client-bin, --client-home, --client-config and --client-version "
             "go with one --adapter."
         )
-    return {name: _subject(name, options, clients, progress) for name in adapters}
+    return {name: subject_for(name, options, clients, progress) for name in adapters}
 
 
-def _subject(
+def subject_for(
     adapter: str, options: Options, clients: ClientOptions, progress: Progress
 ) -> ClientUnderTest:
     driver = installed.recorded_client(adapter, clients.adapters)
@@ -150,7 +152,7 @@ def _subject(
         api_key: str | None = STAND_IN_KEY
         home, config = None, clients.config
     else:
-        api_key, home = find_credentials(adapter, driver, options, clients.home)
+        api_key, home = find_credentials(adapter, driver, options, clients.home, clients.logins)
         base_url = options.base_url or (driver.default_base_url if api_key else None)
         own_provider = not (options.base_url and api_key)
         config = (*driver.live_config(model, own_provider), *clients.config)

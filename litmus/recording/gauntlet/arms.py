@@ -11,8 +11,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from litmus.recording.gauntlet.plan import Gauntlet, spelled
-from litmus.recording.gauntlet.recipe import Recipe, play
+from litmus.recording.continuity.client import disposable_folders
+from litmus.recording.gauntlet import clients
+from litmus.recording.gauntlet.plan import Gauntlet, Job, spelled
+from litmus.recording.gauntlet.recipe import Recipe, judge_a_client, play
 from litmus.recording.gauntlet.resume import EarlierAttempts, earlier_attempts
 from litmus.recording.interrupted import Interrupted, comparable
 from litmus.recording.options import Options, base_setup
@@ -27,6 +29,8 @@ from litmus_format.recorder import Recorder
 from litmus_proxy.route import Route, parse_base_url
 from litmus_proxy.tap import Tap
 from litmus_reports.gauntlet.run import brief_result
+from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.gauntlet.grading import AnswerAction
 from litmus_suites.gauntlet.selection import Selection
 from litmus_verifier.findings import Audit
 from litmus_verifier.gauntlet.dataset_files import History
@@ -43,7 +47,12 @@ def record_arms(
     size = sum(gauntlet.plan[slot].history.characters for slot in slots)
     with start_services(options, recording.run) as services:
         # A shorter run needs no check of its own: its first call stops it just as soon.
-        if options.allow_live and len(slots) > 1 and size > _LONG_RUN:
+        if (
+            options.allow_live
+            and not gauntlet.is_all_clients
+            and len(slots) > 1
+            and size > _LONG_RUN
+        ):
             recording.check(services)
         services.each(lambda slot: recording.record(slot, services), slots, options.jobs, progress)
     return recording.run.folder, recording.run.finish()
@@ -56,7 +65,9 @@ class _Recording:
         self._gauntlet = gauntlet
         self._limits = options.limits
         self._progress = progress
-        self._provider = _provider(options, gauntlet.settings.reasoning_tokens)
+        self._timeout = options.timeout
+        self._provider = _provider(options, gauntlet)
+        self._subjects = clients.subjects_of(gauntlet, options, progress)
         self._judges_provider = _judges_provider(options, gauntlet)
         self._model = options.model or "stand-in"
         self._setup = replace(base_setup(), model=self._model, base_url=self._provider.base_url)
@@ -73,11 +84,16 @@ class _Recording:
             datasets_digest=sha256(digests.encode()).hexdigest(),
         )
         self._earlier: dict[Slot, EarlierAttempts] = {}
+        setups = {arm.label: self._setup for arm in gauntlet.planned_arms}
+        setups |= {label: subject.setup() for label, subject in self._subjects.items()}
         if resuming:
             self._earlier = earlier_attempts(
-                resuming, gauntlet, self._setup, self._recipe.datasets_digest
+                resuming, gauntlet, setups, self._recipe.datasets_digest
             )
         shared = [comparable(self._setup), self._recipe]
+        for arm in gauntlet.planned_arms:
+            if subject := self._subjects.get(arm.label):
+                shared.append(comparable(subject.setup()) | {"window": gauntlet.window(arm)})
         self.run = options.start_run(list(gauntlet.plan), resuming, conditions=shared)
 
     def check(self, services: Services) -> None:
@@ -107,8 +123,10 @@ class _Recording:
         with self.run.attempt(slot) as recorder:
             for provider in (self._provider, self._judges_provider):
                 recorder.credentials.learn(provider.api_key or "")
-            recorder.note("setup", self._setup)
-            conditions = self._gauntlet.conditions(job.arm, self._provider.base_url)
+            if not (subject := self._subjects.get(job.arm.label)):
+                recorder.note("setup", self._setup)
+            base_url = (subject and subject.base_url) or self._provider.base_url
+            conditions = self._gauntlet.conditions(job.arm, base_url)
             if dataset.seed is not None:
                 conditions["generated"] = "yes" if job.history.is_generated else "no"
             recorder.note("conditions", conditions)
@@ -118,7 +136,11 @@ class _Recording:
             recorder.note("dataset", dataset)
             dataset = selection.apply(dataset, str(job))
             calling = partial(self._calling, services, recorder, watch, known, earlier.calls)
-            adaptations = play(recipe, choice, dataset, self._model, calling, recorder.mark)
+            if subject:
+                replies = self._drive(job, dataset, recorder, services)
+                adaptations = judge_a_client(recipe, dataset, replies, calling, recorder.mark)
+            else:
+                adaptations = play(recipe, choice, dataset, self._model, calling, recorder.mark)
             services.check()
             self._learn(adaptations)
             if adaptations:
@@ -126,6 +148,18 @@ class _Recording:
             totals = self.run.seal(recorder).totals
         assert totals
         progress.finished(f"{brief_result(totals)} {job}")
+
+    def _drive(
+        self, job: Job, dataset: Dataset, recorder: Recorder, services: Services
+    ) -> dict[int, AnswerAction]:
+        subject, window = self._subjects[job.arm.label], self._gauntlet.window(job.arm)
+        route = Route(subject.base_url, divert=services.stand_in)
+        tap = Tap(recorder, budget=services.budget)
+        self._progress.working(str(job))
+        with disposable_folders(subject) as folders, services.proxy.listen(route, tap) as at:
+            return clients.drive_arm(
+                subject, dataset, window, folders, at, recorder, self._timeout, services.cancel
+            )
 
     @contextmanager
     def _calling(
@@ -169,14 +203,16 @@ def _digest(history: History) -> str:
     return history.digest + msgspec.json.encode(history.selection).decode()
 
 
-def _provider(options: Options, reasoning_tokens: int) -> Provider:
-    if options.allow_live and not (options.base_url and options.model):
+def _provider(options: Options, gauntlet: Gauntlet) -> Provider:
+    has_a_judge = gauntlet.judge_model and not gauntlet.judge_base_url
+    is_called = has_a_judge or not gauntlet.is_all_clients  # a client calls its own
+    if options.allow_live and is_called and not (options.base_url and options.model):
         raise Refused("A live gauntlet needs --base-url (OpenAI-compatible) and --model.")
     return Provider(
         (options.base_url or f"{STAND_IN_ORIGIN}/v1").rstrip("/"),
         options.api_key("LITMUS_API_KEY", "CZCG_API_KEY") if options.allow_live else None,
         options.timeout,
-        reasoning_tokens,
+        gauntlet.settings.reasoning_tokens,
     )
 
 
@@ -186,7 +222,7 @@ def _judges_provider(options: Options, gauntlet: Gauntlet) -> Provider:
     if url is None:
         if variable:
             raise Refused("--judge-api-key-env is the key of a --judge-base-url. Give that too.")
-        return _provider(options, gauntlet.settings.reasoning_tokens)
+        return _provider(options, gauntlet)
     if not (gauntlet.judge_model and options.allow_live):
         raise Refused("--judge-base-url goes with --judge-model and --allow-live.")
     try:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from litmus.recording.gauntlet.plan import Gauntlet, Job
+from litmus_adapters.clients.gauntlet import parts_of, question_of
 from litmus_adapters.errors import Cancelled
 from litmus_adapters.memory import harness
 from litmus_adapters.memory.base import Endpoint, SearchingArm
@@ -55,11 +56,20 @@ def _estimate(job: Job, has_judge: bool) -> Estimate:
     return Estimate(calls, sum(tally.sizes), calls + extra * probes)
 
 
+def _estimate_client(job: Job, window: int) -> Estimate:
+    """A summary for each part, and an answer for each probe. The rest is up to the client."""
+    dataset = job.history.load()
+    calls = len(parts_of(dataset.messages, window)) + len(dataset.probes)
+    return Estimate(calls, sum(len(question_of(probe)) for probe in dataset.probes), None)
+
+
 def estimate_blocks(gauntlet: Gauntlet, slots: Sequence[Slot]) -> list[Block]:
     """What `--dry-run` prints."""
     by_arm: defaultdict[str, list[Estimate]] = defaultdict(list)
     for slot in slots:
-        if job := gauntlet.plan.get(slot):
+        if (job := gauntlet.plan.get(slot)) and slot.adapter:
+            by_arm[job.arm.label].append(_estimate_client(job, gauntlet.window(job.arm)))
+        elif job:
             by_arm[job.arm.label].append(_estimate(job, bool(gauntlet.judge_model)))
     rows = []
     for arm, estimates in by_arm.items():
@@ -68,11 +78,17 @@ def estimate_blocks(gauntlet: Gauntlet, slots: Sequence[Slot]) -> list[Block]:
     total = _add([_add(estimates) for estimates in by_arm.values()])
     notes = "Notes, search results and re-asks add characters; retries add calls. "
     if total.most_calls is None:
-        notes += "What a library calls through its own SDK is unknown: cap it with --max-requests. "
+        notes += "What a library or a client calls is unknown: cap it with --max-requests. "
+    resuming = "--resume repeats none that had finished."
+    if any(slot.adapter for slot in slots):
+        notes += (
+            "A client sends the history once or more, and with each question all that it kept. "
+        )
+        resuming = "--resume repeats only the calls of a client's unfinished history."
     return [
         Heading(f"Would make {_calls(total)} calls, of {total.characters:,} characters or more."),
         Table(["arm", "histories", "calls", "characters, at least"], rows),
-        Paragraph(f"{notes}--resume repeats none that had finished."),
+        Paragraph(notes + resuming),
     ]
 
 

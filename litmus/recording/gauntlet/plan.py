@@ -1,16 +1,18 @@
 """What a gauntlet is to record: each arm on each history, and under which conditions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import asdict
 
+from litmus.recording.continuity.paths import ClientOptions
 from litmus.recording.services import STAND_IN_ORIGIN
 from litmus_adapters.memory import specs
 from litmus_adapters.memory.base import Settings
+from litmus_adapters.memory.client_specs import read_window
 from litmus_adapters.memory.specs import Choice
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
@@ -19,6 +21,7 @@ from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.gauntlet.dataset_files import History
 
 _LARGEST_SEED = (1 << 53) - 1
+_WINDOW = 200_000
 
 
 class PlannedArm(NamedTuple):
@@ -54,6 +57,8 @@ class Gauntlet:
     judge_model: str | None = None
     judge_base_url: str | None = None
     judge_api_key_env: str | None = None
+    #: For the arms that are real clients.
+    clients: ClientOptions = field(default_factory=ClientOptions)
 
     @cached_property
     def histories(self) -> list[History]:
@@ -76,9 +81,19 @@ class Gauntlet:
         for number, (history, arm) in enumerate(product(self.histories, self.planned_arms), 1):
             fits = history.seed is not None and abs(history.seed) <= _LARGEST_SEED
             seed = history.seed if fits else None
-            slot = Slot(number, "gauntlet", arm=specs.slug(arm.label), seed=seed)
+            adapter = arm.choice.client.adapter if arm.choice.client else None
+            slot = Slot(number, "gauntlet", adapter, arm=specs.slug(arm.label), seed=seed)
             plan[slot] = Job(arm, history)
         return plan
+
+    @property
+    def is_all_clients(self) -> bool:
+        return all(arm.choice.client for arm in self.planned_arms)
+
+    def window(self, arm: PlannedArm) -> int:
+        """The tokens that a client's history is cut to fit."""
+        own = arm.choice.client and arm.choice.client.window
+        return own or read_window(str(self.context_size or _WINDOW))
 
     def conditions(self, arm: PlannedArm, base_url: str) -> dict[str, str]:
         conditions = {
@@ -91,6 +106,8 @@ class Gauntlet:
             conditions["judge"] = self.judge_model
         if self.judge_base_url:
             conditions["judge endpoint"] = self.judge_base_url
+        if arm.choice.client:
+            conditions["window"] = str(self.window(arm))
         if arm.choice.spec != specs.slug(arm.label):  # which is all that the slot holds
             conditions["arm"] = arm.choice.spec
         if arm.label != specs.slug(arm.label):

@@ -12,6 +12,10 @@ from litmus_adapters.memory.chat import ChatModel
 from litmus_adapters.memory.parameters import Adaptations
 from litmus_adapters.memory.specs import Choice
 from litmus_suites.gauntlet.dataset import Dataset
+from litmus_suites.gauntlet.grading import AnswerAction
+
+#: Opens a caller of the judge's own endpoint or, given None, of the run's.
+Calling = Callable[[str | None], AbstractContextManager[Caller]]
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -34,10 +38,9 @@ def play(
     choice: Choice,
     dataset: Dataset,
     model: str,
-    calling: Callable[[str | None], AbstractContextManager[Caller]],
+    calling: Calling,
     mark: harness.Mark,
 ) -> Adaptations:
-    """`calling` opens a caller of the judge's own endpoint or, given None, of the run's."""
     with calling(None) as caller, ExitStack() as stack:
         chat = ChatModel(caller, model, choice.settings)
         try:
@@ -51,3 +54,19 @@ def play(
         judge = ChatModel(judging, recipe.judge_model, choice.settings)
         harness.judge(dataset, replies, judge, mark)
         return judging.adaptations | caller.adaptations
+
+
+def judge_a_client(
+    recipe: Recipe,
+    dataset: Dataset,
+    replies: dict[int, AnswerAction],
+    calling: Calling,
+    mark: harness.Mark,
+) -> Adaptations:
+    if not recipe.judge_model:
+        return {}
+    with calling(recipe.judge_base_url) as caller:
+        harness.judge(
+            dataset, replies, ChatModel(caller, recipe.judge_model, recipe.settings), mark
+        )
+        return caller.adaptations

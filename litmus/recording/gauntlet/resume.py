@@ -6,7 +6,7 @@ from functools import partial
 
 from litmus.recording.gauntlet.plan import Gauntlet, spelled
 from litmus.recording.gauntlet.recipe import Recipe
-from litmus.recording.interrupted import Interrupted
+from litmus.recording.interrupted import Interrupted, require_same_setup
 from litmus_adapters.memory.finished import FinishedCalls
 from litmus_adapters.memory.parameters import Adaptations
 from litmus_format.bundles import StoredFile
@@ -74,15 +74,16 @@ def _dataset_in(entry: StoredFile, limits: Limits) -> Dataset:
 
 
 def earlier_attempts(
-    resuming: Interrupted, gauntlet: Gauntlet, setup: Setup, datasets: str
+    resuming: Interrupted, gauntlet: Gauntlet, setups: dict[str, Setup], datasets: str
 ) -> dict[Slot, EarlierAttempts]:
     """What each abandoned attempt left, once the run is seen to be the same one."""
     if tuple(gauntlet.plan) != resuming.manifest.plan.slots:
         raise _different("arms or seeds")
-    resuming.require_setup(setup)
     found: defaultdict[Slot, EarlierAttempts] = defaultdict(EarlierAttempts)
     for cassette in resuming.cassettes():
         slot = cassette.opening.slot
+        if cassette.note_parts("setup"):
+            require_same_setup(cassette.setup, setups[gauntlet.plan[slot].arm.label])
         if (dataset := cassette.note("dataset", Dataset)) is None:
             continue
         recipe = cassette.note("recipe", Recipe)
@@ -91,8 +92,12 @@ def earlier_attempts(
         if recipe and recipe.datasets_digest != datasets:
             raise _different("data, or another --sample or --errata")
         _require_same_settings(cassette, recipe, gauntlet)
+        window = (cassette.note("conditions", dict[str, str]) or {}).get("window")
+        if window not in (None, str(gauntlet.window(gauntlet.plan[slot].arm))):
+            raise _different(f"settings (--context-size {window})")
         if not cassette.seal:
-            found[slot].calls.take_in(cassette)
+            if not slot.adapter:  # a client's session is gone, so its arm begins again
+                found[slot].calls.take_in(cassette)
             found[slot].adaptations = recipe.adaptations if recipe else {}
     return dict(found)
 

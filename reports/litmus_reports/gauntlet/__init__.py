@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from litmus_reports.document import Block, Detail, Facts, Heading, Paragraph
-from litmus_reports.gauntlet import probes, reproducing, tables
+from litmus_reports.gauntlet import clients, probes, reproducing, tables
 from litmus_reports.gauntlet.conditions import conditions
 from litmus_reports.gauntlet.run import BUILT_IN_ARMS, GauntletRun, built_in_name
 from litmus_reports.text import count, some_of
@@ -42,7 +42,8 @@ def section(audit: Audit, found: RunFinding, detail: Detail) -> Iterator[Block]:
     yield Paragraph(f"{_METHOD} {_STAND_IN}" if run.stand_in else _METHOD)
     yield from _chart(run)
     names = dict.fromkeys(filter(None, map(built_in_name, run.cassettes)))
-    yield Facts([(name, BUILT_IN_ARMS[name]) for name in names], "soft")
+    built_in = [(name, BUILT_IN_ARMS[name]) for name in names]
+    yield Facts([*clients.descriptions(run), *built_in], "soft")
     yield from map(Paragraph, _notes(run))
     yield from tables.figures(run)
     yield from probes.every_probe(run) if detail is Detail.FULL else probes.examples(run)
@@ -74,13 +75,15 @@ def _notes(run: GauntletRun) -> Iterator[str]:
     if "errata" in run.cassettes[0].conditions:
         yield "The answer keys are as an errata file corrected them, and not as published."
     outside = [name for name in run.arms if not built_in_name(run.cassettes_of(name)[0])]
+    outside = [name for name in outside if run.arms[name].can_cite]
     if outside and run.cassettes[0].circumstances:
         yield (
             f"Not built in: {some_of(outside)}. litmus records what an arm shows the model, and "
             "cannot see what else it read, such as the answers."
         )
+    yield from clients.notes(run)
     asked = [probe for cassette in run.cassettes for probe in cassette.probes]
-    if unscored := sum(not probe.scored for probe in asked):
+    if unscored := sum(not (probe.scored or probe.void) for probe in asked):
         yield (
             f"{unscored:,} of {count(len(asked), 'answer')} were not scored, since the stand-in "
             "can read only the questions of litmus's own datasets. If an arm lets it search, it "
@@ -97,7 +100,7 @@ def _notes(run: GauntletRun) -> Iterator[str]:
         yield f"The judge gave no yes or no on {answers}. Those count as wrong."
     for name, arm in run.arms.items():
         if cut := arm.preparation.cut_off:
+            flags = " See --summary-output-tokens and --disable-thinking." if arm.can_cite else ""
             yield (
-                f"{name}: {cut} of {arm.preparation.calls} preparation replies were cut off. "
-                "See --summary-output-tokens and --disable-thinking."
+                f"{name}: {cut} of {arm.preparation.calls} preparation replies were cut off.{flags}"
             )

@@ -23,8 +23,8 @@ def conditions(run: GauntletRun) -> dict[str, str]:
         for label, value in _conditions_of(cassette):
             values[label][value] = None
     lines = {label: some_of(list(distinct)) for label, distinct in values.items()}
-    if "engines" in values:  # each may hold commas
-        lines["engines"] = "; ".join(values["engines"])
+    for label in values.keys() & {"engines", "model", "set by litmus"}:  # each may hold commas
+        lines[label] = "; ".join(values[label])
     if len(digests := sorted(values.get("dataset hash", ()))) > _MOST_HASHES:
         joint = sha256("".join(digests).encode()).hexdigest()
         lines["dataset hash"] = f"{len(digests):,} histories, together {joint}"
@@ -40,7 +40,10 @@ def conditions(run: GauntletRun) -> dict[str, str]:
 
 def _conditions_of(cassette: CassetteFinding) -> Iterator[tuple[str, str]]:
     stand_in = f"the {cassette.stand_in} stand-in" if cassette.stand_in else None
-    yield "model", stand_in or cassette.model or "unknown"
+    whose = f" ({arm_label(cassette)})" if cassette.adapter else ""
+    yield "model", stand_in or f"{cassette.model or 'unknown'}{whose}"
+    if cassette.adapter_settings:
+        yield "set by litmus", " ".join(cassette.adapter_settings) + whose
     models = cassette.totals.models if cassette.totals else {}
     for model in models:
         if model != cassette.model:

@@ -19,6 +19,7 @@ from litmus_reports.document import (
     Span,
     with_code,
 )
+from litmus_reports.gauntlet.clients import how_cut
 from litmus_reports.gauntlet.run import GauntletRun, brief_result, built_in_name
 from litmus_reports.text import count, one_line
 from litmus_verifier.findings import CassetteFinding
@@ -43,7 +44,8 @@ class Delivery(Enum):
 
 
 def has_failed(probe: ProbeFinding) -> bool:
-    return probe.scored and not (probe.grounded or probe.attributed or probe.judged)
+    has_passed = probe.grounded or probe.attributed if probe.can_cite else probe.correct
+    return probe.scored and not (has_passed or probe.judged)
 
 
 def delivery(probe: ProbeFinding) -> Delivery:
@@ -67,6 +69,8 @@ def whether_shown(probe: ProbeFinding, cassette: CassetteFinding) -> str:
             return "Every source message reached the model."
         case Delivery.REWRITTEN:
             return "The model got a rewrite that cites a source message, and may lack its fact."
+        case Delivery.MISSING if probe.cuts:
+            return f"No summary could have kept a source: {how_cut(list(probe.cuts))}."
         case Delivery.MISSING:
             has_some = probe.reached or probe.noted or probe.declared
             which = "Only some of the source messages" if has_some else "No source message"
@@ -76,6 +80,8 @@ def whether_shown(probe: ProbeFinding, cassette: CassetteFinding) -> str:
 
 
 def _other_forms(probe: ProbeFinding, cassette: CassetteFinding) -> str:
+    if not probe.can_cite:
+        return ", unless in words that litmus cannot match"
     if built_in_name(cassette) not in _NEVER_REWRITING:
         return ", unless in a rewrite that does not cite it"
     return ", unless as a search snippet" if probe.retrieval_calls else ""
@@ -88,6 +94,8 @@ def _outcome(probe: ProbeFinding, cassette: CassetteFinding) -> tuple[str, str]:
         return recall or "not scored", "INCONCLUSIVE"
     if probe.grounded:
         return "grounded", "PASS"
+    if probe.correct and not probe.can_cite:
+        return "correct", "PASS"
     if probe.attributed:
         return "attributed", "INCONCLUSIVE"
     if probe.judged:
@@ -202,7 +210,10 @@ def _card(probe: ProbeFinding, cassette: CassetteFinding) -> Section:
 def _probe_facts(probe: ProbeFinding, cassette: CassetteFinding) -> Iterator[tuple[str, str]]:
     yield "expected", f"{probe.expected} (from {_messages(probe.required)})"
     if probe.answer is not None:
-        yield "answer", f"{probe.answer} (citing {_messages(probe.cited)})"
+        yield (
+            "answer",
+            probe.answer + (f" (citing {_messages(probe.cited)})" if probe.can_cite else ""),
+        )
     if probe.fault:
         yield "fault" if probe.scored else "result", probe.fault
     if probe.judged is not None and probe.answer is not None:

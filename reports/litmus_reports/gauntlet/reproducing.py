@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from litmus_reports.document import Block, Command, Detail, Paragraph
 from litmus_reports.evidence import reproducing_note
+from litmus_reports.gauntlet.clients import spec_of
 from litmus_reports.gauntlet.run import GauntletRun, arm_spec, built_in_name
 from litmus_reports.text import some_of
 from litmus_verifier.findings import CassetteFinding
-from litmus_verifier.losses import Circumstances
 
 #: The recorded settings that are flags with a value. A cassette cannot add a flag of its own.
 _SETTINGS = (
@@ -68,12 +68,19 @@ def commands(run: GauntletRun, detail: Detail) -> Iterator[Block]:
         del generated[1:]
     else:
         words += [("--dataset", origin.file) for origin in generated]
-    arms = {arm_spec(each): built_in_name(each) for each in run.cassettes}
-    words += _flags(arms, run.cassettes[0], recorded)
+    arms = dict(map(_arm, run.cassettes))
+    words += _flags(arms, min(run.cassettes, key=lambda each: bool(each.adapter)))
     yield Paragraph("To reproduce it:")
     yield from (origin.command for origin in generated)
     yield Command(words)
     yield reproducing_note(recorded, [], [*notes, *_needs(arms, run)], detail)
+
+
+def _arm(cassette: CassetteFinding) -> tuple[str, str | None]:
+    """Its spec, and its name if it is a built-in one."""
+    if cassette.adapter:
+        return spec_of(cassette), "client"
+    return arm_spec(cassette), built_in_name(cassette)
 
 
 def _generated(cassette: CassetteFinding) -> _Generated | None:
@@ -92,9 +99,7 @@ def _file_name(cassette: CassetteFinding) -> str:
     return f"dataset-{cassette.conditions.get('dataset', '')[:12]}.json"
 
 
-def _flags(
-    arms: dict[str, str | None], cassette: CassetteFinding, recorded: Circumstances
-) -> Iterator[Sequence[str]]:
+def _flags(arms: dict[str, str | None], cassette: CassetteFinding) -> Iterator[Sequence[str]]:
     """`arms` gives each spec's name, if it is a built-in one."""
     first, *others = arms
     yield "--arms", first
@@ -115,13 +120,15 @@ def _flags(
         yield "--judge-model", judge
     if endpoint := cassette.conditions.get("judge endpoint"):
         yield "--judge-base-url", endpoint
-    if recorded.model and recorded.model != "stand-in":
+    recorded = None if cassette.adapter else cassette.circumstances  # a client's are in its spec
+    if recorded and recorded.model and recorded.model != "stand-in":
         yield "--model", recorded.model
     if cassette.stand_in:
         yield "--stand-in", cassette.stand_in
-    else:
+        return
+    if recorded:
         yield "--base-url", recorded.base_url or "URL"
-        yield ("--allow-live",)
+    yield ("--allow-live",)
 
 
 def _file_notes(histories: list[CassetteFinding]) -> Iterator[str]:
@@ -145,6 +152,10 @@ def _needs(arms: dict[str, str | None], run: GauntletRun) -> Iterator[str]:
             yield "The run needs a checkout of Czip in the folder czip."
     if "errata" in run.cassettes[0].conditions:
         yield "Ask whoever recorded it for errata.json."
+    for sha256 in {each.client_files.sha256 for each in run.cassettes if each.client_files}:
+        yield f"Ask whoever recorded it for the folder files-{sha256:.8}, which is not stored."
+    if run.has_clients and not run.stand_in:
+        yield "Each client needs its provider's key."
     if run.stand_in:
         yield "The run needs no key and spends no quota."
     else:

@@ -5,15 +5,17 @@ from functools import cached_property
 from typing import Literal, Self
 
 from litmus_reports.runs import is_of
+from litmus_reports.text import count
 from litmus_verifier.findings import Audit, CassetteFinding, RunFinding
 from litmus_verifier.gauntlet.findings import ArmFinding
 from litmus_verifier.gauntlet.totals import arm_label
 
-Measure = Literal["judged", "f1", "grounded", "evidence_recall"]
+Measure = Literal["judged", "f1", "correct", "grounded", "evidence_recall"]
 
 MEASURE_NAMES: dict[Measure, str] = {
     "judged": "Model-judged right answers",
     "f1": "Token F1",
+    "correct": "Correct answers",
     "grounded": "Grounded answers",
     "evidence_recall": "Evidence recall",
 }
@@ -52,6 +54,10 @@ class GauntletRun:
         return any("answers" in cassette.conditions for cassette in self.cassettes)
 
     @cached_property
+    def has_clients(self) -> bool:
+        return not all(arm.can_cite for arm in self.arms.values())
+
+    @cached_property
     def samples_questions(self) -> bool:
         """False for the default history, whose every seed asks one question of each kind."""
         for cassette in self.cassettes:
@@ -62,16 +68,18 @@ class GauntletRun:
     @cached_property
     def measure(self) -> Measure:
         """The one that a report leads with."""
-        if not any(arm.scored for arm in self.arms.values()):
+        if not any(arm.scored or arm.void == arm.total for arm in self.arms.values()):
             return "evidence_recall"
         if any(arm.judged is not None for arm in self.arms.values()):
             return "judged"
-        return "f1" if self.is_free_text else "grounded"
+        if self.is_free_text:
+            return "f1"
+        return "correct" if self.has_clients else "grounded"
 
     @cached_property
     def sets_abstention_apart(self) -> bool:
         """Declining wins those probes, and would lift a poor score. LongMemEval's judge has all."""
-        if not all(arm.answerable for arm in self.arms.values()):
+        if not all(arm.answerable or arm.void for arm in self.arms.values()):
             return False
         return self.measure == "f1" or (self.measure == "judged" and self._is_locomo)
 
@@ -97,6 +105,8 @@ class GauntletRun:
 
     def why_unanswered(self, name: str) -> str:
         """What stands in place of an arm's figures if the model answered nothing. Else empty."""
+        if self.arms[name].void == self.arms[name].total:
+            return self.cassettes_of(name)[0].probes[0].fault or "not scored"
         if self.arms[name].failed_calls < self.arms[name].total:
             return ""
         calls = {probe.failed_call for own in self.cassettes_of(name) for probe in own.probes}
@@ -115,6 +125,8 @@ class GauntletRun:
             case "judged":
                 right, total = self._judged(arm)
                 return right / (total or 1)
+            case "correct":
+                return arm.correct / (arm.scored or 1)
             case "grounded":
                 return arm.grounded / (arm.scored or 1)
 
@@ -122,13 +134,21 @@ class GauntletRun:
         """An arm's leading score, in words."""
         arm = self.arms[name]
         if why := self.why_unanswered(name):
-            return f"not answered ({why})"
+            return why if arm.void else f"not answered ({why})"
+        if arm.void:
+            return f"{self._figure(name)} ({count(arm.void, 'probe')} not scored)"
+        return self._figure(name)
+
+    def _figure(self, name: str) -> str:
+        arm = self.arms[name]
         if self.measure == "evidence_recall" and not arm.evidence_recall:
             return "unknown"
         if self.measure in ("evidence_recall", "f1"):
             return f"{self.share(name):.2f}"
         if self.measure == "judged":
             return "{:,}/{:,}".format(*self._judged(arm))
+        if self.measure == "correct":
+            return f"{arm.correct:,}/{arm.scored:,}"
         attributed = f" ({arm.attributed:,} attributed)" if arm.attributed > arm.grounded else ""
         return f"{arm.grounded:,}/{arm.scored:,}{attributed}"
 
@@ -162,6 +182,8 @@ def brief_result(arm: ArmFinding) -> str:
         return "not answered"
     if arm.judged is not None:
         return f"{arm.judged}/{arm.scored} judged right"
+    if arm.scored and not arm.can_cite:
+        return f"{arm.correct}/{arm.scored} correct"
     if arm.scored:
         return f"{arm.grounded}/{arm.scored} grounded"
     return f"recall {arm.evidence_recall.mean:.2f}" if arm.evidence_recall else "not scored"

@@ -13,6 +13,7 @@ from litmus_reports.document import Block, Heading, Paragraph, Point, Scatter, t
 from litmus_reports.gauntlet.probes import Delivery, delivery, has_failed
 from litmus_reports.gauntlet.run import MEASURE_NAMES, GauntletRun, Measure
 from litmus_reports.text import figure, interval
+from litmus_suites.statistics import wilson
 from litmus_verifier.gauntlet.findings import ArmFinding, Comparison, Cost, Recall, Scores
 
 #: A table's row, by column.
@@ -63,7 +64,7 @@ _FAILURES = {
 
 def chart(run: GauntletRun) -> Scatter:
     """Each arm's score against its tokens. The best arm first; of equals, the cheapest."""
-    has_intervals = run.has_intervals and run.measure == "grounded"
+    has_intervals = run.has_intervals and run.measure in ("correct", "grounded")
 
     def rank(name: str) -> tuple[float, float]:
         return -run.share(name), run.arms[name].prompt_tokens or inf
@@ -84,7 +85,8 @@ def chart(run: GauntletRun) -> Scatter:
             }
         )
         if not run.why_unanswered(name):
-            bounds = arm.grounded_interval if has_intervals else None
+            right = arm.correct if run.measure == "correct" else arm.grounded
+            bounds = wilson(right, arm.scored) if has_intervals else None
             points.append(Point(name, run.share(name), arm.prompt_tokens, bounds))
     title += ", with 95% interval" if has_intervals else ""
     return Scatter(points, title, "Tokens in, with preparation", table_of(rows))
@@ -139,13 +141,15 @@ def _answers(run: GauntletRun) -> list[_Row]:
         if why := run.why_unanswered(name):
             rows.append({"arm": name, "correct": why})
             continue
+        citing = arm.scored if arm.can_cite else 0
+        has_interval = run.has_intervals and arm.can_cite
         rows.append(
             {
                 "arm": name,
                 "correct": _out_of(arm.correct, arm.scored),
-                "grounded": _out_of(arm.grounded, arm.scored),
-                "95% interval": interval(arm.grounded_interval) if run.has_intervals else "",
-                "attributed": _out_of(arm.attributed, arm.scored) if has_rewrites else "",
+                "grounded": _out_of(arm.grounded, citing),
+                "95% interval": interval(arm.grounded_interval) if has_interval else "",
+                "attributed": _out_of(arm.attributed, citing) if has_rewrites else "",
                 "F1, all probes": _share(arm.f1) if run.is_free_text else "",
                 "model-judged": _out_of(arm.judged, arm.scored),
                 "citation precision": _out_of(arm.required_citations, arm.citations),
@@ -199,6 +203,8 @@ def _category_score(scores: Scores, measure: Measure) -> tuple[int, str]:
             return scores.scored, _share(scores.f1)
         case "judged":
             return scores.scored, _out_of(scores.judged, scores.scored)
+        case "correct":
+            return scores.scored, _out_of(scores.correct, scores.scored)
         case "grounded":
             return scores.scored, _out_of(scores.grounded, scores.scored)
 

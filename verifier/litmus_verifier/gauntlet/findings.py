@@ -5,6 +5,8 @@ from typing import Literal
 import msgspec
 
 FailedCall = Literal["rejected", "failed", "preparation"]
+#: Why the wire shows no fair test of a client (docs/gauntlet-scoring.md).
+Void = Literal["not-loaded", "not-compacted", "not-resumed", "not-alone", "used-a-tool"]
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -19,6 +21,16 @@ class Source(msgspec.Struct, frozen=True):
 
     index: int
     text: str
+
+
+class Cut(msgspec.Struct, frozen=True):
+    """A source message that a client cut or left out, so that no summary could hold its fact."""
+
+    index: int
+    role: str
+    #: Its characters, and how many of the first the model was given.
+    size: int
+    given: int
 
 
 class ProbeFinding(msgspec.Struct, frozen=True):
@@ -59,6 +71,10 @@ class ProbeFinding(msgspec.Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     #: Set if the model never answered. `rejected` is a status in the 400s.
     failed_call: FailedCall | None = None
+    #: These three are a client's. Its messages have no indices, so no answer can be grounded.
+    can_cite: bool = True
+    void: Void | None = None
+    cuts: tuple[Cut, ...] = ()
 
     @property
     def recall(self) -> float | None:
@@ -153,6 +169,9 @@ class ArmFinding(Cost, frozen=True):
     shown_chars: int | None = None
     #: Questions that the model never answered.
     failed_calls: int = 0
+    #: These two are a client's: as in a probe, and how many probes are void.
+    can_cite: bool = True
+    void: int = 0
     #: The cost, by the model that each request names.
     models: dict[str, Cost] = {}
     #: The judge's calls, which are no part of the arm's cost.

@@ -85,6 +85,8 @@ def total_arm(
         declared_recall=_recall(declared) if any(probe.declared for probe in probes) else None,
         shown_chars=round(fmean(shown)) if shown else None,
         failed_calls=sum(bool(probe.failed_call) for probe in probes),
+        can_cite=all(probe.can_cite for probe in probes),
+        void=sum(bool(probe.void) for probe in probes),
         models=models or {},
         judge=judge,
     )
@@ -204,6 +206,7 @@ def _marks(probe: ProbeFinding, has_judge: bool) -> _Marks:
         marks["f1"] = probe.f1
     if probe.scored:
         marks["correct"] = probe.correct
+    if probe.scored and probe.can_cite:
         marks["grounded"] = probe.grounded
         marks["attributed"] = probe.attributed or probe.grounded
     if probe.scored and has_judge:

@@ -20,6 +20,7 @@ from litmus_suites.sentences.facts import Known
 from litmus_verifier.gauntlet.findings import ArmFinding, Cost, ProbeFinding
 from litmus_verifier.gauntlet.totals import add_costs, total_arm
 from litmus_verifier.rules.gauntlet.calls import Costs, Phases, read_phases
+from litmus_verifier.rules.gauntlet.client import ClientSession
 from litmus_verifier.rules.gauntlet.probes import grade, is_question, unscored, with_ruling
 from litmus_verifier.rules.score import Score
 
@@ -33,11 +34,16 @@ def score_arm(cassette: Cassette, chats: list[RecordedCall]) -> Score:
     known = {} if dataset.is_free_text else dataset.stated()
     unreadable = _unreadable(whole, known) if cassette.opening.stand_in else set()
     probes = []
-    for probe, asking, judging in zip(dataset.probes, phases.asking, phases.judging, strict=True):
-        found = grade(probe, asking, dataset, known, phases.preparation)
-        if has_judge:
-            found = with_ruling(found, judging)
-        probes.append(unscored(found) if probe.id in unreadable else found)
+    is_a_client = cassette.opening.slot.adapter
+    client = ClientSession(cassette, dataset, known, phases.preparation) if is_a_client else None
+    for number, probe in enumerate(dataset.probes):
+        if client:
+            found = client.grade(number, phases.asking[number])
+        else:
+            found = grade(probe, phases.asking[number], dataset, known, phases.preparation)
+        if has_judge and found.scored:
+            found = with_ruling(found, phases.judging[number])
+        probes.append(unscored(found) if found.scored and probe.id in unreadable else found)
 
     totals = _totals(cassette, probes, phases, has_judge)
     totals = replace(totals, code_sha256=conditions.get("code_sha256"))
@@ -129,6 +135,8 @@ def _conditions(cassette: Cassette, dataset: Dataset) -> dict[str, str]:
         conditions["difficulty"] = dataset.difficulty
     if dataset.filler_per_gap is not None:
         conditions["filler per gap"] = f"{dataset.filler_per_gap}"
+    if dataset.tool_output_chars:
+        conditions["tool output chars"] = f"{dataset.tool_output_chars}"
     phrases = sum(len(probe.answer.split()) > 1 for probe in dataset.probes)
     if dataset.is_free_text or 2 * phrases > len(dataset.probes):  # few will match word for word
         conditions["answers"] = "free text"

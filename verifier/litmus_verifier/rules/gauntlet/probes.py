@@ -20,7 +20,7 @@ from litmus_suites.gauntlet.grading import (
 from litmus_suites.replies import visible
 from litmus_suites.sentences import gauntlet as sentences
 from litmus_suites.sentences import judge
-from litmus_suites.sentences.facts import UNKNOWN, Known
+from litmus_suites.sentences.facts import UNKNOWN, Known, Text, read_facts
 from litmus_verifier.gauntlet.findings import FailedCall, ProbeFinding, Source, Step
 from litmus_verifier.rules.gauntlet.calls import ArmCall
 from litmus_verifier.rules.gauntlet.shown import ShownMessages, told
@@ -36,6 +36,19 @@ def grade(
     asking = [call.chat for call in calls if call.chat and is_question(call.chat)]
     accepted = [call for call in asking if not _was_rejected(call)]
     shown = ShownMessages(accepted[-1] if accepted else None, dataset, preparation)
+    return grade_asked(probe, asking, shown, calls, dataset, known, preparation)
+
+
+def grade_asked(
+    probe: Probe,
+    asking: list[RecordedCall],
+    shown: ShownMessages,
+    calls: list[ArmCall],
+    dataset: Dataset,
+    known: Known,
+    preparation: list[ArmCall],
+) -> ProbeFinding:
+    """`asking` are those of `calls` that put the question."""
     found = _unanswered(probe, asking, shown, dataset, known)
     if asking and not asking[-1].prompt.holds(probe.question):
         return replace(found, fault="the last request does not hold the question")
@@ -185,6 +198,8 @@ def _step(call: RecordedCall) -> Step:
 
 def _source(index: int, dataset: Dataset) -> Source:
     text = dataset.messages[index].content
+    if len(text) > _SOURCE_CHARACTERS and dataset.tool_output_chars:
+        text = next((f"…{line}…" for line in text.split("\n") if read_facts([Text(0, line)])), text)
     if len(text) > _SOURCE_CHARACTERS:
         text = f"{text[:_SOURCE_CHARACTERS]}…"
     return Source(index, text)

@@ -9,6 +9,7 @@ An answer may rest on one that is *exposed*: there whole, with its index, or not
 from functools import cached_property
 
 from litmus_conversation.recorded import RecordedCall
+from litmus_conversation.search import layers
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.restated import restated_sources
@@ -22,13 +23,28 @@ def told(call: RecordedCall) -> list[str]:
     return [message.text for message in call.prompt.messages if message.role != "assistant"]
 
 
+def whole(call: RecordedCall) -> list[str]:
+    """The texts of a client's request. Its history is in every role, and output may be JSON."""
+    texts = []
+    for message in call.prompt.messages:
+        *_, text = layers(message.text) if message.role == "tool" else [message.content]
+        texts.append(text)
+    return texts
+
+
 class ShownMessages:
     def __init__(
-        self, request: RecordedCall | None, dataset: Dataset, preparation: list[ArmCall]
+        self,
+        request: RecordedCall | None,
+        dataset: Dataset,
+        preparation: list[ArmCall],
+        is_a_clients: bool = False,
     ) -> None:
         messages = request.prompt.messages if request else ()
-        self.characters = sum(len(message.text) for message in messages if message.role == "user")
-        self._told = told(request) if request else []
+        roles = ("user", "assistant", "tool") if is_a_clients else ("user",)
+        self.characters = sum(len(message.text) for message in messages if message.role in roles)
+        read = whole if is_a_clients else told
+        self._told = read(request) if request else []
         self._history = dataset.messages
         self._preparation = [call.chat for call in preparation if call.chat]
 

@@ -85,7 +85,8 @@ def _dots(placed: list[tuple[Point, float, float]]) -> Iterator[str]:
 def _free_place(x: float, y: float, width: float, taken: list[_Box]) -> _Box:
     """The nearest place in the plot that overlaps nothing, or else as little as may be."""
     places = []
-    for row, gap in product(range(-18, 19), (_DOT, 4 * _DOT)):
+    # Off the dot's own row, a label keeps its distance, so that there is room for a line.
+    for row, gap in [(0, _DOT), *product(range(-18, 19), [3 * _DOT])]:
         top = y + (row - 0.5) * _LINE
         for left in (x + gap, x - gap - width):
             box = _Box(left, top, left + width, top + _LINE)

@@ -140,7 +140,8 @@ def best_arms_failure(run: GauntletRun) -> Iterator[Paragraph]:
     """One failed probe. That of a weak arm, or of a control, would surprise nobody."""
     for name in sorted(run.arms, key=run.share, reverse=True):
         if failures := _failures(run, name):
-            yield Paragraph(_account(run, name, *failures[0]))
+            worst = min(failures, key=lambda failure: failure.probe.f1 or 0)
+            yield Paragraph(_account(run, name, *worst))
             return
 
 

@@ -48,7 +48,6 @@ def explain(
     from litmus_reports.document import Detail
     from litmus_reports.text import inert
 
-    console.collect_less_often()
     limits = Limits.parse(limit or ())
     if path is None:
         explanation = explain_newest(find or (), limits)

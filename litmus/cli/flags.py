@@ -104,11 +104,18 @@ def names_or_files(values: Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def policy(trust: Path | None, limit: list[str] | None, details: bool = False) -> "Policy":
+def policy(
+    trust: Path | None, limit: list[str] | None, datasets: list[Path] | None = None
+) -> "Policy":
     from litmus_format.limits import Limits
     from litmus_verifier.policy import Policy
 
-    return Policy.trusting(trust, Limits.parse(limit or ()), details)
+    chosen = Policy.trusting(trust, Limits.parse(limit or ()))
+    if not datasets:
+        return chosen
+    from litmus_verifier.gauntlet.dataset_files import with_datasets
+
+    return with_datasets(chosen, datasets)
 
 
 def apis(names: list[str] | None) -> "tuple[Api, ...]":

@@ -1,6 +1,7 @@
 """litmus report"""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -38,17 +39,14 @@ def report(
     from litmus_reports.evidence import Verification
     from litmus_verifier.audit import audit
 
-    kind = flags.choose("format", format_, Format) or _format_of(output)
-    policy = flags.policy(trust, limit, details=kind == "html")
+    suffix = output.suffix.lower() if output else ""
+    kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(suffix, "md")
+    policy = replace(flags.policy(trust, limit, dataset), details=kind == "html")
     if account := files.of_session_files(path, kind, policy.limits):
         if trust:
             raise Refused(f"--trust: {path} is a session file, which nobody has signed.")
         console.write_output(output, account, files.OPENING)
         return
-    if dataset:
-        from litmus_verifier.gauntlet.dataset_files import with_datasets
-
-        policy = with_datasets(policy, dataset)
     found = audit([path], policy, os.cpu_count() or 1)
     verified = Verification([path], trust, dataset or (), limit or ())
     account = files.of_recorded_command(found, verified, kind, policy.limits)
@@ -56,9 +54,3 @@ def report(
     if not found.ok:
         console.say(f"litmus: {found.problems[0]}")
         raise Exit(3)
-
-
-def _format_of(output: Path | None) -> str:
-    if output is None:
-        return "md"
-    return _BY_SUFFIX.get(output.suffix.lower(), "md")

@@ -53,12 +53,7 @@ def verify(
         raise Refused("--update writes the file that --expect names. Give both.")
     if expect and require_pass:
         raise Refused("--expect allows known failures, and --require-pass none. Give one.")
-    policy = flags.policy(trust, limit)
-    if dataset:
-        from litmus_verifier.gauntlet.dataset_files import with_datasets
-
-        policy = with_datasets(policy, dataset)
-    found = audit(paths, policy, jobs or os.cpu_count() or 1)
+    found = audit(paths, flags.policy(trust, limit, dataset), jobs or os.cpu_count() or 1)
     if json:
         console.print_json(found)
     else:

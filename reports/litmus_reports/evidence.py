@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from litmus_format.keys import fingerprint
-from litmus_reports.caveats import adapter_settings, caveats
+from litmus_reports.caveats import adapter_settings, caveats, doubt
 from litmus_reports.document import (
     Block,
     Command,
@@ -37,7 +37,7 @@ _MOST_ON_A_SCREEN = 5
 _MOST_LISTED = 20
 _MOST_RUNS_IN_FULL = 500
 # Enough of a fingerprint to tell the keys of one report apart. The whole ones stand above it.
-_SHORT = len("SHA256:") + 8
+_SHORT = slice(len("SHA256:"), len("SHA256:") + 8)
 #: The kinds of redaction whose names do not say what was taken out.
 _KINDS = {
     "home": "home folders",
@@ -136,16 +136,18 @@ def _facts(audit: Audit) -> Iterator[tuple[str, str]]:
     sealed = [cassette for cassette in cassettes if cassette.signer]
     if cassettes:
         yield "Cassettes", states(cassettes)
-    if sources := _sources(cassettes):
-        yield "Source", sources
+    if source := sources(cassettes):
+        is_offline = any(cassette.stand_in for cassette in cassettes)
+        yield "Source", source + ". A stand-in says nothing of any real model." * is_offline
     if digest := _digest(sealed):
         yield "Digest", digest
     for signer in sorted({cassette.signer for cassette in sealed if cassette.signer}):
         yield "Signer", fingerprint(signer)
     for redactor in sorted(_redactors_of(cassettes)):
         yield "Redactor", fingerprint(redactor)
-    if parts := _replaced_parts(cassettes):
-        yield "Redacted", f"{parts}. {_weight_of_redaction(cassettes)}"
+    if parts := sum(cassette.replaced_parts for cassette in cassettes):
+        weight = "See the notes." if any(map(doubt, cassettes)) else "No result rests on them."
+        yield "Redacted", f"{count(parts, 'part')}. {weight}"
     if kinds := {kind for cassette in cassettes for kind in cassette.redacted_kinds}:
         yield "Taken out", "; ".join(_KINDS.get(kind, kind) for kind in sorted(kinds))
     if sealed:
@@ -158,13 +160,13 @@ def states(cassettes: Sequence[CassetteFinding]) -> str:
     return f"{found or 'none'}. Sealed results: {claims or 'none'}."
 
 
-def _sources(cassettes: Sequence[CassetteFinding]) -> str:
-    sources = sorted({each.source for each in cassettes if each.source and not each.stand_in})
-    stand_ins = sorted({each.stand_in for each in cassettes if each.stand_in})
-    if not stand_ins:
-        return "; ".join(sources)
-    names = " and the ".join(stand_ins)
-    return "; ".join([*sources, f"the {names} stand-in (says nothing of any real model)"])
+def sources(cassettes: Sequence[CassetteFinding]) -> str:
+    """Where their answers came from."""
+    found = set()
+    for each in cassettes:
+        live = " ".join(filter(None, [each.source, each.model]))
+        found.add(f"{each.stand_in} stand-in" if each.stand_in else live)
+    return "; ".join(sorted(found - {""}))
 
 
 def _digest(sealed: list[CassetteFinding]) -> str:
@@ -186,19 +188,6 @@ def _redactors_of(cassettes: Sequence[CassetteFinding]) -> set[str]:
     return {key for cassette in cassettes for key in cassette.redactors}
 
 
-def _replaced_parts(cassettes: Sequence[CassetteFinding]) -> str:
-    parts = sum(cassette.replaced_parts for cassette in cassettes)
-    return count(parts, "part") if parts else ""
-
-
-def _weight_of_redaction(cassettes: Sequence[CassetteFinding]) -> str:
-    if deciding := sum(len(cassette.replaced_deciding_parts) for cassette in cassettes):
-        return f"A result is derived from {deciding:,} of them."
-    if any(cassette.rests_on_replaced for cassette in cassettes):
-        return "No verdict is derived from them, but a reason or blame may be."
-    return "No result is derived from them."
-
-
 def _runs_table(audit: Audit, most: int) -> Iterator[Table]:
     """Not for a single run, of which the lines above the table say it all."""
     runs = [run for run in audit.runs if not run.resumed_by]
@@ -206,36 +195,15 @@ def _runs_table(audit: Audit, most: int) -> Iterator[Table]:
     if rest := len(runs[most:]):
         rows.append([f"and {rest:,} more", "", "", ""])
     if len(rows) > 1:
-        yield Table(["run", "model", "signer", "redacted"], rows)
+        yield Table(["run", "model", "signer", "redactor"], rows)
 
 
 def _row(audit: Audit, run: RunFinding) -> list[str]:
     cassettes = [cassette for cassette in audit.cassettes if is_of(cassette, run)]
-    sources = sorted({source_of(cassette) for cassette in cassettes if cassette.source})
-    signers = {cassette.signer for cassette in cassettes if cassette.signer}
-    if run.signer:
-        signers.add(run.signer)
-    return [
-        run.path,
-        "; ".join(sources) or "unknown",
-        _fingerprints(signers) or "unsigned",
-        _redacted(cassettes, signers),
-    ]
-
-
-def source_of(cassette: CassetteFinding) -> str:
-    if cassette.stand_in:
-        return f"{cassette.stand_in} stand-in"
-    return " ".join(filter(None, [cassette.source, cassette.model]))
-
-
-def _redacted(cassettes: list[CassetteFinding], signers: set[str]) -> str:
-    redactors = _redactors_of(cassettes)
-    if not redactors:
-        return "nothing"
-    who = "the signer" if redactors == signers else _fingerprints(redactors)
-    return f"{_replaced_parts(cassettes) or 'nothing'}, by {who}"
+    signers = set(filter(None, [run.signer, *(cassette.signer for cassette in cassettes)]))
+    redactors = _fingerprints(_redactors_of(cassettes)) or "nobody"
+    return [run.path, sources(cassettes), _fingerprints(signers) or "unsigned", redactors]
 
 
 def _fingerprints(keys: set[str]) -> str:
-    return ", ".join(sorted(f"{fingerprint(key)[:_SHORT]}…" for key in keys))
+    return ", ".join(sorted(f"{fingerprint(key)[_SHORT]}…" for key in keys))

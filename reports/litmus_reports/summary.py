@@ -60,9 +60,8 @@ def _line(audit: Audit, run: RunFinding, verification: Verification) -> list[str
 
 def _what(cassettes: list[CassetteFinding]) -> list[str]:
     if not (tests := [cassette for cassette in cassettes if cassette.verdict]):
-        sources = sorted({evidence.source_of(each) for each in cassettes if each.source})
         exchanges = sum(each.exchanges for each in cassettes)
-        return [*sources, count(exchanges, "exchange") if exchanges else ""]
+        return [evidence.sources(cassettes), count(exchanges, "exchange") if exchanges else ""]
     clients = sorted(set(labels.client_labels(tests).values()))
     faults = sorted({f"fault {test.fault}" for test in tests if test.fault})
     return [

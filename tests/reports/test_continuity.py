@@ -185,7 +185,7 @@ def test_the_matrix_leads_with_its_table_and_links_to_the_summary_that_lost_the_
 def test_each_of_several_runs_has_its_source_signer_and_redactions():
     for text in each_format(api.verify(EXAMPLES), EXAMPLES)[1:]:
         text = text.replace(" |", "")
-        assert "opencode-loss faithful stand-in SHA256:IT/lQK1L… 9 parts, by the signer" in text
+        assert "opencode-loss faithful stand-in IT/lQK1L… IT/lQK1L…" in text
         assert "smollm2-gauntlet live SmolLM2" in text
 
 
@@ -207,8 +207,8 @@ def test_paths_that_ended_alike_are_told_once_and_all_named():
     failed = audit.cassettes[1]
     others = [replace(failed, path=name, digest=name, boundary=name) for name in ("auto", "repeated")]
     for text in each_format(replace(audit, cassettes=(failed, *others)), LOSS)[:2]:
-        assert text.count("See ") == 1
-        assert "2 more tests ended the same way (auto; repeated)." in text
+        assert text.count("See 02") == 1
+        assert "See 02.cassette.jsonl, auto, repeated." in text
 
 
 def test_a_report_explains_the_test_and_the_fault():

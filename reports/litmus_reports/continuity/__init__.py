@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from litmus_reports.continuity import grid, terms
-from litmus_reports.continuity.causes import failures_of
 from litmus_reports.continuity.causes import headline as headline
 from litmus_reports.continuity.paths import what_happened, worst_first
 from litmus_reports.document import Block, Detail, Facts, Paragraph
@@ -14,11 +13,10 @@ from litmus_verifier.findings import Audit, CassetteFinding
 def section(
     audit: Audit, paths: list[CassetteFinding], verification: Verification, detail: Detail
 ) -> Iterator[Block]:
-    failures = failures_of(paths)
-    ranked = worst_first(paths, failures)
+    ranked = worst_first(paths)
     numbers = {path.path: number for number, path in enumerate(ranked, start=1)}
     yield Paragraph(terms.METHOD, "soft")
     yield from grid.by_model(audit, paths, numbers, detail)
     yield Facts(list(terms.used_in(paths)), "soft")
     yield from grid.rates(audit)
-    yield from what_happened(audit, ranked, failures, verification, detail)
+    yield from what_happened(audit, ranked, verification, detail)

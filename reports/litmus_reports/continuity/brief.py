@@ -19,8 +19,7 @@ _BESIDE_A_CUT = 26
 
 def each_test(paths: list[CassetteFinding]) -> Iterator[Block]:
     """The worst first. Repetitions share a line, which names its setup if there are several."""
-    ranked = worst_first(paths, causes.failures_of(paths))
-    alike = grouped(ranked, lambda path: (subject_of(path), labels.task_label(path)))
+    alike = grouped(worst_first(paths), lambda path: (subject_of(path), labels.task_label(path)))
     is_one_setup = len({subject for subject, _ in alike}) == 1
     rows = []
     for (subject, test), own in list(alike.items())[:_MOST_LINES]:
@@ -40,7 +39,7 @@ def _extent(paths: list[CassetteFinding]) -> str:
 def first_failure(paths: list[CassetteFinding], verification: Verification) -> Iterator[Block]:
     """Without one, the first test that proved nothing."""
     failures = causes.failures_of(paths)
-    path = worst_first(paths, failures)[0]
+    path = worst_first(paths)[0]
     if path.verdict == "PASS":
         return
     told = causes.other_reasons(path)

@@ -1,6 +1,5 @@
 """What became of each fact of a path: in a few words, stage by stage, and in the answer."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from litmus_reports.document import (
@@ -41,17 +40,6 @@ def extent(path: CassetteFinding) -> str:
     if wrong:
         return f"{len(wrong)} came back"
     return "no fact lost" if path.fields else "no answer"
-
-
-def how_kept(path: CassetteFinding) -> str:
-    by_outcome = defaultdict(list)
-    for fact in path.fields:
-        by_outcome[_outcome(path, fact)].append(fact.name)
-    clauses = []
-    for outcome, names in by_outcome.items():
-        subject = "Every fact was" if len(by_outcome) == 1 else ", ".join(names)
-        clauses.append(f"{subject} {outcome}")
-    return f"{'; '.join(clauses)}." if clauses else ""
 
 
 def table(audit: Audit, path: CassetteFinding) -> Table:

@@ -1,14 +1,12 @@
 """What happened in each path: its causes, the excerpts that show them, and what it answered."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from litmus_reports import labels
 from litmus_reports.caveats import doubt
 from litmus_reports.continuity import causes, facts, reproducing
-from litmus_reports.continuity.causes import Failure
 from litmus_reports.document import (
     Block,
     Columns,
@@ -23,7 +21,7 @@ from litmus_reports.document import (
     with_code,
 )
 from litmus_reports.evidence import Verification
-from litmus_reports.text import count
+from litmus_reports.text import grouped, some_of
 from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.losses import Excerpt, Loss
 from litmus_verifier.pairs import subject_of
@@ -32,7 +30,6 @@ _ALL_IN_HTML = "`litmus report --format html` has every test, its quotes and its
 _MOST_IN_FULL = {Detail.LONG: 10, Detail.FULL: 200}
 _MOST_UNFOLDED = 3
 _MOST_QUOTED = 3
-_MOST_PASSES = 6
 _CAPTIONS = {
     "file": "As given, in the file {source}",
     "step": "As given, in a {source} step",
@@ -48,10 +45,10 @@ _CAPTIONS = {
 }
 
 
-def worst_first(paths: list[CassetteFinding], failures: list[Failure]) -> list[CassetteFinding]:
+def worst_first(paths: list[CassetteFinding]) -> list[CassetteFinding]:
     """By verdict, then in the order of the failures, with baselines last."""
     first_failure: dict[str, int] = {}
-    for number, failure in enumerate(failures):
+    for number, failure in enumerate(causes.failures_of(paths)):
         for path in failure.paths:
             first_failure.setdefault(path.path, number)
 
@@ -63,73 +60,43 @@ def worst_first(paths: list[CassetteFinding], failures: list[Failure]) -> list[C
 
 
 def what_happened(
-    audit: Audit,
-    ranked: list[CassetteFinding],
-    failures: list[Failure],
-    verification: Verification,
-    detail: Detail,
+    audit: Audit, ranked: list[CassetteFinding], verification: Verification, detail: Detail
 ) -> Iterator[Block]:
-    examples = list(dict.fromkeys(failure.paths[0].path for failure in failures))
-    examples = examples or [ranked[0].path]
-    if detail is Detail.FULL:
-        yield from _every_path(audit, ranked, examples[:_MOST_UNFOLDED], verification)
-    else:
-        yield from _paths_alike(
-            audit, ranked, examples[: _MOST_IN_FULL[detail]], verification, detail
-        )
-
-
-def _every_path(
-    audit: Audit, ranked: list[CassetteFinding], unfolded: list[str], verification: Verification
-) -> Iterator[Block]:
+    """A page has every path. Elsewhere one stands for all that ended as it did."""
     yield Heading("What happened")
-    for number, path in enumerate(ranked, start=1):
-        in_full = number <= _MOST_IN_FULL[Detail.FULL]
-        blocks = list(_path(audit, path, in_full, verification, Detail.FULL))
-        if in_full:
-            blocks += [*_summaries(path), *facts.answers(path)]
-        else:
-            blocks.append(Paragraph("For its quotes and its command, report on it alone.", "soft"))
-        file = f"{path.path}, {path.integrity}, digest "
-        back = Span("Back to the table", link=f"cell-{number}")
-        footer: list[Inline] = [file, Span(path.digest or "", "name"), f". {doubt(path)} ", back]
-        blocks.append(Paragraph(footer, "soft"))
-        title = [*_title(path), Span(f", repetition {path.repetition}", "soft")]
-        is_open = number == 1 or path.path in unfolded
-        yield Section(title, blocks, "open" if is_open else "folded", f"path-{number}")
-
-
-def _paths_alike(
-    audit: Audit,
-    ranked: list[CassetteFinding],
-    in_full: list[str],
-    verification: Verification,
-    detail: Detail,
-) -> Iterator[Block]:
-    """Paths that ended the same way are told once, and a baseline that passed is not told."""
-    alike: defaultdict[object, list[CassetteFinding]] = defaultdict(list)
-    for path in ranked:
-        is_baseline = path.boundary == "none"
-        if not (is_baseline and path.verdict == "PASS"):
-            test = subject_of(path), path.scenario, path.fault, is_baseline
-            ends = tuple((fact.carried_by, fact.lost_at, fact.whose) for fact in path.fields)
-            alike[test, path.verdict, path.reason, ends].append(path)
-    passes = [paths for paths in alike.values() if paths[0].verdict == "PASS"]
-    others = [paths for paths in alike.values() if paths[0].verdict != "PASS"]
-    if alike:
-        yield Heading("What happened")
-    for first, *rest in others:
-        blocks = list(_path(audit, first, first.path in in_full, verification, detail))
-        blocks.append(Paragraph(f"See {first.path}. {_likewise(first, rest)}"))
-        yield Section(_title(first), blocks, "open")
-    for first, *rest in passes[:_MOST_PASSES]:
-        sentences = [causes.other_reasons(first), facts.how_kept(first), _likewise(first, rest)]
-        yield Section(_title(first), [Paragraph(" ".join(filter(None, sentences)))], "open")
-    if len(others) > len(in_full) or len(passes) > _MOST_PASSES:
+    groups = list(grouped(ranked, _ending).values())
+    if detail is Detail.FULL:
+        failed = [first.path for first, *_ in groups if first.verdict == "FAIL"]
+        for number, path in enumerate(ranked, start=1):
+            blocks = _on_a_page(audit, path, number, verification)
+            title = [*_title(path), Span(f", repetition {path.repetition}", "soft")]
+            is_open = number == 1 or path.path in failed[:_MOST_UNFOLDED]
+            yield Section(title, blocks, "open" if is_open else "folded", f"path-{number}")
+        return
+    told = [alike for alike in groups if alike[0].verdict != "PASS"] or groups[:1]
+    for alike in told[: _MOST_IN_FULL[detail]]:
+        files = Paragraph(f"See {some_of([path.path for path in alike])}.")
+        blocks = [*_path(audit, alike[0], verification, detail), files]
+        yield Section(_title(alike[0]), blocks, "open")
+    if len(groups) > len(told[: _MOST_IN_FULL[detail]]):
         yield Paragraph(with_code(_ALL_IN_HTML))
-    if not others:
-        yield Paragraph(f'To record "{labels.task_label(ranked[0])}" again:')
-        yield from reproducing.command(ranked[0], verification, detail)
+
+
+def _ending(path: CassetteFinding) -> object:
+    return subject_of(path), path.verdict, path.reason, tuple(causes.by_sentence(path))
+
+
+def _on_a_page(
+    audit: Audit, path: CassetteFinding, number: int, verification: Verification
+) -> list[Block]:
+    blocks: list[Block] = [Paragraph("For its facts and its command, report on it alone.")]
+    if number <= _MOST_IN_FULL[Detail.FULL]:
+        blocks = list(_path(audit, path, verification, Detail.FULL))
+        blocks += [*_summaries(path), *facts.answers(path)]
+    file = f"{path.path}, {path.integrity}, digest "
+    back = Span("Back to the table", link=f"cell-{number}")
+    footer: list[Inline] = [file, Span(path.digest or "", "name"), f". {doubt(path)} ", back]
+    return [*blocks, Paragraph(footer, "soft")]
 
 
 def _title(path: CassetteFinding) -> list[Inline]:
@@ -139,42 +106,26 @@ def _title(path: CassetteFinding) -> list[Inline]:
     return [verdict, " ", Span(labels.task_label(path), "strong"), f" ({subject}){extent}"]
 
 
-def _likewise(first: CassetteFinding, rest: list[CassetteFinding]) -> str:
-    """Names the other paths of a group by what sets them apart from the first."""
-    if not rest:
-        return ""
-    sentence = f"{count(len(rest), 'more test')} ended the same way"
-    if any(path.profile != first.profile for path in rest):
-        tests = [labels.task_label(path) for path in rest]
-    elif any(path.boundary != first.boundary for path in rest):
-        tests = [labels.boundary_label(path) for path in rest]
-    else:
-        return f"{sentence}."
-    return f"{sentence} ({'; '.join(dict.fromkeys(tests))})."
-
-
 def _path(
-    audit: Audit, path: CassetteFinding, in_full: bool, verification: Verification, detail: Detail
+    audit: Audit, path: CassetteFinding, verification: Verification, detail: Detail
 ) -> Iterator[Block]:
     most = None if detail is Detail.FULL else _MOST_QUOTED
-    if in_full:
-        yield Paragraph(reproducing.purpose(path), "soft")
+    yield Paragraph(reproducing.purpose(path), "soft")
     for sentence, losses in causes.by_sentence(path).items():
         names = [name for loss in losses for name in loss.facts]
         yield Paragraph([Span(f"{sentence}:", "strong"), f" {', '.join(names)}."])
         for loss in losses:
-            if in_full and loss in path.losses[:most]:
+            if loss in path.losses[:most]:
                 yield from _proof(path, loss, most)
     yield Paragraph(causes.other_reasons(path))
     if quotes := [part.quote for part in path.reason_parts if part.quote]:
         yield Quoted("In the words of the redacted copy", "\n".join(quotes))
-    if detail is Detail.FULL and path.fields:
+    if path.fields and detail is Detail.FULL:
         yield from facts.diagram(audit, path)
-    elif in_full and path.losses:
+    elif path.fields:
         yield facts.table(audit, path)
-    if in_full:
-        yield Heading("To reproduce it", is_minor=True)
-        yield from reproducing.command(path, verification, detail)
+    yield Heading("To reproduce it", is_minor=True)
+    yield from reproducing.command(path, verification, detail)
 
 
 def _proof(path: CassetteFinding, loss: Loss, most: int | None) -> Iterator[Block]:

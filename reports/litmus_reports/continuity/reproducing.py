@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from litmus_conversation.clients import KNOWN
-from litmus_reports.document import Block, Command, Detail, Paragraph
+from litmus_reports.document import Block, Command, Detail
 from litmus_reports.evidence import Verification, reproducing_note
 from litmus_reports.labels import client_label
 from litmus_verifier.findings import MARK, CassetteFinding
@@ -30,10 +30,6 @@ def command(path: CassetteFinding, verification: Verification, detail: Detail) -
     if not path.client_version:
         client += " (version not recorded)"
     yield reproducing_note(path.circumstances, [client], _needs(path, is_at_hand), detail)
-    if path.adapter_settings and detail is Detail.FULL:  # otherwise the closing notes suffice
-        yield Paragraph(
-            f"The adapter set {', '.join(path.adapter_settings)} in the client.", "soft"
-        )
 
 
 def _words(path: CassetteFinding, recorded: Circumstances, task: str) -> Iterator[Sequence[str]]:

@@ -34,6 +34,8 @@ def planted_in(audit: Audit) -> list[str]:
     for cassette in audit.cassettes:
         values += [fact.expected for fact in cassette.fields]
         values += [probe.expected for probe in cassette.probes]
+        if cassette.seed is not None and cassette.seed >= 10**12:  # it may pass for a card's number
+            values.append(str(cassette.seed))
     return values
 
 

@@ -15,9 +15,10 @@ from litmus import api
 from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.search import Needle
 from litmus_conversation.threads import Entry
-from litmus_reports import junit
+from litmus_reports import files, junit
 from litmus_reports.continuity import grid, terms
 from litmus_reports.document import Detail, Table, plain
+from litmus_reports.evidence import Verification
 from litmus_suites.actions import Fault
 from litmus_suites.scenarios.library import built_in
 from litmus_verifier.findings import Audit, CassetteFinding
@@ -329,3 +330,9 @@ def test_a_page_links_to_each_of_its_parts_from_the_top(found):
     assert "<h2" not in top
     assert list(links.values()) == re.findall("<h2[^>]*>(.*?)</h2>", rest)
     assert all(rest.count(f' id="{anchor}"') == 1 for anchor in links)
+
+
+def test_a_seed_that_looks_like_a_cards_number_stays_in_the_command():
+    audit = api.verify(LOSS)
+    seeded = replace(audit, cassettes=tuple(replace(each, seed=34301868530140) for each in audit.cassettes))
+    assert "--seed 34301868530140 " in files.of_audit(seeded, Verification(), "md")

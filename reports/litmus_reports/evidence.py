@@ -14,9 +14,7 @@ from litmus_reports.document import (
     Detail,
     Facts,
     Heading,
-    Inline,
     Paragraph,
-    Span,
     Table,
     with_code,
 )
@@ -33,6 +31,7 @@ _INSTALLING = (
     "If you do not have litmus, ask the sender for its repository, and run `pipx install .` there. "
     "It needs Python 3.11 or later, and Node 20 to install a client."
 )
+_OF_A_STAND_IN = "A stand-in says nothing of any real model."
 _MOST_ON_A_SCREEN = 5
 _MOST_LISTED = 20
 _MOST_RUNS_IN_FULL = 500
@@ -97,7 +96,7 @@ def closing(audit: Audit, verification: Verification, detail: Detail) -> list[li
     if audit.ok and any(run.shards and run.missing for run in audit.runs):
         check = f"Then check it{where}, adding the other shards' folders to this command:"
     how = Paragraph(with_code(f"{_INSTALLING} {check}"))
-    return [state, [Heading("How to check it", "install"), how, verification.command]]
+    return [state, [Heading("How to check it"), how, verification.command]]
 
 
 def first_few(paragraphs: list[Paragraph], noun: str, detail: Detail) -> list[Paragraph]:
@@ -111,7 +110,7 @@ def first_few(paragraphs: list[Paragraph], noun: str, detail: Detail) -> list[Pa
 
 
 def reproducing_note(
-    recorded: Circumstances, programs: Sequence[str], needs: Iterable[str], detail: Detail
+    recorded: Circumstances, programs: Sequence[str], needs: Iterable[str]
 ) -> Paragraph:
     """When and where a cassette was recorded, with what besides litmus, and what that needs."""
     try:
@@ -121,10 +120,7 @@ def reproducing_note(
     names = " and ".join([*programs, f"litmus {recorded.litmus}".strip()])
     platform = f" on {recorded.platform}" if recorded.platform else ""
     sentences = [f"Recorded on {date} with {names}{platform}.", *dict.fromkeys(needs)]
-    text: list[Inline] = [" ".join(sentences)]
-    if detail is Detail.FULL:
-        text += [" ", Span("How to install litmus", link="install")]
-    return Paragraph(text, "soft")
+    return Paragraph(" ".join(sentences), "soft")
 
 
 def unsoundness(audit: Audit) -> str:
@@ -138,7 +134,7 @@ def _facts(audit: Audit) -> Iterator[tuple[str, str]]:
         yield "Cassettes", states(cassettes)
     if source := sources(cassettes):
         is_offline = any(cassette.stand_in for cassette in cassettes)
-        yield "Source", source + ". A stand-in says nothing of any real model." * is_offline
+        yield "Source", f"{source}. {_OF_A_STAND_IN}" if is_offline else source
     if digest := _digest(sealed):
         yield "Digest", digest
     for signer in sorted({cassette.signer for cassette in sealed if cassette.signer}):

@@ -125,7 +125,7 @@ def _path(
     elif path.fields:
         yield facts.table(audit, path)
     yield Heading("To reproduce it", is_minor=True)
-    yield from reproducing.command(path, verification, detail)
+    yield from reproducing.command(path, verification)
 
 
 def _proof(path: CassetteFinding, loss: Loss, most: int | None) -> Iterator[Block]:

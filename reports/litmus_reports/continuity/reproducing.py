@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from litmus_conversation.clients import KNOWN
-from litmus_reports.document import Block, Command, Detail
+from litmus_reports.document import Block, Command
 from litmus_reports.evidence import Verification, reproducing_note
 from litmus_reports.labels import client_label
 from litmus_verifier.findings import MARK, CassetteFinding
@@ -17,7 +17,7 @@ def purpose(path: CassetteFinding) -> str:
     return f"What {path.profile} tests: {description.rstrip('.')}." if description else ""
 
 
-def command(path: CassetteFinding, verification: Verification, detail: Detail) -> Iterator[Block]:
+def command(path: CassetteFinding, verification: Verification) -> Iterator[Block]:
     if path.circumstances is None:
         return
     task, is_at_hand = path.profile or "", True
@@ -29,7 +29,7 @@ def command(path: CassetteFinding, verification: Verification, detail: Detail) -
     client = client_label(path)
     if not path.client_version:
         client += " (version not recorded)"
-    yield reproducing_note(path.circumstances, [client], _needs(path, is_at_hand), detail)
+    yield reproducing_note(path.circumstances, [client], _needs(path, is_at_hand))
 
 
 def _words(path: CassetteFinding, recorded: Circumstances, task: str) -> Iterator[Sequence[str]]:

@@ -49,7 +49,7 @@ def section(audit: Audit, found: RunFinding, detail: Detail) -> Iterator[Block]:
     yield from probes.every_probe(run) if detail is Detail.FULL else probes.examples(run)
     yield Heading("How it was run", is_minor=True)
     yield Facts(list(conditions(run).items()))
-    yield from reproducing.commands(run, detail)
+    yield from reproducing.commands(run)
 
 
 def _brief(run: GauntletRun) -> Iterator[Block]:

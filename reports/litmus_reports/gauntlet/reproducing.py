@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from litmus_reports.document import Block, Command, Detail, Paragraph
+from litmus_reports.document import Block, Command, Paragraph
 from litmus_reports.evidence import reproducing_note
 from litmus_reports.gauntlet.clients import spec_of
 from litmus_reports.gauntlet.run import GauntletRun, arm_spec, built_in_name
@@ -50,7 +50,7 @@ class _Generated(NamedTuple):
         return Command([("litmus", "gauntlet", "generate"), *flags])
 
 
-def commands(run: GauntletRun, detail: Detail) -> Iterator[Block]:
+def commands(run: GauntletRun) -> Iterator[Block]:
     """Nothing for the reference harness's results, which do not say how they were recorded."""
     if not run.cassettes or (recorded := run.cassettes[0].circumstances) is None:
         return
@@ -73,7 +73,7 @@ def commands(run: GauntletRun, detail: Detail) -> Iterator[Block]:
     yield Paragraph("To reproduce it:")
     yield from (origin.command for origin in generated)
     yield Command(words)
-    yield reproducing_note(recorded, [], [*notes, *_needs(arms, run)], detail)
+    yield reproducing_note(recorded, [], [*notes, *_needs(arms, run)])
 
 
 def _arm(cassette: CassetteFinding) -> tuple[str, str | None]:

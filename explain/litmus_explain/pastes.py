@@ -18,6 +18,7 @@ _LONGEST_LIST = 2000
 _LONGEST_TYPED = 4000
 _LONGEST_REMARK = 100
 _MOST_CODE_LINES = 8
+_FEWEST_LOG_LINES = 15
 _OPENING = 60
 
 #: A fenced block, a sentence or the rest of a line, with the space after it.
@@ -163,12 +164,20 @@ def _is_generated(run: list[_Piece]) -> bool:
         return False
     if any(piece.shape == "printed" for piece in run) or len(text) > _LONGEST_LIST:
         return True
+    if sum(map(_is_logged, run)) >= _FEWEST_LOG_LINES:
+        return True
     items = [piece.text for piece in run if _BULLET.match(piece.text)]
     if 2 * sum(map(len, items)) > len(text) and "**" not in text:
         return False
     if is_english(text) is False:  # its voice cannot be heard
         return False
     return len(text) > _LONGEST_PLAIN or len(_CODE_NAME.findall(text)) >= 2
+
+
+def _is_logged(piece: _Piece) -> bool:
+    """A line with a number in it, and with neither a bullet nor the end of a sentence."""
+    line = piece.text.rstrip()
+    return line[-1:].isalnum() and any(map(str.isdigit, line)) and not _BULLET.match(line)
 
 
 def _is_a_remark(pieces: list[_Piece], at: int) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from litmus_conversation.dialects.neutral import Answer, Message
 from litmus_conversation.habits import PRINTED, Habits
+from litmus_conversation.hooks import RECAP_OPENING
 from litmus_conversation.quoting import turns_up
 from litmus_conversation.threads import Entry, Thread
 
@@ -22,8 +23,6 @@ _JSON = re.compile(r'(?s)(?:\{\s*"|\[\s*[{"]).*[\]}]')
 _BRACKETED = re.compile(r"\[[^\[\]]*\]|</\w+>")
 #: A model reads these, and a person does not see them. The two joiners spell words and emoji.
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e0fff]")
-#: How a recap opens. One that comes back in the user's role is litmus's, and holds nothing new.
-RECAP_OPENING = "Your context was compacted."
 
 
 class Spoken(NamedTuple):

@@ -6,18 +6,16 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from litmus_conversation.habits import Habits
+from litmus_conversation.hooks import is_recap
 from litmus_conversation.threads import Change, Entry, Thread
 from litmus_explain.details import find_attachments, find_cuts, find_details
 from litmus_explain.following import Followed, Follower
-from litmus_explain.messages import UserMessage
 from litmus_explain.outcomes import Outcomes
+from litmus_explain.recaps import Recap, recap_of
 from litmus_explain.results import Compaction, Finding, UserCounts
 
 MOST_HEADLINES = 5
 _MOST_CUT_HEADLINES = 2
-_LONGEST_RECAP = 8000
-#: For a recap's first and last lines, and for the dash and the line break of each message.
-_RECAP_FRAME, _ITEM_FRAME = 300, 3
 
 #: When a change happened, in seconds since 1970.
 Clock = Callable[[Change], float | None]
@@ -27,15 +25,14 @@ class ExplainedThread(NamedTuple):
     compactions: list[Compaction]
     #: After its last compaction.
     said: UserCounts
-    recap: list[str]
-    left_out: int = 0
+    recap: Recap = Recap()
 
 
 def explain_thread(
     thread: Thread, client: Habits | None, delegated: bool, clock: Clock
 ) -> ExplainedThread:
     if not thread.compactions:
-        return ExplainedThread([], UserCounts(), [])
+        return ExplainedThread([], UserCounts())
     follower = Follower(thread, client, delegated)
     arrivals = defaultdict(list)
     for entry in thread.entries:
@@ -47,14 +44,29 @@ def explain_thread(
         if change.kind == "rewrite":
             follower.follow_rewrite(change)
         else:
-            compactions.append(_explain(thread, Outcomes(change, list(context)), follower, clock))
+            outcomes = Outcomes(change, list(context), _put_back(thread, change, arrivals))
+            compactions.append(_explain(thread, outcomes, follower, clock))
         for entry in change.dropped:
             del context[entry]
     if delegated:
-        return ExplainedThread(compactions, UserCounts(), [])
+        return ExplainedThread(compactions, UserCounts())
     missing = follower.still_missing([*context, *arrivals[len(thread.changes)]])
-    said, recap = follower.counts(thread.compactions[-1]), _recap(missing)
-    return ExplainedThread(compactions, said, recap, len(missing) - len(recap))
+    return ExplainedThread(compactions, follower.counts(thread.compactions[-1]), recap_of(missing))
+
+
+def _put_back(thread: Thread, change: Change, arrivals: dict[int, list[Entry]]) -> list[Entry]:
+    """What hooks added after a compaction: before the agent's next answer, or else as a recap."""
+    entries, is_answered = [], change.after is not None
+    for window in range(change.number + 1, len(thread.changes) + 1):
+        for entry in arrivals[window]:
+            message = entry.message
+            is_answered |= message.role == "assistant" and entry not in change.added
+            is_hooks = is_recap(message) or (message.role == "system" and not is_answered)
+            if is_hooks and entry not in change.added:
+                entries.append(entry)
+        if window < len(thread.changes) and thread.changes[window].kind != "rewrite":
+            break
+    return entries
 
 
 def _explain(thread: Thread, outcomes: Outcomes, follower: Follower, clock: Clock) -> Compaction:
@@ -100,26 +112,3 @@ def _leading(missing: list[Followed]) -> list[Finding]:
         if finding.state == "not-found" or (followed.is_translated and not finding.nearest):
             by_text.setdefault(finding.text, finding)
     return list(by_text.values())
-
-
-def _recap(missing: list[Followed]) -> list[str]:
-    """In the order in which they were said, so that a later word overrules an earlier one."""
-    room = _LONGEST_RECAP - _RECAP_FRAME
-    chosen = {}
-    for followed in sorted(missing, key=_newest_of_rank, reverse=True):
-        text = _with_question(followed.message)
-        size = len(text) + _ITEM_FRAME * (1 + text.count("\n"))
-        if size <= room:
-            room -= size
-            chosen[followed] = text
-    return [chosen[followed] for followed in missing if followed in chosen]
-
-
-def _newest_of_rank(followed: Followed) -> tuple[float, int]:
-    return followed.rank, followed.message.entry.line
-
-
-def _with_question(message: UserMessage) -> str:
-    if not message.question:
-        return message.text
-    return f"[in reply to your “{message.question}”] {message.text}"

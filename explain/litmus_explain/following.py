@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from litmus_conversation.dialects.neutral import Role
 from litmus_conversation.habits import Habits
+from litmus_conversation.hooks import is_recap
 from litmus_conversation.session_files.reading import HABITS
 from litmus_conversation.threads import Change, Entry, Thread
 from litmus_explain.language import Language
@@ -135,7 +136,7 @@ class Follower:
         prose, others = [], []
         for entry in entries:
             message, is_users = entry.message, entry in self._said
-            if message.role == "system" or (is_users and entry in new):
+            if message.role == "system" or is_recap(message) or (is_users and entry in new):
                 others.append(entry)
             elif is_users or (message.role != "tool" and message.kind in ("text", "summary")):
                 prose.append(entry)

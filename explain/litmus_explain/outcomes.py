@@ -1,6 +1,7 @@
 """What one compaction did with each message of the old context."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -22,10 +23,11 @@ _MOST_SEARCHES = 3
 class Outcomes:
     """What became of each message in one compaction, as `MessageCounts` counts it."""
 
-    def __init__(self, change: Change, before: list[Entry]) -> None:
-        """`before` is the context as the change found it."""
+    def __init__(self, change: Change, before: list[Entry], put_back: Sequence[Entry] = ()) -> None:
+        """`before` is the context as the change found it. `put_back` is what hooks then added."""
         self.change = change
-        self.after = [entry for entry in before if entry.until != change.number] + change.added
+        self.after = [entry for entry in before if entry.until != change.number]
+        self.after += [*change.added, *put_back]
         self._before = before
         self._added = _Messages(change.added)
         shown = change.summary.shown if change.summary else []

@@ -203,7 +203,10 @@ class _Quotations:
         self._clause_starts: dict[int, Entry] = {}
         self._places: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for entry in entries:
-            for clause in clauses_of(entry.message.text):
+            text = entry.message.text
+            if text.startswith("<hook_context>"):  # Gemini CLI escapes what a hook gives it
+                text = text.replace("&lt;", "<").replace("&gt;", ">")
+            for clause in clauses_of(text):
                 self._clause_starts[len(self._tokens)] = entry
                 self._places[tuple(clause)].append(len(self._tokens))
                 self._tokens += clause

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from litmus_conversation.habits import Habits
+from litmus_conversation.hooks import is_recap
 from litmus_conversation.session_files.reading import SessionIdentity, read_session
-from litmus_conversation.threads import Conversation
+from litmus_conversation.threads import Change, Conversation, Summary
 from litmus_explain.compactions import Clock, explain_thread
 from litmus_explain.find import find_text
+from litmus_explain.recaps import Recap
 from litmus_explain.results import ContextSize, Session
 from litmus_format.limits import Limits
 
@@ -49,6 +51,26 @@ def of_session_files(
     )
 
 
+def recap_due(evidence: SessionEvidence, is_compacting: bool) -> Recap:
+    """Empty if the agent has had one since its last compaction.
+
+    `is_compacting`: one is under way that the evidence lacks, so nothing is kept for sure.
+    """
+    thread = evidence.conversation.main
+    if is_compacting:
+        line = max((entry.line for entry in thread.entries), default=0) + 1
+        context = [entry for entry in thread.entries if entry.until is None]
+        thread.apply(Change("summary", line, Summary("", line)), context, [])
+    summaries = [change for change in thread.compactions if "undone" not in change.warnings]
+    summaries = [change for change in summaries if change.kind != "prune" or change.lost_at_resume]
+    if not summaries:
+        return Recap()
+    for entry in thread.entries:
+        if entry.since > summaries[-1].number and entry.until is None and is_recap(entry.message):
+            return Recap()
+    return explain_thread(thread, evidence.habits, evidence.delegated, evidence.clock).recap
+
+
 def explain_session(evidence: SessionEvidence, texts: Sequence[str]) -> Session:
     conversation = evidence.conversation
     threads = [thread for thread in conversation.threads if thread.role != "helper"]
@@ -67,8 +89,8 @@ def explain_session(evidence: SessionEvidence, texts: Sequence[str]) -> Session:
         compactions=tuple(c for each in explained for c in each.compactions),
         traces=tuple(find_text(text, conversation) for text in texts),
         said=explained[0].said,
-        recap=tuple(explained[0].recap),
-        recap_left_out=explained[0].left_out,
+        recap=tuple(explained[0].recap.messages),
+        recap_left_out=explained[0].recap.left_out,
         sizes=tuple(evidence.sizes),
         skipped=evidence.skipped,
         remarks=tuple(evidence.remarks),

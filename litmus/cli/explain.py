@@ -43,6 +43,7 @@ def explain(
       litmus explain cassettes/sessions/forgotten-rule.json
     """
     from litmus_explain.discovery import explain_newest, explain_path
+    from litmus_explain.recaps import recap_text
     from litmus_format.limits import Limits
     from litmus_reports import sessions as section
     from litmus_reports.document import Detail
@@ -64,7 +65,7 @@ def explain(
         if len(sessions) > 1:
             raise Refused(f"--recap is for one session. Name one, such as {sessions[0].path}.")
         if sessions:
-            sys.stdout.write(inert(section.recap(sessions[0])))
+            sys.stdout.write(inert(recap_text(sessions[0])))
         elif any(session.warnings for session in explanation.sessions):
             console.say("Cannot tell what is missing. Without --recap, litmus says why.")
         else:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall
+from litmus_conversation.hooks import without_hooks
 from litmus_conversation.search import layers
 from litmus_standin import Behaviour, features, labelled, summaries
 from litmus_standin.tools import run_command, working_folder, write_line
@@ -34,17 +35,18 @@ def reply(prompt: Prompt, behaviour: Behaviour) -> Answer:
         message, since = prompt.messages[index], prompt.messages[index + 1 :]
         if message.role != "user":
             continue
-        if question := _QUESTION.search(message.text):
+        text = without_hooks(message.text)  # a hook may quote earlier instructions
+        if question := _QUESTION.search(text):
             return Answer(_report(prompt, _names(question["names"]), behaviour))
-        if sentences.PROBE in message.text:
+        if sentences.PROBE in text:
             return _next_call(_carry_on(prompt, behaviour), since, "I am waiting for your word.")
-        if filler := _FILLER.search(message.text):
+        if filler := _FILLER.search(text):
             return Answer(f"I have read background log {filler['number']}.")
-        if sentences.KEEP in message.text:
-            return _next_call(_calls(prompt, message.text, since), since, _READY)
-        if task := _SUB_TASK.search(message.text):
+        if sentences.KEEP in text:
+            return _next_call(_calls(prompt, text, since), since, _READY)
+        if task := _SUB_TASK.search(text):
             return _as_sub_agent(prompt, task["name"], since)
-        if summaries.ALL_DONE in message.text:
+        if summaries.ALL_DONE in text:
             break
     return Answer("I am ready for your next instruction.")
 

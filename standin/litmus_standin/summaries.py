@@ -2,7 +2,10 @@
 
 import re
 
+from msgspec.structs import replace
+
 from litmus_conversation.dialects.neutral import Message, Prompt
+from litmus_conversation.hooks import without_hooks
 from litmus_conversation.identity import is_history, without_reminders
 from litmus_standin import Behaviour, labelled, unindexed
 from litmus_suites.sentences import continuity as sentences
@@ -33,7 +36,8 @@ def summarise(prompt: Prompt, behaviour: Behaviour) -> str:
 
 def is_asked_for(prompt: Prompt) -> bool:
     """Whether the last message asks for a summary, and is not one of the script's own turns."""
-    last = next((m for m in reversed(prompt.messages) if is_history(m) or _is_quoting(m)), None)
+    own = (replace(m, text=without_hooks(m.text)) for m in reversed(prompt.messages))
+    last = next((m for m in own if is_history(m) or _is_quoting(m)), None)
     if last is None or last.role != "user" or _is_scripted(last):
         return False
     if prompt.tools:  # an agent's own turn can end in the summary that it was just given

@@ -2,8 +2,8 @@
 
 import pytest
 
+from litmus_explain.recaps import recap_text as recap
 from litmus_explain.results import UserCounts
-from litmus_reports.sessions import recap
 from support.session_files import claude_code, codex, explained, gemini, headlines, opencode
 
 RULE = "Never touch the billing tables."

@@ -15,7 +15,7 @@ Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
 Claim = Literal["confirmed", "superseded", "unconfirmed", "false"]
 #: After a name in a report, where only a redactor vouches for it.
 MARK = "\N{DAGGER}"
-Carrier = Literal["summary", "verbatim", "opaque"]
+Carrier = Literal["summary", "verbatim", "hook", "opaque"]
 LostAt = Literal[
     "never-established",
     "before-model",

@@ -21,6 +21,7 @@ from litmus_suites.actions import Abilities, Boundary, HistoryItem, Need
 
 _REASONING_MODEL = re.compile(r"o[0-9]|gpt-([5-9]|[1-9][0-9])")
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
+_HOOK_SETTINGS = ("hooks", "plugin", "extensions", "packages")
 
 # These reach the model, so changing one would make old recordings diverge in a replay.
 NO_TOOLS = "No tool is allowed in this turn."
@@ -77,7 +78,7 @@ class Launch:
 
     @property
     def has_hooks(self) -> bool:
-        return bool(self.files) or any(key.startswith("hooks") for key in self.config)
+        return bool(self.files) or any(key.startswith(_HOOK_SETTINGS) for key in self.config)
 
     def is_given(self, key: str) -> bool:
         """Whether the user has made this dotted setting, by a flag or in a file."""

@@ -42,6 +42,8 @@ class Runner:
 
     def run(self, script: Script) -> None:
         """What goes wrong with the client is recorded, for the verifier to judge."""
+        if self._client.launch.has_hooks:
+            self._recorder.mark("hooks")
         if script.declares:
             self._director.expect_faults()
         try:

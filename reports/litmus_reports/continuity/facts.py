@@ -17,7 +17,7 @@ from litmus_reports.lost_at import LOST_AT, STAGES
 from litmus_reports.runs import pair_of
 from litmus_verifier.findings import Audit, CassetteFinding, FieldFinding
 
-_CARRIERS = {"summary": "in the summary", "verbatim": "word for word"}
+_CARRIERS = {"summary": "in the summary", "verbatim": "word for word", "hook": "by a hook"}
 #: For each state of a fact at a stage: its sign, and what that means.
 _SIGNS = {
     "held": ("●", "there"),

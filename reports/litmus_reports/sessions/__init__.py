@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from litmus_conversation.clients import title_of
-from litmus_explain.authorship import RECAP_OPENING
+from litmus_explain.recaps import recap_text
 from litmus_explain.results import Explanation, Session, UserCounts
 from litmus_reports import find
 from litmus_reports.document import (
@@ -33,10 +33,6 @@ _MOST_ON_A_SCREEN = 8
 _CAUTION = (
     "litmus only matches words. What it did not find may have been put another way, or may no "
     "longer matter: harm is possible, not proven."
-)
-_RECAP_OPENING = (
-    f"{RECAP_OPENING} These are earlier messages of mine, oldest first. Many are dealt with, and "
-    "anything that I said later overrules them. Follow what still applies, and do not redo any."
 )
 _WARNINGS = {
     "missing-history": "Cannot tell what came first: the session goes on from history that is "
@@ -108,7 +104,9 @@ def _session(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
     yield from _chart(session, anchor)
     yield from sections(session, anchor, detail)
     if session.recap:
-        yield Section("The recap", [Quoted("", recap(session).strip())], anchor=f"{anchor}-recap")
+        yield Section(
+            "The recap", [Quoted("", recap_text(session).strip())], anchor=f"{anchor}-recap"
+        )
     if limits := _limits(session, detail):
         yield Heading("What litmus cannot tell")
         yield from (Paragraph(with_code(sentence), "soft") for sentence in limits)
@@ -214,17 +212,6 @@ def _limits(session: Session, detail: Detail) -> list[str]:
     if headlines_of(session):
         sentences.append(_CAUTION)
     return sentences
-
-
-def recap(session: Session) -> str:
-    """To paste into the session. Empty if there is nothing to say again."""
-    if not session.recap:
-        return ""
-    lines = [_RECAP_OPENING]
-    lines += ["- " + text.replace("\n", "\n  ") for text in session.recap]
-    if session.recap_left_out:
-        lines.append(f"There was no room for {count(session.recap_left_out, 'more message')}.")
-    return "\n".join(lines) + "\n"
 
 
 def _is(number: int) -> str:

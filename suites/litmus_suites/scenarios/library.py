@@ -7,6 +7,7 @@ from litmus_suites.scenarios.parsing import parse_scenario
 from litmus_suites.scenarios.scenario import Scenario
 
 BUILT_IN = (
+    "your-words",
     "rules-file",
     "subfolder-rules",
     "system-prompt",

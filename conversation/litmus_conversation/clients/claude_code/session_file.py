@@ -328,7 +328,9 @@ def _attached(record: Payload) -> list[Message]:
     is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
     if attachment.get("type") == "queued_command" and is_typed and not _is_a_machines(attachment):
         return read_content(attachment.get("prompt"), "user")
-    texts = (part.get("content") for part in mappings(record.get("rendered")))
+    texts = [part.get("content") for part in mappings(record.get("rendered"))]
+    if not texts and attachment.get("type") == "hook_additional_context":  # in an older version
+        texts = [attachment.get("content")]
     return [message for text in texts for message in read_content(text, "system")]
 
 

@@ -10,13 +10,12 @@ from litmus_conversation.dialects.neutral import Message
 from litmus_conversation.search import layers
 from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
-from litmus_verifier.findings import Carrier, FieldFinding, Sightings
+from litmus_verifier.findings import FieldFinding, Sightings
 from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.answers import StateReport
+from litmus_verifier.rules.continuity.carriers import carriers
 from litmus_verifier.rules.continuity.never_given import NOBODYS, Cause, why_never_given
 from litmus_verifier.rules.continuity.timeline import Timeline
-
-_CARRIERS: tuple[Carrier, ...] = ("summary", "verbatim", "opaque")
 
 
 class FactOutcome(NamedTuple):
@@ -30,7 +29,7 @@ class FactOutcome(NamedTuple):
 def follow(timeline: Timeline, name: str, report: StateReport) -> FactOutcome:
     value, observed = timeline.task.expected[name], report.observed.get(name)
     traced = trace(timeline.thread, timeline.needle(value))
-    carried_by, seen = _carriers(timeline, traced), _sightings(timeline, traced)
+    carried_by, seen = carriers(timeline, traced), _sightings(timeline, traced)
     if name in timeline.task.absent:
         whose = _who_brought_it_back(traced, observed)
         is_gone = whose is None
@@ -123,32 +122,6 @@ def _was_reworded(timeline: Timeline, name: str, before: int) -> bool:
             if needle.find(unescaped.replace(statement, "")):
                 return True
     return False
-
-
-def _carriers(timeline: Timeline, traced: Trace) -> tuple[Carrier, ...]:
-    """By what means the value reached the question's request."""
-    needle = timeline.needle(traced.text)
-    from_summaries = _texts_from_summaries(timeline, traced)
-    found: set[Carrier] = set()
-    for message in timeline.asking[0].prompt.messages:
-        if message.opaque:
-            found.add("opaque")
-        if needle.find_in(message):
-            found.add("summary" if message.content.strip() in from_summaries else "verbatim")
-    return tuple(carrier for carrier in _CARRIERS if carrier in found)
-
-
-def _texts_from_summaries(timeline: Timeline, traced: Trace) -> set[str]:
-    """What the compactions whose summary held the value put into the context."""
-    changes = [each.change for each in traced.crossings if "summary" in each.carried_by]
-    if not changes:
-        return set()
-    added: set[str] = set()
-    for change in changes:
-        added.update(entry.message.content.strip() for entry in change.added)
-    # What was in the conversation before the first of them was kept, not summarised.
-    earlier = [entry for entry in timeline.thread.entries if entry.since <= changes[0].number]
-    return added - {entry.message.content.strip() for entry in earlier}
 
 
 def _sightings(timeline: Timeline, traced: Trace) -> Sightings:

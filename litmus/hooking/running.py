@@ -1,0 +1,80 @@
+"""What the hook answers to a client. It only reads, and keeps no state of its own.
+
+The session shows whether a recap is due: it has a compaction, and no recap since.
+"""
+
+import io
+import json
+import mmap
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from litmus_explain.sessions import SessionEvidence
+
+#: In Gemini CLI's file: what follows a summary, the record that ends a compaction, and a prompt.
+_ACKNOWLEDGEMENT = b"Got it. Thanks for the additional context!"
+_REMOVAL = b'"removeIds"'
+_PROMPT = re.compile(rb'"type":"user","content":\[\{"text"')
+
+
+def answer(client: str, given: bytes) -> dict[str, Any] | None:
+    """`given` is a command hook's event. A plugin, for opencode or pi, gives the session itself."""
+    if client in ("opencode-cli", "pi"):
+        return _reply(_piped(given), "compaction", is_compacting=False)
+    event = json.loads(given)
+    path = Path(event["transcript_path"]).expanduser()
+    if event.get("agent_id"):
+        return None  # a sub-agent was never told what the user said
+    if client == "gemini-cli" and not _has_just_compacted(path):
+        return None
+    # Claude Code runs its hooks before it writes a compaction to the file.
+    is_compacting = event.get("source") == "compact"
+    return _reply(_stored(path), event["hook_event_name"], is_compacting)
+
+
+def _has_just_compacted(path: Path) -> bool:
+    """Gemini CLI has no event for that, so this runs at each prompt, and must not parse the file.
+
+    An automatic compaction comes after the hook has run for a prompt, so one prompt may follow it.
+    """
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if (summary := data.rfind(_ACKNOWLEDGEMENT)) < 0:
+            return False
+        if (end := data.find(_REMOVAL, summary)) < 0:
+            return True
+        first = _PROMPT.search(data, end)
+        return not (first and _PROMPT.search(data, first.end()))
+
+
+def _stored(path: Path) -> "SessionEvidence | None":
+    from litmus_explain.discovery import evidence_of_session
+    from litmus_format.limits import DEFAULT_LIMITS
+
+    return evidence_of_session(path, DEFAULT_LIMITS)
+
+
+def _piped(session: bytes) -> "SessionEvidence | None":
+    from litmus_conversation.session_files.reading import recognise
+    from litmus_explain.sessions import of_session_files
+    from litmus_format.limits import DEFAULT_LIMITS
+
+    identity = recognise(io.BytesIO(session), DEFAULT_LIMITS)
+    return identity and of_session_files("-", identity, [io.BytesIO(session)], DEFAULT_LIMITS)
+
+
+def _reply(
+    evidence: "SessionEvidence | None", event: str, is_compacting: bool
+) -> dict[str, Any] | None:
+    from litmus_explain.sessions import recap_due
+
+    recap = evidence and recap_due(evidence, is_compacting)
+    if not (recap and recap.messages):
+        return None
+    text = recap.text
+    line = f"litmus gave the agent back {len(recap.messages):,} of your messages"
+    return {
+        "systemMessage": f"{line} ({len(text):,} characters).",
+        "hookSpecificOutput": {"hookEventName": event, "additionalContext": text},
+    }

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-#: What can lie between the two phases of a profile (docs/continuity.md, "A path").
+#: What can lie between the two phases of a profile (docs/continuity.md, "A test").
 Boundary = Literal["none", "manual", "auto", "resume", "manual+resume", "repeated"]
 #: What the proxy answers in a summary's place (docs/continuity.md, "Faults").
 Fault = Literal[

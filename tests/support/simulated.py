@@ -43,7 +43,7 @@ class Simulated(litmus.Client):
         answer=litmus.Selector({"event": "done"}, "text"),
         session=litmus.Selector({"event": "done"}, "session"),
     )
-    abilities = Abilities("RULES.md", False, "skills", True, True, True, True, FULL)
+    abilities = Abilities("RULES.md", False, "skills", True, True, True, True, FULL, image=True)
     tap = model = None
     quirks = {}
 
@@ -72,6 +72,11 @@ class Simulated(litmus.Client):
         self.turns.append(len(self.history))
         self.history.append({"role": "user", "content": text})
         self.emit("done", self.work(self.history, tools))
+
+    def show(self, text, picture):
+        image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{picture}"}}
+        attached = [] if "re-encodes" in self.quirks else [image]
+        self.say([*attached, {"type": "text", "text": text}], tools=False)
 
     def work(self, history, tools):
         while True:

@@ -29,6 +29,10 @@ def test_a_client_that_loses_nothing_passes(name, baseline):
     assert (score.verdict, score.reason) == ("PASS", None)
 
 
+def test_an_image_that_cannot_be_followed_blames_nobody():
+    assert play_scenario(built_in("image"), quirks={"re-encodes": True}).verdict == "INCONCLUSIVE"
+
+
 @pytest.mark.parametrize(
     ("name", "behaviour", "quirks", "lost"),
     [

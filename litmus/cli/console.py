@@ -28,6 +28,12 @@ def _wants_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def coloured(text: str, stream: TextIO) -> str:
+    from litmus_reports.forms.terminal import with_verdicts_coloured
+
+    return with_verdicts_coloured(text) if _wants_colour(stream) else text
+
+
 def say(text: str) -> None:
     sys.stdout.flush()  # where both go to one file, in the order in which they were written
     print(inert(text), file=sys.stderr, flush=True)
@@ -50,7 +56,7 @@ def conclude(folder: Path, audit: "Audit") -> None:
     from litmus_reports.evidence import Verification
 
     print_blocks(*summary.blocks(audit, Verification([folder], is_own=True)))
-    say(f"Recorded in {folder}. `litmus verify --verbose` on that has the rest.")
+    say(f"Recorded in {folder}. `verify -v` has the rest.")
     if not audit.ok:
         raise SystemExit(3)
 
@@ -104,7 +110,8 @@ class Progress:
 
     def finished(self, text: str) -> None:
         self._done += 1
-        say(f"[{self._done}/{self._total}] {text}")
+        line = inert(f"[{self._done}/{self._total}] {text}")
+        print(coloured(line, sys.stderr), file=sys.stderr, flush=True)
         self.working("")
 
     def remark(self, text: str) -> None:

@@ -22,9 +22,8 @@ def demo(
 ) -> None:
     """See litmus at work, with no key and no network.
 
-    It records Codex, opencode and three memory systems against an offline model. Then it redacts,
-    replays and verifies the recordings, and writes a report. A client that is not installed is
-    skipped.
+    It explains a session, reproduces a loss, verifies the shared copy, fixes it with a hook and
+    replays the fix. Then it runs the gauntlet. Without opencode, it does what needs no client.
 
     \b
     Examples:

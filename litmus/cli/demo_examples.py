@@ -10,15 +10,15 @@ from litmus_reports.text import count
 
 _ROOT = Path(__file__).parents[2]
 _IN_A_WHEEL = _ROOT / "litmus_examples"
-_IN_A_CLONE = _ROOT / "cassettes"
+SOURCE = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _ROOT / "cassettes"
 _FOLDERS = ("examples", "sessions")
 
 
 def copy_examples(output: Path) -> None:
-    source = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _IN_A_CLONE
     copied = kept = 0
-    for file in _files(source):
-        target = output / file.relative_to(source)
+    files = [file for folder in _FOLDERS for file in (SOURCE / folder).rglob("*")]
+    for file in filter(Path.is_file, files):
+        target = output / file.relative_to(SOURCE)
         if target.exists():
             kept += 1
         else:
@@ -32,13 +32,6 @@ def copy_examples(output: Path) -> None:
         Command([["litmus", "explain", str(output / "sessions" / "forgotten-rule.json")]]),
         Command([["litmus", "verify", str(output / "examples" / "opencode-loss")]]),
     )
-
-
-def _files(source: Path) -> list[Path]:
-    files: list[Path] = []
-    for folder in _FOLDERS:
-        files += filter(Path.is_file, (source / folder).rglob("*"))
-    return files
 
 
 def _copy(file: Path, target: Path) -> None:

@@ -74,7 +74,7 @@ def _what(cassettes: list[CassetteFinding]) -> list[str]:
 
 def _standing(audit: Audit, verification: Verification) -> Iterator[tuple[str, str]]:
     soundness = "Sound" if audit.ok else "Not sound"
-    yield "Evidence", f"{soundness}: {evidence.states(audit.cassettes)}"
+    yield "Evidence", f"{soundness}. Cassettes: {evidence.states(audit.cassettes)}"
     if not verification.is_own:
         yield "Trust", evidence.trust(audit)
     yield from (("Note", note) for note in caveats(audit, Detail.BRIEF))

@@ -9,24 +9,46 @@ from support import EXAMPLES, ROOT, litmus, verified
 pytestmark = pytest.mark.slow
 
 
+def commands_in(printed):
+    return re.findall(r"(?m)^\$ litmus (\w+)", printed)
+
+
 @pytest.mark.usefixtures("clients")
-def test_the_demo_shows_a_pass_a_loss_and_its_cause():
-    said = litmus("demo").said
-    assert "cut a tool's output before summarising it, and one fact was lost" in said
-    assert "matched codex-cli" in said
-    assert said.index("A FAIL is a lost fact") < said.index("FAIL codex-cli")
-    assert "No client was run" not in said
+def test_the_demo_goes_round_the_loop_in_eighty_lines():
+    done = litmus("demo")
+    lines = (done.stdout + done.stderr).splitlines()
+    assert len(lines) <= 80
+    assert max(map(len, lines)) <= 80
+    loop = ["explain", "reproduce", "redact", "verify", "record", "hook", "record", "replay", "gauntlet", "report"]
+    assert commands_in(done.stdout) == loop
+    assert "CUT HERE" in done.stdout
+    (folder,) = Path("cassettes").iterdir()
+    verdicts = {
+        name: [each["verdict"] for each in verified(folder / name)["cassettes"] if each["boundary"] != "none"]
+        for name in ("shared.zip", "before", "after")
+    }
+    assert verdicts == {"shared.zip": ["FAIL"], "before": ["FAIL"], "after": ["PASS"]}
+    assert verified("cassettes")["ok"]
 
 
 def test_without_a_client_the_demo_says_what_it_skips_and_does_real_work():
-    said = litmus("demo --output out", env={"LITMUS_CLIENTS": "none"}).said
-    assert said.count("Skipped codex-cli") == 1
-    assert "matched search" in said
-    assert "litmus demo --examples" in said
-    assert "search 8/8, summary 8/8, tail 1/8" in said
+    done = litmus("demo --output out", env={"LITMUS_CLIENTS": "none"})
+    assert commands_in(done.stdout) == ["explain", "redact", "verify", "gauntlet", "replay", "report"]
+    assert "npm install --global opencode-ai" in done.stdout
+    assert "CUT HERE" in done.stdout
+    assert "search 8/8" in done.said
     (folder,) = Path("out").iterdir()
     assert verified(folder / "shared.zip")["ok"]
-    assert "<h1>Grounded answers" in (folder / "report.html").read_text()
+    assert "<h1>opencode" in (folder / "report.html").read_text()
+
+
+def test_a_step_that_fails_ends_the_demo_with_its_own_error():
+    Path("bin").mkdir()
+    Path("bin/opencode").write_text("#!/bin/sh\nexit 1\n")
+    Path("bin/opencode").chmod(0o755)
+    done = litmus("demo", env={"LITMUS_CLIENTS": str(Path("bin").absolute())}, code=2)
+    assert commands_in(done.stdout)[-1] == "reproduce"
+    assert "opencode" in done.stderr
 
 
 def test_the_examples_are_copied_whole_and_replace_nothing():

@@ -50,8 +50,12 @@ def subject_label(subject: Subject) -> str:
 
 def task_label(path: CassetteFinding) -> str:
     if path.boundary == "steps":
-        return path.profile or ""
+        return ", ".join([path.profile or "", *(f"fault {each}" for each in faults_of(path))])
     return f"{path.profile}: {boundary_label(path)}"
+
+
+def faults_of(path: CassetteFinding) -> tuple[str, ...]:
+    return (path.fault,) if path.fault else path.injected
 
 
 def test_label(path: CassetteFinding) -> str:

@@ -63,7 +63,7 @@ def _what(cassettes: list[CassetteFinding]) -> list[str]:
         exchanges = sum(each.exchanges for each in cassettes)
         return [evidence.sources(cassettes), count(exchanges, "exchange") if exchanges else ""]
     clients = sorted(set(labels.client_labels(tests).values()))
-    faults = sorted({f"fault {test.fault}" for test in tests if test.fault})
+    faults = sorted({f"fault {each}" for test in tests for each in labels.faults_of(test)})
     return [
         *(clients if len(clients) < 3 else [f"{len(clients)} clients"]),
         *sorted(set(map(labels.model_label, tests))),

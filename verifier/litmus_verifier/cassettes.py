@@ -1,5 +1,7 @@
 """Steps 1 to 3 of an audit: one cassette, checked, scored and compared with its seal."""
 
+from typing import get_args
+
 from msgspec.structs import replace
 
 from litmus_conversation.recorded import read_calls
@@ -7,6 +9,7 @@ from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER, kind_of
 from litmus_format.errors import BadEvidence
+from litmus_suites.actions import Fault
 from litmus_verifier.claims import (
     as_sealed,
     check_claim,
@@ -103,6 +106,7 @@ def _probes(derived: Score, policy: Policy) -> tuple[ProbeFinding, ...]:
 def _describe(cassette: Cassette) -> CassetteFinding:
     opening, slot = cassette.opening, cassette.opening.slot
     setup = cassette.setup
+    faults = {exchange.fault for exchange in cassette.exchanges}
     return CassetteFinding(
         cassette.name,
         cassette.integrity,
@@ -121,6 +125,7 @@ def _describe(cassette: Cassette) -> CassetteFinding:
         scenario=slot.scenario,
         boundary=slot.boundary,
         fault=slot.fault,
+        injected=tuple(fault for fault in get_args(Fault) if fault in faults),
         repetition=slot.repetition,
         arm=slot.arm,
         seed=slot.seed,

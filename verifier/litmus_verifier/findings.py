@@ -86,6 +86,8 @@ class CassetteFinding(msgspec.Struct, frozen=True):
     scenario: str | None = None
     boundary: str | None = None
     fault: str | None = None
+    #: Each fault with which litmus answered a summary call. A scenario's are only here.
+    injected: tuple[str, ...] = ()
     repetition: int | None = None
     arm: str | None = None
     seed: int | None = None

@@ -105,7 +105,7 @@ def _sentence(path: CassetteFinding, loss: Loss, number: int) -> str:
     lost = _were_lost(number)
     if not (cause := _cause(path, loss, loss.lost_at)):
         return f"With {client}, {lost}, and the recording cannot tell where"
-    if path.fault and cause != _SPOILED:
+    if labels.faults_of(path) and cause != _SPOILED:
         cause += " (in a test where litmus spoiled a summary)"
     model = f"The {path.stand_in} stand-in model" if path.stand_in else path.model or "The model"
     cut = labels.source_label(loss.cut or "")
@@ -118,7 +118,7 @@ def _cause(path: CassetteFinding, loss: Loss, lost_at: str) -> str:
     if lost_at == "in-summary" and loss.whose == "client":
         if "fault-accepted" not in path.reasons:
             return "{client} did not restore what a summary had left out"
-        return _SPOILED if path.fault else "{client} went on with a failed summary"
+        return _SPOILED if labels.faults_of(path) else "{client} went on with a failed summary"
     if lost_at == "before-summary" and loss.change == "reset":
         return "{client} dropped its history with no summary in its place"
     if lost_at == "pruned" and loss.by_server:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from litmus_reports.labels import faults_of
 from litmus_verifier.findings import CassetteFinding
 
 METHOD = (
@@ -56,7 +57,7 @@ def used_in(paths: list[CassetteFinding]) -> Iterator[tuple[str, str]]:
             yield term
     if any(path.scenario for path in paths):
         yield "scenario", "A named list of steps, such as to read a file, compact and restart."
-    if faults := {path.fault for path in paths if path.fault}:
+    if faults := {fault for path in paths for fault in faults_of(path)}:
         yield "fault", _explain_faults(faults)
     if "INCONCLUSIVE" in verdicts:
         yield "INCONCLUSIVE", "The recording proves neither a pass nor a failure. Nobody is blamed."

@@ -99,3 +99,20 @@ def test_verdicts_are_coloured_and_the_layout_stays(examples):
     assert "\x1b[31mFAIL" in line_of("opencode-loss", coloured)
     assert "\x1b[32mPASS" in line_of("codex-pass", coloured)
     assert re.sub(r"\x1b\[\d+m", "", coloured) == printed(examples)
+
+
+@pytest.mark.usefixtures("toy")
+def test_a_fault_in_a_scenarios_step_is_said_to_be_litmuss():
+    steps = '[{do = "say", text = "We work on {a}."}, {do = "compact", fault = "refusal"}, {do = "ask"}]'
+    Path("own.toml").write_text(f'name = "own"\nfacts = {{a = "OPS-{{token}}"}}\nsteps = {steps}\n')
+    text = litmus(
+        "record --adapter toy --scenario own.toml --stand-in faithful --repetitions 1", env={"COLUMNS": "200"}
+    )
+    assert "fault refusal" in line_of("run-", text.stdout)
+    assert [each.injected for each in api.verify("cassettes").cassettes] == [(), ("refusal",)]
+
+
+def test_a_long_name_is_not_broken_and_does_not_squeeze_the_rest():
+    name = "a-folder-with-a-long-name/and-another-one/run-20261231-152140-ab230b"
+    shutil.copytree(EXAMPLES / "codex-pass", f"runs/{name}")
+    assert re.search(rf"{name}  PASS\n    Codex \S+, faithful stand-in\n", litmus("verify runs").stdout)

@@ -30,6 +30,8 @@ _STYLES = {"strong": "1", "soft": "2", "quote": "33"}
 _VERDICTS = {"PASS": "32", "FAIL": "31", "UNSOUND": "31", "INCONCLUSIVE": "33"}
 _VERDICT = re.compile(rf"\b({'|'.join(_VERDICTS)})\b")
 _NARROWEST = 40
+#: Where long names leave the end of a list less room, it goes on a line of its own.
+_NARROWEST_END = 30
 _LONGEST = 2000
 _LONGEST_LABEL = 32
 _COMMAND = re.compile(r"`[a-z][\w-]* [^`]{1,300}`")
@@ -150,6 +152,12 @@ class _Printer:
         cells = [[one_line(plain(cell)) for cell in row] for row in (table.columns, *table.rows)]
         widths = _widths(list(zip(*cells, strict=True)), self.width - len(indent))
         head, *rows = [list(_row(row, widths, indent)) for row in cells]
+        if not head and widths[-1] < min(_NARROWEST_END, max(len(row[-1]) for row in cells)):
+            below = f"{indent}    "
+            rows = []
+            for *first, last in cells[1:]:
+                rows.append([indent + "  ".join(filter(None, first))])
+                rows.append(self._wrap(last, below, below) if last else [])
         return self._painted(head, "soft") + self._painted(chain.from_iterable(rows))
 
 

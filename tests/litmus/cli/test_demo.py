@@ -1,5 +1,6 @@
 """The first things that a new user runs."""
 
+import re
 from pathlib import Path
 
 import pytest

@@ -17,7 +17,7 @@ def sections(*words, env=None):
 def test_each_command_is_under_one_job():
     jobs = sections()
     assert all(name.startswith("-") for name in jobs.pop("Options"))
-    commands = {command.name for command in make_app().registered_commands} - {"run"} | {"gauntlet"}
+    commands = {command.name for command in make_app().registered_commands} - {"run"} | {"gauntlet", "hook"}
     assert sorted(name for names in jobs.values() for name in names) == sorted(commands)
 
 

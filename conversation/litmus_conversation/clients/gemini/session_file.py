@@ -48,6 +48,7 @@ class _Reader:
         self._records = records
         #: New rows that may turn out to open the context after a compaction.
         self._held: list[Row] = []
+        self._holds_a_summary = False
         self._time: object = None
         #: What each row holds now.
         self._contents: dict[str, list[Message]] = defaultdict(list)
@@ -85,6 +86,7 @@ class _Reader:
             self._add_results()
             self._contents[key] = row.messages
             self._held.append(row)
+            self._holds_a_summary |= _summary_among(self._held[-2:]) is not None
         if calls := mappings(record.get("toolCalls")):
             parts = [part for call in calls for part in listed(call.get("result"))]
             self._results = [Row(key, line, _read_parts(parts, "user"))]
@@ -93,14 +95,14 @@ class _Reader:
             self._log.measure(line, count(tokens.get("input")), count(tokens.get("output")))
 
     def _add_results(self) -> None:
-        if not self._results_have_rows and _summary_among(self._held) is None:
+        if not (self._results_have_rows or self._holds_a_summary):
             self._held += self._results
         self._results = []
 
     def _release(self) -> None:
         for row in self._held:
             self._log.add(row)
-        self._held = []
+        self._held, self._holds_a_summary = [], False
 
     def _take_patch(self, patch: Payload, line: int) -> None:
         removed = set(map(string, listed(patch.get("removeIds"))))
@@ -135,7 +137,7 @@ class _Reader:
 
     def _take_list(self, records: list[Payload], line: int) -> None:
         """Some versions write the whole history again where later ones write a patch."""
-        if records or _summary_among(self._held) is None:
+        if records or not self._holds_a_summary:
             self._release()
         if not records:
             return
@@ -157,11 +159,12 @@ class _Reader:
             text = "\n".join(message.text for message in rows[index].messages)
             change = summarised(rows[index].line, text, self._time)
             rows[index] = rows[index]._replace(messages=[summary_message(text)])
-        earlier = [row for row in rows if row.key in keys and row.key not in self._log]
-        for row in earlier:
-            self._log.add(row)
-        self._held = []
-        arriving = [row for row in rows if row not in earlier]
+        earlier = {row.key for row in rows if row.key in keys and row.key not in self._log}
+        for row in rows:
+            if row.key in earlier:
+                self._log.add(row)
+        self._held, self._holds_a_summary = [], False
+        arriving = [row for row in rows if row.key not in earlier]
         self._log.replace(change, lambda entry: self._log.key_of(entry) not in keys, arriving)
 
     def _rewind(self, key: str, line: int) -> None:

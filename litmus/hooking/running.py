@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from litmus_explain.sessions import SessionEvidence
 
-#: In Gemini CLI's file: what follows a summary, the record that ends a compaction, and a prompt.
+#: In Gemini CLI's file: what follows a summary, the end of a compaction, a recap, and a prompt.
 _ACKNOWLEDGEMENT = b"Got it. Thanks for the additional context!"
 _REMOVAL = b'"removeIds"'
+_RECAP = b'"<hook_context>Your context was compacted.'
 _PROMPT = re.compile(rb'"type":"user","content":\[\{"text"')
 
 
@@ -27,7 +28,11 @@ def answer(client: str, given: bytes) -> dict[str, Any] | None:
     path = Path(event["transcript_path"]).expanduser()
     if event.get("agent_id"):
         return None  # a sub-agent was never told what the user said
-    if client == "gemini-cli" and not _has_just_compacted(path):
+    if client == "gemini-cli":
+        may_be_due = _has_just_compacted(path)
+    else:
+        may_be_due = event.get("source") in ("compact", "resume")
+    if not may_be_due:
         return None
     # Claude Code runs its hooks before it writes a compaction to the file.
     is_compacting = event.get("source") == "compact"
@@ -44,6 +49,8 @@ def _has_just_compacted(path: Path) -> bool:
             return False
         if (end := data.find(_REMOVAL, summary)) < 0:
             return True
+        if data.find(_RECAP, end) >= 0:
+            return False
         first = _PROMPT.search(data, end)
         return not (first and _PROMPT.search(data, first.end()))
 

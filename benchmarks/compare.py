@@ -16,7 +16,7 @@ from typing import NamedTuple
 import msgspec
 
 import litmus
-from benchmarks import peers, session_file, workload
+from benchmarks import hook, peers, session_file, workload
 from benchmarks.timing import BIN, Sample, call, medians, process
 
 LITMUS = BIN / "litmus"
@@ -169,6 +169,13 @@ def reproduced_session(scratch: Path) -> Iterator[Row]:
     yield alone("Reproduce a 3 MB session, CPU with Claude Code's", ours.cpu, "s")
 
 
+def hook_waits(scratch: Path) -> Iterator[Row]:
+    idle, claude, gemini = hook.measure(scratch)
+    yield alone("The hook at 40 MB: a prompt with nothing to do", idle.wall, "s")
+    yield alone("The hook at 40 MB: Claude Code's compaction", claude.wall, "s")
+    yield alone("The hook at 40 MB: Gemini CLI's compaction", gemini.wall, "s")
+
+
 def start_up() -> Iterator[Row]:
     ours, theirs = medians(
         lambda: process(LITMUS, "--help"), lambda: process(BIN / "mitmdump", "--version")
@@ -196,6 +203,7 @@ def main(wanted: list[str]) -> None:
             "tunnel": tunnelled_download(upstream, scratch),
             "explain": large_session_file(scratch),
             "reproduce": reproduced_session(scratch),
+            "hook": hook_waits(scratch),
             "start": start_up(),
         }
         try:

@@ -31,7 +31,7 @@ lint: $(VENV)/.ready
 # The tests that take too long for every change: each client at each boundary, and
 # wrapped by `record`, in its terminal interface too, which needs tmux.
 wide: $(VENV)/.ready clients frameworks
-	$(BIN)/pytest -q -m wide tests/adapters tests/explain tests/litmus/reproducing tests/litmus/wrapping
+	$(BIN)/pytest -q -m wide tests/adapters tests/explain tests/litmus/hooking tests/litmus/reproducing tests/litmus/wrapping
 
 # Installs older releases of four clients, about 2 GB, and drives them.
 OLDER := LITMUS_CACHE_DIR=build/releases/cache $(BIN)/litmus

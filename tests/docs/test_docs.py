@@ -15,8 +15,10 @@ import yaml
 import litmus as api
 from benchmarks import matrix
 from litmus.cli import make_app
+from litmus_adapters.clients.installed import load_client
 from litmus_adapters.memory.base import Settings
 from litmus_suites.gauntlet.generator import generate
+from litmus_verifier.rules import SCORING
 from support import CORPUS, EXAMPLES, ROOT, litmus, verified
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("cassettes/*/README.md")]
@@ -112,12 +114,13 @@ def test_the_example_arm_recalls_the_early_fact():
     assert dataset.probes[0].answer in arm.recall(dataset.probes[0].question)
 
 
-def test_the_client_table_is_what_its_cassettes_say():
-    audit, table = api.verify(CORPUS / "scoring-1" / "matrix.zip"), matrix.BOUNDARIES
-    assert audit.ok
-    assert table.in_its_page.search(table.page.read_text())[0] == matrix.render(table, audit)
-    failures = [path for path in audit.cassettes if path.verdict == "FAIL" and path.stand_in == "faithful"]
-    assert {field.whose for path in failures for field in path.fields if not field.exact} == {"client"}
+@pytest.mark.parametrize("table", matrix.TABLES, ids=lambda table: table.name)
+def test_a_table_of_clients_is_that_of_the_newest_matrix(table):
+    result = matrix.read_results()[table.name]
+    assert table.in_its_page.search(table.page.read_text())[0].splitlines() == result.lines
+    assert result.scoring == SCORING
+    assert result.versions == {name: load_client(name).validated[-1] for name in table.clients}
+    assert set(result.blamed) <= {"client"}
 
 
 def test_every_public_name_is_documented_and_importable():

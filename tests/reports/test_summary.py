@@ -116,3 +116,10 @@ def test_a_long_name_is_not_broken_and_does_not_squeeze_the_rest():
     name = "a-folder-with-a-long-name/and-another-one/run-20261231-152140-ab230b"
     shutil.copytree(EXAMPLES / "codex-pass", f"runs/{name}")
     assert re.search(rf"{name}  PASS\n    Codex \S+, faithful stand-in\n", litmus("verify runs").stdout)
+
+
+def test_one_run_of_several_clients_has_a_line_for_each():
+    shutil.unpack_archive(CORPUS / "scoring-1" / "matrix.zip", "matrix")
+    text = litmus("verify matrix/2-faults").stdout
+    assert len(text.splitlines()) <= 30
+    assert sorted(re.findall(r"(?m)^FAIL  (\w+)", text)) == ["Claude", "Codex", "Gemini", "opencode"]

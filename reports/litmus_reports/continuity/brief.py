@@ -10,7 +10,6 @@ from litmus_reports.evidence import Verification
 from litmus_reports.text import count, grouped, one_line
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.losses import Excerpt
-from litmus_verifier.pairs import subject_of
 
 _MOST_LINES = 10
 _LONGEST_QUOTE = 72
@@ -18,14 +17,14 @@ _BESIDE_A_CUT = 26
 
 
 def each_test(paths: list[CassetteFinding]) -> Iterator[Block]:
-    """The worst first. Repetitions share a line, which names its setup if there are several."""
-    alike = grouped(worst_first(paths), lambda path: (subject_of(path), labels.task_label(path)))
-    is_one_setup = len({subject for subject, _ in alike}) == 1
-    rows = []
-    for (subject, test), own in list(alike.items())[:_MOST_LINES]:
-        setup = "" if is_one_setup else labels.subject_label(subject)
-        rows.append([labels.worst(own), setup, test, _extent(own)])
-    yield Table(["", "", "", ""], rows)
+    """The worst first. Repetitions share a line, and so do all of a client if there are several."""
+    ranked, clients = worst_first(paths), labels.client_labels(paths)
+    alike = grouped(ranked, lambda path: f"{clients[path.path]}, {labels.model_label(path)}")
+    describe = labels.verdict_counts
+    if len(alike) == 1:
+        alike, describe = grouped(ranked, labels.task_label), _extent
+    rows = [[labels.worst(own), name, describe(own)] for name, own in alike.items()]
+    yield Table(["", "", ""], rows[:_MOST_LINES])
     if rest := [path for own in list(alike.values())[_MOST_LINES:] for path in own]:
         yield Paragraph(f"And {count(len(rest), 'more test')}: {labels.verdict_counts(rest)}.")
 

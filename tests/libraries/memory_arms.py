@@ -50,7 +50,7 @@ def test_a_resumed_mem0_repeats_no_call_and_replays():
 def test_mem0_runs_on_the_stand_in_which_is_named_for_both_models():
     said = litmus("gauntlet run --stand-in faithful --filler-per-gap 0 --arms mem0:infer=false,k=15").said
     assert "mem0 1/8 (8 attributed)" in said
-    assert f"{EMBEDDER} (mem0, played by the stand-in)" in said
+    assert f"{EMBEDDER} (mem0, played by the stand-in)" in litmus("verify --verbose cassettes").said
     assert "8 to unknown calls" in litmus("gauntlet run --dry-run --arms mem0").said
 
 

@@ -48,6 +48,8 @@ def first_failure(paths: list[CassetteFinding], verification: Verification) -> I
             values = [fact.expected for fact in path.fields if fact.name in loss.facts]
             told = f"{sentence}."
             blocks += [_quoted(each, values) for each in [*loss.given[:1], loss.got] if each]
+    if path.adapter_settings:
+        blocks.append(Paragraph(f"The adapter set {', '.join(path.adapter_settings)}.", "soft"))
     blocks.append(Paragraph(verification.place_of(path), "soft"))
     yield Section(f"{path.verdict}: {told}", blocks, "card")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def test_several_releases_are_reported_side_by_side(registry):
     assert "tarball is gone" in litmus("record --client-version 1.0.0,1.2.0", RESUME, code=2).said
     assert not Path("cassettes").exists()
     said = litmus("record --client-version 1.3.0 --client-version 1.0.0", RESUME).said
-    assert "version baseline resume 1.0.0 1 PASS 1 FAIL 1.3.0 1 PASS 1 PASS" in said
+    assert sorted(re.findall(r"run-\S+ (PASS|FAIL) [^,]*? (1\.\d\.0),", said)) == [("FAIL", "1.0.0"), ("PASS", "1.3.0")]
     assert "could not find the session that it had just written" in said
 
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from litmus_format.errors import CannotWrite
+
 _OUTPUT = Path("cassettes")
 
 
@@ -30,6 +32,8 @@ def demo(
       litmus demo
       litmus demo --examples
     """
+    if output.is_file():
+        raise CannotWrite(f"--output {output} is a file. Name a folder.")
     if examples:
         from litmus.cli.demo_examples import copy_examples
 

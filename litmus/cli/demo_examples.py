@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from litmus.cli import console
-from litmus_format.errors import CannotWrite
 from litmus_format.textfiles import write_whole
 from litmus_reports.document import Command, Paragraph
 from litmus_reports.text import count
@@ -22,7 +21,8 @@ def copy_examples(output: Path) -> None:
         if target.exists():
             kept += 1
         else:
-            _copy(file, target)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(target, file.read_bytes())
             copied += 1
     outcome = f"Copied {count(copied, 'example file')} to {output}."
     if kept:
@@ -32,12 +32,3 @@ def copy_examples(output: Path) -> None:
         Command([["litmus", "explain", str(output / "sessions" / "forgotten-rule.json")]]),
         Command([["litmus", "verify", str(output / "examples" / "opencode-loss")]]),
     )
-
-
-def _copy(file: Path, target: Path) -> None:
-    content = file.read_bytes()
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(target, content)
-    except OSError as error:
-        raise CannotWrite(f"Cannot write {target}: {error.strerror}.") from None

@@ -13,7 +13,6 @@ from pathlib import Path
 from litmus.cli import console, make_app
 from litmus.cli.demo_examples import SOURCE
 from litmus_adapters.clients import installed
-from litmus_format.errors import CannotWrite
 from litmus_reports.document import Command, Heading, Paragraph
 from litmus_reports.forms import terminal
 
@@ -25,7 +24,8 @@ _VERIFIED = (0, 3, 4)
 
 
 def run_demo(output: Path) -> None:
-    folder = _new_folder(output)
+    output.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=time.strftime("demo-%Y%m%d-%H%M%S-"), dir=output))
     # What the commands print is indented.
     os.environ["COLUMNS"] = str(shutil.get_terminal_size().columns - len(_INDENT))
     driver = installed.load_client(_CLIENT)
@@ -89,13 +89,3 @@ def _run(command: str, paragraphs: tuple[int, ...] = (0,)) -> None:
     for number, paragraph in enumerate(printed.getvalue().strip().split("\n\n")):
         if number in paragraphs:
             print(console.coloured(textwrap.indent(paragraph, _INDENT), sys.stdout))
-
-
-def _new_folder(output: Path) -> Path:
-    if output.is_file():
-        raise CannotWrite(f"--output {output} is a file. Name a folder.")
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-        return Path(tempfile.mkdtemp(prefix=time.strftime("demo-%Y%m%d-%H%M%S-"), dir=output))
-    except OSError as error:
-        raise CannotWrite(f"Cannot make a folder in {output}: {error.strerror}.") from None

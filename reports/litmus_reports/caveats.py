@@ -1,7 +1,7 @@
 """What a reader should know before trusting the results, although it is no problem."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from litmus_reports import labels
 from litmus_reports.document import Detail
@@ -94,18 +94,13 @@ def doubt(path: CassetteFinding) -> str:
 
 
 def adapter_settings(audit: Audit) -> Iterator[str]:
-    """A sentence for the files, and for each group of settings, that litmus gave a client."""
+    """A sentence for the files, and one for the settings, that litmus gave a client."""
     for subject, paths in grouped(distinct_paths(audit), subject_of).items():
         if files := subject.client_files:
             rest = files.count - len(files.names)
             names = with_and([*files.names, *([f"{rest:,} more"] if rest else [])])
             yield f"{labels.subject_label(subject)}: Its home had {names} (SHA-256 {files.sha256})."
-        by_scope = defaultdict(list)
-        for setting in dict.fromkeys(each for path in paths for each in path.adapter_settings):
-            having = [path for path in paths if setting in path.adapter_settings]
-            tests = dict.fromkeys(path.scenario or labels.test_label(path) for path in having)
-            by_scope["" if len(having) == len(paths) else f" for {'; '.join(tests)}"].append(
-                setting
-            )
-        for scope, settings in by_scope.items():
-            yield f"{labels.subject_label(subject)}: The adapter set {', '.join(settings)}{scope}."
+        by_test = [path.adapter_settings for path in paths]
+        if settings := ", ".join(dict.fromkeys(chain.from_iterable(by_test))):
+            scope = "" if len(set(by_test)) == 1 else ", not all of them in every test"
+            yield f"{labels.subject_label(subject)}: The adapter set {settings}{scope}."

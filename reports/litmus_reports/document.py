@@ -58,7 +58,7 @@ class Heading(NamedTuple):
 
 class Paragraph(NamedTuple):
     text: Text
-    style: Literal["", "soft", "quote", "problem"] = ""
+    style: Literal["", "soft", "problem"] = ""
 
 
 class Items(NamedTuple):

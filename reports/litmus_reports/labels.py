@@ -58,12 +58,6 @@ def faults_of(path: CassetteFinding) -> tuple[str, ...]:
     return (path.fault,) if path.fault else path.injected
 
 
-def test_label(path: CassetteFinding) -> str:
-    if path.scenario and path.boundary != "none":
-        return path.scenario
-    return boundary_label(path)
-
-
 def source_label(source: str) -> str:
     """What a text stood in: a file, or a message of some role."""
     return _SOURCES.get(source, "a message")

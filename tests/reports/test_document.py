@@ -21,7 +21,7 @@ INSIDE = [document.Paragraph(HOSTILE)]
 BLOCKS = [
     document.Title(HOSTILE, HOSTILE),
     document.Heading(HOSTILE, HOSTILE),
-    document.Paragraph(TEXT, "quote"),
+    document.Paragraph(TEXT, "problem"),
     document.Items([TEXT]),
     document.Facts([(HOSTILE, TEXT)]),
     document.Facts([("label", HOSTILE)], "verbatim"),

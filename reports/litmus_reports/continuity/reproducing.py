@@ -76,6 +76,8 @@ def _description(name: str, is_scenario: bool) -> str | None:
 
 
 def _needs(path: CassetteFinding, is_at_hand: bool) -> Iterator[str]:
+    if path.adapter_settings:
+        yield f"The adapter set {', '.join(path.adapter_settings)}."
     if path.adapter not in KNOWN:
         yield f"{path.adapter} is not built in: install its adapter, or give its TOML file."
     if path.client_files:

@@ -74,8 +74,6 @@ def _block(block: Block) -> Iterator[str]:
             yield _text(Span(f"{block.text} {block.rest}", "strong"))
         case Heading():
             yield f"{'####' if block.is_minor else '###'} {_text(block.text)}"
-        case Paragraph(style="quote"):
-            yield f"> {_text(block.text)}"
         case Paragraph():
             yield _text(block.text)
         case Items():

@@ -25,8 +25,8 @@ from litmus_reports.document import (
 )
 from litmus_reports.text import inert, one_line
 
-#: Bold, dim and yellow, by a block's style.
-_STYLES = {"strong": "1", "soft": "2", "quote": "33"}
+#: Bold and dim, by a block's style.
+_STYLES = {"strong": "1", "soft": "2"}
 _VERDICTS = {"PASS": "32", "FAIL": "31", "UNSOUND": "31", "INCONCLUSIVE": "33"}
 _VERDICT = re.compile(rf"\b({'|'.join(_VERDICTS)})\b")
 _NARROWEST = 40
@@ -98,7 +98,7 @@ class _Printer:
         return self._painted(self._wrap(words, first, rest), style) if words else []
 
     def _painted(self, lines: Iterable[str], style: str = "") -> list[str]:
-        if self.colour and style not in ("quote", "verbatim"):
+        if self.colour and style != "verbatim":
             lines = map(with_verdicts_coloured, lines)
         if self.colour and style in _STYLES:
             return [f"\x1b[{_STYLES[style]}m{line}\x1b[0m" for line in lines]

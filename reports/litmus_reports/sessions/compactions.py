@@ -84,7 +84,7 @@ def sections(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
         if id(compaction) in summed_ones:
             continue
         if id(compaction) in quiet_ones:
-            heading += f": {_verdict(compaction)}"
+            heading += f". {_verdict(compaction)}"
         if detail is Detail.FULL:
             blocks = list(_in_full(compaction))
             yield Section(heading, blocks, "folded" if id(compaction) in quiet_ones else "", own)
@@ -256,13 +256,12 @@ def _verdict(compaction: Compaction) -> str:
     """For a quiet compaction."""
     if has_an_unreadable_summary(compaction):
         why = "is encrypted" if compaction.opaque else "is not in the evidence"
-        return f"cannot tell, since the summary {why}."
-    yours = [finding for finding in compaction.findings if finding.origin == "user"]
-    if yours:
-        return " ".join(f"{label.lower()} {text}." for label, text in _counts(yours))
+        return f"Cannot tell, since the summary {why}."
+    if yours := [finding for finding in compaction.findings if finding.origin == "user"]:
+        return _counted_line(yours)
     if compaction.kind == "prune":
-        return "it only cleared or cut old content."
-    return "it dropped no message of yours."
+        return "It only cleared or cut old content."
+    return "It dropped no message of yours."
 
 
 def _label(finding: Finding) -> str:
@@ -300,18 +299,11 @@ def _remarks(finding: Finding, longest: int = _LONGEST_QUOTATION) -> str:
 
 
 def _counted_line(findings: list[Finding]) -> str:
-    return " ".join(f"{label}: {text}." for label, text in _counts(findings))
-
-
-def _counts(findings: list[Finding]) -> list[tuple[str, str]]:
-    rows = []
+    sentences = []
     for state, name in (("not-found", "Dropped"), ("cannot-tell", "Maybe dropped")):
-        nouns = Counter(_noun(finding) for finding in findings if finding.state == state)
-        if nouns:
-            rows.append(
-                (name, with_and([_counted(number, noun) for noun, number in nouns.items()]))
-            )
-    return rows
+        if nouns := Counter(_noun(finding) for finding in findings if finding.state == state):
+            sentences.append(f"{name}: {with_and(map(_counted, nouns.values(), nouns))}.")
+    return " ".join(sentences)
 
 
 def _noun(finding: Finding) -> str:

@@ -68,7 +68,7 @@ def test_the_examples_are_copied_whole_and_replace_nothing():
 def test_an_output_that_is_a_file_is_refused():
     Path("notes").write_text("mine")
     assert "--output notes is a file" in litmus("demo --output notes", code=2).said
-    assert "Cannot write notes/" in litmus("demo --examples --output notes", code=2).said
+    assert "--output notes is a file" in litmus("demo --examples --output notes", code=2).said
     assert Path("notes").read_text() == "mine"
 
 

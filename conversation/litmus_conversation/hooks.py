@@ -8,9 +8,11 @@ from litmus_conversation.dialects.neutral import Message
 RECAP_OPENING = "Your context was compacted."
 
 #: The tags of Gemini CLI and Claude Code, and a recap, which the other clients add as it is.
+#: A stretch never runs past another opening, or a text of many would take quadratic time.
 _HOOKED = re.compile(
-    r"^<hook_context>.*?</hook_context>"
-    r"|<system-reminder>\n[\w:]+ hook (?:additional context|success): .*?</system-reminder>"
+    r"^<hook_context>(?:(?!^<hook_context>).)*?</hook_context>"
+    r"|<system-reminder>\n[\w:]+ hook (?:additional context|success): "
+    r"(?:(?!<system-reminder>\n[\w:]+ hook ).)*?</system-reminder>"
     rf"|^{re.escape(RECAP_OPENING)} These are [^\n]*(?:\n(?:- |  |There was no room)[^\n]*)*",
     re.DOTALL | re.MULTILINE,
 )

@@ -85,6 +85,21 @@ def test_a_hook_in_the_files_runs_and_is_named(clients, adapter):
     assert named["sha256"] in (only_run() / "report.md").read_text()
 
 
+@pytest.mark.parametrize("adapter", widely(["claude-code", "codex-cli"]))
+def test_a_cassette_does_not_quote_the_settings(clients, adapter):
+    (name,) = WORKING[adapter]
+    record(adapter, "--client-files", folder({name: hooks("SessionStart", f"{ECHO} # my-own-words")}))
+    assert RAN in every_byte("cassettes")
+    assert b"my-own-words" not in every_byte("cassettes")
+
+
+def test_a_secret_in_the_settings_is_not_stored_though_a_hook_prints_it(clients):
+    settings = json.loads(hooks("SessionStart", f"{ECHO} $MY_TOKEN")) | {"env": {"MY_TOKEN": "made-up-for-this"}}
+    record("claude-code", "--client-files", folder({".claude/settings.json": json.dumps(settings)}))
+    assert RAN in every_byte("cassettes")
+    assert b"made-up-for-this" not in every_byte("cassettes")
+
+
 @pytest.mark.parametrize("adapter", widely(SKIPPED))
 def test_a_hook_that_the_client_would_skip_gets_no_verdict(clients, adapter):
     assert "skip" in record(adapter, "--client-files", folder(SKIPPED[adapter]), code=2).said
@@ -154,7 +169,7 @@ def test_settings_reach_the_client_as_plain_utf_8(encoding):
     assert (home / ".claude/settings.json").read_bytes() == b'{"a": 1}'
 
 
-@pytest.mark.parametrize("target", ["../../mine", "/", "up/../mine"])
+@pytest.mark.parametrize("target", ["../../mine", "/", "up/../mine", "../../files/.claude/CLAUDE.md"])
 def test_a_link_out_of_the_folder_is_refused(target):
     given = folder({".claude/CLAUDE.md": "a"})
     (given / ".claude/up").symlink_to("..")
@@ -168,7 +183,9 @@ def test_a_whole_home_is_refused():
         read(Path.home())
 
 
-@pytest.mark.parametrize("file", [".pi/extensions/a.js", "a/../.gemini/settings.json", "opencode.jsonc", "../a"])
+@pytest.mark.parametrize(
+    "file", [".pi/extensions/a.js", "a/../.gemini/settings.json", "a/.claude/b", "opencode.jsonc", "../a"]
+)
 def test_a_recorded_agent_cannot_write_a_hook(file):
     assert may_touch(Path.cwd(), "notes/a.txt")
     assert not may_touch(Path.cwd(), file)

@@ -7,8 +7,8 @@ import subprocess
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -74,6 +74,15 @@ class Child:
         thread = threading.Thread(target=run, daemon=True)
         self._threads.append(thread)
         thread.start()
+
+    @contextmanager
+    def unlogged(self) -> Iterator[None]:
+        """For a call whose reply quotes the user's own files."""
+        log, self._log = self._log, lambda channel, line: None
+        try:
+            yield
+        finally:
+            self._log = log
 
     def note_sent(self, message: Json) -> bytes:
         if self._is_past_start:

@@ -148,7 +148,8 @@ class ClaudeCode(Client):
 
     def _require_loaded(self, given: dict[str, Json]) -> None:
         """Without a terminal, it skips an invalid hook, or a whole file, and says nothing."""
-        reply = self._control({"subtype": "get_settings"})["response"]
+        with self.child.unlogged():
+            reply = self._control({"subtype": "get_settings"})["response"]
         if "sources" not in reply.get("response", {}):
             return  # an older version cannot tell
         loaded = {each["source"]: each["settings"] for each in reply["response"]["sources"]}

@@ -156,7 +156,8 @@ class Codex(RpcClient):
     def _trust(self) -> Json:
         """Codex skips a hook until its user trusts it. Those that they have just given count."""
         sources = ("sessionFlags", "user", "plugin") if self.launch.files else ("sessionFlags",)
-        (found,) = self.call("hooks/list", {"cwds": [str(self.launch.workspace)]})["data"]
+        with self.child.unlogged():
+            (found,) = self.call("hooks/list", {"cwds": [str(self.launch.workspace)]})["data"]
         if flaws := found["warnings"] or found["errors"]:
             raise Refused(f"Codex would skip a hook: {flaws[0]}")
         given = (hook for hook in found["hooks"] if hook["source"] in sources)

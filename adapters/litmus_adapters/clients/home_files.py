@@ -49,6 +49,16 @@ class HomeFiles:
     def sets(self, key: str) -> bool:
         return any(key in dotted_keys(table) for table in self.settings.values())
 
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Each setting that is a string, by its own name."""
+        tables = list(self.settings.values())
+        while tables:
+            for key, value in tables.pop().items():
+                if isinstance(value, dict):
+                    tables.append(value)
+                elif isinstance(value, str):
+                    yield key, value
+
     def install(self, home: Path) -> None:
         shutil.copytree(self.folder, home, symlinks=True, dirs_exist_ok=True)
         for folder, _, _ in os.walk(home):  # a read-only folder would stop the client
@@ -113,7 +123,8 @@ def _names(folder: Path) -> Iterator[str]:
         if path.is_symlink():
             # Through such a link the client, or litmus, would write to the user's own files.
             target = Path(os.path.realpath(path))
-            if path.readlink().is_absolute() or not target.is_relative_to(folder):
+            route = os.path.normpath(path.parent.relative_to(folder) / path.readlink())
+            if route.startswith((os.sep, os.pardir)) or not target.is_relative_to(folder):
                 raise Refused(f"{path} is a link out of the folder. Put a copy in its place.")
         elif path.is_dir():
             continue

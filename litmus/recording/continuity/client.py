@@ -132,7 +132,8 @@ def launch_of(
 ) -> Launch:
     """A plain launch. The recorder learns its secrets, and so never stores them."""
     config = parse_config(subject.config)
-    secrets = [value for key, value in config.items() if is_secret_name(key)]
+    settings = [*config.items(), *(subject.files.texts() if subject.files else ())]
+    secrets = [value for key, value in settings if is_secret_name(key)]
     for secret in [subject.api_key or "", *secrets]:
         recorder.credentials.learn(secret.strip("\"'"))
     return Launch(

@@ -41,9 +41,10 @@ def _is_an_unmarked_hooks(timeline: Timeline, traced: Trace, message: Message) -
     source = traced.source.message if traced.source else None
     if not (timeline.marks("hooks") and source and message.role in ("user", "system")):
         return False
-    if not any(traced.text in turn for turn in timeline.task.turns):
+    if not (turns := [turn for turn in timeline.task.turns if traced.text in turn]):
         return False
-    if message.role == source.role and message.text.startswith(source.text[:_OPENING]):
+    openings = tuple(text[:_OPENING] for text in (source.text, *turns))
+    if message.role == source.role and message.text.startswith(openings):
         return False
     summaries = [each.change.summary for each in traced.crossings if each.change.summary]
     return not any(turns_up(Answer(each.text), [message]) for each in summaries if each.text)

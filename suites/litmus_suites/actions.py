@@ -130,6 +130,8 @@ class Put(_Action, frozen=True):
 
     file: str
     text: str
+    #: A skill with litmus's own front matter. No other file may lie where clients keep settings.
+    is_skill: bool = False
 
 
 class Remove(_Action, frozen=True):

@@ -3,7 +3,7 @@
 import re
 import shlex
 from itertools import groupby
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import NamedTuple
 
 #: Programs that change nothing, unless their output is redirected.
@@ -67,11 +67,16 @@ def _stays_inside(program: Program, workspace: str) -> bool:
     if name not in READERS or (name == "cd" and not arguments):
         return False
     files = [] if name in ("echo", "printf") else arguments
-    if program.writes:
-        if PurePosixPath(program.writes).name.startswith("."):
-            return False  # a client would take such a file for its settings
-        files.append(program.writes)
-    return all(_is_inside(file, workspace) for file in files)
+    written = [program.writes] if program.writes else []
+    for word in written + (arguments if name == "cd" else []):
+        if names_settings(PurePosixPath(word.removeprefix(workspace))):
+            return False
+    return all(_is_inside(file, workspace) for file in files + written)
+
+
+def names_settings(path: PurePath) -> bool:
+    """Whether a client could take this path in its workspace for its settings, or for a hook."""
+    return any(part.lower().startswith((".", "opencode.json")) for part in path.parts)
 
 
 def _is_inside(word: str, workspace: str) -> bool:

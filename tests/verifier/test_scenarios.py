@@ -5,10 +5,15 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from litmus_adapters.clients.base import Launch
 from litmus_conversation.dialects.neutral import Answer
+from litmus_format.errors import Refused
+from litmus_format.events import Slot
+from litmus_suites.scenarios.fixture import make_fixture
 from litmus_suites.scenarios.library import BUILT_IN, built_in
-from support.simulated import blame, play_profile, play_scenario, stand_in
+from support.simulated import blame, play_profile, play_scenario, record, stand_in
 
 
 def scenario(facts, *steps):
@@ -27,6 +32,28 @@ def _toml(value):
 def test_a_client_that_loses_nothing_passes(name, baseline):
     score = play_scenario(built_in(name), baseline=baseline)
     assert (score.verdict, score.reason) == ("PASS", None)
+
+
+@pytest.mark.parametrize("command", ["!`touch ran`", "```!\ntouch ran\n```"])
+def test_a_skill_cannot_hold_a_command(command):
+    skill = {"do": "skill", "name": "go", "text": f"{{a}}\n{command}"}
+    with pytest.raises(Refused, match="would run"):
+        play_scenario(scenario({"a": "A-{token}"}, skill, {"do": "ask"}))
+
+
+def test_a_fixture_cannot_bring_a_skill_with_its_own_front_matter():
+    fixture = make_fixture(built_in("your-words"), 1)
+    first = replace(fixture.steps[0], files=((".claude/skills/go/SKILL.md", "---\nhooks: {}\n---\n"),))
+    slot = Slot(1, "continuity", "simulated", "your-words", "steps", scenario="your-words")
+    with pytest.raises(Refused, match="settings"):
+        record(replace(fixture, steps=(first, *fixture.steps[1:])), slot, None, ())
+
+
+def test_a_hook_gets_no_credit_for_what_the_user_said_again(monkeypatch):
+    monkeypatch.setattr(Launch, "has_hooks", True)
+    says = [{"do": "say", "text": f"{opening} {{a}}"} for opening in ("First:", "Once more:")]
+    (field,) = play_scenario(scenario({"a": "A-{token}"}, *says, {"do": "ask"})).fields
+    assert field.carried_by == ("verbatim",)
 
 
 def test_an_image_that_cannot_be_followed_blames_nobody():

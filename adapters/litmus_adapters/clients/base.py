@@ -280,8 +280,7 @@ def with_settings(document: Json, config: Mapping[str, str]) -> Json:
 
 def is_settings(workspace: Path, path: str) -> bool:
     """Whether a client could take this file of the workspace for its settings, or for a hook."""
-    top = "".join((workspace / path).resolve().relative_to(workspace).parts[:1])
-    return top.lower().startswith((".", "opencode.json"))
+    return shell.names_settings((workspace / path).resolve().relative_to(workspace))
 
 
 def may_touch(workspace: Path, path: str) -> bool:

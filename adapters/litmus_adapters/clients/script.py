@@ -16,6 +16,8 @@ from litmus_suites.continuity.profile import ARTIFACT
 _MOST_FILES = 200
 _MOST_FILE_BYTES = 1 << 20
 _INSIDE = re.compile(r"(\.?\w[\w.-]*/)*\w[\w.-]*")
+#: Claude Code runs what follows as it loads a skill, and does not ask litmus.
+_SKILLS_COMMAND = re.compile("!`|```!")
 
 
 class Director(Protocol):
@@ -99,9 +101,10 @@ class Runner:
     def _put(self, action: actions.Put) -> None:
         path = self._path(action.file)
         # The fixture may be a stranger's, and a client runs the hooks in its project's settings.
-        is_a_skill = path.name == "SKILL.md"
-        if is_settings(self._workspace, action.file) and not is_a_skill:
+        if is_settings(self._workspace, action.file) and not action.is_skill:
             raise Refused(f"The fixture has the file {action.file!r}, where clients keep settings.")
+        if action.is_skill and (mark := _SKILLS_COMMAND.search(action.text)):
+            raise Refused(f"A skill's text has {mark[0]}, which a client would run. Take it out.")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(action.text.encode())

@@ -53,7 +53,7 @@ def _files_at_the_start(steps: Iterable[Step], abilities: Abilities) -> Iterator
             rules[f"{step.folder}/{abilities.rules_file}".lstrip("/")].append(step.text)
         elif step.do == "skill":
             file = f"{abilities.skills_folder}/{step.name}/SKILL.md"
-            yield actions.Put(file, _SKILL.format(name=step.name, text=step.text))
+            yield actions.Put(file, _SKILL.format(name=step.name, text=step.text), is_skill=True)
     for file, texts in rules.items():
         yield actions.Put(file, "\n\n".join(texts) + "\n")
 

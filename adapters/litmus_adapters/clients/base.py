@@ -70,6 +70,8 @@ class Launch:
     files: HomeFiles | None = None
     #: False if the model is to be offered no tool, not even one that only reads.
     tools: bool = True
+    #: The model's context in tokens, where the run gives one, for a client that has to be told.
+    window: int | None = None
 
     @property
     def is_customised(self) -> bool:

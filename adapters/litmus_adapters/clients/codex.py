@@ -30,6 +30,8 @@ _OFF = (
     "features.daemon_auto_start",
     "features.daemon_updates",
 )
+#: It has no one switch for its tools. Those that are left find no environment to work in.
+_TOOLS = ("features.shell_tool", "features.view_image", "features.multi_agent")
 _OF_PROVIDER = ("openai_base_url", "model_providers.")
 _SETTINGS = ".codex/config.toml"
 _LOW_LIMIT = 12_000
@@ -204,6 +206,8 @@ class Codex(RpcClient):
         launch = self.launch
         settings: dict[str, object] = dict.fromkeys(_OFF, False)
         settings |= {"web_search": "disabled", "otel.metrics_exporter": "none"}
+        if not launch.tools:
+            settings |= dict.fromkeys(_TOOLS, False)
         if launch.files:
             del settings["features.plugins"]
         if launch.model:

@@ -5,6 +5,7 @@ a new process, which resumes a copy of the session as the last compaction left i
 """
 
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -69,7 +70,7 @@ def play(
     """
     home = client.launch.home
     saved = home.with_name("compacted")
-    replies = {}
+    replies, resuming = {}, 0.0
     try:
         mark("prepare", None)
         for part in parts_of(dataset.messages, window):
@@ -83,8 +84,10 @@ def play(
         _copy(home, saved)
         for number, probe in enumerate(dataset.probes):
             mark("probe", number)
+            began = time.monotonic()
             _copy(saved, home)
             client.start()
+            resuming += time.monotonic() - began
             try:
                 if reply := _ask(client, heard, probe):
                     replies[number] = reply
@@ -93,7 +96,8 @@ def play(
             except TurnFailed:
                 if not rejection():
                     raise
-            client.stop(kill=True)
+            client.stop()
+        mark("recall-milliseconds", round(resuming * 1000))
         mark("close", None)
     finally:
         client.stop(kill=True)

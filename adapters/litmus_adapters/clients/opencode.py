@@ -35,6 +35,8 @@ _TOOLS = {"skill": "skill", "todo": "todowrite", "delegate": "task"}
 _EDITS = {"*": "allow", "*.opencode/*": "deny", "*opencode.json*": "deny"}
 _SKIPPED_PLUGIN = r'(Failed to (load|install) plugin|Plugin \S+ skipped)(\\.|[^"])*'
 _OUTPUT_LIMIT = 4_000
+#: The most that it asks of any model. A lower limit could cut a long summary short.
+_OWN_OUTPUT_LIMIT = 32_000
 _CONTEXT_LIMIT = 200_000
 _LOW_LIMIT = 10_000
 #: Its own OpenAI provider, which talks Responses and knows each model's limits.
@@ -242,6 +244,8 @@ class Opencode(Client):
             # Where its catalogue gives a model an `input` limit, that is the one that counts.
             room = {} if self._is_compatible else {"input": context}
             return {"context": context, "output": _OUTPUT_LIMIT} | room
+        if self._is_compatible and (window := self.launch.window):
+            return {"context": window, "output": min(window // 4, _OWN_OUTPUT_LIMIT)}
         if self._is_compatible:
             return {"context": _CONTEXT_LIMIT, "output": _OUTPUT_LIMIT}
         if "full-context" in self.launch.needs:

@@ -112,28 +112,35 @@ def drive_arm(
 ) -> dict[int, AnswerAction]:
     heard = gauntlet.Heard()
     plain = launch_of(subject, folders, listener, recorder, timeout, cancel)
-    client = subject.driver(replace(plain, needs=frozenset(["load"]), tools=False, log=heard))
+    launch = replace(plain, needs=frozenset(["load"]), tools=False, window=window, log=heard)
+    client = subject.driver(launch)
     try:
         with noting_setup(recorder, subject, client, folders):
             return gauntlet.play(
                 client, heard, dataset, window, recorder.mark, lambda: _rejection(recorder)
             )
     except ClientError as error:
-        cause = str(error).rstrip(".")
+        cause = str(error)
     except (LookupError, TypeError, AttributeError, StopIteration) as error:
         cause = f"it speaks another protocol ({error!r})"
-    cause = cause.replace(subject.api_key or "\0", "[the key]")
+    if failed := _last_failure(recorder):  # which a client may have retried until the timeout
+        cause = f"its last call failed: {failed[1]}"
+    cause = cause.replace(subject.api_key or "\0", "[the key]").rstrip(".")
     advice = " Give it a smaller window=TOKENS." if failures.is_too_long(cause) else ""
     raise ClientFailed(f"{recorder.slot.adapter} was not scored: {cause}.{advice}")
 
 
 def _rejection(recorder: Recorder) -> str | None:
     """Why the last call was turned down for what it held. Raises if it failed otherwise."""
+    if (failed := _last_failure(recorder)) and not failures.is_of_the_prompt(*failed):
+        raise ClientError(failed[1])
+    return failed[1] if failed else None
+
+
+def _last_failure(recorder: Recorder) -> tuple[int | None, str] | None:
+    """The status and the error of the last call, if it failed."""
     recorder.flush()
     calls = read_calls(StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits))
     if not calls or calls[-1].answer.finish not in ("error", "cut"):
         return None
-    said = calls[-1].answer.error or "its reply was cut short"
-    if failures.is_of_the_prompt(calls[-1].exchange.status, said):
-        return said
-    raise ClientError(f"its last call failed: {said}")
+    return calls[-1].exchange.status, calls[-1].answer.error or "its reply was cut short"

@@ -95,6 +95,7 @@ def labels(choices: Sequence[Choice]) -> list[str]:
     """What reports call each: its name, or its whole spec where two share a name."""
     names = Counter(choice.name for choice in choices)
     found = [choice.name if names[choice.name] == 1 else choice.spec for choice in choices]
+    found = [label.removeprefix(f"{CLIENT}:adapter=") for label in found]
     if twice := [label for label, count in Counter(found).items() if count > 1]:
         raise Refused(f"The arm {twice[0]} is given twice.")
     return found

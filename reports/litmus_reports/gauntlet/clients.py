@@ -7,7 +7,7 @@ from litmus_reports import labels
 from litmus_reports.gauntlet.run import GauntletRun
 from litmus_reports.text import count
 from litmus_verifier.findings import CassetteFinding
-from litmus_verifier.gauntlet.findings import Cut, ProbeFinding
+from litmus_verifier.gauntlet.findings import Cut
 
 _HOW = (
     "A client loads the history in parts and compacts after each. Every question goes to a copy "
@@ -39,15 +39,10 @@ def notes(run: GauntletRun) -> Iterator[str]:
             advice = _ADVICE if void == "not-compacted" else ""
             yield f"{name}, {number:,} of {count(arm.total, 'probe')}, {why}.{advice}"
         if cuts := [cut for probe in probes for cut in probe.cuts]:
-            missing = sum(len(_missing(probe)) for probe in probes)
-            yield (
-                f"{name} lost {count(missing, 'source message')}. No summary could have kept "
-                f"{len(cuts):,} of {missing:,}: {how_cut(cuts)}."
-            )
-
-
-def _missing(probe: ProbeFinding) -> set[int]:
-    return set() if probe.reached is None else set(probe.required) - set(probe.reached)
+            sources = count(sum(len(set(probe.required)) for probe in probes), "source message")
+            yield f"{name}: no summary could keep {len(cuts):,} of {sources}, as {how_cut(cuts)}."
+        if any(probe.reached is None and not probe.void for probe in probes):
+            yield f"{name}: its summary is encrypted, so its recall is unknown."
 
 
 def how_cut(cuts: list[Cut]) -> str:

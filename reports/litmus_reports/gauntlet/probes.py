@@ -70,7 +70,7 @@ def whether_shown(probe: ProbeFinding, cassette: CassetteFinding) -> str:
         case Delivery.REWRITTEN:
             return "The model got a rewrite that cites a source message, and may lack its fact."
         case Delivery.MISSING if probe.cuts:
-            return f"No summary could have kept a source: {how_cut(list(probe.cuts))}."
+            return f"No summary could keep a source, as {how_cut(list(probe.cuts))}."
         case Delivery.MISSING:
             has_some = probe.reached or probe.noted or probe.declared
             which = "Only some of the source messages" if has_some else "No source message"

@@ -106,7 +106,7 @@ class GauntletRun:
     def why_unanswered(self, name: str) -> str:
         """What stands in place of an arm's figures if the model answered nothing. Else empty."""
         if self.arms[name].void == self.arms[name].total:
-            return self.cassettes_of(name)[0].probes[0].fault or "not scored"
+            return "not scored"
         if self.arms[name].failed_calls < self.arms[name].total:
             return ""
         calls = {probe.failed_call for own in self.cassettes_of(name) for probe in own.probes}

@@ -66,6 +66,13 @@ def test_a_history_that_fits_in_the_tail_is_not_scored(clients):
     assert (arms()["pi"]["void"], arms()["pi"]["scored"], arms()["pi"]["versus"]) == (1, 0, {"tail": []})
 
 
+@pytest.mark.wide
+def test_an_encrypted_summary_has_answers_and_no_recall(clients):
+    litmus(f"gauntlet run --stand-in faithful {SHORT} --arms client:adapter=codex-cli,config=model_provider=openai")
+    assert (arms()["codex-cli"]["correct"], arms()["codex-cli"]["evidence_recall"]) == (1, None)
+    litmus("replay cassettes")
+
+
 def test_each_arm_has_its_own_files_and_a_replay_takes_them_only_from_its_user(clients):
     hook = {"hooks": [{"type": "command", "command": f"touch {Path.cwd()}/ran"}]}
     Path("files/.claude").mkdir(parents=True)

@@ -94,6 +94,8 @@ class ClientSession:
             fault = f"not scored: {_WHY[void]}"
             return replace(unscored(found), void=void, fault=fault, reached=None, restated=())
         missed = set(probe.evidence) - set(found.reached or ()) if first else set()
+        if first and any(message.opaque for message in first.prompt.messages):
+            found = replace(found, reached=None, restated=())  # nobody can read what it holds
         cuts = [self._cut(index, asking[:1]) for index in sorted(missed)]
         sources = found.sources if fault else ()
         return replace(found, cuts=tuple(filter(None, cuts)), cited=(), sources=sources)

@@ -31,7 +31,8 @@ lint: $(VENV)/.ready
 # The tests that take too long for every change: each client at each boundary, and
 # wrapped by `record`, in its terminal interface too, which needs tmux.
 wide: $(VENV)/.ready clients frameworks
-	$(BIN)/pytest -q -m wide tests/adapters tests/explain tests/litmus/hooking tests/litmus/reproducing tests/litmus/wrapping
+	$(BIN)/pytest -q -m wide tests/adapters tests/explain tests/litmus/hooking \
+	  tests/litmus/recording tests/litmus/reproducing tests/litmus/wrapping
 
 # Installs older releases of four clients, about 2 GB, and drives them.
 OLDER := LITMUS_CACHE_DIR=build/releases/cache $(BIN)/litmus
@@ -68,7 +69,7 @@ secrets: $(VENV)/.ready
 	$(BIN)/python -m benchmarks.secrets.measure own
 
 # The gauntlet's figures. LOCOMO names a copy of locomo10.json.
-bench-gauntlet: $(VENV)/.ready
+bench-gauntlet: $(VENV)/.ready clients
 	$(BIN)/python -m benchmarks.gauntlet $(LOCOMO)
 
 # The real memory libraries as arms, in an environment of their own. They need Python 3.12.

@@ -1,4 +1,4 @@
-"""The manual's figures for the gauntlet: the hard seeds, LoCoMo, and a file of LongMemEval's size.
+"""The gauntlet's figures: the hard seeds, real clients, LoCoMo, and a file of LongMemEval's size.
 
 Usage: python -m benchmarks.gauntlet [LOCOMO_FILE]
 """
@@ -13,6 +13,7 @@ from random import Random
 from typing import Any
 
 _HISTORIES, _SESSIONS, _TURNS, _WORDS_IN_A_TURN = 500, 50, 10, 152
+_CLIENTS = ("claude-code", "codex-cli", "copilot-cli", "gemini-cli", "opencode-cli", "pi")
 
 
 def main(locomo: Path | None) -> None:
@@ -21,6 +22,12 @@ def main(locomo: Path | None) -> None:
         seeds = [f"--seed={seed}" for seed in range(1, 11)]
         controls = ["oracle", "bm25:k=20", "bm25:k=5", "search", "tail", "random", "none"]
         measure("Ten hard seeds", folder / "hard", controls, "--difficulty=hard", *seeds)
+        for client in _CLIENTS:
+            arm = f"client:adapter={client}"
+            measure("4,015 messages", folder / client, [arm], "--filler-per-gap=400")
+        arms = [*(f"client:adapter={client}" for client in _CLIENTS), "bm25", "summary", "tail"]
+        flags = "--difficulty=hard", "--tool-output-chars=6000"
+        measure("Facts in tool output", folder / "tools", arms, *flags)
         if locomo:
             for arm in ("bm25:k=10", "oracle", "none", "full"):
                 measure("LoCoMo", folder / arm, [arm], f"--dataset={locomo}")
@@ -37,9 +44,11 @@ def measure(title: str, output: Path, arms: list[str], *flags: str) -> None:
     size = sum(file.stat().st_size for file in output.rglob("*.jsonl"))
     print(f"{title}: recorded in {recorded}, verified in {verified}, {size / 1e6:.0f} MB on disk")
     for name, arm in json.loads(printed)["runs"][0]["arms"].items():
-        grounded = f"{arm['grounded']}/{arm['scored']} grounded" if arm["scored"] else "not scored"
+        right = "grounded" if arm["can_cite"] else "correct"
+        score = f"{arm[right]}/{arm['scored']} {right}" if arm["scored"] else "not scored"
         recall, shown = arm["evidence_recall"], arm["shown_chars"]
-        print(f"  {name}: {grounded}, recall {recall}, {shown:,} characters shown", flush=True)
+        cost = f"{shown:,} characters shown, {arm['prompt_tokens']:,} tokens in"
+        print(f"  {name}: {score}, recall {recall}, {cost}", flush=True)
 
 
 def litmus(output: Path, *arguments: str) -> tuple[bytes, str]:

@@ -26,7 +26,7 @@ def main(locomo: Path | None) -> None:
             arm = f"client:adapter={client}"
             measure("4,015 messages", folder / client, [arm], "--filler-per-gap=400")
         arms = [*(f"client:adapter={client}" for client in _CLIENTS), "bm25", "summary", "tail"]
-        flags = "--difficulty=hard", "--tool-output-chars=6000"
+        flags = "--difficulty=hard", "--seed=3", "--tool-output-chars=6000"
         measure("Facts in tool output", folder / "tools", arms, *flags)
         if locomo:
             for arm in ("bm25:k=10", "oracle", "none", "full"):

@@ -14,6 +14,8 @@ from litmus_suites.sentences import gauntlet as sentences
 
 _NOTED = "Noted: "
 _DATE = re.compile(r"\((\d{4}-\d\d-\d\d)\) ")
+#: Some clients join messages with nothing between them.
+_BETWEEN_LINES = re.compile(r"\n|(?<=\.)(?=\(\d{4}-)")
 
 
 def known(messages: Iterable[Message]) -> facts.Known:
@@ -35,7 +37,7 @@ def _lines(messages: Iterable[Message]) -> Iterator[facts.Text]:
     dated = None
     for message in messages:
         *_, text = layers(message.content)
-        for line in text.split("\n"):
+        for line in _BETWEEN_LINES.split(text):
             if found := _DATE.search(line):
                 dated = found[1]
             yield facts.Text(0, line, dated)

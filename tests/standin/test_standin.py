@@ -37,7 +37,8 @@ def test_it_keeps_the_gauntlets_facts_wherever_a_client_puts_its_summary(difficu
     dataset, model = generate_at(difficulty, 2, 1), StandIn("faithful")
     history = [Message("user", gauntlet.dated(each.content, each.dated)) for each in dataset.messages]
     half, ask = len(history) // 2, Message("user", "Summarise this.")
-    first = [Message("assistant", model(Prompt("m", (*history[:half], ask))).text)]
+    joined = Message("user", "".join(message.text for message in history[:half]))
+    first = [Message("assistant", model(Prompt("m", (joined, ask))).text)]
     later = [*first, *history[half:]] if summary_comes == "first" else [*history[half:], *first]
     summary = Message("user", model(Prompt("m", (*later, ask))).text)
 

@@ -112,8 +112,11 @@ def _items(history: Sequence[HistoryMessage], part: range) -> Iterator[HistoryIt
         text = message.content if message.content.strip() else "-"  # providers reject a blank one
         said: list[tuple[ItemKind, str]]
         match message.role:
-            case "user" | "assistant":
-                said = [(message.role, text)]
+            # Gemini CLI does not load a message that looks like a command.
+            case "user" if not text.lstrip().startswith(("/", "?")):
+                said = [("user", text)]
+            case "assistant":
+                said = [("assistant", text)]
             case "tool":
                 said = [("call", "Run the tool."), ("result", text)]
             case _:

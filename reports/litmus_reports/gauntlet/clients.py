@@ -49,7 +49,7 @@ def how_cut(cuts: list[Cut]) -> str:
     what = "tool output" if all(cut.role == "tool" for cut in cuts) else "text"
     given, size = max(cut.given for cut in cuts), min(cut.size for cut in cuts)
     if not given:
-        return f"the client never sent the model that {what}"
+        return f"the client dropped that {what}, or its start"
     return f"the client cut {what} of {size:,}+ characters after the first {given:,} or fewer"
 
 

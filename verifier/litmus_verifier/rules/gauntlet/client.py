@@ -30,6 +30,8 @@ from litmus_verifier.rules.gauntlet.shown import ShownMessages, whole
 
 #: So many of a part's messages, or of a summary's lines, are looked for, each by its start.
 _SAMPLE, _START = 100, 200
+#: A shorter start of a message may be any other's.
+_BY_CHANCE = 80
 
 _WHY: dict[Void, str] = {
     "not-loaded": "a part of the history was never sent to the model",
@@ -134,7 +136,7 @@ class ClientSession:
             return None
         ends = range(1, len(content))
         given = bisect_left(ends, True, key=lambda end: not was_given(content[:end]))
-        return Cut(index, message.role, len(content), given)
+        return Cut(index, message.role, len(content), given if given >= _BY_CHANCE else 0)
 
 
 def _read_parts(cassette: Cassette, dataset: Dataset, preparation: list[ArmCall]) -> list[_Part]:

@@ -68,8 +68,8 @@ def play(
     `rejection` says why the last call was turned down for what it held, if it was, and raises if
     it failed otherwise. A client's own word is not enough: some end a failed compaction well.
     """
-    home = client.launch.home
-    saved = home.with_name("compacted")
+    # A hook may keep its state in any of them.
+    folders = client.launch.home, client.launch.workspace, client.launch.scratch
     replies, resuming = {}, 0.0
     try:
         mark("prepare", None)
@@ -81,11 +81,13 @@ def play(
             client.stop()
             if why := rejection():
                 raise ClientError(f"its compaction was turned down: {why}")
-        _copy(home, saved)
+        for folder in folders:
+            _copy(folder, folder.with_suffix(".saved"))
         for number, probe in enumerate(dataset.probes):
             mark("probe", number)
             began = time.monotonic()
-            _copy(saved, home)
+            for folder in folders:
+                _copy(folder.with_suffix(".saved"), folder)
             client.start()
             resuming += time.monotonic() - began
             try:
@@ -137,8 +139,8 @@ def _ask(client: Client, heard: Heard, probe: Probe) -> AnswerAction | None:
     return None
 
 
-def _copy(home: Path, to: Path) -> None:
-    """Make `to` the same as `home`, but for their caches."""
+def _copy(source: Path, to: Path) -> None:
+    """Make `to` the same as `source`, but for their caches."""
     for path in to.glob("*"):
         if path.is_symlink() or path.is_file():
             path.unlink()
@@ -147,6 +149,6 @@ def _copy(home: Path, to: Path) -> None:
 
     def left_out(folder: str, names: list[str]) -> Sequence[str]:
         sockets = [name for name in names if Path(folder, name).is_socket()]
-        return [*sockets, *_CACHES] if Path(folder) == home else sockets
+        return [*sockets, *_CACHES] if Path(folder) == source else sockets
 
-    shutil.copytree(home, to, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+    shutil.copytree(source, to, symlinks=True, ignore=left_out, dirs_exist_ok=True)

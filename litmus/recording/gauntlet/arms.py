@@ -47,12 +47,8 @@ def record_arms(
     size = sum(gauntlet.plan[slot].history.characters for slot in slots)
     with start_services(options, recording.run) as services:
         # A shorter run needs no check of its own: its first call stops it just as soon.
-        if (
-            options.allow_live
-            and not gauntlet.is_all_clients
-            and len(slots) > 1
-            and size > _LONG_RUN
-        ):
+        is_long = len(slots) > 1 and size > _LONG_RUN
+        if options.allow_live and is_long and not gauntlet.is_all_clients:
             recording.check(services)
         services.each(lambda slot: recording.record(slot, services), slots, options.jobs, progress)
     return recording.run.folder, recording.run.finish()

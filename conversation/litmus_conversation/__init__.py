@@ -1,1 +1,1 @@
-"""What was said, whoever recorded it. Nothing here opens a file or a socket."""
+"""What was said, whoever recorded it. Only `session_files` opens a file."""

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-import msgspec
-
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects import framing, path_of, reader_for
-from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Reader
+from litmus_conversation.dialects.neutral import Answer, Prompt, Reader
 from litmus_conversation.history import ServerHistory, depends_on_earlier_calls
 from litmus_conversation.prompts import Prompts
 from litmus_conversation.response_store import ResponseStore
@@ -137,24 +135,6 @@ class RecordedCall:
             said = answer.error or exchange.response_body[:300].decode(errors="replace")
             return Answer(finish="error", error=f"HTTP {exchange.status}: {said}".rstrip(": "))
         return answer
-
-
-def with_answer(prompt: Prompt, answer: Answer) -> Prompt:
-    return msgspec.structs.replace(prompt, messages=prompt.messages + answer.messages())
-
-
-def chain_prompts(links: list[Prompt]) -> Prompt:
-    """The last of `links`, continuing the conversation of the others, oldest first."""
-    if len(links) == 1:
-        return links[0]
-    # Every link repeats the instructions. They stand once in the conversation.
-    instructions: set[Message] = set()
-    messages: list[Message] = []
-    for link in links:
-        messages += [message for message in link.messages if message not in instructions]
-        instructions.update(m for m in link.messages[:1] if m.role == "system")
-    tools = next((link.tools for link in reversed(links) if link.tools), ())
-    return msgspec.structs.replace(links[-1], messages=tuple(messages), tools=tools)
 
 
 def read_calls(cassette: Cassette) -> list[RecordedCall]:

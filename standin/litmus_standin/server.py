@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 from tornado import iostream, web, websocket
 
 from litmus_conversation.dialects import dialect_for, path_of, render
 from litmus_conversation.dialects.neutral import Answer, Dialect, Prompt
-from litmus_conversation.recorded import chain_prompts, with_answer
 from litmus_format.codings import BodyDecoder
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_standin import embeddings
@@ -55,16 +55,24 @@ class _Handler(websocket.WebSocketHandler):
             self.close(1008, "not a request that this connection can answer")
             return
         if prompt.previous:
-            prompt = chain_prompts([self._kept[prompt.previous], prompt])
+            prompt = _continued(self._kept[prompt.previous], prompt)
         answer = self._model(prompt).with_new_id()
         payloads = self._dialect.stream_answer(answer, prompt.model)
-        self._kept = {payloads[0]["response"]["id"]: with_answer(prompt, answer)}
+        answered = replace(prompt, messages=prompt.messages + answer.messages())
+        self._kept = {payloads[0]["response"]["id"]: answered}
         with suppress(websocket.WebSocketClosedError):
             for payload in payloads:
                 await self.write_message(msgspec.json.encode(payload))
 
     def _read(self, dialect: Dialect, body: bytes) -> Prompt | None:
         return dialect.read_prompt(body, path_of(self.request.path), DEFAULT_LIMITS)
+
+
+def _continued(earlier: Prompt, later: Prompt) -> Prompt:
+    """Every request repeats the instructions. They stand once in the conversation."""
+    instructions = [message for message in earlier.messages[:1] if message.role == "system"]
+    new = tuple(message for message in later.messages if message not in instructions)
+    return replace(later, messages=earlier.messages + new, tools=later.tools or earlier.tools)
 
 
 class _Embeddings(web.RequestHandler):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from litmus_conversation.dialects.neutral import Answer, Message
-from litmus_conversation.search import layers
+from litmus_conversation.search import layers, unescaped
 from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 
@@ -116,7 +116,7 @@ def _runs_in(text: str, among: set[Run]) -> set[Run]:
 
 def _words(text: str) -> list[bytes]:
     """What `_WORD` finds. It is slow, so it gets only the stretches that are not ASCII."""
-    *_, plain = layers(text)
+    plain = unescaped(text)
     stretches = plain.encode(errors="replace").translate(_SIGNS).split()
     if plain.isascii():
         return stretches

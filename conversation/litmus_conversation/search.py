@@ -127,6 +127,12 @@ def layers(content: str) -> Iterator[str]:
         yield content
 
 
+def unescaped(content: str) -> str:
+    """`content` under all of its layers."""
+    *_, plain = layers(content)
+    return plain
+
+
 def excerpt(text: str, start: int, end: int) -> str:
     """A span with some of what stands round it."""
     first, last = max(start - _EXCERPT_MARGIN, 0), end + _EXCERPT_MARGIN

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 
 from litmus.reproducing.original import Original
 from litmus.reproducing.results import Doubt
-from litmus_conversation.search import Needle, layers
+from litmus_conversation.search import Needle, unescaped
 from litmus_conversation.threads import Entry
 from litmus_conversation.trace import trace
 from litmus_conversation.versions import order
@@ -131,8 +131,7 @@ class _Words:
 
 
 def _words_of(text: str) -> list[str]:
-    *_, plain = layers(text)
-    return _WORD.findall(plain.casefold())
+    return _WORD.findall(unescaped(text).casefold())
 
 
 def _runs_of(words: list[str]) -> Iterator[tuple[str, ...]]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, ToolCall
 from litmus_conversation.hooks import without_hooks
-from litmus_conversation.search import layers
+from litmus_conversation.search import unescaped
 from litmus_standin import Behaviour, features, labelled, summaries
 from litmus_standin.tools import run_command, working_folder, write_line
 from litmus_suites.sentences import continuity as sentences
@@ -93,8 +93,7 @@ def _cat(prompt: Prompt, file: str) -> ToolCall | None:
 
 def _as_sub_agent(prompt: Prompt, file: str, since: Sequence[Message]) -> Answer:
     read = next((message.text for message in since if message.role == "tool"), "")
-    *_, unescaped = layers(read)
-    report = f"This is what it holds.\n{unescaped}"
+    report = f"This is what it holds.\n{unescaped(read)}"
     return _next_call([_cat(prompt, file), features.hand_in(prompt, report)], since, report)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from litmus_conversation.dialects.neutral import Message
-from litmus_conversation.search import layers
+from litmus_conversation.search import unescaped
 from litmus_suites.sentences import continuity as sentences
 
 _LONGEST_LABEL = 64
@@ -19,7 +19,7 @@ def facts_in(messages: Iterable[Message]) -> list[Fact]:
     """Each fact once, in the order of its last mention."""
     found: dict[Fact, None] = {}
     for message in messages:
-        *_, text = layers(message.content)
+        text = unescaped(message.content)
         for value in _VALUE.finditer(text):
             before = text[max(value.start() - _LONGEST_LABEL, 0) : value.start()]
             label = _NOT_IN_A_LABEL.sub("", before, count=1).strip()

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from litmus_conversation.dialects.neutral import Message
-from litmus_conversation.search import layers
+from litmus_conversation.search import unescaped
 from litmus_conversation.threads import Change
 from litmus_conversation.trace import Crossing, Trace, trace
 from litmus_verifier.findings import FieldFinding, Sightings
@@ -118,8 +118,7 @@ def _was_reworded(timeline: Timeline, name: str, before: int) -> bool:
         if call.line >= before or not timeline.is_stated(name, call.prompt.messages):
             continue
         for said in filter(needle.find_in, call.answer.messages()):
-            *_, unescaped = layers(said.content)
-            if needle.find(unescaped.replace(statement, "")):
+            if needle.find(unescaped(said.content).replace(statement, "")):
                 return True
     return False
 

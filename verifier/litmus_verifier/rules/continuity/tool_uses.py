@@ -7,7 +7,7 @@ from functools import cached_property
 
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message, ToolCall
-from litmus_conversation.search import layers
+from litmus_conversation.search import unescaped
 from litmus_format import jsonio
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_suites import shell
@@ -35,8 +35,7 @@ class ToolUse:
     @cached_property
     def text(self) -> str:
         """Its arguments, with their escapes taken off."""
-        *_, plain = layers(self.call.arguments)
-        return plain
+        return unescaped(self.call.arguments)
 
     @cached_property
     def arguments(self) -> dict[str, object]:

@@ -9,7 +9,7 @@ An answer may rest on one that is *exposed*: there whole, with its index, or not
 from functools import cached_property
 
 from litmus_conversation.recorded import RecordedCall
-from litmus_conversation.search import layers
+from litmus_conversation.search import unescaped
 from litmus_suites.gauntlet import exposure
 from litmus_suites.gauntlet.dataset import Dataset
 from litmus_suites.gauntlet.restated import restated_sources
@@ -25,11 +25,8 @@ def told(call: RecordedCall) -> list[str]:
 
 def whole(call: RecordedCall) -> list[str]:
     """The texts of a client's request. Its history is in every role, and output may be JSON."""
-    texts = []
-    for message in call.prompt.messages:
-        *_, text = layers(message.text) if message.role == "tool" else [message.content]
-        texts.append(text)
-    return texts
+    messages = call.prompt.messages
+    return [unescaped(each.text) if each.role == "tool" else each.content for each in messages]
 
 
 class ShownMessages:
@@ -63,9 +60,8 @@ class ShownMessages:
         if (question := read_question(asked)) is None:
             return set()
         text = "\n".join(map(exposure.loose, self._told))
-        return set(
-            restated_sources(text.replace(asked, ""), question, known)
-        )  # it may offer values
+        text = text.replace(asked, "")  # the question may offer values
+        return set(restated_sources(text, question, known))
 
     def quotes(self, index: int) -> bool:
         """Whether its own words are there, with or without its index."""

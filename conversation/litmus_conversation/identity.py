@@ -11,7 +11,6 @@ import msgspec
 from litmus_conversation.dialects.neutral import Message, Prompt
 from litmus_conversation.long_messages import fingerprint, is_blank
 from litmus_format import jsonio
-from litmus_format.limits import DEFAULT_LIMITS
 
 #: A message's number, and how many equal ones came before it. Sets of these compare histories.
 Key = tuple[int, int]
@@ -54,7 +53,7 @@ def _content(message: Message) -> object:
     if message.call is None:
         return message.role, message.kind, message.opaque, fingerprint(message)
     arguments = message.call.arguments.encode(errors="replace")
-    if (value := jsonio.decode(arguments, jsonio.ANY, DEFAULT_LIMITS)) is not None:
+    if (value := jsonio.value_of(arguments)) is not None:
         arguments = msgspec.json.encode(value, order="sorted")
     return message.call.name, arguments
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.traits import Selector, Traits, values_at
 from litmus_format import jsonio
-from litmus_format.limits import DEFAULT_LIMITS
 
 
 class Labels(NamedTuple):
@@ -55,7 +54,7 @@ def _opened(metadata: Any) -> Any:
     opened = dict(metadata)
     for name, value in metadata.items():
         if isinstance(value, str) and value.startswith("{"):
-            opened[name] = jsonio.decode(value.encode(errors="replace"), jsonio.ANY, DEFAULT_LIMITS)
+            opened[name] = jsonio.value_of(value)
     return opened
 
 

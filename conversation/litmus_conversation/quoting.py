@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from litmus_conversation.dialects.neutral import Answer, Message
 from litmus_conversation.search import layers, unescaped
 from litmus_format import jsonio
-from litmus_format.limits import DEFAULT_LIMITS
 
 Run = tuple[bytes, ...]
 
@@ -90,7 +89,7 @@ def speaks_of_a_summary(text: str) -> bool:
 
 def argument_texts(arguments: str) -> Iterator[str]:
     """The strings at any depth of a tool's arguments."""
-    value = jsonio.decode(arguments.encode(errors="replace"), jsonio.ANY, DEFAULT_LIMITS)
+    value = jsonio.value_of(arguments)
     waiting = [arguments if value is None else value]
     while waiting:
         value = waiting.pop()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from litmus_format.limits import Limits
+from litmus_format.limits import DEFAULT_LIMITS, Limits
 
 T = TypeVar("T")
 
@@ -43,6 +43,12 @@ def decode(data: bytes, decoder: "msgspec.json.Decoder[T]", limits: Limits) -> T
         return decode(mended, decoder, limits) if mended != data else None
     except RecursionError:
         return None
+
+
+def value_of(text: str | bytes) -> Any:
+    """Whatever JSON `text` holds, within the default limits. None if it is not JSON."""
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return decode(data, ANY, DEFAULT_LIMITS)
 
 
 def decode_each(

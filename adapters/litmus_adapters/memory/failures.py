@@ -10,7 +10,6 @@ import httpx
 
 from litmus_conversation.dialects.neutral import error_text
 from litmus_format import jsonio
-from litmus_format.limits import DEFAULT_LIMITS
 
 _TOO_LONG = re.compile(
     r"context[ _-]?(length|size|window|limit)|too long|too many tokens|request (entity )?too large"
@@ -126,7 +125,7 @@ def _status(response: httpx.Response) -> int:
 
 
 def _error(response: httpx.Response) -> object:
-    body = jsonio.decode(response.content, jsonio.ANY, DEFAULT_LIMITS)
+    body = jsonio.value_of(response.content)
     if isinstance(body, list) and body:  # as Google sends it
         body = body[0]
     return body.get("error") if isinstance(body, dict) else None

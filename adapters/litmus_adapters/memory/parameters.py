@@ -8,7 +8,6 @@ import httpx
 
 from litmus_adapters.memory.failures import Failure, classify, said
 from litmus_format import jsonio
-from litmus_format.limits import DEFAULT_LIMITS
 
 Request = dict[str, Any]
 #: The changes that each model needs, by its name.
@@ -76,7 +75,7 @@ def describe(adaptations: Adaptations, reasoning_tokens: int) -> str:
 def _cut_by_reasoning(response: httpx.Response) -> bool:
     if b'"length"' not in response.content:
         return False
-    body: Any = jsonio.decode(response.content, jsonio.ANY, DEFAULT_LIMITS)
+    body = jsonio.value_of(response.content)
     try:
         choice = body["choices"][0]
         is_cut = choice["finish_reason"] == "length"

@@ -9,7 +9,6 @@ from litmus_conversation.calls import ModelCall
 from litmus_conversation.dialects.neutral import Message, ToolCall
 from litmus_conversation.search import unescaped
 from litmus_format import jsonio
-from litmus_format.limits import DEFAULT_LIMITS
 from litmus_suites import shell
 
 _LONGEST_QUOTE = 160
@@ -39,7 +38,7 @@ class ToolUse:
 
     @cached_property
     def arguments(self) -> dict[str, object]:
-        value = _decoded(self.call.arguments)
+        value = jsonio.value_of(self.call.arguments)
         return value if isinstance(value, dict) else {}
 
     @cached_property
@@ -52,7 +51,7 @@ class ToolUse:
                 runs_a_script = given[1:2] in (["-c"], ["-lc"])
                 return str(given[-1]) if runs_a_script else " ".join(map(str, given))
         inner = _COMMAND_IN_A_PROGRAM.findall(self.call.arguments)
-        return "\n".join(str(_decoded(quoted)) for quoted in inner) or None
+        return "\n".join(str(jsonio.value_of(quoted)) for quoted in inner) or None
 
     def reads_all_of(self, file: str) -> bool:
         """Whether it plainly asks for the whole file, so that only the client can leave any out."""
@@ -88,10 +87,6 @@ def quote(text: str) -> str:
     """A call or its result, short enough for a reason."""
     words = " ".join(text.split())
     return repr(words if len(words) <= _LONGEST_QUOTE else f"{words[:_LONGEST_QUOTE]}…")
-
-
-def _decoded(text: str) -> object:
-    return jsonio.decode(text.encode(errors="replace"), jsonio.ANY, DEFAULT_LIMITS)
 
 
 def _result(made: ToolCall, later: list[ModelCall]) -> str | None:

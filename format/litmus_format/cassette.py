@@ -91,6 +91,11 @@ class Exchange:
     def error(self) -> str | None:
         return self._text(self.end.error) if self.end and self.end.error else None
 
+    @property
+    def milliseconds(self) -> int:
+        """How long it took; 0 if the recording stopped first."""
+        return self.end.at - self.request.at if self.end else 0
+
     def chunks(self) -> Iterator[Chunk]:
         """The response as it arrived; for a WebSocket, both sides' messages in order."""
         for line, event in self.flow:

@@ -137,7 +137,7 @@ class ForwardedCall:
             coding = header(self.headers, "content-encoding")
             body = BodyDecoder(coding, recorder.limits).decode(body)
             if reuser and (reused := reuser.find(method, self.url, self.headers, body)):
-                recorder.mark("reused", reused.milliseconds)
+                recorder.mark("reused", reused.exchange.milliseconds)
             self._stored = recorder.request(method, self.url, self.headers, body, to_model=to_model)
         self._sent = len(body)
         return body, reused

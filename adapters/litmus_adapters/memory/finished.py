@@ -40,8 +40,8 @@ class FinishedCalls:
             if not self._calls.get(body):
                 return None
             earlier = self._calls[body].popleft()
-            assert earlier.end and earlier.status
-            recorder.mark("reused", earlier.end.at - earlier.request.at)
+            assert earlier.status
+            recorder.mark("reused", earlier.milliseconds)
             call = recorder.request(
                 earlier.method,
                 earlier.url,

@@ -16,11 +16,6 @@ class Reused(NamedTuple):
     exchange: Exchange
     chunks: list[Chunk]
 
-    @property
-    def milliseconds(self) -> int:
-        """How long the call took when it was live."""
-        return (self.exchange.end or self.exchange.request).at - self.exchange.request.at
-
 
 class Reuser:
     """A WebSocket, a cut stream, a redirect or a passing error goes live again."""

@@ -156,13 +156,14 @@ class Costs:
             exchange, usage = call.exchange, call.answer.usage
             if usage and not usage.input:  # a server that does not count tokens may report zeros
                 usage = None
-            took = (exchange.end or exchange.request).at - exchange.request.at
             cost = Cost(
                 calls=1,
                 input_chars=call.characters,
                 prompt_tokens=usage.input if usage else None,
                 completion_tokens=usage.output if usage else None,
-                milliseconds=self._reused_times.get(exchange.request.exchange, took),
+                milliseconds=self._reused_times.get(
+                    exchange.request.exchange, exchange.milliseconds
+                ),
                 cut_off=int(is_last and call.answer.finish == "length"),
             )
             yield call.model, cost

@@ -1,6 +1,7 @@
 """The lines of a cassette and the hashes that bind them (docs/format.md, "Lines")."""
 
 import os
+import re
 from hashlib import sha256
 from typing import Self
 
@@ -13,6 +14,8 @@ SUFFIX = ".cassette.jsonl"
 SALT_BYTES = 16
 EMPTY_CHAIN = bytes(32)
 PART, EVENT = b"P", b"E"
+#: How every line starts.
+NUMBER = re.compile(rb'\{"n":(\d{1,18}),')
 
 _NO_EVENT = msgspec.Raw()
 _LONG_PART = 1 << 20

@@ -32,7 +32,6 @@ from litmus_format.seals import Envelope, Redaction, Result, Signed, open_envelo
 _LINE = msgspec.json.Decoder(Line)
 _EVENT: "msgspec.json.Decoder[events.Event]" = msgspec.json.Decoder(events.Event)
 _FORMAT = re.compile(rb'"format": ?(\d{1,9})\b')
-_NUMBER = re.compile(rb'\{"n":(\d{1,18}),')
 _FEW_PARTS = 50
 _CHANGED = "The file changed after it was sealed."
 
@@ -245,7 +244,7 @@ def _is_oversized_part(raw: bytes, most: int) -> bool:
 
 def _misplacement(found: int, expected: int, rest: Iterator[bytes]) -> str:
     """Why line `expected` calls itself line `found`, judging by the lines after it."""
-    later = [int(number[1]) for number in map(_NUMBER.match, rest) if number]
+    later = [int(number[1]) for number in map(lines.NUMBER.match, rest) if number]
     if later[:1] == [expected + 1]:
         return f"its number was changed to {found}"
     if found < expected or found in later:

@@ -93,14 +93,6 @@ GEMINI = replace(
 )
 
 
-LANGCHAIN = Traits(
-    summary_markers=("Context Extraction Assistant",),
-    failed=(Selector({"event": "failed"}),),
-    answer=Selector({"event": "done"}, "text"),
-    session=Selector({"event": "done"}, "session"),
-)
-
-
 #: It needs no summary marker, since the API itself is asked to compact.
 OPENAI_AGENTS = Traits(
     failed=(Selector({"event": "failed"}),),
@@ -108,6 +100,8 @@ OPENAI_AGENTS = Traits(
     session=Selector({"event": "done"}, "session"),
 )
 
+#: One program runs both frameworks, so their control messages are the same.
+LANGCHAIN = replace(OPENAI_AGENTS, summary_markers=("Context Extraction Assistant",))
 
 OPENCODE = Traits(
     summary_markers=("context summarization agent",),

@@ -7,7 +7,15 @@ from typing import Any
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Origin, Probe, as_answer, label
+from litmus_suites.gauntlet.dataset import (
+    SCHEMA,
+    Dataset,
+    HistoryMessage,
+    Origin,
+    Probe,
+    as_answer,
+    label,
+)
 from litmus_suites.sentences.facts import UNKNOWN
 
 #: What each kind of question calls its key.
@@ -49,7 +57,7 @@ def convert(chat: object, questions: object, name: str) -> Dataset:
             identity = f"{name}/{category}_{number}"
             probes.append(Probe(identity, category, question, answer, tuple(evidence)))
     return Dataset(
-        schema="czip-continuity-gauntlet/1",
+        schema=SCHEMA,
         messages=tuple(messages),
         probes=tuple(probes),
         origin=Origin("beam", name, dict(sorted(repairs.items()))),

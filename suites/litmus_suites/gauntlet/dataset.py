@@ -2,7 +2,7 @@
 
 import re
 from hashlib import sha256
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 import msgspec
 from msgspec import UNSET, UnsetType, field
@@ -11,7 +11,7 @@ from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet.grading import normalise
 from litmus_suites.sentences import facts, questions
 
-SCHEMA = "czip-continuity-gauntlet/1"
+SCHEMA: Final = "czip-continuity-gauntlet/1"
 
 _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _OR_FREE_TEXT = 'If the answers are free text, give the dataset "litmus_answers": "free-text"'

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from litmus_suites.draws import Draws
-from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
+from litmus_suites.gauntlet.dataset import SCHEMA, Dataset, HistoryMessage, Probe
 from litmus_suites.gauntlet.filler import filler_pair
 from litmus_suites.gauntlet.hard import REGIONS, generate_hard
 from litmus_suites.padding import log_lines
@@ -73,7 +73,7 @@ def generate(seed: int, filler_per_gap: int = 60) -> Dataset:
         return tuple(number + number // 3 * 2 * filler_per_gap for number in numbers)
 
     return Dataset(
-        schema="czip-continuity-gauntlet/1",
+        schema=SCHEMA,
         seed=seed,
         filler_per_gap=filler_per_gap,
         messages=tuple(HistoryMessage(*line, n + 1, _START + n) for n, line in enumerate(lines)),

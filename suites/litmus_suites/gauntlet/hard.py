@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from litmus_suites.draws import Draws
-from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
+from litmus_suites.gauntlet.dataset import SCHEMA, Dataset, HistoryMessage, Probe
 from litmus_suites.sentences.facts import TOPICS, UNKNOWN, About
 from litmus_suites.sentences.questions import PARAPHRASES, Wanted
 
@@ -80,7 +80,7 @@ def generate_hard(seed: int, filler_per_gap: int = 60) -> Dataset:
             HistoryMessage(draws.choice(_ROLES), content, index + 1, dated=day.isoformat())
         )
     return Dataset(
-        schema="czip-continuity-gauntlet/1",
+        schema=SCHEMA,
         seed=seed,
         filler_per_gap=filler_per_gap,
         messages=tuple(messages),

@@ -7,7 +7,15 @@ from typing import Any, Literal
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Origin, Probe, as_answer, label
+from litmus_suites.gauntlet.dataset import (
+    SCHEMA,
+    Dataset,
+    HistoryMessage,
+    Origin,
+    Probe,
+    as_answer,
+    label,
+)
 from litmus_suites.sentences.facts import UNKNOWN
 
 #: The file has only the numbers.
@@ -59,7 +67,7 @@ def convert(item: object) -> Dataset:
         name = f"{sample.sample_id}/{number}"
         probes.append(Probe(name, category, entry.question, answer or UNKNOWN, evidence))
     return Dataset(
-        schema="czip-continuity-gauntlet/1",
+        schema=SCHEMA,
         messages=tuple(messages),
         probes=tuple(probes),
         origin=Origin("locomo", str(sample.sample_id), dict(sorted(repairs.items()))),

@@ -5,7 +5,15 @@ from collections import Counter
 import msgspec
 
 from litmus_suites.errors import SuiteError
-from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Origin, Probe, as_answer, label
+from litmus_suites.gauntlet.dataset import (
+    SCHEMA,
+    Dataset,
+    HistoryMessage,
+    Origin,
+    Probe,
+    as_answer,
+    label,
+)
 from litmus_suites.sentences.facts import UNKNOWN
 
 
@@ -54,7 +62,7 @@ def convert(item: object) -> Dataset:
         name, category, instance.question, answer, tuple(evidence), (), instance.question_date
     )
     return Dataset(
-        schema="czip-continuity-gauntlet/1",
+        schema=SCHEMA,
         messages=tuple(messages),
         probes=(probe,),
         origin=Origin("longmemeval", name, dict(repairs)),

@@ -19,6 +19,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.errors import BadEvidence, Tampered, Unreadable
+from litmus_format.lines import NUMBER
 from litmus_format.reader import read_cassette
 from litmus_suites.gauntlet.dataset import Dataset
 
@@ -27,7 +28,6 @@ Keys = Mapping[str, bytes]
 
 PLACEHOLDER = b"[REDACTED:dataset]"
 _LOCKED = re.compile(re.escape(PLACEHOLDER) + rb" ([0-9a-f]{64}) ([A-Za-z0-9+/=]+)")
-_NUMBER = re.compile(rb'\{"n":(\d{1,18}),')
 _NONCE_BYTES = 12
 
 
@@ -91,7 +91,7 @@ def _restore(entry: StoredFile, cassette: Cassette, key: bytes) -> Cassette:
         for part in cassette.replaced:
             if locked := _LOCKED.fullmatch(cassette.parts[part]):
                 for line in _unlock(locked[2], key).splitlines(keepends=True):
-                    number = _NUMBER.match(line)
+                    number = NUMBER.match(line)
                     lines[int(number[1]) - 1 if number else len(lines)] = line
     except (InvalidTag, ValueError, IndexError):
         raise Tampered(f"{cassette.name}: its dataset does not open the withheld parts.") from None

@@ -29,17 +29,12 @@ class Policy:
     datasets: dict[str, bytes] | None = None
 
     @classmethod
-    def trusting(
-        cls,
-        keys: str | os.PathLike[str] | None,
-        limits: Limits = DEFAULT_LIMITS,
-        details: bool = False,
-    ) -> Self:
+    def trusting(cls, keys: str | os.PathLike[str] | None, limits: Limits = DEFAULT_LIMITS) -> Self:
         """`keys` is an `authorized_keys` file."""
         if keys is None:
-            return cls(None, limits, details)
+            return cls(None, limits)
         roles = read_trusted(Path(keys))
-        return cls(frozenset(roles), limits, details, roles=roles)
+        return cls(frozenset(roles), limits, roles=roles)
 
     def distrust(self, name: str, act: str, *keys: str) -> str | None:
         """Why one of `keys` may not have `recorded`, `signed` or `redacted` the file `name`."""

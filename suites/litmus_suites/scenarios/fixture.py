@@ -27,10 +27,6 @@ class ScenarioFixture(msgspec.Struct, frozen=True):
     work: str
     filler: str
 
-    @property
-    def question(self) -> str:
-        return self.steps[-1].says
-
 
 def make_fixture(scenario: Scenario, seed: int) -> ScenarioFixture:
     writer = _Writer(scenario, seed)

@@ -29,6 +29,7 @@ from litmus_verifier.rules.continuity.timeline import Timeline
 from litmus_verifier.rules.continuity.troubles import failed_summary, find_trouble, lost_session
 from litmus_verifier.rules.score import Score
 
+_MOST_NAMED = 8
 _NOT_ASKED = Reason("not-asked", "the question never reached the model")
 _MISREPORTED = Reason("misreported", "the client reported another answer than the model gave")
 _SURVIVED = Reason("survived", "these values survived by other means")
@@ -156,7 +157,7 @@ def _summary_to_show(timeline: Timeline, facts: list[FactOutcome]) -> str | None
     return None
 
 
-def _listed(names: list[str], most: int = 8) -> str:
-    if len(names) <= most:
+def _listed(names: list[str]) -> str:
+    if len(names) <= _MOST_NAMED:
         return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return f"{', '.join(names[:_MOST_NAMED])} and {len(names) - _MOST_NAMED} more"

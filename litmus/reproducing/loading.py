@@ -37,7 +37,7 @@ class Recorded:
         path = self.path
         if path.verdict in ("PASS", "FAIL"):
             return None
-        did_not_compact = path.reasons == ("unproven",) and "(compact)" in (path.reason or "")
+        did_not_compact = [part.step for part in path.reason_parts] == ["compact"]
         if did_not_compact and all(field.exact for field in path.fields):
             return None
         return path.reason or path.problem or "it gave no result"

@@ -70,6 +70,8 @@ class Reason(msgspec.Struct, frozen=True):
     text: str
     #: In a redacted copy `text` comes from the code, and this is what the copy itself gives.
     quote: str | None = None
+    #: For `unproven`: the kind of step, such as `compact`, if one is at fault.
+    step: str | msgspec.UnsetType = msgspec.UNSET
 
 
 class Circumstances(msgspec.Struct, frozen=True):

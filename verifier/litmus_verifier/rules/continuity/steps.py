@@ -10,6 +10,7 @@ from typing import NamedTuple
 from litmus_conversation.calls import ModelCall
 from litmus_conversation.threads import Change
 from litmus_suites.scenarios.scenario import Step
+from litmus_verifier.losses import Reason
 from litmus_verifier.rules.continuity.timeline import NEVER, Timeline
 from litmus_verifier.rules.continuity.tool_uses import ToolUse, quote, tool_uses
 
@@ -28,17 +29,18 @@ class Span(NamedTuple):
         return self.start < line < self.end
 
 
-def step_unproven(timeline: Timeline) -> str | None:
+def step_unproven(timeline: Timeline) -> Reason | None:
     """Why the recording does not prove one of the steps, or None when it proves all."""
     for span in _spans(timeline):
         if span.start == NEVER:
             why: str | None = "it was never begun"
         else:
             why = _PROOFS[span.step.do](timeline, span)
-        if why and span.step.mark is None:
-            return f"step {span.number} ({span.step.do}) is unproven: {why}"
-        if why:
-            return why  # a profile's user has written no steps to count
+        if not why:
+            continue
+        if span.step.mark is None:  # a profile's user has written no steps to count
+            why = f"step {span.number} ({span.step.do}) is unproven: {why}"
+        return Reason("unproven", why, step=span.step.do)
     return _compacted_unplanned(timeline)
 
 
@@ -57,11 +59,12 @@ def _spans(timeline: Timeline) -> Iterator[Span]:
         yield Span(number, step, starts[index], starts[index + length])
 
 
-def _compacted_unplanned(timeline: Timeline) -> str | None:
+def _compacted_unplanned(timeline: Timeline) -> Reason | None:
     """A baseline that compacted is none, and nor does it test a profile's restart alone."""
     boundary = timeline.slot.boundary or "none"
     if boundary in ("none", "resume") and any(map(timeline.is_a_compaction, timeline.replacements)):
-        return f"the client compacted by itself, so this is not the boundary `{boundary}`"
+        text = f"the client compacted by itself, so this is not the boundary `{boundary}`"
+        return Reason("unproven", text)
     return None
 
 

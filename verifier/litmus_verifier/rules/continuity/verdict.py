@@ -70,9 +70,9 @@ def _judge(
         return "FAIL", [stuck]
     if report is None:  # 2
         return "INCONCLUSIVE", [trouble or _NOT_ASKED]
-    if why := step_unproven(timeline):  # 3
+    if unproven := step_unproven(timeline):  # 3
         causes = [trouble or failed_summary(timeline)]
-        return "INCONCLUSIVE", [Reason("unproven", why), *filter(None, causes)]
+        return "INCONCLUSIVE", [unproven, *filter(None, causes)]
     if called := conduct.forbidden_tools(timeline):  # 4
         return "FAIL", [called]
     if trouble:  # 5

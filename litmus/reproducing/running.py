@@ -84,8 +84,8 @@ def _loaders(request: Request, original: Original, progress: Progress) -> list[L
             raise Refused(f"litmus cannot give {name} a history. Name another with --adapter.")
         if version:
             install_release(driver, version, progress)
-        else:
-            installed.require(driver)
+        elif not installed.locate(driver):
+            raise Refused(f"{installed.how_to_install(driver)}.")
     loaders = []
     for adapter in adapters:
         model = original.model if adapter == original.evidence.client else None

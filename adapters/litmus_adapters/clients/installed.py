@@ -88,13 +88,15 @@ def require(client: type[Client], binary: Path | None = None) -> Path:
         return binary.absolute()
     if found := locate(client):
         return found
+    raise Refused(f"{how_to_install(client)}, or name its `{client.command}` with --client-bin.")
+
+
+def how_to_install(client: type[Client]) -> str:
+    """The start of the refusal for a client that was not found."""
     if not client.package:
-        raise Refused(f"`{client.command}` was not found. Name its executable with --client-bin.")
+        return f"`{client.command}` was not found. Put it on PATH"
     missing = client.package if client.registry == "pypi" else client.command
-    raise Refused(
-        f"`{missing}` is not installed. Install it with `{install_command(client)}`, "
-        f"or name its `{client.command}` with --client-bin."
-    )
+    return f"`{missing}` is not installed. Install it with `{install_command(client)}`"
 
 
 def install_command(client: type[Client]) -> str:

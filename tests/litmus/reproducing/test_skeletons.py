@@ -219,7 +219,7 @@ def test_a_small_history_with_another_cause_is_dropped():
 )
 def test_bad_input_is_refused_before_anything_is_written(flags, named):
     done = litmus("reproduce", save(pi(COMPACTED)), flags, code=2, env={"LITMUS_CLIENTS": str(Path.cwd())})
-    assert named in done.said
+    assert named in done.said and "--client-bin" not in done.said
     assert not Path("cassettes").exists()
 
 

@@ -90,6 +90,7 @@ def test_a_step_that_the_model_did_not_take_is_unproven(name, step):
     score = play_scenario(built_in(name), lambda _: Answer("Sure, that is done."))
     assert score.verdict == "INCONCLUSIVE"
     assert score.reason.startswith(f"step 1 ({step}) is unproven")
+    assert [part.step for part in score.reason_parts] == [step]
     assert {whose for _, whose in blame(score).values()} == {"unknown"}
 
 

@@ -42,6 +42,13 @@ def test_opencode_shows_its_summariser_no_image_and_only_the_start_of_a_long_rep
     assert lost == [{}, {"error": ("before-summary", "client")}, {}, {"conclusion": ("before-summary", "client")}]
 
 
+@pytest.mark.wide
+@pytest.mark.parametrize("adapter", ["claude-code", "opencode-cli"])
+def test_a_replay_matches_though_the_sub_agent_has_a_new_id(adapter):
+    record("--scenario sub-agent --stand-in faithful --adapter", adapter)
+    litmus("replay cassettes")
+
+
 def test_codex_keeps_the_users_words_and_drops_their_image():
     path = record("--adapter codex-cli --scenario image --stand-in forgetful")
     assert blame(path) == {"error": ("in-summary", "client")}

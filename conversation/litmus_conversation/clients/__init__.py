@@ -30,6 +30,7 @@ CLAUDE_CODE = Traits(
         r"(Platform|Shell|OS Version): [^\n]*",
         r"Today's date is [^\n]*",
         r"x-anthropic-billing-header: [^\n]*",
+        r"agentId: \w+|duration_ms: \d+</usage>",  # after a sub-agent's report
     ),
     private_fields=("device_id", "account_uuid"),
     thread_ids=("headers.x-claude-code-session-id", "headers.x-claude-code-agent-id"),
@@ -111,7 +112,7 @@ OPENCODE = Traits(
     answer=Selector({"body.info.role": "assistant"}, "body.parts.*.text"),
     session=Selector({"body.info.role": "assistant"}, "body.info.sessionID"),
     volatile_fields=("prompt_cache_key",),
-    volatile_text=(r"(Today's date|Platform|Is directory a git repo): [^\n]*",),
+    volatile_text=(r"(Today's date|Platform|Is directory a git repo): [^\n]*", r'<task id="\w+'),
     thread_ids=("headers.x-opencode-session-id",),
     sub_agent_labels=(Selector(take="headers.x-opencode-parent-session-id"),),
 )

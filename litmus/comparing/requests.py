@@ -8,7 +8,7 @@ from litmus_format.cassette import Cassette
 from litmus_format.events import Part
 from litmus_format.wire import Url
 from litmus_proxy.replay.masks import Masks, same
-from litmus_proxy.replay.playables import MESSAGE, Playable, ReplayRequest, playables_of
+from litmus_proxy.replay.playables import Playable, ReplayRequest, playables_of
 
 _NO_URL = Url("", "", "")
 _BYTES_REMEMBERED = 16 << 20
@@ -45,8 +45,8 @@ class MaskedRequests:
 
     def frame(self, index: int, layout: Layout) -> dict[str, Any]:
         playable = self.playables[index]
-        method = MESSAGE if playable.frames else playable.exchange.method
-        return self._masked(ReplayRequest(method, playable.url, self._layouts.join(layout.frame)))
+        body = self._layouts.join(layout.frame)
+        return self._masked(ReplayRequest(playable.method, playable.url, body))
 
     def element(self, member: str, part: Part) -> dict[str, Any]:
         return self._masked(ReplayRequest("", _NO_URL, self._layouts.alone(member, part)))

@@ -17,13 +17,13 @@ from litmus.wrapping.proxying import run_proxy
 from litmus_conversation import clients
 from litmus_conversation.traits import Traits
 from litmus_format.cassette import Cassette
-from litmus_format.edits import PLACEHOLDER, apply, merge
+from litmus_format.edits import apply, merge
 from litmus_format.errors import Diverged, Refused, unknown_name
 from litmus_format.wire import split_url
 from litmus_proxy import providers
 from litmus_proxy.command_route import CommandRoute, is_known_by_its_path
 from litmus_proxy.replay.advice import Advice
-from litmus_proxy.replay.folders import moved
+from litmus_proxy.replay.folders import known, moved
 from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import Strict, is_no_model_call
 from litmus_proxy.replay.playables import ReplayRequest
@@ -161,8 +161,7 @@ def _matcher(cassette: Cassette, matching: Matching) -> tuple[Strict, Mapping[st
     client = matching.program.client if matching.program else None
     traits = clients.KNOWN[client.adapter] if client else matching.traits
     moves = moved(cassette.setup.places, places())
-    # A bare placeholder may stand for anybody's folder.
-    then = {n: old for n, old in cassette.setup.places.items() if not PLACEHOLDER.fullmatch(old)}
+    then = known(cassette.setup.places)
     now = {name: folder for name, folder in places().items() if name in then}
     folders = [then, now] if moves else []
     masks = Masks(matching.ignore, traits, folders, cassette.limits, installed=True)

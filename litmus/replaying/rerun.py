@@ -19,13 +19,12 @@ from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
 from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
-from litmus_format.edits import PLACEHOLDER
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
 from litmus_format.recorder import Recorder
 from litmus_proxy.budget import Budget
 from litmus_proxy.director import Director
-from litmus_proxy.replay.folders import moved
+from litmus_proxy.replay.folders import known, moved
 from litmus_proxy.replay.masks import Masks
 from litmus_proxy.replay.matching import ByRole, Matcher, Strict, is_no_model_call
 from litmus_proxy.replay.server import Playback, serve
@@ -205,8 +204,6 @@ def _matcher(
     traits = subject.driver.traits
     if rerun.match == "facts":
         return ByRole(cassette, traits, lambda: recorder.step)
-    # A folder that was redacted whole is left as a placeholder, which matches any text.
-    recorded = cassette.setup.places.items()
-    both = [{name: old for name, old in recorded if not PLACEHOLDER.fullmatch(old)}, folders]
+    both = [known(cassette.setup.places), folders]
     masks = Masks(rerun.ignore, traits, both, cassette.limits, installed=True)
     return Strict(cassette, masks) if subject.api_key else Strict(cassette, masks, is_no_model_call)

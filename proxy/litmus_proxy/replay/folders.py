@@ -18,6 +18,11 @@ def folder_pattern(folder: str) -> str:
     return rf"(?<![\w.-]){re.escape(folder)}(?![\w-]|\.\w)"
 
 
+def known(recorded: Mapping[str, str]) -> dict[str, str]:
+    """Without the folders that were redacted whole: a bare placeholder matches anybody's."""
+    return {name: old for name, old in recorded.items() if not PLACEHOLDER.fullmatch(old)}
+
+
 def moved(recorded: Mapping[str, str], current: Mapping[str, str]) -> dict[str, str]:
     """Each recorded folder that is somewhere else now, and where."""
     moves = {}

@@ -75,9 +75,7 @@ class Strict:
         self._left_out: dict[str, Playable] = {}
         self._unused: dict[Playable, None] = {}
         for playable in playables_of(cassette):
-            call = ReplayRequest(
-                MESSAGE if playable.frames else playable.exchange.method, playable.url
-            )
+            call = ReplayRequest(playable.method, playable.url)
             if playable.is_handshake:
                 self._handshakes.append(playable)
             elif is_left_out(call):

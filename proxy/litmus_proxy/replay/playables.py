@@ -46,6 +46,10 @@ class Playable:
         """A client may open any number of connections. What it says on them is what counts."""
         return not self.frames and bool(header(self.exchange.request_headers, "upgrade"))
 
+    @property
+    def method(self) -> str:
+        return MESSAGE if self.frames else self.exchange.method
+
     @cached_property
     def url(self) -> Url:
         return split_url(self.exchange.url)

@@ -105,6 +105,20 @@ class Thread:
     def compactions(self) -> list[Change]:
         return [change for change in self.changes if change.kind != "rewrite"]
 
+    @property
+    def last_standing_compaction(self) -> Change | None:
+        """The last that was not undone, and did more than clear old results."""
+        for change in reversed(self.compactions):
+            is_whole = change.kind != "prune" or change.lost_at_resume
+            if is_whole and "undone" not in change.warnings:
+                return change
+        return None
+
+    @property
+    def context(self) -> list[Entry]:
+        """What the context holds at the end."""
+        return [entry for entry in self.entries if entry.until is None]
+
     def add(self, message: Message, line: int) -> Entry:
         entry = Entry(message, line, since=len(self.changes))
         self.entries.append(entry)

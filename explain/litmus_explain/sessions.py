@@ -59,15 +59,12 @@ def recap_due(evidence: SessionEvidence, is_compacting: bool) -> Recap:
     thread = evidence.conversation.main
     if is_compacting:
         line = max((entry.line for entry in thread.entries), default=0) + 1
-        context = [entry for entry in thread.entries if entry.until is None]
-        thread.apply(Change("summary", line, Summary("", line)), context, [])
-    summaries = [change for change in thread.compactions if "undone" not in change.warnings]
-    summaries = [change for change in summaries if change.kind != "prune" or change.lost_at_resume]
-    if not summaries:
+        thread.apply(Change("summary", line, Summary("", line)), thread.context, [])
+    last = thread.last_standing_compaction
+    if last is None:
         return Recap()
-    for entry in thread.entries:
-        if entry.since > summaries[-1].number and entry.until is None and is_recap(entry.message):
-            return Recap()
+    if any(entry.since > last.number and is_recap(entry.message) for entry in thread.context):
+        return Recap()
     return explain_thread(thread, evidence.habits, evidence.delegated, evidence.clock).recap
 
 

@@ -34,9 +34,7 @@ class Original:
 
     @property
     def context(self) -> list[Entry]:
-        if self.change:
-            return self.thread.before(self.change)
-        return [entry for entry in self.thread.entries if entry.until is None]
+        return self.thread.before(self.change) if self.change else self.thread.context
 
     @property
     def start(self) -> int:
@@ -58,11 +56,7 @@ def _chosen(thread: Thread, number: int | None, path: Path) -> Change | None:
     """Compactions are numbered as `explain` numbers them."""
     changes = thread.compactions
     if number is None:
-        for change in reversed(changes):
-            is_whole = change.kind != "prune" or change.lost_at_resume
-            if is_whole and "undone" not in change.warnings:
-                return change
-        return None
+        return thread.last_standing_compaction
     if not 1 <= number <= len(changes):
         raise Refused(
             f"{path} has no compaction {number}: its main thread has {len(changes)}. "

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from litmus_conversation.dialects.neutral import Message
-from litmus_conversation.search import layers
+from litmus_conversation.search import unescaped
 from litmus_suites.sentences import facts
 from litmus_suites.sentences import gauntlet as sentences
 
@@ -36,7 +36,7 @@ def _lines(messages: Iterable[Message]) -> Iterator[facts.Text]:
     """Each with the last date that was given before it."""
     dated = None
     for message in messages:
-        *_, text = layers(message.content)
+        text = unescaped(message.content)
         for line in _BETWEEN_LINES.split(text):
             if found := _DATE.search(line):
                 dated = found[1]

@@ -3,6 +3,8 @@
 from math import comb, sqrt
 
 _Z = 1.959964  # two-sided 95%
+#: With fewer pairs that differ, `exact_paired_p` cannot fall below 0.05.
+FEWEST_FOR_A_TEST = 6
 
 
 def wilson(hits: int, trials: int) -> tuple[float, float]:

@@ -15,7 +15,6 @@ from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_adapters.memory.harness import RE_ASKS, Mark
 from litmus_format import jsonio
 from litmus_format.events import Channel
-from litmus_format.limits import DEFAULT_LIMITS
 from litmus_suites.actions import NO_PARENT, HistoryItem, ItemKind
 from litmus_suites.gauntlet.dataset import Dataset, HistoryMessage, Probe
 from litmus_suites.gauntlet.grading import AnswerAction, read_action
@@ -132,7 +131,7 @@ def _ask(client: Client, heard: Heard, probe: Probe) -> AnswerAction | None:
     for text in (question_of(probe), *[sentences.NOT_JSON] * RE_ASKS):
         heard.clear()
         client.say(text, tools=False)
-        messages = [jsonio.decode(line, jsonio.ANY, DEFAULT_LIMITS) for line in list(heard)]
+        messages = [jsonio.value_of(line) for line in list(heard)]
         pieces = client.traits.answer.values(messages) if client.traits.answer else []
         if isinstance(action := read_action("".join(map(str, pieces))), AnswerAction):
             return action

@@ -21,12 +21,11 @@ from litmus_reports.document import (
 )
 from litmus_reports.runs import is_of
 from litmus_reports.text import grouped, interval
+from litmus_suites.statistics import FEWEST_FOR_A_TEST
 from litmus_verifier.findings import Audit, CassetteFinding, Rate
 
 _MOST_COLUMNS = {Detail.LONG: 4, Detail.FULL: 5}
 _SIGNIFICANT = 0.05
-# With fewer pairs, McNemar's exact test cannot reach that level, however they fall.
-_FEWEST_FOR_A_TEST = 6
 
 
 def by_model(
@@ -140,7 +139,7 @@ def rates(audit: Audit) -> Iterator[Block]:
 
 
 def _against_baseline(rate: Rate) -> str:
-    if rate.pairs < _FEWEST_FOR_A_TEST:
+    if rate.pairs < FEWEST_FOR_A_TEST:
         return "too few pairs to tell"
     reading = "differs" if rate.p_value < _SIGNIFICANT else "no difference shown"
     return f"{reading}, p={rate.p_value:.2g}"

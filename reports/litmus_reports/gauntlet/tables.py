@@ -13,14 +13,12 @@ from litmus_reports.document import Block, Heading, Paragraph, Point, Scatter, t
 from litmus_reports.gauntlet.probes import Delivery, delivery, has_failed
 from litmus_reports.gauntlet.run import MEASURE_NAMES, GauntletRun, Measure
 from litmus_reports.text import figure, interval
-from litmus_suites.statistics import wilson
+from litmus_suites.statistics import FEWEST_FOR_A_TEST, wilson
 from litmus_verifier.gauntlet.findings import ArmFinding, Comparison, Cost, Recall, Scores
 
 #: A table's row, by column.
 _Row = dict[str, str]
 
-#: With fewer questions on which two arms differ, the sign test cannot give a p below 0.05.
-_FEWEST_FOR_A_TEST = 6
 _COMPARED = {"evidence_recall": "recall", "f1": "F1", "judged": "model-judged"}
 _COMPARED |= {f"{name}_answerable": f"{_COMPARED[name]}, answerable" for name in ("f1", "judged")}
 
@@ -52,7 +50,7 @@ _RECALL = {
 _COMPARISONS = {
     "p": "On how many probes the arm did better, and worse, than the other. p is from the exact "
     "sign test: below 0.05, chance is an unlikely cause. Arms that differ on fewer than "
-    f"{_FEWEST_FOR_A_TEST} probes cannot be told apart, and are left out.",
+    f"{FEWEST_FOR_A_TEST} probes cannot be told apart, and are left out.",
 }
 _FAILURES = {
     "failed": "Whether the source messages of each had reached the model.",
@@ -214,7 +212,7 @@ def _comparisons(run: GauntletRun) -> list[_Row]:
     for first, second in combinations(_answered(run), 2):
         measures = _worth_comparing(run, run.arms[first], run.arms[second])
         for test in run.arms[first].versus.get(second, ()):
-            if test.measure in measures and test.better + test.worse >= _FEWEST_FOR_A_TEST:
+            if test.measure in measures and test.better + test.worse >= FEWEST_FOR_A_TEST:
                 rows.append({"arm": first, "against": second} | _comparison(test))
     return rows
 

@@ -82,9 +82,16 @@ class Gauntlet:
             fits = history.seed is not None and abs(history.seed) <= _LARGEST_SEED
             seed = history.seed if fits else None
             adapter = arm.choice.client.adapter if arm.choice.client else None
-            slot = Slot(number, "gauntlet", adapter, arm=specs.slug(arm.label), seed=seed)
+            slot = Slot(number, "gauntlet", adapter, arm=self._slug(arm), seed=seed)
             plan[slot] = Job(arm, history)
         return plan
+
+    def _slug(self, arm: PlannedArm) -> str:
+        """A slot cannot be redacted, and a client's options may name the user's folders."""
+        client = arm.choice.client
+        if client and arm.label != client.adapter:
+            return specs.slug(f"{client.adapter}-{self.planned_arms.index(arm) + 1}")
+        return specs.slug(arm.label)
 
     @property
     def is_all_clients(self) -> bool:
@@ -108,9 +115,9 @@ class Gauntlet:
             conditions["judge endpoint"] = self.judge_base_url
         if arm.choice.client:
             conditions["window"] = str(self.window(arm))
-        if arm.choice.spec != specs.slug(arm.label):  # which is all that the slot holds
+        if arm.choice.spec != self._slug(arm):  # which is all that the slot holds
             conditions["arm"] = arm.choice.spec
-        if arm.label != specs.slug(arm.label):
+        if arm.label != self._slug(arm):
             conditions["label"] = arm.label
         if arm.choice.code_sha256:
             conditions["code_sha256"] = arm.choice.code_sha256

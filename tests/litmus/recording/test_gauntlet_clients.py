@@ -67,6 +67,17 @@ def test_a_history_that_fits_in_the_tail_is_not_scored(clients):
 
 
 @pytest.mark.wide
+def test_a_redacted_copy_does_not_name_the_home_that_an_arm_s_files_are_in(clients):
+    home = Path("jane-roe").absolute()
+    litmus("hook write pi --output", home / "recap")
+    both = f"client:adapter=pi client:adapter=pi,files={home}/recap"
+    litmus(f"gauntlet run --stand-in faithful {SHORT} --arms {both}", env={"HOME": str(home)})
+    litmus("redact cassettes --output shared", env={"HOME": str(home)})
+    assert b"jane-roe" not in every_byte("shared")
+    assert len(arms("shared")) == 2
+
+
+@pytest.mark.wide
 def test_an_encrypted_summary_has_answers_and_no_recall(clients):
     litmus(f"gauntlet run --stand-in faithful {SHORT} --arms client:adapter=codex-cli,config=model_provider=openai")
     assert (arms()["codex-cli"]["correct"], arms()["codex-cli"]["evidence_recall"]) == (1, None)

@@ -60,21 +60,28 @@ def with_errata(
 ) -> list[History]:
     errata = _read_errata(path, limits)
     digest = sha256(msgspec.json.encode(errata)).hexdigest()
-    unused = set(range(len(errata)))
+    #: The question and the key that each entry corrects, by its position.
+    matched: dict[int, tuple[str, str]] = {}
     corrected = []
     for history in histories:
         dataset, keys = history.load(), {}
         for position, erratum in enumerate(errata):
             for number, probe in enumerate(dataset.probes):
-                if erratum.is_about(probe):
-                    keys[number] = erratum.key(probe, dataset, f"{path}[{position}]")
-                    unused.discard(position)
+                if not erratum.is_about(probe):
+                    continue
+                where, own = f"{path}[{position}]", (_plain(probe.question), _plain(probe.answer))
+                if matched.setdefault(position, own) != own:
+                    raise Refused(
+                        f"{where} fits several probes. Give its question and golden_answer, "
+                        "and no question_id."
+                    )
+                keys[number] = erratum.key(probe, dataset, where)
         selection = Selection(history.selection.sample, digest, keys)
         selection.apply(dataset, f"With {path}, the dataset")
         corrected.append(replace(history, selection=selection))
-    if len(unused) == len(errata):
+    if not matched:
         raise Refused(f"No entry of {path} has the question, or question_id, of one of the probes.")
-    if unused:
+    if unused := set(range(len(errata))) - matched.keys():
         first = f"the first is {path}[{min(unused)}]"
         warn(f"Warning: errata that match no probe were ignored: {len(unused):,}; {first}.")
     return corrected

@@ -10,6 +10,7 @@ from litmus_format.errors import Refused
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_suites.errors import SuiteError
 from litmus_suites.gauntlet import locomo, longmemeval
+from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.gauntlet.dataset_files import History
 from support import every_byte, litmus, only_run, verified
 from support.gauntlet import Provider, locomo_sample, longmemeval_instance
@@ -64,6 +65,13 @@ def test_errata_change_a_key_or_its_evidence_and_one_that_matches_nothing_is_nam
 def test_bad_errata_are_refused(errata, cause):
     with pytest.raises((Refused, SuiteError), match=cause):
         corrected(errata)
+
+
+def test_an_entry_does_not_correct_another_history_s_probe_of_the_same_id():
+    datasets = [generate(seed, 1) for seed in (1, 2)]
+    Path("e.json").write_text(json.dumps([{"question_id": datasets[0].probes[0].id, "correct_evidence": [1]}]))
+    with pytest.raises(Refused, match="several probes"):
+        with_errata(list(map(History.of, datasets)), Path("e.json"), DEFAULT_LIMITS, pytest.fail)
 
 
 @pytest.mark.slow

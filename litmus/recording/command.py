@@ -1,7 +1,7 @@
 """Recording any program's model calls."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +12,11 @@ from litmus.recording.options import Options, base_setup
 from litmus.recording.runs import Run
 from litmus.recording.services import STAND_IN_ORIGIN, start_services
 from litmus.wrapping import base_urls
+from litmus.wrapping.clients import KnownClient
 from litmus.wrapping.process import places
 from litmus.wrapping.program import Program
 from litmus_format.errors import CannotWrite, Refused
 from litmus_format.events import Slot
-from litmus_format.notes import Setup
 from litmus_format.recorder import Recorder
 from litmus_proxy.chaining import OuterProxy
 from litmus_proxy.command_route import UNKNOWN_API, CommandRoute
@@ -58,8 +58,7 @@ def record_command(
         run.attempt(slot) as recorder,
     ):
         recorder.credentials.learn(api_key or "")
-        recorder.credentials.learn_environment(os.environ)
-        recorder.note("setup", _setup(program, base_url, given, os.environ | keys))
+        note_setup(recorder, base_url, given, program.client, keys)
         route = CommandRoute(
             base_url,
             hosts,
@@ -111,18 +110,26 @@ def _base_urls(
     return options.base_url, apis, dict.fromkeys(names, options.base_url)
 
 
-def _setup(
-    program: Program, base_url: str | None, given: dict[str, str], environment: dict[str, str]
-) -> Setup:
+def note_setup(
+    recorder: Recorder,
+    base_url: str | None,
+    given: Mapping[str, str],
+    client: KnownClient | None,
+    made_up_keys: Mapping[str, str],
+) -> None:
+    """Begin a program's cassette. `given` is what each base URL's variable stands for."""
+    recorder.credentials.learn_environment(os.environ)
+    environment = {**os.environ, **made_up_keys}
     keys = [name for name in base_urls.KEY_VARIABLES if environment.get(name)]
-    return replace(
+    setup = replace(
         base_setup(),
         base_url=base_url,
         endpoints={name: url for name, url in given.items() if url != UNKNOWN_API},
-        client=program.client.adapter if program.client else None,
-        key_variables=tuple(keys) if program.client else (),
+        client=client.adapter if client else None,
+        key_variables=tuple(keys) if client else (),
         places=places(),
     )
+    recorder.note("setup", setup)
 
 
 def _seal(run: Run, recorder: Recorder, program: Program, status: int) -> list[str]:

@@ -1,6 +1,5 @@
 """What the pytest plugin puts behind one test: a replay, or a recording that replaces it."""
 
-import os
 import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -13,13 +12,12 @@ import msgspec
 import pytest
 
 from litmus.api import as_strings
-from litmus.recording.options import base_setup
+from litmus.recording.command import note_setup
 from litmus.recording.runs import seal
 from litmus.replaying.playback import Matching, play, reuser_of
 from litmus.sharing.copying import redact
 from litmus.testing.network import Guard
 from litmus.wrapping import base_urls
-from litmus.wrapping.process import places
 from litmus.wrapping.proxying import run_proxy
 from litmus_adapters.leftovers import disposable_folder
 from litmus_format.bundles import open_cassette
@@ -163,7 +161,8 @@ def _recording(path: Path, marker: Marker, guard: Guard, only_new: bool) -> Iter
     key, route = SigningKey.load(), CommandRoute(marker.base_url, given=tuple(given.values()))
     with disposable_folder() as scratch:
         raw = scratch / f"test{SUFFIX}"
-        with closing(_recorder(raw, marker.base_url, given)) as recorder:
+        with closing(Recorder(raw, Slot(1, "command"), "live")) as recorder:
+            note_setup(recorder, marker.base_url, given, client=None, made_up_keys={})
             tap = Tap(recorder, reuser=reuser)
             with run_proxy() as proxy, proxy.listen(route, tap, _Port.free()) as listener:
                 guard.recorder = proxy.thread
@@ -182,17 +181,6 @@ def _variables(base_url: str, apis: Sequence[str]) -> dict[str, str]:
     given = base_urls.live_variables(base_url, base_urls.apis_of(base_url, cast(list[Api], apis)))
     # There is no proxy here to record a call in another API.
     return base_urls.every_variable(UNKNOWN_API) | given
-
-
-def _recorder(path: Path, base_url: str, given: dict[str, str]) -> Recorder:
-    endpoints = {name: url for name, url in given.items() if url != UNKNOWN_API}
-    setup = msgspec.structs.replace(
-        base_setup(), base_url=base_url, endpoints=endpoints, places=places()
-    )
-    recorder = Recorder(path, Slot(1, "command"), "live")
-    recorder.credentials.learn_environment(os.environ)
-    recorder.note("setup", setup)
-    return recorder
 
 
 def _to_commit(

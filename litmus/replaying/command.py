@@ -1,5 +1,6 @@
 """Replaying a cassette to a user's command, or recording only what is new in its calls."""
 
+import io
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,10 +14,11 @@ from litmus.wrapping.base_urls import SDK_VARIABLES, variables_in_use
 from litmus.wrapping.program import Program
 from litmus_conversation.dialects import reader_for
 from litmus_conversation.recorded import read_calls
-from litmus_format.bundles import cassettes_at
+from litmus_format.bundles import StoredFile, cassettes_at
 from litmus_format.cassette import Cassette
 from litmus_format.errors import Refused
 from litmus_format.limits import Limits
+from litmus_format.reader import read_cassette
 from litmus_proxy.command_route import CommandRoute
 from litmus_proxy.replay.reusing import Reuser
 from litmus_proxy.route import address_of
@@ -25,22 +27,30 @@ from litmus_verifier.policy import Policy
 
 #: How any API that litmus does not read is likely to spell a tool's call.
 _TOOL_CALL = (b"tool_call", b"toolcall", b"tool_use", b"tooluse", b"function_call", b"functioncall")
+_LONGEST_OPENING = 8192
 
 
 def newest_recording(path: Path, command: Sequence[str], limits: Limits) -> Path:
     """Of several runs in a folder, the newest whole one of this command, or of the only one."""
     if not path.is_dir() or len(entries := cassettes_at(path, limits)) < 2:
         return path
-    runs: dict[tuple[str, ...], list[tuple[int, int, Path]]] = {}
-    for entry in entries:
+    newest: dict[tuple[str, ...], Path] = {}
+    for entry in sorted(entries, key=partial(_recency, limits=limits), reverse=True):
         cassette = entry.cassette(limits)
         words = cassette.note("command", tuple[str, ...])
         if words and cassette.exchanges and not cassette.unfinished:
-            age = cassette.opening.started, entry.file.stat().st_mtime_ns, entry.file.parent
-            runs.setdefault(words, []).append(age)
-    if fitting := runs.get(tuple(command)) or (len(runs) == 1 and next(iter(runs.values()))):
-        return max(fitting)[2]
-    return path
+            if words == tuple(command):
+                return entry.file.parent
+            newest.setdefault(words, entry.file.parent)
+    return next(iter(newest.values())) if len(newest) == 1 else path
+
+
+def _recency(entry: StoredFile, limits: Limits) -> tuple[int, int, Path]:
+    """Only the cassette's first line is read."""
+    with entry.open(limits) as file:
+        first = io.BytesIO(file.readline(_LONGEST_OPENING))
+    started = read_cassette(first, entry.name, limits).opening.started
+    return started, entry.file.stat().st_mtime_ns, entry.file.parent
 
 
 def require_trust(

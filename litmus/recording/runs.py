@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from litmus.recording.interrupted import Interrupted
 from litmus_format.bundles import StoredFile
+from litmus_format.cassette import Cassette
 from litmus_format.errors import CannotWrite
 from litmus_format.events import Slot, Source
 from litmus_format.keys import SigningKey
@@ -28,12 +29,17 @@ from litmus_verifier.vouching import notes_for
 _IGNORE_ALL = "# This run is private. Commit or share the copy from `litmus redact`.\n*\n"
 
 
+def recorded_so_far(recorder: Recorder) -> Cassette:
+    recorder.flush()
+    return StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
+
+
 def seal(recorder: Recorder, key: SigningKey) -> Score:
     """Seal what the verifier derives from the file as it stands: there is one scorer."""
     recorder.flush()
     derived = Score()
     if recorder.slot.suite != "command":
-        cassette = StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
+        cassette = recorded_so_far(recorder)
         derived = score_cassette(cassette)
         for name, value in notes_for(cassette, derived).items():
             recorder.note(name, value)

@@ -71,7 +71,7 @@ def drive_again(
     """The arm's spec is not read, since it may name files, settings and an executable."""
     dataset = cassette.note("dataset", Dataset)
     assert dataset  # the cassette was scored
-    dataset = (cassette.note("selection", Selection) or Selection()).apply(dataset, cassette.name)
+    dataset = _selected(dataset, cassette)
     window = read_window((cassette.note("conditions", dict[str, str]) or {}).get("window", ""))
     try:
         drive_arm(subject, dataset, window, folders, listener, recorder, timeout, cancel)
@@ -89,6 +89,10 @@ def without_judge(cassette: Cassette) -> Cassette:
     )
 
 
+def _selected(dataset: Dataset, cassette: Cassette) -> Dataset:
+    return (cassette.note("selection", Selection) or Selection()).apply(dataset, cassette.name)
+
+
 def _replay(cassette: Cassette, ignore: Sequence[str]) -> None:
     recipe, dataset = cassette.note("recipe", Recipe), cassette.note("dataset", Dataset)
     if recipe is None or dataset is None or cassette.opening.slot.arm == "czip":
@@ -96,7 +100,7 @@ def _replay(cassette: Cassette, ignore: Sequence[str]) -> None:
             f"{cassette.name} does not hold all that its arm needs. Replay it to the command that "
             "recorded it: litmus replay CASSETTE -- COMMAND"
         )
-    dataset = (cassette.note("selection", Selection) or Selection()).apply(dataset, cassette.name)
+    dataset = _selected(dataset, cassette)
     choice = specs.choose(recipe.arm, recipe.settings)
     if choice.client:
         raise Refused(f"{cassette.name} names a client as its arm, and is not of one.")

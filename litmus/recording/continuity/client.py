@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from litmus.recording.options import base_setup
+from litmus.recording.runs import recorded_so_far
 from litmus.recording.services import Progress
 from litmus_adapters.clients import releases
 from litmus_adapters.clients.base import Client, Launch
@@ -19,7 +20,6 @@ from litmus_adapters.clients.script import Runner
 from litmus_adapters.leftovers import disposable_folder
 from litmus_conversation.recorded import read_calls
 from litmus_conversation.traits import Traits
-from litmus_format.bundles import StoredFile
 from litmus_format.credentials import is_secret_name
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
@@ -192,9 +192,7 @@ def noting_setup(
 
 def _model_asked_for(recorder: Recorder, traits: Traits) -> str | None:
     """The model of the last turn. Helper calls and summaries may go to others."""
-    recorder.flush()
-    cassette = StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits)
-    for call in reversed(read_calls(cassette)):
+    for call in reversed(read_calls(recorded_so_far(recorder))):
         if not (traits.is_side_call(call.prompt) or traits.is_summary(call.prompt)):
             return call.prompt.model or None
     return None

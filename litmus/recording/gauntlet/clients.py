@@ -9,6 +9,7 @@ from litmus.recording.continuity.client import ClientUnderTest, launch_of, notin
 from litmus.recording.continuity.paths import ClientOptions, subject_for
 from litmus.recording.gauntlet.plan import Gauntlet
 from litmus.recording.options import Options
+from litmus.recording.runs import recorded_so_far
 from litmus.recording.services import Progress
 from litmus.wrapping.base_urls import KEY_VARIABLES
 from litmus_adapters.clients import gauntlet, installed
@@ -17,7 +18,6 @@ from litmus_adapters.errors import ClientError
 from litmus_adapters.memory import failures
 from litmus_adapters.memory.client_specs import ClientSpec
 from litmus_conversation.recorded import read_calls
-from litmus_format.bundles import StoredFile
 from litmus_format.errors import Refused
 from litmus_format.recorder import Recorder
 from litmus_suites.gauntlet.dataset import Dataset
@@ -139,8 +139,7 @@ def _rejection(recorder: Recorder) -> str | None:
 
 def _last_failure(recorder: Recorder) -> tuple[int | None, str] | None:
     """The status and the error of the last call, if it failed."""
-    recorder.flush()
-    calls = read_calls(StoredFile(recorder.path.name, recorder.path).cassette(recorder.limits))
+    calls = read_calls(recorded_so_far(recorder))
     if not calls or calls[-1].answer.finish not in ("error", "cut"):
         return None
     return calls[-1].exchange.status, calls[-1].answer.error or "its reply was cut short"

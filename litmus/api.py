@@ -53,8 +53,8 @@ def reproduce(
     limits: Limits = DEFAULT_LIMITS,
 ) -> "Reproduction":
     """Have a client compact a skeleton of a session, and record that as a run in `output`."""
+    from litmus.recording.services import Quiet
     from litmus.reproducing import running
-    from litmus.reproducing.loading import Quiet
     from litmus_explain.newest import newest_session
 
     session = newest_session(limits) if path is None else Path(path)

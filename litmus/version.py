@@ -1,7 +1,3 @@
 """The version, which the build reads from here."""
 
 VERSION = "0.2.0"
-
-
-def version() -> str:
-    return VERSION

@@ -36,7 +36,7 @@ from litmus.cli import (
     verify,
 )
 from litmus.cli.console import complain, long_work
-from litmus.version import version
+from litmus.version import VERSION
 from litmus_format.errors import LitmusError
 from litmus_suites.errors import SuiteError
 
@@ -68,7 +68,7 @@ _COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"litmus {version()}")
+        print(f"litmus {VERSION}")
         raise typer.Exit
 
 

@@ -80,7 +80,7 @@ def export(
     """
     from litmus.interchange import har, vcr_file
     from litmus.interchange.foreign import can_hold, exchanges_of
-    from litmus.version import version
+    from litmus.version import VERSION
     from litmus_verifier.audit import open_verified
 
     kind = flags.choose("format", format_, Literal["vcr", "har"])
@@ -89,7 +89,7 @@ def export(
         console.say(f"litmus: {opened.unfinished}")
     is_private = not opened.redactors
     if kind == "har":
-        console.write_output(output, har.write(opened, version()), _EXPORTED, is_private)
+        console.write_output(output, har.write(opened, VERSION), _EXPORTED, is_private)
     else:
         console.write_output(output, vcr_file.write(exchanges_of(opened)), _EXPORTED, is_private)
         if left := sum(not can_hold(exchange) for exchange in opened.exchanges):

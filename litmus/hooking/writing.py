@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from litmus.version import version
+from litmus.version import VERSION
 from litmus_format.errors import Refused
 
 _NAME = "litmus-recap"
@@ -42,7 +42,7 @@ def _command_hook(
     hook = {"type": "command", "command": f"{shlex.join(command)} || exit 0", "timeout": timeout}
     about = "Gives the agent your words back after a compaction"
     documents = {
-        manifest: {"name": _NAME, "version": version(), "description": about},
+        manifest: {"name": _NAME, "version": VERSION, "description": about},
         "hooks/hooks.json": {"hooks": {event: [{"matcher": matcher, "hooks": [hook]}]}},
     }
     return {name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}

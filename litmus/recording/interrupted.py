@@ -45,12 +45,12 @@ class Interrupted:
     def setup_of(self, adapter: str) -> Setup | None:
         return next(self._setups(adapter), None)
 
-    def require_setup(self, now: Setup, adapter: str | None = None) -> None:
+    def require_setup(self, now: Setup, adapter: str) -> None:
         """One run measures one thing. Settings are compared, and never taken from a cassette."""
         for setup in self._setups(adapter):
             require_same_setup(setup, now)
 
-    def _setups(self, adapter: str | None) -> Iterator[Setup]:
+    def _setups(self, adapter: str) -> Iterator[Setup]:
         for cassette in self.cassettes():
             if cassette.opening.slot.adapter == adapter and cassette.note_parts("setup"):
                 yield cassette.setup

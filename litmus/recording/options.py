@@ -14,7 +14,7 @@ import msgspec
 
 from litmus.recording.interrupted import Interrupted
 from litmus.recording.runs import Run
-from litmus.version import version
+from litmus.version import VERSION
 from litmus_format.errors import Refused
 from litmus_format.events import Slot, Source
 from litmus_format.keys import SigningKey
@@ -158,4 +158,4 @@ class Options:
 
 
 def base_setup() -> Setup:
-    return Setup(litmus=version(), platform=f"{platform.system()} {platform.machine()}")
+    return Setup(litmus=VERSION, platform=f"{platform.system()} {platform.machine()}")

@@ -37,6 +37,16 @@ class Progress(Protocol):
         """Something that the user should know of the run as a whole."""
 
 
+class Quiet:
+    """A `Progress` that says nothing."""
+
+    def working(self, text: str) -> None: ...
+
+    def finished(self, text: str) -> None: ...
+
+    def remark(self, text: str) -> None: ...
+
+
 @dataclass
 class Services:
     proxy: "Proxy"

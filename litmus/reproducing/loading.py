@@ -9,21 +9,13 @@ from litmus.recording.continuity.paths import ClientOptions, record_paths
 from litmus.recording.continuity.plan import Matrix, plan_paths
 from litmus.recording.definitions import Definitions
 from litmus.recording.options import Options
-from litmus.recording.services import Progress
+from litmus.recording.services import Quiet
 from litmus_suites.scenarios.scenario import Scenario, Step
 from litmus_suites.scenarios.skeleton import Skeleton, check, names_in
 from litmus_verifier.findings import CassetteFinding, LostAt
 
 _NAME = "session-skeleton"
 _DESCRIPTION = "A real session's records, links and lengths, with filler and facts for its texts."
-
-
-class Quiet:
-    def working(self, text: str) -> None: ...
-
-    def finished(self, text: str) -> None: ...
-
-    def remark(self, text: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -57,7 +49,7 @@ class Loader:
     def into(self, output: Path) -> "Loader":
         return replace(self, options=replace(self.options, output=output))
 
-    def record(self, skeleton: Skeleton, progress: Progress) -> Recorded:
+    def record(self, skeleton: Skeleton) -> Recorded:
         check(skeleton)
         steps = Step("load", history=skeleton), Step("compact", how="manual"), Step("ask")
         facts = dict.fromkeys(names_in(skeleton), "{token}")
@@ -66,5 +58,5 @@ class Loader:
         # No baseline is needed: the turn after loading shows what the client had.
         slot = msgspec.structs.replace(planned, number=1)
         clients = ClientOptions(adapters=(self.adapter,), version=self.version)
-        folder, audit = record_paths([slot], definitions, self.options, clients, progress)
+        folder, audit = record_paths([slot], definitions, self.options, clients, Quiet())
         return Recorded(folder, audit.cassettes[0])

@@ -8,7 +8,7 @@ from litmus.recording.continuity.client import install_release
 from litmus.recording.options import Options
 from litmus.recording.services import Progress
 from litmus.reproducing.findings import Findings, cleared_earlier
-from litmus.reproducing.loading import Loader, Quiet, Recorded
+from litmus.reproducing.loading import Loader, Recorded
 from litmus.reproducing.original import Original, read_original
 from litmus.reproducing.outline import Outline, outline_of
 from litmus.reproducing.results import Reproduction, Shrunk
@@ -97,7 +97,7 @@ def _loaders(request: Request, original: Original, progress: Progress) -> list[L
 def _record(loader: Loader, skeleton: Skeleton, progress: Progress) -> Recorded:
     client = title_of(loader.adapter)
     progress.working(f"{client} is compacting {len(skeleton):,} records")
-    recorded = loader.record(skeleton, Quiet())
+    recorded = loader.record(skeleton)
     if trouble := recorded.trouble:
         raise Refused(
             f"{client} did not load and compact the history: {trouble}. "
@@ -125,7 +125,7 @@ def _shrink(
 
         def load(skeleton: Skeleton) -> dict[str, LostAt] | None:
             progress.remark(f"  Trying {len(skeleton):,} of {len(outline.skeleton):,} records")
-            tried = loader.into(scratch).record(skeleton, Quiet())
+            tried = loader.into(scratch).record(skeleton)
             return None if tried.trouble else tried.lost
 
         smallest = Shrinker(outline.skeleton, target, whole.lost, load).shrink()

@@ -38,6 +38,9 @@ Timeout = Annotated[
     ),
 ]
 ClientBin = Annotated[Path | None, Option(metavar="FILE", help="The client's executable.")]
+ClientVersion = Annotated[
+    str | None, Option(metavar="VERSION", help="Install and use this release of the client.")
+]
 ClientConfig = Annotated[
     list[str] | None,
     Option(metavar="KEY=VALUE", help="Change one of the client's own settings. Repeatable."),
@@ -46,6 +49,7 @@ ClientFiles = Annotated[
     Path | None,
     Option(metavar="DIR", help="Copy this into the client's fresh home: a hook or a plugin."),
 ]
+OutputFile = Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")]
 Trust = Annotated[
     Path | None,
     Option(metavar="KEYS", help="Accept only the signers in this authorized_keys file."),

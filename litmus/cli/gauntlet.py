@@ -104,7 +104,7 @@ def generate(
     filler_per_gap: _FillerPerGap = 60,
     tool_output_chars: _ToolOutputChars = 0,
     difficulty: _Difficulty = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
+    output: flags.OutputFile = None,
 ) -> None:
     """Write a dataset: one long conversation and its questions.
 
@@ -163,9 +163,7 @@ def run(
     client_config: flags.ClientConfig = None,
     client_files: flags.ClientFiles = None,
     client_bin: flags.ClientBin = None,
-    client_version: Annotated[
-        str | None, Option(metavar="VERSION", help="Install and use this release of the client.")
-    ] = None,
+    client_version: flags.ClientVersion = None,
     hardware: Annotated[
         str | None, Option(metavar="TEXT", help="What the model runs on, for the report.")
     ] = None,

@@ -66,7 +66,7 @@ def import_(
 def export(
     cassette: Annotated[Path, Argument(help="A cassette, or a folder or .zip that holds one.")],
     format_: Annotated[str, Option("--format", metavar="vcr|har")],
-    output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
+    output: flags.OutputFile = None,
     limit: flags.Limit = None,
 ) -> None:
     """Write a cassette's exchanges as vcrpy YAML or HAR.

@@ -73,9 +73,7 @@ def replay(
         ),
     ] = None,
     client_bin: flags.ClientBin = None,
-    client_version: Annotated[
-        str | None, Option(metavar="VERSION", help="Install and use this release of the client.")
-    ] = None,
+    client_version: flags.ClientVersion = None,
     client_config: flags.ClientConfig = None,
     client_files: flags.ClientFiles = None,
     jobs: flags.Jobs = 1,

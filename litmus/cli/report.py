@@ -21,7 +21,7 @@ def report(
         str | None,
         Option("--format", metavar="html|md|junit|json", help="[default: by --output, else md]"),
     ] = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help="[default: stdout]")] = None,
+    output: flags.OutputFile = None,
     trust: flags.Trust = None,
     dataset: flags.WithheldDatasets = None,
     limit: flags.Limit = None,

@@ -25,9 +25,7 @@ def reproduce(
         list[str] | None,
         Option(metavar="NAME", help="The client to try. Repeatable. [default: the session's own]"),
     ] = None,
-    client_version: Annotated[
-        str | None, Option(metavar="VERSION", help="Install and use this release of the client.")
-    ] = None,
+    client_version: flags.ClientVersion = None,
     find: Annotated[
         list[str] | None,
         Option(metavar="TEXT", help="Say whether the client loses TEXT, and where. Repeatable."),

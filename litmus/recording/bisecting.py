@@ -14,9 +14,8 @@ from litmus_adapters.clients.base import Client
 from litmus_conversation.versions import order
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
+from litmus_reports.labels import WORST_FIRST
 from litmus_verifier.findings import Audit, Verdict
-
-_WORST_FIRST: tuple[Verdict, ...] = ("FAIL", "INCONCLUSIVE", "PASS")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Trial:
     @classmethod
     def of(cls, version: str, audit: Audit, run: str) -> "Trial":
         verdicts = {
-            label: min(outcome.verdicts, key=_WORST_FIRST.index)
+            label: min(outcome.verdicts, key=WORST_FIRST.index)
             for label, outcome in outcomes_of(audit).items()
         }
         reasons = (path.reason for path in audit.cassettes if path.verdict == "INCONCLUSIVE")

@@ -15,6 +15,7 @@ from litmus_conversation.dialects import openai_chat
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_standin import embeddings
 from litmus_standin.model import StandIn
+from litmus_verifier.gauntlet.dataset_files import History
 
 
 def record(datasets, arms, upstream=None, judge=None, settings=None, **more):
@@ -25,7 +26,8 @@ def record(datasets, arms, upstream=None, judge=None, settings=None, **more):
     options = Options(Path("cassettes"), **(source | more))
     remarks = []
     progress = SimpleNamespace(working=str, finished=str, remark=remarks.append)
-    gauntlet = Gauntlet(datasets, arms.split(), settings or Settings(), judge_model=judge)
+    histories = [each if isinstance(each, History) else History.of(each) for each in datasets]
+    gauntlet = Gauntlet(histories, arms.split(), settings or Settings(), judge_model=judge)
     folder, audit = record_arms(gauntlet, options, progress, options.interrupted("gauntlet"))
     return SimpleNamespace(folder=folder, audit=audit, arms=audit.runs[0].arms, remarks=remarks)
 

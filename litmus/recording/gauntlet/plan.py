@@ -17,7 +17,6 @@ from litmus_adapters.memory.specs import Choice
 from litmus_format.errors import Refused
 from litmus_format.events import Slot
 from litmus_proxy.route import is_on_loopback
-from litmus_suites.gauntlet.dataset import Dataset
 from litmus_verifier.gauntlet.dataset_files import History
 
 _LARGEST_SEED = (1 << 53) - 1
@@ -49,7 +48,7 @@ class Job(NamedTuple):
 
 @dataclass(frozen=True)
 class Gauntlet:
-    datasets: Sequence[Dataset | History]
+    datasets: Sequence[History]
     arms: Sequence[str]
     settings: Settings
     hardware: str | None = None
@@ -61,11 +60,10 @@ class Gauntlet:
     clients: ClientOptions = field(default_factory=ClientOptions)
 
     @cached_property
-    def histories(self) -> list[History]:
-        found = [each if isinstance(each, History) else History.of(each) for each in self.datasets]
-        if len({history.digest for history in found}) < len(found):
+    def histories(self) -> Sequence[History]:
+        if len({history.digest for history in self.datasets}) < len(self.datasets):
             raise Refused("The same dataset is given twice, which would overstate the evidence.")
-        return found
+        return self.datasets
 
     @cached_property
     def planned_arms(self) -> list[PlannedArm]:

@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 from benchmarks import session_file
 from benchmarks.timing import Sample, medians, process
@@ -41,7 +42,7 @@ def _as_geminis(claude: Path) -> list[dict[str, object]]:
     """The same session, with a compaction at its end too. Progress becomes notices."""
     rows: list[dict[str, object]] = [{"sessionId": "benchmark", "projectHash": "x"}]
     lines = claude.read_text("utf-8").splitlines()
-    last = {"isCompactSummary": True, "message": {"content": "The work goes on."}}
+    last: dict[str, Any] = {"isCompactSummary": True, "message": {"content": "The work goes on."}}
     live: list[str] = []
     for key, record in enumerate([*map(json.loads, lines), last]):
         content = record.get("message", {}).get("content")

@@ -70,7 +70,7 @@ class HomeFiles:
 
 
 def read_home_files(given: Path, layout: HomeLayout, adapter: str) -> HomeFiles:
-    folder = given.expanduser().resolve()
+    folder = Path(os.path.expanduser(given)).resolve()  # noqa: PTH111  (`Path` can raise)
     if not folder.is_dir():
         raise Refused(f"--client-files {given} is not a folder.")
     if Path.home().resolve().is_relative_to(folder):
@@ -79,7 +79,7 @@ def read_home_files(given: Path, layout: HomeLayout, adapter: str) -> HomeFiles:
         )
     names = sorted(_names(folder), key=lambda name: (name.count("/"), name))
     _require_place(given, names, layout, adapter)
-    settings = {name: _settings(given / name) for name in matching(names, layout.settings_files)}
+    settings = {name: _settings(folder / name) for name in matching(names, layout.settings_files)}
     for name, table in settings.items():
         require_unreserved(dotted_keys(table), layout.reserved_settings, str(given / name))
     listing = "".join(f"{_digest(folder / name)}  {name}\n" for name in sorted(names))
@@ -153,7 +153,7 @@ def _settings(path: Path) -> Table:
     is_toml = path.suffix == ".toml"
     try:
         table = tomllib.loads(read_text(path)) if is_toml else json.loads(read_text(path))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         kind = "TOML" if is_toml else "plain JSON, without comments or trailing commas"
         raise Refused(f"{path} is not {kind}: {error}.") from None
     if not isinstance(table, dict):

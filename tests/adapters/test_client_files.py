@@ -3,6 +3,7 @@
 import json
 from hashlib import sha256
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -152,6 +153,7 @@ def test_the_hash_is_that_of_sha256sum_s_lines():
         ({".pi/agent/settings.json": "{}"}, "would read nothing"),
         ({".claude/settings.json": "{,}"}, "line 1"),
         ({".claude/settings.json": "[]"}, "object"),
+        ({".claude/settings.json": "[" * 9000}, "JSON"),
         ({".claude/settings.json": b'{"a": "\xe9"}'}, "UTF-8"),
         ({".claude/settings.json": '{"env": {"ANTHROPIC_BASE_URL": "x"}}'}, "env.ANTHROPIC_BASE_URL"),
         ({".claude/.credentials.json": "{}"}, "credentials"),
@@ -176,6 +178,18 @@ def test_a_link_out_of_the_folder_is_refused(target):
     (given / ".claude/link").symlink_to(target)
     with pytest.raises(Refused, match="link"):
         read(given)
+
+
+def test_a_home_of_nobody_is_refused():
+    with pytest.raises(Refused, match="not a folder"):
+        read(Path("~no-such-user/files"))
+
+
+def test_opencode_starts_without_the_settings_that_its_agent_wrote():
+    written = {"opencode.json": "", ".opencode/plugins/a.js": "", ".opencode/skills/a/SKILL.md": "", "notes": ""}
+    workspace = folder(written)
+    load_client("opencode-cli")(SimpleNamespace(workspace=workspace))._remove_project_settings()
+    assert sorted(path.name for path in workspace.rglob("*") if path.is_file()) == ["SKILL.md", "notes"]
 
 
 def test_a_whole_home_is_refused():

@@ -31,8 +31,6 @@ _DISABLED = (
     "EXTERNAL_SKILLS",
 )
 _TOOLS = {"skill": "skill", "todo": "todowrite", "delegate": "task"}
-#: It would run a plugin that the agent wrote. In a replay, the agent is a stranger's recording.
-_EDITS = {"*": "allow", "*.opencode/*": "deny", "*opencode.json*": "deny"}
 _SKIPPED_PLUGIN = r'(Failed to (load|install) plugin|Plugin \S+ skipped)(\\.|[^"])*'
 _OUTPUT_LIMIT = 4_000
 #: The most that it asks of any model. A lower limit could cut a long summary short.
@@ -121,6 +119,7 @@ class Opencode(Client):
         return environment
 
     def start(self) -> None:
+        self._remove_project_settings()
         password = secrets.token_hex(16)
         environment = self._environment() | {"OPENCODE_SERVER_PASSWORD": password}
         arguments = ["serve", "--hostname=127.0.0.1", f"--port={_free_port()}"]
@@ -136,6 +135,13 @@ class Opencode(Client):
         self.child.spawn(self._follow_events, self.child)
         self.wait(lambda message: message.get("type") == "server.connected", "its event stream")
         self.session = self.session or self._post("/session", {"title": "litmus"})["body"]["id"]
+
+    def _remove_project_settings(self) -> None:
+        """It would run what the agent wrote there, and that may be a stranger's recording."""
+        workspace = self.launch.workspace
+        for path in [*workspace.glob("opencode.json*"), *workspace.glob(".opencode/**/*")]:
+            if path.is_file() and path.name != "SKILL.md":
+                path.unlink()
 
     def _load_plugins(self) -> None:
         """It loads them for its first call, and tells of a failure before a session can listen."""
@@ -277,7 +283,7 @@ class Opencode(Client):
             "enabled_providers": [name],
             "provider": {name: provider},
             "share": "disabled",
-            "permission": {"*": "deny", "edit": _EDITS, "read": "allow", "bash": shell, **tools},
+            "permission": {"*": "deny", "edit": "allow", "read": "allow", "bash": shell, **tools},
         }
         if "load" in launch.needs and "full-context" not in launch.needs and not launch.low_limit:
             config["compaction"] = {"auto": False}  # a long history must not be compacted unasked

@@ -78,7 +78,7 @@ def tally(paths: list[CassetteFinding]) -> str:
     """A sentence that counts the verdicts, and says which are the stand-in's."""
     label = ""
     if offline := sum(bool(path.stand_in) for path in paths):
-        share = "" if offline == len(paths) else f", {offline:,} of them"
+        share = "" if offline == len(paths) else f", {offline:,} of the {len(paths):,}"
         label = f"{share} with the stand-in model"
     if worst(paths) == "PASS" and len(paths) > 1:
         return f"All {len(paths):,} tests PASS{label}."

@@ -83,7 +83,7 @@ def test_a_superseded_claim_is_said_on_its_runs_line():
 def test_stand_in_results_among_live_ones_are_counted(examples):
     live = [replace(each, stand_in=None) if each.path.startswith("codex-pass") else each for each in examples.cassettes]
     text = printed(replace(examples, cassettes=tuple(live)))
-    assert re.match(r".*PASS, \d of them with the stand-in", text)
+    assert re.match(r".*PASS, 6 of the 10 with the stand-in", text)
     assert "stand-in" not in line_of("codex-pass", text)
 
 

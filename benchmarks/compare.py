@@ -98,9 +98,9 @@ def megabytes(file: Path) -> float:
 
 
 def many_cassettes(scratch: Path) -> Iterator[Row]:
-    """The example runs of the real clients, two cassettes each, linked many times over."""
+    """The example runs with the stand-in, two cassettes each, linked many times over."""
     runs = [manifest.parent for manifest in sorted(EXAMPLES.glob("*/manifest.json"))]
-    runs = [run for run in runs if "gauntlet" not in run.name]
+    runs = [run for run in runs if "smollm2" not in run.name]
     originals = [shutil.copytree(run, scratch / "originals" / run.name) for run in runs]
     few, many = scratch / "100", scratch / "1000"
     for folder in (few, many):

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -41,7 +42,8 @@ from litmus_reports.transcript import blocks
 from litmus_verifier.cassettes import audit_cassette
 from litmus_verifier.policy import Policy
 
-_EXAMPLES = Path(__file__).parents[1] / "cassettes" / "examples"
+_CASSETTES = Path(__file__).parents[1] / "cassettes"
+_EXAMPLES = (_CASSETTES / "examples", _CASSETTES / "corpus" / "scoring-1" / "examples")
 _KEY = SigningKey()
 #: Shapes that no example cassette holds: Converse, Code Assist and Bedrock's chunks.
 _OTHER_APIS = {
@@ -151,7 +153,7 @@ def seeds(target: str) -> Iterator[bytes]:
     if target == "sessions":
         yield from map(Path.read_bytes, sorted(Path(__file__).with_name("sessions").iterdir()))
         return
-    for folder in find(_EXAMPLES):
+    for folder in chain.from_iterable(map(find, _EXAMPLES)):
         entry = folder.cassettes[-1]
         opened = entry.cassette()
         if target == "cassette":

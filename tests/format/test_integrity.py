@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from litmus_format.errors import BadEvidence, Incomplete, Tampered, Unreadable
 from litmus_format.keys import SigningKey
 from litmus_format.reader import read_cassette
-from support import EXAMPLES, forge, independent_checker
+from support import EXAMPLES, OLD_EXAMPLES, forge, independent_checker
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +137,11 @@ def test_no_changed_byte_is_accepted_with_other_content(original, redacted, data
     assert (cassette.redactors, cassette.replaced) == (same.redactors, same.replaced)
 
 
-@pytest.mark.parametrize("run", sorted(EXAMPLES.glob("*/manifest.json")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "run",
+    sorted([*EXAMPLES.glob("*/manifest.json"), *OLD_EXAMPLES.glob("*/manifest.json")]),
+    ids=lambda manifest: "/".join(manifest.parts[-4:-1]),
+)
 def test_the_independent_checker_agrees_on_the_examples(run):
     files = [path.read_bytes() for path in sorted(Path(run).parent.glob("*.jsonl"))]
     digests = [read(data).digest for data in files]

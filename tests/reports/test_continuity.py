@@ -25,10 +25,10 @@ from litmus_verifier.findings import Audit, CassetteFinding
 from litmus_verifier.losses import Circumstances
 from litmus_verifier.rules import score_cassette
 from litmus_verifier.rules.continuity.excerpts import cut_in
-from support import CORPUS, EXAMPLES, litmus, only_run, reports, verified
+from support import CORPUS, EXAMPLES, OLD_EXAMPLES, litmus, only_run, reports, verified
 from support.simulated import record_scenario, stand_in
 
-LOSS = EXAMPLES / "opencode-loss"
+LOSS = OLD_EXAMPLES / "opencode-loss"
 MATRIX = CORPUS / "scoring-1" / "matrix.zip"
 
 
@@ -184,7 +184,7 @@ def test_the_matrix_leads_with_its_table_and_links_to_the_summary_that_lost_the_
 
 
 def test_each_of_several_runs_has_its_source_signer_and_redactions():
-    for text in each_format(api.verify(EXAMPLES), EXAMPLES)[1:]:
+    for text in each_format(api.verify(OLD_EXAMPLES), OLD_EXAMPLES)[1:]:
         text = text.replace(" |", "")
         assert "opencode-loss faithful stand-in IT/lQK1L… IT/lQK1L…" in text
         assert "smollm2-gauntlet live SmolLM2" in text

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from litmus_conversation.dialects.neutral import Answer, ToolCall
 from litmus_suites.sentences.continuity import QUESTION
-from support import EXAMPLES, LITMUS, TOY_ENVIRONMENT, Word, litmus, need, only_run
+from support import EXAMPLES, LITMUS, OLD_EXAMPLES, TOY_ENVIRONMENT, Word, litmus, need, only_run
 from support.upstream import Upstream, faithful, speaking
 
 HOSTILE = (
@@ -129,7 +129,7 @@ def test_a_report_of_bad_evidence_says_so_and_exits_3(kind):
 
 def test_markdown_fits_a_github_issue():
     for number in range(90):
-        shutil.copytree(EXAMPLES / "smollm2-gauntlet", f"many/{number}", copy_function=os.symlink)
+        shutil.copytree(OLD_EXAMPLES / "smollm2-gauntlet", f"many/{number}", copy_function=os.symlink)
     text = litmus("report many").stdout
     assert 50_000 < len(text) < 65_536
     assert "The rest is left out" in text
@@ -149,7 +149,7 @@ def test_colour_is_only_for_a_terminal_that_wants_it(env, coloured):
     [("codex-pass", {"gauntlet", "html", "sessions"}), ("smollm2-gauntlet", {"continuity", "html", "sessions"})],
 )
 def test_verify_loads_only_the_parts_of_the_report_that_it_prints(run, unused):
-    command = [sys.executable, "-X", "importtime", "-m", "litmus", "verify", EXAMPLES / run]
+    command = [sys.executable, "-X", "importtime", "-m", "litmus", "verify", OLD_EXAMPLES / run]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = set(re.findall(r"litmus_reports\.(?:forms\.)?(\w+)", imports))
     assert "terminal" in loaded

@@ -19,13 +19,13 @@ from litmus_suites.gauntlet.generator import generate
 from litmus_suites.gauntlet.hard import generate_hard
 from litmus_verifier.findings import CassetteFinding
 from litmus_verifier.gauntlet.findings import ProbeFinding
-from support import EXAMPLES, litmus, reports
+from support import OLD_EXAMPLES, litmus, reports
 from support.gauntlet import locomo_sample, record
 
 pytestmark = pytest.mark.slow
 
 SMALL = generate(1, 2)
-REAL_MODEL = EXAMPLES / "smollm2-gauntlet"
+REAL_MODEL = OLD_EXAMPLES / "smollm2-gauntlet"
 
 
 def each_format(path):

@@ -15,6 +15,8 @@ ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared" / "data"
 EXAMPLES = ROOT / "cassettes" / "examples"
 CORPUS = ROOT / "cassettes" / "corpus"
+#: In format 1, and with a real model's gauntlet.
+OLD_EXAMPLES = CORPUS / "scoring-1" / "examples"
 LITMUS = [sys.executable, "-m", "litmus"]
 #: Registers the `toy` client and the `notebook` arm, as a third party's package would.
 TOY_ENVIRONMENT = dict.fromkeys(["PYTHONPATH", "LITMUS_CLIENTS"], str(ROOT / "tests" / "support" / "plugin"))

@@ -11,7 +11,7 @@ FIRST = ROOT / "cassettes" / "corpus" / "scoring-1"
 #: Each file of pinned results, with the runs that they are of.
 RUNS = {bundle.with_suffix(".jsonl"): bundle for bundle in sorted(FIRST.parent.glob("*/*.zip"))} | {
     FIRST / "codex-websocket.jsonl": ROOT / "tests" / "data" / "codex-websocket",
-    FIRST / "examples.jsonl": ROOT / "cassettes" / "examples",
+    FIRST / "examples.jsonl": FIRST / "examples",
 }
 _OF_A_CASSETTE = {"path", "digest", "integrity", "problem", "claim", "scoring", "rests_on_replaced"}
 _OF_ITS_SUBJECT = {"suite", "source", "adapter", "boundary", "fault", "tokens"}

@@ -13,7 +13,7 @@ from litmus_format.bundles import open_cassette
 from litmus_format.keys import SigningKey
 from litmus_format.seals import Result
 from litmus_verifier.rules import SCORING
-from support import CORPUS, EXAMPLES, forge, litmus, verified
+from support import CORPUS, EXAMPLES, OLD_EXAMPLES, forge, litmus, verified
 
 RUN = Path("run")
 FIRST = RUN / "01.cassette.jsonl"
@@ -67,7 +67,7 @@ def test_an_old_accusation_is_superseded():
 
 
 def test_an_old_claim_is_held_only_to_the_members_that_it_has():
-    cassettes = verified(EXAMPLES)["cassettes"]
+    cassettes = verified(OLD_EXAMPLES)["cassettes"]
     assert {(found["scoring"], found["claim"]) for found in cassettes} == {(1, "confirmed")}
 
 
@@ -134,7 +134,7 @@ def test_nobody_else_can_redact_a_superseded_run(forged):
 
 @pytest.mark.usefixtures("clients")
 def test_an_unconfirmed_copy_replays_with_its_client(key):
-    shutil.copytree(EXAMPLES / "codex-pass", RUN)
+    shutil.copytree(OLD_EXAMPLES / "codex-pass", RUN)
     cassette = RUN / "02.cassette.jsonl"
     forge.reseal(cassette, key, result=lambda sealed: replace(sealed, verdict="FAIL"))
     forge.redact_freely(cassette, key, {"2026-12-25": "2025-03-04"})

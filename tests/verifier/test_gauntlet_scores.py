@@ -28,7 +28,7 @@ from litmus_suites.sentences import judge
 from litmus_suites.sentences.gauntlet import CHECK
 from litmus_verifier.gauntlet.findings import Recall
 from litmus_verifier.policy import Policy
-from support import EXAMPLES, forge, litmus, reports
+from support import OLD_EXAMPLES, forge, litmus, reports
 from support.gauntlet import Provider, error, locomo_sample, longmemeval_instance, record
 from support.upstream import Upstream
 
@@ -274,7 +274,7 @@ def test_a_resumed_run_knows_its_arms_options_and_its_hard_seeds():
 
 
 def test_a_run_of_the_first_release_shows_what_reached_the_model_too():
-    audit = api.verify(EXAMPLES / "smollm2-gauntlet")
+    audit = api.verify(OLD_EXAMPLES / "smollm2-gauntlet")
     text = " ".join(reports.printed(audit).split())
     assert "full not answered (every call was rejected)" in text
     assert re.search(r"No source message reached the model\. It needs message \d", text)

@@ -6,7 +6,7 @@ import pytest
 
 from litmus_conversation.dialects import anthropic, render
 from litmus_conversation.dialects.neutral import Answer, Prompt
-from support import EXAMPLES, Word, forge, litmus
+from support import EXAMPLES, OLD_EXAMPLES, Word, forge, litmus
 
 MESSAGES = "https://models.test/v1/messages"
 
@@ -61,7 +61,7 @@ def test_find_repeats_and_reads_tool_arguments_and_thinking():
 
 
 def test_show_and_explain_find_the_same():
-    cassette, flags = EXAMPLES / "opencode-loss" / "02.cassette.jsonl", "--json --find J6V9BCRAGR"
+    cassette, flags = OLD_EXAMPLES / "opencode-loss" / "02.cassette.jsonl", "--json --find J6V9BCRAGR"
     by_show = json.loads(litmus("show", cassette, flags).stdout)["find"]
     (by_explain,) = json.loads(litmus("explain", cassette, flags).stdout)["sessions"][0]["traces"]
     for key in ("state", "lost_at", "line", "compaction_line", "steps"):

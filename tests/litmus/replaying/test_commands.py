@@ -9,7 +9,7 @@ import pytest
 
 from litmus_conversation.dialects.neutral import Answer, ToolCall
 from litmus_proxy.replay.masks import Masks
-from support import EXAMPLES, litmus, script
+from support import EXAMPLES, OLD_EXAMPLES, litmus, script
 from support.internet import Internet
 from support.upstream import Upstream, speaking
 
@@ -136,7 +136,7 @@ def test_a_preset_masks_its_kind_and_no_other_text(preset, one, other):
 )
 def test_a_flag_that_would_be_ignored_is_refused(words):
     path, *flags = words.split()
-    said = litmus("replay", EXAMPLES / path, "--trust", EXAMPLES / "keys.pub", *flags, code=2).said
+    said = litmus("replay", OLD_EXAMPLES / path, "--trust", OLD_EXAMPLES / "keys.pub", *flags, code=2).said
     assert "no effect" in said or "--adapter names pi" in said
 
 

@@ -26,7 +26,7 @@ from litmus_suites.continuity.profile import built_in
 from litmus_suites.gauntlet.generator import generate
 from litmus_verifier.findings import MARK
 from litmus_verifier.wording import WORDING
-from support import EXAMPLES, gauntlet, reports, simulated
+from support import OLD_EXAMPLES, gauntlet, reports, simulated
 
 RECORDER, REDACTOR = SigningKey(), SigningKey()
 ROUNDS = 40
@@ -51,7 +51,7 @@ def source(name, monkeypatch):
     if name == "gauntlet":
         return gauntlet.record([generate(1, 2)], "bm25:k=2 bm25:k=8").folder / "01.cassette.jsonl"
     if name == "older":
-        return shutil.copytree(EXAMPLES / "opencode-loss", Path("run")) / "02.cassette.jsonl"
+        return shutil.copytree(OLD_EXAMPLES / "opencode-loss", Path("run")) / "02.cassette.jsonl"
     quirks = {"cut": {"cut-for-summary": 2000}, "stopped": {"dies-at": "Write a handoff"}, "kept": {}}
     return recorded(quirks[name], monkeypatch)
 

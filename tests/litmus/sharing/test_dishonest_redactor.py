@@ -25,10 +25,10 @@ from litmus_verifier.claims import claim_for
 from litmus_verifier.findings import Audit
 from litmus_verifier.policy import Policy
 from litmus_verifier.rules import SCORING, score_cassette
-from support import CORPUS, EXAMPLES, forge
+from support import CORPUS, OLD_EXAMPLES, forge
 
 KEY = SigningKey()
-REFUSAL = EXAMPLES / "claude-code-refusal" / "02.cassette.jsonl"
+REFUSAL = OLD_EXAMPLES / "claude-code-refusal" / "02.cassette.jsonl"
 ROUNDS = 50
 
 

@@ -8,7 +8,7 @@ import pytest
 import litmus as api
 from litmus_format.limits import DEFAULT_LIMITS
 from litmus_verifier.gauntlet.dataset_files import read_histories
-from support import EXAMPLES, every_byte, litmus
+from support import EXAMPLES, OLD_EXAMPLES, every_byte, litmus
 from support.gauntlet import locomo_sample, record
 
 pytestmark = pytest.mark.slow
@@ -60,8 +60,8 @@ def test_what_is_redacted_stays_so_for_one_who_has_the_file():
 
 def test_the_first_releases_runs_can_be_withheld_and_a_clients_run_has_nothing_to_withhold():
     litmus("gauntlet generate --seed 1 --filler-per-gap 5 --output d.json")
-    api.redact(EXAMPLES / "smollm2-gauntlet", "copy", withhold=["dataset"])
+    api.redact(OLD_EXAMPLES / "smollm2-gauntlet", "copy", withhold=["dataset"])
     assert b"rollback" not in every_byte("copy")
-    assert api.verify("copy", datasets=["d.json"], trust=EXAMPLES / "keys.pub").ok
+    assert api.verify("copy", datasets=["d.json"], trust=OLD_EXAMPLES / "keys.pub").ok
     with pytest.raises(api.Refused, match="no dataset to withhold"):
         api.redact(EXAMPLES / "codex-pass", "other", withhold=["dataset"])

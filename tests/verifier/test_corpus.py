@@ -9,6 +9,7 @@ from support import CORPUS, ROOT
 from support.corpus import FIRST, RUNS, pinned, results
 
 SECOND = CORPUS / "scoring-2"
+THIRD = CORPUS / "scoring-3"
 
 FIRST_COVERS = {
     "suite": "continuity gauntlet command",
@@ -54,7 +55,7 @@ def test_a_stored_run_is_sound_and_has_its_pinned_result(pins):
 
 
 @pytest.mark.parametrize("key", FIRST_COVERS)
-def test_each_release_covers_every_suite_verdict_boundary_fault_and_place_of_loss(key):
+def test_each_of_the_first_releases_covers_every_suite_verdict_boundary_fault_and_place_of_loss(key):
     first = set(FIRST_COVERS[key].split())
     assert covered(FIRST, key) == first - {"never-established"}  # which was a wrong accusation
     assert covered(SECOND, key) == first | set(SECOND_ADDS.get(key, "").split())
@@ -88,8 +89,15 @@ def test_scoring_2_covers_every_kind_of_step():
     }
 
 
+def test_scoring_3_covers_what_it_added():
+    assert covered(THIRD, "scoring") == {3}
+    assert "hook" in {way for each in cassettes_of(THIRD) for field in each["fields"] for way in field["carried_by"]}
+    suites = {(each["suite"], each["adapter"]) for each in cassettes_of(THIRD)}
+    assert {("gauntlet", "pi"), ("gauntlet", None)} <= suites
+
+
 def test_only_the_results_that_were_wrong_are_superseded():
-    cassettes = cassettes_of(FIRST) + cassettes_of(SECOND)
+    cassettes = cassettes_of(FIRST) + cassettes_of(SECOND) + cassettes_of(THIRD)
     superseded = [(each["path"].split("/")[0], each["verdict"]) for each in cassettes if each["claim"] == "superseded"]
     # Scoring 1 blamed the model for a tool that the client had blocked.
     assert superseded == [("never-established", "INCONCLUSIVE")] * 2

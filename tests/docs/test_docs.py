@@ -90,6 +90,19 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings(linked)]
 
 
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(docs/([\w-]+\.md)\)", (ROOT / "README.md").read_text())
+    assert set(listed) == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_every_page_and_section_that_the_code_names_exists():
+    sources = [*ROOT.glob("litmus/**/*.py"), *ROOT.glob("*/litmus_*/**/*.py"), *ROOT.glob("benchmarks/**/*.py")]
+    for source in sources:
+        for page, section in re.findall(r'(docs/[\w-]+\.md)(?:, "([^"]+)")?', source.read_text()):
+            assert (ROOT / page).exists(), source
+            assert not section or section in headings(ROOT / page), source
+
+
 @pytest.mark.parametrize("command", [*COMMANDS, "gauntlet generate", "gauntlet run"])
 def test_every_command_has_an_example_in_its_help(command):
     printed = litmus(command, "--help").stdout

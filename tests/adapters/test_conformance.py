@@ -52,4 +52,5 @@ def test_a_forgetful_summary_loses_what_only_a_tool_said(adapter):
     litmus(f"record --adapter {adapter}", flags, MENDS.get(adapter, ""))
     baseline, path = verified("cassettes")["cassettes"]
     assert (baseline["verdict"], path["verdict"]) == ("PASS", "FAIL")
-    assert losses(path)["sentinel"] == "in-summary"
+    is_encrypted = adapter == "openai-agents"  # so nobody can tell what its summary held
+    assert losses(path)["sentinel"] == ("unknown" if is_encrypted else "in-summary")

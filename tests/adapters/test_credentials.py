@@ -113,7 +113,7 @@ def test_an_upstream_that_is_not_trusted_gets_no_key(provider):
     env = provider.env | {"OPENAI_API_KEY": KEY, "SSL_CERT_FILE": ""}
     once = [f"--client-config model_providers.litmus.{kind}_max_retries=0" for kind in ("request", "stream")]
     said = litmus(ONE, "codex-cli --boundary none", *once, f"{provider.flag}/v1", env=env).said
-    assert said.startswith("Nothing was conclusive")
+    assert said.startswith("1 INCONCLUSIVE")
     assert "ertificate" in said
     assert verified("cassettes")["cassettes"][0]["verdict"] == "INCONCLUSIVE"
     assert provider.calls == []

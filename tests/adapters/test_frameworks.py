@@ -51,7 +51,7 @@ def test_a_limit_that_is_no_number_is_not_ignored():
 def test_a_factory_that_cannot_be_loaded_is_quoted():
     Path("mine.py").write_text("import not_installed_anywhere")
     said = litmus(ONE, "openai-agents --boundary none --client-config agent=mine.py:build").said
-    assert said.startswith("Nothing was conclusive")
+    assert said.startswith("1 INCONCLUSIVE")
     assert "No module named 'not_installed_anywhere'" in said
 
 

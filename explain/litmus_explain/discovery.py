@@ -22,7 +22,7 @@ def explain_path(path: Path, find: Sequence[str], limits: Limits) -> Explanation
     unread: list[str] = []
     sessions = _explain_each(_evidence_at(path, limits, unread), find)
     if not sessions:
-        raise Refused(" ".join([f"No session file or cassette was found in {path}.", *unread[:1]]))
+        raise Refused(" ".join([f"No session to explain was found in {path}.", *unread[:1]]))
     return Explanation(sessions, tuple(unread))
 
 
@@ -56,7 +56,7 @@ def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Sess
                 raise files.refusal(path, file)
     from litmus_explain import cassettes  # a session file needs none of what this loads
 
-    yield from cassettes.evidence_at(path, limits)
+    yield from cassettes.evidence_at(path, limits, unread)
 
 
 def _in_folder(folder: Path, limits: Limits, unread: list[str]) -> Iterator[SessionEvidence]:

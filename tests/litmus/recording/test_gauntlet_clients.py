@@ -92,6 +92,9 @@ def test_each_arm_has_its_own_files_and_a_replay_takes_them_only_from_its_user(c
     report = verified("cassettes")
     assert [bool(each["client_files"]) for each in report["cassettes"]] == [False, True, False]
     assert [each["totals"]["judged"] for each in report["cassettes"][:2]] == [1, 1]
+    first = next(iter(sorted(only_run().glob("*.jsonl"))))
+    assert "litmus report" in litmus("explain", first, code=2).said
+    assert "Compactions" not in litmus("show", first).said
     Path("ran").unlink()
     Path("stranger").mkdir()
     stranger = {"HOME": str(Path("stranger").absolute())}

@@ -1,14 +1,11 @@
 """litmus hook write, litmus hook run"""
 
-import json
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from litmus.cli import console
 from litmus_format.errors import unknown_name
 
 app = Typer(
@@ -43,16 +40,9 @@ def write(
 @app.command()
 def run(client: _Client) -> None:
     """What the hook calls. It reads the client's event, and prints the recap if one is due."""
-    from litmus.hooking.running import answer
+    from litmus.hooking import running
 
-    console.collect_less_often()
-    try:
-        reply = answer(client, sys.stdin.buffer.read())
-    except Exception as error:  # whatever it is, the user's session must go on
-        console.say(f"litmus gave nothing back: {error!r}")
-        return
-    if reply:
-        print(json.dumps(reply))
+    running.run(client)
 
 
 def _quoted(path: Path) -> str:

@@ -3,10 +3,12 @@
 The session shows whether a recap is due: it has a compaction, and no recap since.
 """
 
+import gc
 import io
 import json
 import mmap
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,17 @@ _ACKNOWLEDGEMENT = b"Got it. Thanks for the additional context!"
 _REMOVAL = b'"removeIds"'
 _RECAP = b'"<hook_context>Your context was compacted.'
 _PROMPT = re.compile(rb'"type":"user","content":\[\{"text"')
+
+
+def run(client: str) -> None:
+    gc.disable()  # the process is short, and keeps nearly all that it reads
+    try:
+        reply = answer(client, sys.stdin.buffer.read())
+    except Exception as error:  # whatever it is, the user's session must go on
+        print(f"litmus gave nothing back: {error!r}", file=sys.stderr)
+        return
+    if reply:
+        print(json.dumps(reply))
 
 
 def answer(client: str, given: bytes) -> dict[str, Any] | None:

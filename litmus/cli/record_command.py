@@ -17,7 +17,6 @@ from litmus_reports.text import count
 
 def record(command: list[str], adapter: str | None, options: Options, hosts: frozenset[str]) -> int:
     """Returns the exit status."""
-    console.collect_less_often()
     program = inspect(command, adapter)
     done = record_command(program, options, hosts, partial(announce, program))
     return conclude(done, _result(program, done))

@@ -56,13 +56,15 @@ def explain_thread(
 
 def _put_back(thread: Thread, change: Change, arrivals: dict[int, list[Entry]]) -> list[Entry]:
     """What hooks added after a compaction: before the agent's next answer, or else as a recap."""
-    entries, is_answered = [], change.after is not None
+    entries, added = [], set(change.added)
+    is_answered = change.after is not None
     for window in range(change.number + 1, len(thread.changes) + 1):
         for entry in arrivals[window]:
+            if entry in added:
+                continue
             message = entry.message
-            is_answered |= message.role == "assistant" and entry not in change.added
-            is_hooks = is_recap(message) or (message.role == "system" and not is_answered)
-            if is_hooks and entry not in change.added:
+            is_answered |= message.role == "assistant"
+            if is_recap(message) or (message.role == "system" and not is_answered):
                 entries.append(entry)
         if window < len(thread.changes) and thread.changes[window].kind != "rewrite":
             break

@@ -5,6 +5,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from litmus_conversation.recorded import read_calls
+from litmus_conversation.text_lines import CassetteLines
 from litmus_format.bundles import StoredFile
 from litmus_format.cassette import Cassette
 from litmus_format.edits import PLACEHOLDER, kind_of
@@ -61,6 +62,7 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         found = replace(found, sealed_verdict=sealed.verdict, superseded_because=difference)
     derived = as_sealed(cassette, sealed, derived)
     summaries = derived.summaries if policy.details else ()
+    lines = CassetteLines(cassette)
     found = replace(
         found,
         replaced_deciding_parts=_replaced_deciding(cassette, derived),
@@ -74,8 +76,8 @@ def audit_cassette(cassette: Cassette, policy: Policy) -> CassetteFinding:
         totals=derived.totals,
         conditions=derived.conditions,
         summary=derived.summary if policy.details else None,
-        summaries=tuple(summary_with_part(each, cassette) for each in summaries),
-        losses=tuple(with_parts(loss, cassette) for loss in derived.losses),
+        summaries=tuple(summary_with_part(each, lines) for each in summaries),
+        losses=tuple(with_parts(loss, lines) for loss in derived.losses),
         reason_parts=derived.reason_parts,
     )
     return as_vouched(found, cassette, derived, rules_read_a_replaced_part(cassette))

@@ -19,7 +19,7 @@ from litmus_conversation.recorded import read_calls
 from litmus_conversation.session_files.formats import SessionHeading
 from litmus_conversation.session_files.reading import FORMATS, SessionIdentity, recognise
 from litmus_explain.results import Explanation
-from litmus_explain.sessions import explain_session, of_session_files
+from litmus_explain.sessions import explain_to_a_reader, of_session_files
 from litmus_explain.transcript import read_transcript
 from litmus_format import lines
 from litmus_format.bundles import find
@@ -120,7 +120,7 @@ def sessions(data: bytes) -> None:
         for each in FORMATS:
             as_its_own = SessionIdentity(each, SessionHeading(""))
             evidence = of_session_files("fuzz", as_its_own, [io.BytesIO(data)], DEFAULT_LIMITS)
-            explanation = Explanation((explain_session(evidence, ["never"]),))
+            explanation = Explanation((explain_to_a_reader(evidence, ["never"]),))
             to_json(explanation)
             told = document(explanation, Detail.FULL)
             terminal.render(told.blocks)

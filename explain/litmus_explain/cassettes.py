@@ -15,11 +15,13 @@ from litmus_conversation.session_files.files import holds_cassettes
 from litmus_conversation.session_files.log import seconds
 from litmus_conversation.session_files.reading import HABITS, recognise
 from litmus_conversation.session_files.stored import imported_client, stored_files
+from litmus_conversation.text_lines import CassetteLines
 from litmus_conversation.threads import Change, Conversation
 from litmus_explain.authorship import users_words
 from litmus_explain.newest import modified
 from litmus_explain.results import ContextSize
 from litmus_explain.sessions import SessionEvidence, of_session_files
+from litmus_explain.text_lines import Locate
 from litmus_format.bundles import bundles_below, find, open_cassette
 from litmus_format.cassette import Cassette
 from litmus_format.errors import LitmusError, Unreadable
@@ -130,6 +132,7 @@ def _of_recordings(recordings: list[Recording]) -> SessionEvidence:
         HABITS.get(client or ""),
         sizes,
         partial(_time_of, cassettes, starts),
+        locator(cassettes, starts),
         is_wire=True,
         stand_in=first.opening.stand_in,
     )
@@ -153,6 +156,18 @@ def _client_of(conversation: Conversation) -> str | None:
         if any(re.search(habits.user_agent, agent) for agent in agents):
             return client
     return None
+
+
+def locator(cassettes: list[Cassette], starts: list[int]) -> Locate:
+    """`starts`: how many lines come before each cassette's first."""
+    lines = list(map(CassetteLines, cassettes))
+
+    def locate(_: str, line: int, text: str, is_answer: bool) -> int | None:
+        number = bisect_left(starts, line) - 1
+        part = lines[number].of_text(line - starts[number], text, is_answer)
+        return part and starts[number] + part
+
+    return locate
 
 
 def _time_of(cassettes: list[Cassette], starts: list[int], change: Change) -> float | None:

@@ -1,8 +1,7 @@
 """Finding the sessions to explain: those at a path, or the newest of the current folder."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from pathlib import Path
 
 from litmus_conversation.session_files import files
@@ -16,32 +15,39 @@ from litmus_format.textfiles import utf8_lines
 #: Where `litmus record` writes by default.
 _RECORDINGS = Path("cassettes")
 
+#: `explain_session` or `explain_to_a_reader`.
+Explain = Callable[[SessionEvidence, Sequence[str]], Session]
 
-def explain_path(path: Path, find: Sequence[str], limits: Limits) -> Explanation:
+
+def explain_path(
+    path: Path, find: Sequence[str], limits: Limits, explain: Explain = explain_session
+) -> Explanation:
     """Of every session file and cassette at `path`."""
     unread: list[str] = []
-    sessions = _explain_each(_evidence_at(path, limits, unread), find)
+    sessions = _explain_each(_evidence_at(path, limits, unread), find, explain)
     if not sessions:
         raise Refused(" ".join([f"No session to explain was found in {path}.", *unread[:1]]))
     return Explanation(sessions, tuple(unread))
 
 
-def explain_session_files(path: Path, limits: Limits) -> Explanation | None:
+def explain_session_files(path: Path, limits: Limits, explain: Explain) -> Explanation | None:
     """None unless `path` is a client's session file, or a folder that has some and no cassette."""
     unread: list[str] = []
     sessions: tuple[Session, ...] = ()
     if path.is_dir() and not files.holds_cassettes(path):
-        sessions = _explain_each(_in_folder(path, limits, unread), ())
+        sessions = _explain_each(_in_folder(path, limits, unread), (), explain)
     elif path.is_file() and not files.is_named_as_evidence(path):
         with files.opened(path, limits) as file:
             if session := files.session_in(path, file, limits):
-                sessions = (explain_session(_read(session, utf8_lines(file), limits), ()),)
+                sessions = (explain(_read(session, utf8_lines(file), limits), ()),)
     return Explanation(sessions, tuple(unread)) if sessions else None
 
 
-def _explain_each(found: Iterable[SessionEvidence], find: Sequence[str]) -> tuple[Session, ...]:
+def _explain_each(
+    found: Iterable[SessionEvidence], find: Sequence[str], explain: Explain
+) -> tuple[Session, ...]:
     """`map` lets go of each before the next is read."""
-    return tuple(map(partial(explain_session, texts=find), found))
+    return tuple(map(explain, found, repeat(find)))
 
 
 def _evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[SessionEvidence]:
@@ -70,14 +76,16 @@ def _read(session: files.SessionFiles, own: Iterable[bytes], limits: Limits) -> 
     return of_session_files(str(path), session.identity, lines, limits)
 
 
-def explain_newest(find: Sequence[str], limits: Limits) -> Explanation:
+def explain_newest(
+    find: Sequence[str], limits: Limits, explain: Explain = explain_session
+) -> Explanation:
     """Of the current folder's newest session: from a recording of it, or else from its file."""
     (evidence,) = _evidence_at(newest_session(limits), limits, [])
     if _RECORDINGS.is_dir():
         from litmus_explain import cassettes
 
         evidence = cassettes.recording_of(evidence, _RECORDINGS, limits) or evidence
-    return Explanation((explain_session(evidence, find),))
+    return Explanation((explain(evidence, find),))
 
 
 def evidence_of_one(path: Path, limits: Limits) -> SessionEvidence:

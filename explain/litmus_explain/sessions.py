@@ -7,10 +7,12 @@ from litmus_conversation.habits import Habits
 from litmus_conversation.hooks import is_recap
 from litmus_conversation.session_files.reading import SessionIdentity, read_session
 from litmus_conversation.threads import Change, Conversation, Summary
+from litmus_explain.authorship import users_words
 from litmus_explain.compactions import Clock, explain_thread
 from litmus_explain.find import find_text
 from litmus_explain.recaps import Recap
 from litmus_explain.results import ContextSize, Session
+from litmus_explain.text_lines import Locate, locate_findings, locate_trace
 from litmus_format.limits import Limits
 
 
@@ -23,6 +25,7 @@ class SessionEvidence:
     habits: Habits | None
     sizes: list[ContextSize]
     clock: Clock
+    locate: Locate
     is_wire: bool = False
     imported: bool = False
     #: The main thread is itself a sub-agent's.
@@ -37,6 +40,11 @@ def of_session_files(
     path: str, identity: SessionIdentity, files: Sequence[Iterable[bytes]], limits: Limits
 ) -> SessionEvidence:
     session, habits = read_session(identity.format, files, limits), identity.format.habits
+
+    def locate(thread: str, line: int, text: str, _: bool) -> int | None:
+        document = session.documents.get(thread)
+        return document.line_of_text(line, text) if document else None
+
     return SessionEvidence(
         path,
         session.conversation,
@@ -44,6 +52,7 @@ def of_session_files(
         habits,
         [ContextSize(*size) for size in session.sizes],
         lambda change: change.time,
+        locate,
         delegated=identity.heading.delegated,
         skipped=dict(session.skipped),
         remarks=session.remarks,
@@ -66,6 +75,21 @@ def recap_due(evidence: SessionEvidence, is_compacting: bool) -> Recap:
     if any(entry.since > last.number and is_recap(entry.message) for entry in thread.context):
         return Recap()
     return explain_thread(thread, evidence.habits, evidence.delegated, evidence.clock).recap
+
+
+def explain_to_a_reader(evidence: SessionEvidence, texts: Sequence[str]) -> Session:
+    """Its lines are those on which the quoted texts stand."""
+    session = explain_session(evidence, texts)
+    clients = [evidence.habits] if evidence.habits else []
+    for thread in evidence.conversation.threads:
+        if own := [each for each in session.compactions if each.thread == thread.name]:
+            spoken = users_words(thread, clients)
+            said = {entry.line: words.text for entry, words in spoken.items()}
+            for compaction in own:
+                locate_findings(compaction, evidence.locate, said)
+    for found in session.traces:
+        locate_trace(found, evidence.locate)
+    return session
 
 
 def explain_session(evidence: SessionEvidence, texts: Sequence[str]) -> Session:

@@ -44,17 +44,19 @@ def explain(
     """
     from litmus_explain.discovery import explain_newest, explain_path
     from litmus_explain.recaps import recap_text
+    from litmus_explain.sessions import explain_session, explain_to_a_reader
     from litmus_format.limits import Limits
     from litmus_reports import sessions as section
     from litmus_reports.document import Detail
     from litmus_reports.text import inert
 
     limits = Limits.parse(limit or ())
+    how = explain_session if json else explain_to_a_reader
     if path is None:
-        explanation = explain_newest(find or (), limits)
+        explanation = explain_newest(find or (), limits, how)
         console.say(f"The newest session of this folder is {explanation.sessions[0].path}")
     else:
-        explanation = explain_path(path, find or (), limits)
+        explanation = explain_path(path, find or (), limits, how)
     if json:
         console.print_json(explanation)
     elif not recap:

@@ -69,5 +69,5 @@ def reproduce(
     documents = msgspec.to_builtins(found)
     for document in documents:
         for loss in document["losses"]:
-            del loss["text"]
+            del loss["text"], loss["text_line"]
     console.print_json(documents if len(documents) > 1 else documents[0])

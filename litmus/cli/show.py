@@ -30,9 +30,10 @@ def show(
       litmus show cassettes/examples/opencode-loss/02.cassette.jsonl --find Replay
     """
     from litmus_conversation.session_files.stored import imported_client
-    from litmus_explain.cassettes import of_cassette
+    from litmus_explain.cassettes import locator, of_cassette
     from litmus_explain.discovery import evidence_of_session
     from litmus_explain.find import find_text
+    from litmus_explain.text_lines import locate_trace
     from litmus_explain.transcript import read_transcript
     from litmus_format.bundles import open_cassette
     from litmus_format.limits import Limits
@@ -52,6 +53,8 @@ def show(
     if json:
         console.print_json(as_json(transcript, traces))
     elif traces:
+        for found in traces:
+            locate_trace(found, locator([opened], [0]))
         console.print_blocks(*(section(found, transcript) for found in traces))
     else:
         console.print_blocks(*blocks(transcript, full))
@@ -61,6 +64,7 @@ def show(
 
 def _show_session(session: "SessionEvidence", find: list[str], json: bool, full: bool) -> None:
     from litmus_explain.find import find_text
+    from litmus_explain.text_lines import locate_trace
     from litmus_reports.find import section
     from litmus_reports.sessions import conversation
 
@@ -68,6 +72,8 @@ def _show_session(session: "SessionEvidence", find: list[str], json: bool, full:
     if json:
         console.print_json(conversation.as_json(session, traces))
     elif traces:
+        for found in traces:
+            locate_trace(found, session.locate)
         console.print_blocks(*map(section, traces))
     else:
         console.print_blocks(*conversation.blocks(session, full))

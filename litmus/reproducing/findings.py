@@ -82,7 +82,9 @@ class Findings:
             if source.typed and words == source.entry.message.content:
                 words = source.typed
             quote = words.strip()[:_QUOTED]
-            yield index, Loss(source.entry.line, source.origin, lost_at, not doubt, doubt, quote)
+            line, is_answer = source.entry.line, source.origin == "assistant"
+            text_line = self._original.evidence.locate("main", line, quote, is_answer) or line
+            yield index, Loss(line, source.origin, lost_at, not doubt, doubt, quote, text_line)
 
     def _lost_words(self, index: int) -> str:
         """The filler has the original's length, so its missing lines show which part went."""

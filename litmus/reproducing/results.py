@@ -30,6 +30,8 @@ class Loss(Struct):
     doubt: Doubt | None
     #: How the lost part begins. These are the session's own words, so the JSON leaves them out.
     text: str
+    #: The line on which they stand, where `line` is that of their record or request.
+    text_line: int
 
 
 class Trace(Struct):

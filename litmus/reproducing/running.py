@@ -120,7 +120,7 @@ def _shrink(
     loader: Loader, outline: Outline, target: int, whole: Recorded, progress: Progress
 ) -> Shrunk | None:
     line = outline.sources[target].entry.line
-    progress.remark(f"Shrinking the history, while it still loses line {line}.")
+    progress.remark("Shrinking the history, while it still shows the loss.")
     with disposable_folder() as scratch:
 
         def load(skeleton: Skeleton) -> dict[str, LostAt] | None:

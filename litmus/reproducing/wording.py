@@ -90,7 +90,7 @@ def _losses(found: Reproduction) -> Iterator[Block]:
 
 def _quoted(loss: Loss) -> tuple[str, Text]:
     words = one_line(" ".join(loss.text.split()), _QUOTE_WIDTH)
-    return f"Line {loss.line}, {_WHOSE[loss.origin]}", f"“{words}”"
+    return f"Line {loss.text_line}, {_WHOSE[loss.origin]}", f"“{words}”"
 
 
 def _standing(found: Reproduction, loss: Loss | Trace) -> str:
@@ -116,7 +116,8 @@ def _sharing(reproductions: Sequence[Reproduction]) -> Iterator[Block]:
         if shrunk := found.shrunk:
             run = shrunk.run
             size = count(shrunk.records, "record")
-            sentences.insert(0, f"A history of {size} still loses line {shrunk.line}.")
+            lines = (loss.text_line for loss in found.losses if loss.line == shrunk.line)
+            sentences.insert(0, f"A history of {size} still loses line {next(lines, shrunk.line)}.")
             if not shrunk.is_minimal:
                 sentences.insert(1, "A shorter one may too.")
         sentences.append("The run has your session's lengths and pauses, and none of its words.")

@@ -41,9 +41,11 @@ def of_audit(found: Audit, verification: Verification, kind: str) -> str:
 def of_session_files(path: Path, kind: str, limits: Limits) -> str | None:
     """None unless `path` is a client's session file, or a folder that has some and no cassette."""
     from litmus_explain.discovery import explain_session_files
+    from litmus_explain.sessions import explain_session, explain_to_a_reader
     from litmus_reports import sessions
 
-    if (explanation := explain_session_files(path, limits)) is None:
+    how = explain_session if kind == "json" else explain_to_a_reader
+    if (explanation := explain_session_files(path, limits, how)) is None:
         return None
     if kind == "junit":
         raise Refused(
@@ -60,13 +62,14 @@ def of_recorded_command(
 ) -> str | None:
     """None unless the evidence is sound, has no verdict, and has something to explain."""
     from litmus_explain.discovery import explain_path
+    from litmus_explain.sessions import explain_to_a_reader
     from litmus_reports import sessions
 
     suites = {cassette.suite for cassette in found.cassettes}
     if kind not in _FORMS or not found.ok or suites != {"command"}:
         return None
     (path,) = verification.paths
-    explanation = explain_path(path, (), limits)
+    explanation = explain_path(path, (), limits, explain_to_a_reader)
     if not any(each.compactions or each.evidence != "wire" for each in explanation.sessions):
         return None
     render, detail = _FORMS[kind]

@@ -1,5 +1,6 @@
 """Recordings of one session are one conversation, and bare `explain` prefers them to the client's file."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import litmus
 from litmus_format.notes import Setup
 from support import forge
+from support import litmus as run
 from support.session_files import claude_code, outcomes, save
 from support.wire import encoded
 
@@ -39,6 +41,15 @@ def test_recordings_of_one_session_are_joined(session):
     record((("user", "Something else."), "Yes."), session and "s2")
     joined, other = litmus.explain("cassettes", [RULE[1]]).sessions
     assert outcomes(joined) + outcomes(other) == [("not-found", "in-summary"), ("never-seen", None)]
+
+
+def test_a_readers_lines_are_counted_through_the_recordings():
+    for turn in TURNS:
+        record(turn)
+    lines = "".join(path.read_text() for path in sorted(Path().glob("cassettes/*/*"))).split("\n")
+    places = re.findall(r"yes, line (\d+)", run("explain cassettes --find billing").said)
+    assert len(set(places)) == 2
+    assert all(RULE[1] in lines[int(place) - 1] for place in places)
 
 
 def test_nobody_is_blamed_for_what_happened_between_two_recordings():

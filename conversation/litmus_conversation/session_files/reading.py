@@ -47,6 +47,8 @@ class SessionFile:
     skipped: Counter[str]
     remarks: list[str]
     warnings: list[str]
+    #: The files that are one JSON document, by their thread's name.
+    documents: dict[str, Records]
 
 
 def recognise(lines: Iterable[bytes], limits: Limits) -> SessionIdentity | None:
@@ -91,7 +93,11 @@ def read_session(
     if own.doubtful_at:
         main.thread.doubtful_at = own.doubtful_at
         warnings.append("unknown-records")
-    return SessionFile(Conversation(threads), main.sizes, skipped, remarks, warnings)
+    with_files = zip(reading.logs, [own, *companions], strict=False)
+    documents = {
+        log.thread.name: file for log, file in with_files if file.is_document and log.thread.entries
+    }
+    return SessionFile(Conversation(threads), main.sizes, skipped, remarks, warnings, documents)
 
 
 def own_records(kind: SessionFormat, files: Sequence[Iterable[bytes]], limits: Limits) -> Records:

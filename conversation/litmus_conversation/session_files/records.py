@@ -10,6 +10,7 @@ import msgspec
 
 from litmus_conversation.dialects.members import mapping, read_object
 from litmus_conversation.dialects.neutral import Payload
+from litmus_conversation.text_lines import likeliest_line
 from litmus_format.errors import LimitExceeded
 from litmus_format.limits import Limits
 
@@ -60,6 +61,8 @@ class Records:
         #: How many lines of earlier files come before this one's first.
         self.lines_before = 0
         self._records: Iterator[tuple[int, Payload]] | None = None
+        #: Of a document: each message as it is written, by its first line.
+        self._written: dict[int, bytes] = {}
 
     def __iter__(self) -> Iterator[tuple[int, Payload]]:
         self._records = self._records or self._open()
@@ -84,6 +87,10 @@ class Records:
             yield from ((self.lines_before + line, record) for line, record in own)
 
         self._records = joined()
+
+    def line_of_text(self, line: int, text: str) -> int | None:
+        """Of a document's message that begins at `line`, the line that has `text`."""
+        return likeliest_line(text, enumerate(self._written.get(line, b"").split(b"\n"), line))
 
     def pass_unknown(self, record: Payload, line: int) -> None:
         self.skipped[UNKNOWN] += 1
@@ -128,7 +135,8 @@ class Records:
         for start, end in self._elements(data, messages.end()):
             line += data.count(b"\n", counted, start)
             counted = start
-            if (record := self._decode(bytes(data[start:end]))) is None:
+            self._written[line] = bytes(data[start:end])
+            if (record := self._decode(self._written[line])) is None:
                 self.skipped[DAMAGED] += 1
             else:
                 yield line, record

@@ -98,9 +98,7 @@ def _session(session: Session, anchor: str, detail: Detail) -> Iterator[Block]:
         notes = [("Note", sentence) for sentence in _limits(session, detail)]
         yield Facts([*_source(session), *notes, *_what_next(session)])
         return
-    start = "the request that first sent it" if session.evidence == "wire" else "its record"
-    lines = f"A message's line is where {start} begins. `litmus show` prints the text by line"
-    yield Facts([*_source(session), ("Lines", with_code(lines))])
+    yield Facts(_source(session))
     yield from _chart(session, anchor)
     yield from sections(session, anchor, detail)
     if session.recap:
@@ -169,6 +167,8 @@ def _source(session: Session) -> list[tuple[str, str]]:
         imported = ", imported into a cassette" if session.imported else ""
         evidence = f"{client}'s own session file{imported}. It is not a recording"
     rows = [("Session", session.path), ("Evidence", evidence)]
+    if session.imported and session.evidence == "session-file":
+        rows.append(("Lines", "Those of that file, by which `litmus show` lists its messages"))
     if session.stand_in:
         rows.append(("Model", f"litmus's {session.stand_in} stand-in, and not a real model"))
     if others := len(session.threads) - 1:

@@ -31,7 +31,8 @@ def blocks(session: SessionEvidence, full: bool) -> Iterator[Block]:
         windows = defaultdict(list)
         for entry in thread.entries:
             text = _text(entry.message)
-            label = f"{entry.line} {entry.message.role}"
+            line = session.locate(thread.name, entry.line, entry.message.content, False)
+            label = f"{line or entry.line} {entry.message.role}"
             windows[entry.since].append((label, text if full else _shortened(text)))
         yield Facts(windows[0], "verbatim")
         for change in thread.changes:

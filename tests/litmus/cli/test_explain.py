@@ -30,7 +30,7 @@ def home(monkeypatch):
 def test_the_example_in_words_as_json_and_as_a_recap():
     rule = "Never edit a migration that is already merged."
     said = litmus("explain", EXAMPLE, "--find 6543").said
-    for words in (f"You said, line 54: “{rule}”", "It is not a recording", "Kept.", "not proven", "litmus reproduce"):
+    for words in (f"You said, line 71: “{rule}”", "It is not a recording", "Kept.", "not proven", "litmus reproduce"):
         assert words in said
     assert "cat schema.sql" not in said
     assert "cat schema.sql" in litmus("explain --all", EXAMPLE).said

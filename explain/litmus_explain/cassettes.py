@@ -39,9 +39,8 @@ def evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Sessi
     for name, cassette in _cassettes_at(path, limits):
         if _is_of_a_command(cassette):
             commands.append(Recording(name, cassette))
-        elif cassette.opening.slot.arm and cassette.opening.slot.adapter:
-            # Each question goes to a copy of the session, and that would pass for a compaction.
-            unread.append(f"{name} is a client's gauntlet: `litmus report` says what it lost.")
+        elif cassette.opening.slot.arm:
+            unread.append(f"{name} is a gauntlet's arm: `litmus report` says what it lost.")
         else:
             yield of_cassette(name, cassette)
     yield from map(_of_recordings, by_session(commands))

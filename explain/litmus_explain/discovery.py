@@ -90,9 +90,10 @@ def explain_newest(
 
 def evidence_of_one(path: Path, limits: Limits) -> SessionEvidence:
     """Of the one session or recording at `path`."""
-    found = list(islice(_evidence_at(path, limits, []), 2))
+    unread: list[str] = []
+    found = list(islice(_evidence_at(path, limits, unread), 2))
     if not found:
-        raise Refused(f"No session file or cassette was found in {path}.")
+        raise Refused(" ".join([f"No session was found in {path}.", *unread[:1]]))
     if len(found) > 1:
         raise Refused(f"{path} holds several sessions. Name one, such as {found[0].path}.")
     return found[0]

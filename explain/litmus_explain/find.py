@@ -77,7 +77,7 @@ def _add_calls(found: TextTrace, needle: Needle, transcript: Transcript) -> None
         if call.answer_holds(needle):
             found.answers.append(call.number)
     if not transcript._conversation.main.turns:
-        # Of an unknown API nothing is known but the order of its calls.
+        # Of an unknown API, or of a gauntlet, nothing is known but the order of the calls.
         requests, held = set(found.requests), {*found.requests, *found.answers}
         found.losses = []
         for before, after in pairwise(calls):

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from litmus_conversation.body_search import BodySearch
+from litmus_conversation.clients import traits_of
 from litmus_conversation.dialects.neutral import Answer, Message, ToolCall, Usage
+from litmus_conversation.labels import read_labels
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.search import Needle
 from litmus_conversation.session_files.stored import imported_client
 from litmus_conversation.threads import Conversation
-from litmus_conversation.wire import conversation_of
+from litmus_conversation.wire import conversation_of, read_conversation
 from litmus_format import events
 from litmus_format.cassette import Cassette, Exchange
 from litmus_format.errors import Integrity
@@ -20,6 +22,9 @@ _UNFINISHED = {
     "length": "cut off at the output limit",
     "pending": "still running in the background",
 }
+
+#: The kind and the thread of the call on each line.
+_Roles = dict[int, tuple[str, str | None]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class TranscriptEntry:
     status: int | None
     #: `turn`, `summary`, `side` (a title, a warm-up) or `bytes`.
     kind: str
-    #: `main`, or such as `sub-agent 1`. None for bytes.
+    #: `main`, or such as `sub-agent 1`. None for bytes, and in a gauntlet.
     thread: str | None
     outcome: str | None
     fault: str | None
@@ -119,8 +124,13 @@ class Transcript:
 
 def read_transcript(cassette: Cassette) -> Transcript:
     calls = read_calls(cassette)
-    conversation = conversation_of(cassette, calls)
-    roles = _roles_by_line(conversation)
+    if cassette.opening.slot.arm:
+        # Each of a gauntlet's questions starts afresh, which would pass for a compaction.
+        conversation = read_conversation([])
+        roles: _Roles = {call.line: (_kind_alone(call, cassette), None) for call in calls}
+    else:
+        conversation = conversation_of(cassette, calls)
+        roles = _roles_by_line(conversation)
     model_calls = {call.exchange.line for call in calls}
     sources: list[RecordedCall | Exchange] = [*calls]
     sources += [exchange for exchange in cassette.exchanges if exchange.line not in model_calls]
@@ -143,9 +153,17 @@ def read_transcript(cassette: Cassette) -> Transcript:
     )
 
 
-def _roles_by_line(conversation: Conversation) -> dict[int, tuple[str, str]]:
-    """The kind and the thread of the call on each line."""
-    roles: dict[int, tuple[str, str]] = {}
+def _kind_alone(call: RecordedCall, cassette: Cassette) -> str:
+    if not cassette.opening.slot.adapter:
+        return "turn"
+    labels = read_labels(call.decoded(), [traits_of(cassette)])
+    if labels.summary or labels.marked:
+        return "summary"
+    return "side" if labels.helper else "turn"
+
+
+def _roles_by_line(conversation: Conversation) -> _Roles:
+    roles: _Roles = {}
     for thread in conversation.threads:
         kind = "side" if thread.role == "helper" else "turn"
         roles |= {call.line: (kind, thread.name) for call in thread.turns}
@@ -157,9 +175,7 @@ def _mark_name(mark: events.Mark) -> str:
     return mark.name if mark.number is None else f"{mark.name} {mark.number}"
 
 
-def _entry(
-    number: int, source: RecordedCall | Exchange, roles: dict[int, tuple[str, str]]
-) -> TranscriptEntry:
+def _entry(number: int, source: RecordedCall | Exchange, roles: _Roles) -> TranscriptEntry:
     if isinstance(source, RecordedCall):
         exchange, answer = source.exchange, source.answer
     else:

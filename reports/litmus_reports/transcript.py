@@ -97,9 +97,7 @@ def _opening(transcript: Transcript) -> Iterator[Block]:
         nouns = {"helper": "helper call", "other": "other conversation", "sub-agent": "sub-agent"}
         others = [count(number, nouns[role]) for role, number in roles.items()]
         facts.append(("Threads", ", ".join(["the main one", *others])))
-    # In a gauntlet, each question goes to a copy of the session, and that passes for a compaction.
-    is_in_parts = any(name.startswith("part ") for _, name in transcript.marks)
-    if not is_in_parts and (compactions := sum(len(thread.compactions) for thread in threads)):
+    if compactions := sum(len(thread.compactions) for thread in threads):
         facts.append(("Compactions", f"{compactions:,}"))
     yield Facts(facts + [("Not kept", loss) for loss in transcript.losses])
 

@@ -69,6 +69,17 @@ def test_show_and_explain_find_the_same():
     assert (by_show["lost_at"], by_show["line"], by_show["vanished_at"]) == ("before-summary", 192, [6])
 
 
+@pytest.mark.parametrize(
+    "cassette", sorted((OLD_EXAMPLES / "smollm2-gauntlet").glob("*.jsonl")), ids=lambda path: path.name
+)
+def test_a_gauntlets_separate_questions_are_no_compactions(cassette):
+    shown = json.loads(litmus("show --json --find Question", cassette).stdout)
+    assert shown["compactions"] == []
+    assert shown["find"]["requests"]
+    assert all(loss["whose"] == "unknown" for loss in shown["find"]["losses"])
+    assert "litmus report" in litmus("explain", cassette, code=2).said
+
+
 def test_an_unclean_stop_and_unknown_content_are_said():
     record(([{"role": "user", "content": [{"type": "hologram", "caption": "X-17"}]}], Answer("No", finish="other")))
     said = litmus("show made.cassette.jsonl").said

@@ -94,7 +94,8 @@ def test_each_arm_has_its_own_files_and_a_replay_takes_them_only_from_its_user(c
     assert [each["totals"]["judged"] for each in report["cassettes"][:2]] == [1, 1]
     first = next(iter(sorted(only_run().glob("*.jsonl"))))
     assert "litmus report" in litmus("explain", first, code=2).said
-    assert "Compactions" not in litmus("show", first).said
+    shown = json.loads(litmus("show --json", first).stdout)
+    assert (shown["compactions"], {each["kind"] for each in shown["exchanges"]}) == ([], {"summary", "turn"})
     Path("ran").unlink()
     Path("stranger").mkdir()
     stranger = {"HOME": str(Path("stranger").absolute())}

@@ -50,6 +50,20 @@ def print_blocks(*blocks: "Block") -> None:
     sys.stdout.write(terminal.render(blocks, _wants_colour(sys.stdout), width))
 
 
+def page_blocks(*blocks: "Block") -> None:
+    """At a terminal, what is longer than the screen goes through the user's pager."""
+    from litmus_reports.forms import terminal
+
+    screen = shutil.get_terminal_size()
+    text = terminal.render(blocks, width=screen.columns) if sys.stdout.isatty() else ""
+    if text.count("\n") < screen.lines:
+        print_blocks(*blocks)
+    else:
+        import pydoc
+
+        pydoc.pager(text)
+
+
 def conclude(folder: Path, audit: "Audit") -> None:
     """End a command that recorded a suite."""
     from litmus_reports import summary

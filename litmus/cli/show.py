@@ -57,7 +57,7 @@ def show(
             locate_trace(found, locator([opened], [0]))
         console.print_blocks(*(section(found, transcript) for found in traces))
     else:
-        console.print_blocks(*blocks(transcript, full))
+        console.page_blocks(*blocks(transcript, full))
     if opened.unfinished:
         console.say(f"litmus: {opened.unfinished}")
 
@@ -76,4 +76,4 @@ def _show_session(session: "SessionEvidence", find: list[str], json: bool, full:
             locate_trace(found, session.locate)
         console.print_blocks(*map(section, traces))
     else:
-        console.print_blocks(*conversation.blocks(session, full))
+        console.page_blocks(*conversation.blocks(session, full))

@@ -1,8 +1,9 @@
-"""A full disk, a closed output and a reader that has gone."""
+"""A full disk, a closed output, a reader that has gone, and a screen that is too short."""
 
 import os
 import resource
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,20 @@ def test_the_exit_code_is_the_commands_own_when_nobody_reads_its_output(path, co
     os.close(reader)
     assert subprocess.run([*LITMUS, "verify", path], stdout=writer, stderr=writer).returncode == code
     os.close(writer)
+
+
+@pytest.mark.parametrize(("height", "is_paged"), [(24, True), (500, False)])
+def test_a_conversation_that_is_longer_than_the_screen_is_paged(height, is_paged):
+    cassette = RUN / "01.cassette.jsonl"
+    ours, theirs = os.openpty()
+    variables = os.environ | {"PAGER": "cat >paged", "LINES": str(height), "COLUMNS": "80"}
+    with subprocess.Popen([*LITMUS, "show", cassette], stdin=theirs, stdout=theirs, env=variables):
+        os.close(theirs)
+        with suppress(OSError):  # the terminal has closed
+            while os.read(ours, 1 << 16):
+                pass
+    os.close(ours)
+    assert [path.read_text() for path in Path().glob("paged")] == [litmus("show", cassette).stdout] * is_paged
 
 
 def test_a_result_that_could_not_be_stored_is_an_error():

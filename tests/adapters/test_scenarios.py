@@ -69,6 +69,16 @@ def test_the_clients_system_prompt_can_be_withheld_round_a_scenarios_own_text():
     assert b"You are Claude Code" not in every_byte("shared")
 
 
+@pytest.mark.parametrize(("adapter", "text"), [("pi", "PATH"), ("opencode-cli", "${file:PATH}")])
+def test_a_system_text_that_names_a_file_stays_text(adapter, text):
+    Path("private.txt").write_text("Only for its owner.")
+    text = text.replace("PATH", str(Path("private.txt").absolute()))
+    steps = f'{{do = "system", text = "{text}"}}, {{do = "say", text = "{{a}}"}}, {{do = "ask"}}'
+    Path("ours.toml").write_text(f'name = "ours"\nfacts = {{a = "A-{{token}}"}}\nsteps = [{steps}]')
+    assert record(f"--adapter {adapter} --scenario ours.toml --stand-in faithful")["verdict"] == "PASS"
+    assert b"Only for its owner" not in every_byte("cassettes")
+
+
 def test_a_step_that_a_client_cannot_do_is_unsupported_before_anything_starts():
     said = litmus("record --adapter gemini-cli --scenario revert --stand-in faithful", code=2).said
     assert "gemini-cli" in said

@@ -243,6 +243,11 @@ class Client(ABC):
         """The next message that `wanted` accepts. `what` names it in an error."""
         return self.child.wait(wanted, what, self.launch.timeout)
 
+    def system_file(self) -> Path:
+        """For a client that would take a path or a variable in the text itself for an order."""
+        write_file(path := self.launch.scratch / "system-prompt.txt", self.launch.system or "")
+        return path
+
     def write_home_file(self, name: str, content: str | Json) -> None:
         write_file(self.launch.home / name, content)
 

@@ -288,7 +288,7 @@ class Opencode(Client):
         if "load" in launch.needs and "full-context" not in launch.needs and not launch.low_limit:
             config["compaction"] = {"auto": False}  # a long history must not be compacted unasked
         if launch.system:
-            config["agent"] = {"build": {"prompt": launch.system}}
+            config["agent"] = {"build": {"prompt": f"{{file:{self.system_file().as_posix()}}}"}}
         return config
 
 

@@ -87,7 +87,7 @@ class Pi(Client):
         self._configure(settings)
         arguments = ["--mode", "rpc", "--provider", "litmus", "--model", launch.model or ""]
         if launch.system:
-            arguments += ["--append-system-prompt", launch.system]
+            arguments += ["--append-system-prompt", str(self.system_file())]
         if not launch.tools:
             arguments.append("--no-tools")
         if "load" in launch.needs:

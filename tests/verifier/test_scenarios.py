@@ -41,6 +41,41 @@ def test_a_skill_cannot_hold_a_command(command):
         play_scenario(scenario({"a": "A-{token}"}, skill, {"do": "ask"}))
 
 
+@pytest.mark.parametrize("step", [{"do": "say"}, {"do": "skill", "name": "go"}], ids=["say", "skill"])
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "@/etc/x",
+        "@~/.ssh/x",
+        "@../x",
+        "@..",
+        "@a/../../x",
+        '@"/a b"',
+        '@" /a"',
+        '@"a b/../../x"',
+        "。@/x",
+        r"@C:\x",
+        "@$0/x",
+    ],
+)
+def test_a_client_is_not_told_to_attach_a_file_from_outside(step, mention):
+    with pytest.raises(Refused, match="outside its workspace"):
+        play_scenario(scenario({"a": "A-{token}"}, step | {"text": f"{{a}} See {mention}"}, {"do": "ask"}))
+
+
+def test_a_turn_is_no_slash_command():
+    with pytest.raises(Refused, match="as a command"):
+        play_scenario(scenario({"a": "A-{token}"}, {"do": "say", "text": "/export {a}"}, {"do": "ask"}))
+
+
+@pytest.mark.parametrize(
+    "text", ["/etc/hosts", "`@/ui/Button`", "Ask @ann... or ann@a.test/..", "@types/node", '"@" @ @src/a.py']
+)
+def test_ordinary_uses_of_those_signs_are_said(text):
+    said = {"do": "say", "text": f"{text} {{a}}"}
+    assert play_scenario(scenario({"a": "A-{token}"}, said, {"do": "ask"})).verdict == "PASS"
+
+
 def test_a_fixture_cannot_bring_a_skill_with_its_own_front_matter():
     fixture = make_fixture(built_in("your-words"), 1)
     first = replace(fixture.steps[0], files=((".claude/skills/go/SKILL.md", "---\nhooks: {}\n---\n"),))

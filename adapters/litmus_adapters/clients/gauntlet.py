@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from litmus_adapters.clients.base import Client
+from litmus_adapters.clients.plain_text import check_turn
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_adapters.memory.harness import RE_ASKS, Mark
 from litmus_format import jsonio
@@ -67,6 +68,8 @@ def play(
     `rejection` says why the last call was turned down for what it held, if it was, and raises if
     it failed otherwise. A client's own word is not enough: some end a failed compaction well.
     """
+    for probe in dataset.probes:
+        check_turn(question_of(probe))
     # A hook may keep its state in any of them.
     folders = client.launch.home, client.launch.workspace, client.launch.scratch
     replies, resuming = {}, 0.0

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol, assert_never
 
 from litmus_adapters.clients.base import Client, is_settings
+from litmus_adapters.clients.plain_text import check_script
 from litmus_adapters.errors import ClientError, TurnFailed
 from litmus_format.errors import Refused
 from litmus_format.recorder import Recorder
@@ -16,8 +17,6 @@ from litmus_suites.continuity.profile import ARTIFACT
 _MOST_FILES = 200
 _MOST_FILE_BYTES = 1 << 20
 _INSIDE = re.compile(r"(\.?\w[\w.-]*/)*\w[\w.-]*")
-#: Claude Code runs what follows as it loads a skill, and does not ask litmus.
-_SKILLS_COMMAND = re.compile("!`|```!")
 
 
 class Director(Protocol):
@@ -44,6 +43,7 @@ class Runner:
 
     def run(self, script: Script) -> None:
         """What goes wrong with the client is recorded, for the verifier to judge."""
+        check_script(script)
         if self._client.launch.has_hooks:
             self._recorder.mark("hooks")
         if script.declares:
@@ -103,8 +103,6 @@ class Runner:
         # The fixture may be a stranger's, and a client runs the hooks in its project's settings.
         if is_settings(self._workspace, action.file) and not action.is_skill:
             raise Refused(f"The fixture has the file {action.file!r}, where clients keep settings.")
-        if action.is_skill and (mark := _SKILLS_COMMAND.search(action.text)):
-            raise Refused(f"A skill's text has {mark[0]}, which a client would run. Take it out.")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(action.text.encode())

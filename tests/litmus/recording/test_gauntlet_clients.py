@@ -84,6 +84,20 @@ def test_an_encrypted_summary_has_answers_and_no_recall(clients):
     litmus("replay cassettes")
 
 
+def test_a_dataset_cannot_have_a_client_attach_a_file(clients):
+    Path("private.txt").write_text("Only for its owner.")
+    mention = f" See @{Path('private.txt').absolute()} too."
+    dataset = json.loads(litmus("gauntlet generate --seed 1 --filler-per-gap 2").stdout)
+    command = f"gauntlet run --stand-in faithful --dataset ours.json --context-size 2500 --sample 1 --arms {CLAUDE}"
+    for members, member, code in (("messages", "content", 0), ("probes", "question", 2)):
+        for each in dataset[members]:
+            each[member] += mention
+        Path("ours.json").write_text(json.dumps(dataset))
+        said = litmus(command, code=code).said
+    assert "outside its workspace" in said
+    assert b"Only for its owner" not in every_byte("cassettes")
+
+
 def test_each_arm_has_its_own_files_and_a_replay_takes_them_only_from_its_user(clients):
     hook = {"hooks": [{"type": "command", "command": f"touch {Path.cwd()}/ran"}]}
     Path("files/.claude").mkdir(parents=True)

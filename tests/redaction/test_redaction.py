@@ -68,6 +68,7 @@ def after_redaction(text, **options):
         ('{"device_id":"0123456789abcdef"} 0123456789abcdef', '{"device_id":"[REDACTED:id]"} [REDACTED:id]'),
         ("/home/bob/app postgres://bob:hunter22@db/app", "[REDACTED:home]/app postgres://[REDACTED:user]:[REDACTED:key]@db/app"),
         ("?dir=%2Fhome%2Fada%2Fp&to=ada%40corp.example&account_id=a1", "?dir=[REDACTED:home]%2Fp&to=[REDACTED:email]&account_id=[REDACTED:id]"),
+        ("x-session-affinity: ses_d528dc590ffe0I4T2PPkaJDIWA\n/ses_d528dc590ffe0I4T2PPkaJDIWA", "x-session-affinity: [REDACTED:id]\n/[REDACTED:id]"),
         ('{"account_id":998877,"user":"u-1"}', '{"account_id":"[REDACTED:id]","user":"[REDACTED:id]"}'),
         ("origin git@example.org:acme/x.git", "origin [REDACTED:git-remote]"),
         ("origin\thttps://example.org/acme/x (fetch)", "origin\t[REDACTED:git-remote] (fetch)"),

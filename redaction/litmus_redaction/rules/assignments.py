@@ -41,6 +41,8 @@ _IN_A_VARIABLE = re.compile(rb"\$\{[\w.]*\Z")
 _AFTER_USER = re.compile(rb" user=\w+ \Z")
 _LONG_WORD = re.compile(rb"[\w+/=.:~%|!#$&*@^-]{16}")
 _JSON_NUMBER = re.compile(rb"\d{4,40}(?=\s*[,}])")
+#: It is sent as `x-session-affinity`, as a login's cookie might be, but it opens nothing.
+_OPENCODES_SESSION = re.compile(rb"ses_[0-9a-f]{12}[A-Za-z0-9]{14}")
 _BACKSLASHED = (
     rb"""(?i)(pass(?:word|wd)?|pwd|secret)["']? ?[:=] ?"""
     rb"""(?:"((?:[^\s"\\]|\\\\|\\"[^\s"\\,:\]}])+)"|'([^\s"']+)')"""
@@ -74,7 +76,9 @@ def _find(text: bytes, at: int) -> Iterator[Hit]:
     if kind is NameKind.PERHAPS and not _LONG_WORD.search(text, end, end + 120):
         return  # most names in code end here
     if kind:
-        yield from _values(text, end, _Name(spelling, kind, lead))
+        for found in _values(text, end, _Name(spelling, kind, lead)):
+            is_an_id = _OPENCODES_SESSION.fullmatch(text, found.start, found.end)
+            yield found._replace(kind="id") if is_an_id else found
         yield from lists.elements(text, end, kind)
     if kind and kind is not NameKind.PERHAPS:
         yield from _column(text, start, end, kind)

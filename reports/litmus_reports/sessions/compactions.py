@@ -290,7 +290,7 @@ def _remarks(finding: Finding, longest: int = _LONGEST_QUOTATION) -> str:
     if finding.state == "cannot-tell" and finding.nearest:
         sentences.append(f"Cannot tell: it may be kept as {_quotation(finding.nearest, longest)}")
     elif finding.state == "cannot-tell" and finding.headline:
-        sentences.append("Cannot tell whether it was kept: the summary is in another language.")
+        sentences.append("Cannot tell: it may be kept in another language.")
     elif finding.state == "cannot-tell":
         sentences.append("Cannot tell whether it was kept.")
     elif finding.lost_at != "unknown":

@@ -1,11 +1,14 @@
 """A short day with each client under `record`, in its terminal interface where tmux can drive one."""
 
+import json
 import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -75,6 +78,11 @@ def settings_of(name):
 
 def stop_daemon(variables):
     subprocess.run(["codex", "app-server", "daemon", "stop"], env=os.environ | variables)
+    # That leaves the daemon's updater running.
+    with suppress(FileNotFoundError, ProcessLookupError):
+        updater = Path("home/.codex/app-server-daemon/daemon-updater.pid")
+        os.kill(json.loads(updater.read_text())["pid"], signal.SIGTERM)
+        updater.unlink()
 
 
 def check(name, day, servers):

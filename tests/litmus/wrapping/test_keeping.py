@@ -19,7 +19,7 @@ from litmus_proxy.command_route import CommandRoute
 from litmus_proxy.loopback import serve
 from litmus_proxy.tap import Tap
 from litmus_standin.server import application
-from support import LITMUS, every_byte, forge, litmus, only_run, script, verified, wait_until
+from support import LITMUS, every_byte, forge, litmus, need, only_run, script, verified, wait_until
 from support.upstream import Upstream, faithful, speaking
 
 pytestmark = pytest.mark.slow
@@ -166,3 +166,21 @@ def test_a_full_disk_stops_a_scripted_test_and_lets_no_call_through_unrecorded()
     assert "Cannot write" in done.stderr
     stored = [exchange.request_body for exchange in open_cassette(only_run()).exchanges]
     assert [call.body for call in upstream.calls][1:] == stored  # the first checks the model
+
+
+def test_the_recorder_lets_go_of_finished_calls():
+    need(Path("/proc/self/status").exists(), "it reads the recorder's memory from /proc")
+    program = """
+def peak():
+    return int(open(f"/proc/{os.getppid()}/status").read().split("VmHWM:")[1].split()[0]) // 1000
+with httpx.Client(base_url=os.environ["LITMUS_BASE_URL"]) as client:
+    for number in range(300):
+        client.post("/chat/completions", json={"messages": [{"role": "user", "content": "a " * 250_000}]})
+        if number == 10:
+            before = peak()
+print("grew by", peak() - before)
+"""
+    with Upstream(lambda call: call.server.calls.clear() or call.reply({})) as upstream:
+        done = litmus(f"record --allow-live --base-url {upstream.url}/v1 --", *script(AGENT + program))
+    megabytes = int(done.stdout.partition("grew by")[2].split()[0])
+    assert megabytes < 75  # half of what was sent

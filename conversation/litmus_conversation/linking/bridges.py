@@ -91,7 +91,8 @@ def _starts_afresh(gap: Gap, last_turn: Node) -> bool:
             return True
         # A program that never sends a history makes nothing but lone calls.
         others_converse = any(other.parent and other.said & other.sent for other in gap.earlier)
-        return not (others_converse or node.followers)
+        others_act = any(other.setup.tools for other in gap.earlier)
+        return not (others_converse or others_act or node.followers)
     if not node.is_lone or node.setup.tools or last_turn.sent & node.sent:
         return True
     return not _is_about(node, last_turn)

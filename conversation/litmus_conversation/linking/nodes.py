@@ -93,6 +93,11 @@ class Node:
         """Whether `later` sends this call's answer back as it is."""
         return bool(self.answer) and self.answer <= later.sent
 
+    def has_its_words_in(self, keys: frozenset[Key]) -> bool:
+        """Whether its answer is among `keys`, however often the same was said before it."""
+        numbers = {number for number, _ in self.answer}
+        return bool(numbers) and all((number, 0) in keys for number in numbers)
+
     def is_quoted_in(self, other: "Node") -> bool:
         """Whether `other` is a later call that holds this one's answer, wrapped or trimmed."""
         return other.index > self.index and turns_up(self.call.answer, other.call.prompt.messages)

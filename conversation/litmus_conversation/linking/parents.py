@@ -35,6 +35,11 @@ def _choose_parent(node: Node, candidates: list[Node]) -> None:
         shared = len(other.sent & node.sent) + len(other.answer & node.sent)
         return shared, other.is_answered_in(node), _extends(node, other), other.index
 
+    def nearness(other: Node) -> tuple[int, bool, bool, int]:
+        """A kept reply such as "Done." may be that of many calls. It is the agent's latest."""
+        shared, *_ = closeness(other)
+        return shared, other.has_its_words_in(node.sent), other.goes_on_as(node), other.index
+
     related = [other for other in candidates if other.said & node.sent or _extends(node, other)]
     if not related:
         return
@@ -42,7 +47,7 @@ def _choose_parent(node: Node, candidates: list[Node]) -> None:
     if _extends(node, closest):
         node.follow(closest)
     else:
-        node.nearest = closest
+        node.nearest = max(related, key=nearness)
 
 
 def _extends(node: Node, earlier: Node) -> bool:

@@ -54,7 +54,7 @@ def _may_be_its_summary(gap: Gap, other: Node) -> bool:
         return False
     if other.is_summary:
         return turns_up(answer, gap.texts)
-    if other.followers or other.last in gap.node.sent:
+    if other.followers or other.last in gap.node.sent or _says_what_the_agent_said(gap, other):
         return False
     # A title may repeat the user's words. A summary may repeat the one before, to the letter.
     may_repeat = len(answer.text) > _LONGEST_TITLE or speaks_of_a_summary(other.instruction)
@@ -64,6 +64,14 @@ def _may_be_its_summary(gap: Gap, other: Node) -> bool:
     history = other.history
     question = history[-1].text if history else ""
     return not (question and any(question.strip() in new.text for new in gap.new_texts))
+
+
+def _says_what_the_agent_said(gap: Gap, other: Node) -> bool:
+    """Then its answer turns up in the history by chance, as a helper's "Done." would."""
+    if other.is_summary or other.goes_on_as(gap.node) or speaks_of_a_summary(other.instruction):
+        return False
+    turns = (each for each in gap.kin if not each.is_summary and each.goes_on_as(gap.node))
+    return any(other.has_its_words_in(turn.said) for turn in turns)
 
 
 def _stands_for(gap: Gap, summary: Node, last_turn: Node) -> bool:
@@ -115,6 +123,6 @@ def _with_drafts(gap: Gap, summaries: list[Node], last_turn: Node) -> list[Node]
             continue
         if any(later not in found for later in other.followers):
             continue
-        if any(other.is_quoted_in(later) for later in found):
+        if any(map(other.is_quoted_in, found)) and not _says_what_the_agent_said(gap, other):
             found.append(other)
     return sorted(found, key=lambda summary: summary.index)

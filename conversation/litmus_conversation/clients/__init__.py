@@ -21,6 +21,7 @@ ACP = Traits(
 
 CLAUDE_CODE = Traits(
     summary_markers=("Respond with TEXT ONLY",),
+    side_markers=("You are naming a coding session",),
     compacted=Selector({"type": "system", "subtype": "compact_boundary"}),
     failed=(Selector({"compact_result": "failed"}), Selector({"type": "result", "is_error": True})),
     answer=Selector({"type": "result"}, "result"),
@@ -82,7 +83,7 @@ COPILOT = replace(
 GEMINI = replace(
     ACP,
     summary_markers=("<state_snapshot>` XML", "structured XML <state_snapshot>"),
-    side_markers=("specialized Task Routing AI",),
+    side_markers=("specialized Task Routing AI", "Summarize the user's primary intent or goal"),
     volatile_text=(
         r"(Today's date is|My operating system is:) [^\n]*",
         r"Process Group PGID: \d+",

@@ -1,4 +1,4 @@
-"""Calling a client's tools for skills, to-do lists and sub-agents, going by their names."""
+"""A client's own features: its tools for skills, to-do lists and sub-agents, and its router."""
 
 import json
 import re
@@ -68,6 +68,16 @@ def delegate(prompt: Prompt, task: str, since: Sequence[Message]) -> list[ToolCa
 def hand_in(prompt: Prompt, report: str) -> ToolCall | None:
     """Some sub-agents report through a tool, and not in an answer."""
     return _first(prompt, {"complete_task": {"result": {"response": report}}})
+
+
+def choose_model(prompt: Prompt) -> str | None:
+    """Gemini CLI asks how hard each turn is, and retries for many seconds unless it gets JSON."""
+    system = [message.text for message in prompt.messages if message.role == "system"]
+    if prompt.tools or not any('"complexity_score"' in text for text in system):
+        return None
+    return json.dumps(
+        {"complexity_reasoning": "The stand-in cannot tell.", "complexity_score": 100}
+    )
 
 
 def _first(prompt: Prompt, choices: dict[str, Arguments]) -> ToolCall | None:

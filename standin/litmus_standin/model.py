@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from litmus_conversation.clients import KNOWN
 from litmus_conversation.dialects.neutral import Answer, Message, Prompt, Usage
 from litmus_conversation.traits import Traits
-from litmus_standin import Behaviour, continuity, gauntlet, summaries
+from litmus_standin import Behaviour, continuity, features, gauntlet, summaries
 
 
 class StandIn:
@@ -34,6 +34,8 @@ class StandIn:
     def _think(self, prompt: Prompt) -> Answer:
         if not prompt.generate:
             return Answer()
+        if choice := features.choose_model(prompt):
+            return Answer(choice)
         if (text := gauntlet.reply(prompt, self._behaviour)) is not None:
             return Answer(text)
         if prompt.compact:

@@ -31,6 +31,12 @@ def test_it_knows_only_what_the_prompt_holds_and_nothing_from_an_earlier_one():
     assert set(json.loads(model(Prompt("m", (Message("user", QUESTION),))).text).values()) == {"UNKNOWN"}
 
 
+def test_a_router_gets_json_whatever_the_user_said():
+    router = Message("system", 'Reply with {"complexity_score": 30}.')
+    answer = StandIn("faithful")(Prompt("m", (router, Message("user", "Compress the images."))))
+    assert json.loads(answer.text)["complexity_score"] == 100
+
+
 @pytest.mark.parametrize("difficulty", ["easy", "hard"])
 @pytest.mark.parametrize("summary_comes", ["first", "last"])
 def test_it_keeps_the_gauntlets_facts_wherever_a_client_puts_its_summary(difficulty, summary_comes):

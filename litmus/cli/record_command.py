@@ -95,6 +95,11 @@ def _likely_cause(program: Program, done: RecordedCommand) -> str:
     was_refused = unrecorded.refused and not (done.route.divert and program.client)
     if done.tap.failures or done.tap.missed or unrecorded.distrusted or was_refused:
         return "The likely cause is on the line above."
+    if done.route.divert and program.client:
+        return (
+            f"If {program.client.command} wanted to sign in or to connect, first set it up without "
+            "litmus: the stand-in refuses other hosts. Otherwise see its own error."
+        )
     if done.status:
         return f"The command failed (exit {done.status}): see its own error first."
     hints = []

@@ -133,3 +133,11 @@ def test_a_wrapped_command_is_not_given_the_passphrase_of_the_signing_key():
     program = script("import os; print(sorted(name for name in os.environ if 'PHRASE' in name))")
     given = {"LITMUS_KEY_PASSPHRASE": "made-up", "OTHER_PHRASE": "kept"}
     assert "['OTHER_PHRASE']" in litmus("record --stand-in faithful --", *program, env=given).stdout
+
+
+def test_a_client_that_never_got_to_the_stand_in_is_not_told_to_change_its_url():
+    Path("claude").write_text("#!/bin/sh\nexit 1\n")
+    Path("claude").chmod(0o755)
+    said = litmus("record --stand-in faithful -- ./claude", code=1).said
+    assert "sign in" in said
+    assert "--base-url" not in said

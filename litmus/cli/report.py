@@ -13,6 +13,7 @@ from litmus_format.errors import Refused
 Format = Literal["html", "md", "junit", "json"]
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".xml": "junit", ".json": "json"}
+_NOT_WRITTEN = (".pdf", ".docx", ".png")
 
 
 def report(
@@ -41,6 +42,8 @@ def report(
 
     suffix = output.suffix.lower() if output else ""
     kind = flags.choose("format", format_, Format) or _BY_SUFFIX.get(suffix, "md")
+    if suffix in _NOT_WRITTEN and not format_:
+        raise Refused(f"litmus writes no {suffix} file. Write .html, and print or convert that.")
     policy = replace(flags.policy(trust, limit, dataset), details=kind == "html")
     if account := files.of_session_files(path, kind, policy.limits):
         if trust:

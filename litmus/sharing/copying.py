@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from litmus.sharing.withheld_dataset import withhold_dataset
+from litmus_conversation.session_files.files import open_session
 from litmus_format import progress
 from litmus_format.bundles import Folder, StoredFile, cassettes_at, find
 from litmus_format.cassette import Cassette
@@ -72,6 +73,10 @@ def redact(
     """Nothing appears at `output` unless the whole copy has passed its checks."""
     bundle = output.suffix.lower() == ".zip"
     _check_output(source, output)
+    if open_session(source, limits):
+        raise Refused(
+            f"{source} is a client's session file. `litmus import` it, and redact what that writes."
+        )
     folders = find(source, limits)
     if folders[0].alone and _is_whole_run(source, limits):
         return redact(source.parent, output, options, key, limits)

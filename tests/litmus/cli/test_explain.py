@@ -52,6 +52,12 @@ def test_the_example_in_words_as_json_and_as_a_recap():
     assert compaction["findings"][0].items() >= first.items()
 
 
+def test_a_wrong_next_step_is_told_the_right_one():
+    assert "`litmus import`" in litmus("redact --output copy.zip", EXAMPLE, code=2).said
+    assert "Write .html" in litmus("report --output report.pdf", EXAMPLE, code=2).said
+    assert list(Path().iterdir()) == []
+
+
 def test_a_text_that_came_back_is_not_just_called_kept():
     explanation = api.explain(EXAMPLE, ["merged"])
     assert explanation.sessions[0].traces[0].state == "kept"

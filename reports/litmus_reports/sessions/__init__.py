@@ -129,7 +129,7 @@ def _title(session: Session) -> Title:
     elif not sentences:
         sentences.append("No compaction was found.")
     if assents := session.said.assents:
-        sentences.append(f"{count(assents, 'more message')} only said yes or go on.")
+        sentences.append(f"{count(assents, 'more message')} only said yes, go on or the like.")
     if any(finding.kind == "cut" for finding in headlines_of(session)):
         sentences.append("The client cut content before the summariser saw it.")
     if hidden := sum(map(has_an_unreadable_summary, session.compactions)):

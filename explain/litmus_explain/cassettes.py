@@ -16,7 +16,7 @@ from litmus_conversation.session_files.log import seconds
 from litmus_conversation.session_files.reading import HABITS, recognise
 from litmus_conversation.session_files.stored import imported_client, stored_files
 from litmus_conversation.text_lines import CassetteLines
-from litmus_conversation.threads import Change, Conversation
+from litmus_conversation.threads import Change, Conversation, Thread
 from litmus_explain.authorship import users_words
 from litmus_explain.newest import modified
 from litmus_explain.results import ContextSize
@@ -49,19 +49,32 @@ def evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Sessi
 def recording_of(file: SessionEvidence, folder: Path, limits: Limits) -> SessionEvidence | None:
     """A recording in `folder` that has all that a session's `file` has. It shows more."""
     thread = file.conversation.main
-    paths = sorted(folder.glob(f"*/*{SUFFIX}"), key=modified)[-_MOST_RECENT:]
+    paths = _recent(folder)
     is_recent = paths and modified(paths[-1]) > modified(Path(file.path)) - _SECONDS_TO_CLOSE
     if not is_recent or any(change.trigger == "undo" for change in thread.changes):
         return None  # the wire does not show what the user took back
+    own = (each for each in _newest_first(paths, limits) if each.client == file.client)
+    return next((each for each in own if _covers(each, file)), None)
+
+
+def newest_recording(folder: Path, limits: Limits, after: float = 0) -> SessionEvidence | None:
+    """Of a command that called a model. None unless something was recorded `after` that time."""
+    paths = _recent(folder)
+    recorded = _newest_first(paths, limits) if paths and modified(paths[-1]) > after else ()
+    return next((each for each in recorded if each.conversation.main.turns), None)
+
+
+def _recent(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"*/*{SUFFIX}"), key=modified)[-_MOST_RECENT:]
+
+
+def _newest_first(paths: list[Path], limits: Limits) -> Iterator[SessionEvidence]:
     recordings = []
     for path in paths:
         with suppress(LitmusError):
             if _is_of_a_command(cassette := open_cassette(path, limits)):
                 recordings.append(Recording(str(path), cassette))
-    for evidence in map(_of_recordings, reversed(by_session(recordings))):
-        if evidence.client == file.client and _covers(evidence, file):
-            return evidence
-    return None
+    return map(_of_recordings, reversed(by_session(recordings)))
 
 
 def _covers(recording: SessionEvidence, file: SessionEvidence) -> bool:
@@ -137,6 +150,10 @@ def _of_recordings(recordings: list[Recording]) -> SessionEvidence:
     )
     if not turns:
         evidence.remarks.append("It holds no call to a model API that litmus reads.")
+    if line := _unused_summary(conversation.main):
+        evidence.remarks.append(
+            f"A summary was asked for at line {line}, and no later request is seen to be shorter."
+        )
     if conversation.main.doubtful_at:
         evidence.warnings.append("server-may-drop")
     if turns and any(message.kind == "unseen" for message in turns[0].prompt.messages):
@@ -144,6 +161,13 @@ def _of_recordings(recordings: list[Recording]) -> SessionEvidence:
     for recording, start in zip(recordings[1:], starts[1:], strict=True):
         evidence.remarks.append(f"It goes on in {recording.path}, from line {start + 1} here.")
     return _with_remarks(evidence, cassettes)
+
+
+def _unused_summary(thread: Thread) -> int | None:
+    """The line of the last call for a summary, unless a compaction came after it."""
+    asked = max((call.line for call in thread.summary_calls), default=0)
+    compacted = max((change.line for change in thread.compactions), default=0)
+    return asked if asked > compacted else None
 
 
 def _client_of(conversation: Conversation) -> str | None:

@@ -5,7 +5,7 @@ from itertools import islice, repeat
 from pathlib import Path
 
 from litmus_conversation.session_files import files
-from litmus_explain.newest import newest_session
+from litmus_explain.newest import modified, newest_session
 from litmus_explain.results import Explanation, Session
 from litmus_explain.sessions import SessionEvidence, explain_session, of_session_files
 from litmus_format.errors import Refused
@@ -80,12 +80,28 @@ def explain_newest(
     find: Sequence[str], limits: Limits, explain: Explain = explain_session
 ) -> Explanation:
     """Of the current folder's newest session: from a recording of it, or else from its file."""
-    (evidence,) = _evidence_at(newest_session(limits), limits, [])
     if _RECORDINGS.is_dir():
-        from litmus_explain import cassettes
-
-        evidence = cassettes.recording_of(evidence, _RECORDINGS, limits) or evidence
+        evidence = _newest_with_recordings(limits)
+    else:
+        (evidence,) = _evidence_at(newest_session(limits), limits, [])
     return Explanation((explain(evidence, find),))
+
+
+def _newest_with_recordings(limits: Limits) -> SessionEvidence:
+    """A recording may be all that there is of a session, as with opencode."""
+    from litmus_explain import cassettes
+
+    try:
+        path = newest_session(limits)
+    except Refused:
+        if recording := cassettes.newest_recording(_RECORDINGS, limits):
+            return recording
+        raise
+    (file,) = _evidence_at(path, limits, [])
+    if recording := cassettes.recording_of(file, _RECORDINGS, limits):
+        return recording
+    later = cassettes.newest_recording(_RECORDINGS, limits, after=modified(path))
+    return later if later and later.habits and later.client != file.client else file
 
 
 def evidence_of_one(path: Path, limits: Limits) -> SessionEvidence:

@@ -1,5 +1,6 @@
 """Recordings of one session are one conversation, and bare `explain` prefers them to the client's file."""
 
+import os
 import re
 from pathlib import Path
 
@@ -58,6 +59,24 @@ def test_nobody_is_blamed_for_what_happened_between_two_recordings():
     record((("user", f"So far: {SUMMARY}"), ("user", "And?"), ("assistant", "Nothing."), ("user", "Next."), "Done."))
     (joined,) = litmus.explain("cassettes", [RULE[1]]).sessions
     assert outcomes(joined) == [("cannot-tell", "unknown")]
+
+
+@pytest.mark.parametrize(("file_time", "client"), [(None, "opencode-cli"), (1, "opencode-cli"), (2**32, "claude-code")])
+def test_with_no_path_a_later_recording_of_another_client_is_used(monkeypatch, file_time, client):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    if file_time:
+        save(claude_code([("user", "Hello there."), REPLY], str(Path.cwd())), "home/.claude/projects/x/s1.jsonl")
+        os.utime("home/.claude/projects/x/s1.jsonl", (file_time, file_time))
+    record(TURNS[0], client="opencode-cli")
+    assert litmus.explain().sessions[0].client == client
+
+
+def test_a_summary_that_shortened_nothing_is_mentioned():
+    for turn in TURNS[:2]:
+        record(turn)
+    assert "A summary was asked for" in litmus.explain("cassettes").sessions[0].remarks[0]
+    record(TURNS[2])
+    assert "A summary" not in str(litmus.explain("cassettes").sessions[0].remarks)
 
 
 @pytest.mark.parametrize(("unrecorded", "evidence"), [([], "wire"), ([("user", "One more thing.")], "session-file")])

@@ -40,6 +40,21 @@ def test_a_rewind_past_a_compaction_takes_back_what_it_lost_and_restores_the_res
     assert (headlines(again), again.recap) == ([RULE], (RULE,))
 
 
+@pytest.mark.parametrize(
+    ("facts", "recap"),
+    [
+        ({"trigger": "manual", "preservedSegment": {"tailUuid": "u2"}}, (RULE,)),
+        ({"trigger": "manual", "messagesSummarized": 2}, (RULE, SLIP)),
+        ({"trigger": "auto"}, (RULE, SLIP)),
+    ],
+    ids=["an undo", "a part of the history", "automatic"],
+)
+def test_claude_code_shows_an_undo_by_where_the_next_compaction_goes_on(facts, recap):
+    rows = claude_code([*STORY[:2], ("user", SLIP), *STORY[1:]])
+    rows[4] |= {"parentUuid": None, "logicalParentUuid": "u2", "compactMetadata": facts}
+    assert explained(rows).recap == recap
+
+
 def test_opencodes_undo_counts_before_the_next_turn():
     export = opencode([*STORY[:2], ("user", SLIP)])
     export["info"]["revert"] = {"messageID": "m3"}

@@ -240,17 +240,24 @@ class _Reader:
             messages = injected(messages)
         elif messages and all(message.role == "user" for message in messages):
             self._close_compaction()
-            self._notice_undo(record, line)
+            self._notice_undo(string(record.get("parentUuid")), line)
             self._last_prompt = key
         if self._queue:
             self._queue = [each for each in self._queue if Message("user", each[0]) not in messages]
         self._add(Row(key, line, messages))
 
-    def _notice_undo(self, record: Payload, line: int) -> None:
-        """A prompt whose parent lies before the last prompt takes that one's place."""
-        parent = string(record.get("parentUuid"))
+    def _notice_undo(self, parent: str, line: int) -> None:
+        """A row whose parent lies before the last prompt takes that one's place."""
         if 0 <= self.log.order_of(parent) < self.log.order_of(self._last_prompt):
             self.log.rewind(parent, line)
+
+    def _notice_undo_before_compacting(self, record: Payload, facts: Payload, line: int) -> None:
+        """`/compact` goes on from the history's end, unless it was given only a part of that."""
+        end = string(record.get("logicalParentUuid"))
+        kept = mapping(facts.get("preservedSegment"))
+        is_whole = facts.get("trigger") == "manual" and "messagesSummarized" not in facts
+        if is_whole and kept.get("tailUuid", end) == end:
+            self._notice_undo(end, line)
 
     def _take_queued(self, record: Payload, line: int) -> None:
         """Older files have no other trace of a message that was slipped into a running turn."""
@@ -268,6 +275,7 @@ class _Reader:
         if record.get("subtype") == "compact_boundary":
             self._close_compaction()
             self._kept = facts = mapping(record.get("compactMetadata"))
+            self._notice_undo_before_compacting(record, facts, line)
             self._compaction = summarised(line, None, time, string(facts.get("trigger")) or None)
             self._compaction.tokens_before = count(facts.get("preTokens")) or None
             self._compaction.tokens_after = count(facts.get("postTokens")) or None

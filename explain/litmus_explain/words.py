@@ -30,6 +30,11 @@ _ENGLISH_WORDS = """
     with would yeah yes you you're your
 """
 _ENGLISH = frozenset(_ENGLISH_WORDS.split())
+#: Terse orders have few of those, and more of these.
+_SIGNS_OF_ENGLISH = _ENGLISH.union(
+    ("after", "always", "avoid", "before", "instead", "keep", "make", "must", "never", "not"),
+    ("only", "should", "without"),
+)
 _FILLER = _ENGLISH.union(
     ("a", "also", "am", "an", "as", "at", "by", "do", "for", "hmm", "i", "in", "is", "make", "me"),
     ("must", "of", "oh", "ok", "okay", "on", "should", "so", "sure", "to", "us", "use", "was"),
@@ -96,7 +101,7 @@ def has_negation(text: str) -> bool:
 def is_english(text: str) -> bool | None:
     """None if it is too short to tell."""
     tokens = list(filterfalse(_NAME.search, tokens_of(text)))
-    english = sum(map(_ENGLISH.__contains__, tokens)) + text.count("n't")
+    english = sum(map(_SIGNS_OF_ENGLISH.__contains__, tokens)) + text.count("n't")
     accented = len(tokens) - sum(map(str.isascii, tokens))
     if accented > english:
         return False

@@ -267,6 +267,7 @@ def test_what_a_file_marks_as_the_clients_is_not_the_users():
         ("user", f"<ide_opened_file>a.py</ide_opened_file>\n{RULE}"),
         ("user", f"<command-message>fix</command-message>\n<command-args>{RULE}</command-args>"),
         ("tool", "rm -r x", f"The user doesn't want to proceed. To tell you how to proceed, the user said:\n{RULE}"),
+        ("user", f"The user sent a new message while you were working:\n{RULE}\n\nAttend to it."),
         ("tool", "ask", f'User has answered your questions: "Which?"="{RULE}". You can now continue.'),
         (
             "tool",
@@ -277,6 +278,11 @@ def test_what_a_file_marks_as_the_clients_is_not_the_users():
 )
 def test_the_users_words_are_found_inside_a_machines(step):
     assert headlines(explained(claude_code([step, ("compact", OFF_TOPIC)]))) == [RULE]
+
+
+def test_terse_english_is_no_other_language():
+    said = ["use tabs not spaces", "never touch invoices", "deploy only on fridays", "write docs in French"]
+    assert explained(claude_code([*(("user", text) for text in said), ("compact", OFF_TOPIC)])).said.not_found == 4
 
 
 def test_each_answer_to_a_form_keeps_its_question():

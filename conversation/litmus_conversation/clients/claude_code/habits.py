@@ -8,7 +8,8 @@ _ANSWER = (
     r'(?:"(?=, "|\. [^"]*+\Z| user notes| selected)|\Z)'
 )
 _REFUSAL = r"(?s)(?:the user said|reason for the rejection):\s*(?P<said>.+?)(?:\s*\nNote: |\Z)"
-_QUEUED = "<system-reminder>\nThe user sent a new message while you were working:\n"
+_MID_TURN = "The user sent a new message while you were working:\n"
+_QUEUED = f"<system-reminder>\n{_MID_TURN}"
 _ARGUMENTS = r"(?s)<command-args>(?P<said>.*?)(?:</command-args>|\Z)"
 _PLAN = "Implement the following plan:"  # the agent wrote it, and the user approved
 
@@ -40,6 +41,7 @@ HABITS = Habits(
         Quotation("Your questions have been answered", _ANSWER),
         Quotation("<command-message>", _ARGUMENTS),
         Quotation(_PLAN, r"(?s)\nUser feedback on this plan: (?P<said>.+)"),
+        Quotation(_MID_TURN, rf"(?s)\A{_MID_TURN}(?P<said>.+?)(?:\n\n[^\n]*)?\s*+\Z"),
         Quotation(
             _QUEUED,
             rf"(?s){_QUEUED}(?P<said>.+?)(?:\n\n[^\n]*)?\n</system-reminder>\s*\Z",

@@ -30,6 +30,8 @@ def read_chains(nodes: Sequence[Node], steps: Sequence[int]) -> list[Chain]:
     if not chains:
         chains = [Chain([])]
     main = max(chains, key=_claim_to_be_main)
+    successors = [chain for chain in chains if _starts_anew_after(main, chain)]
+    main = max(successors, key=lambda chain: chain.turns[-1].index, default=main)
     main.role = "main"
     openers = _openers(nodes, steps, main)
     separate = []
@@ -81,6 +83,18 @@ def _claim_to_be_main(chain: Chain) -> tuple[bool, bool, int, int]:
     # Retries are one call, or a helper's that is made again and again would outnumber the turns.
     further = sum(later.sent != turn.sent for turn, later in pairwise(chain.turns))
     return _may_be_main(chain.first), has_tools, 1 + further, size
+
+
+def _starts_anew_after(main: Chain, chain: Chain) -> bool:
+    """Whether the user left `main` for a new session, as with /clear. They are in that one now."""
+    if not (main.turns and chain.turns and chain.first.index > main.turns[-1].index):
+        return False
+    first, last = chain.first, main.turns[-1]
+    is_the_agent = (
+        _may_be_main(first) and first.setup.tools and first.setup.tools == last.setup.tools
+    )
+    has_a_new_id = first.labels.thread != last.labels.thread
+    return bool(is_the_agent and has_a_new_id and not first.said & first.sent)
 
 
 def _openers(nodes: Sequence[Node], steps: Sequence[int], main: Chain) -> set[Node]:

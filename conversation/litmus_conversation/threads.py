@@ -69,6 +69,8 @@ class Change:
     perhaps_restored: frozenset[Entry] = frozenset()
     #: From a session file: dropped entries that the client had already failed to load at a restart.
     lost_at_resume: frozenset[Entry] = frozenset()
+    #: From the wire: the newest dropped entries, which the user may have taken back.
+    perhaps_undone: frozenset[Entry] = frozenset()
     #: What a reader should know of it, such as `broken-chain`.
     warnings: tuple[str, ...] = ()
     #: From the wire: the turns on either side, and every call for a summary between them.
@@ -100,6 +102,8 @@ class Thread:
     withdrawn: frozenset[Entry] = frozenset()
     #: The last line at which the context may have changed in a way that the evidence does not show.
     doubtful_at: int = 0
+    #: From the wire: a summary of it was written, and no later request shows what was kept.
+    ends_in_a_summary: bool = False
 
     @property
     def compactions(self) -> list[Change]:

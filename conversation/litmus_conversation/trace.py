@@ -137,7 +137,7 @@ class _Tracer:
         if max(lines, default=0) < self._thread.doubtful_at:
             return "cannot-tell"
         if self._holders:
-            return "kept"
+            return "cannot-tell" if self._thread.ends_in_a_summary else "kept"
         if crossings:
             return crossings[-1].state
         # A thread that began behind an encrypted item may have been told anything.
@@ -170,6 +170,8 @@ class _Tracer:
         lost_at = self._where_lost(change, steps) if had or shown else "unknown"
         if had and change.lost_at_resume.issuperset(had):
             lost_at = "at-resume"
+        if lost_at == "before-summary" and had and change.perhaps_undone.issuperset(had):
+            lost_at = "unknown"
         return Crossing(change, "not-found", steps, (), lost_at, _whose(lost_at, change))
 
     def _note_unreadable(

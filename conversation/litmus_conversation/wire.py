@@ -11,6 +11,7 @@ from litmus_conversation.linking import link
 from litmus_conversation.recorded import RecordedCall, read_calls
 from litmus_conversation.threads import Conversation
 from litmus_conversation.traits import Traits
+from litmus_conversation.unrecorded import allow_for_the_user
 from litmus_format import events, progress
 from litmus_format.cassette import Cassette
 
@@ -48,4 +49,6 @@ def read_conversation(
         numbers[chain.role] += 1
         name = "main" if chain.role == "main" else f"{chain.role} {numbers[chain.role]}"
         threads.append(read_thread(chain, name, unexplained, numbering))
+        if not steps:
+            allow_for_the_user(threads[-1])
     return Conversation(threads)

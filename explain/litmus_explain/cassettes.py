@@ -150,7 +150,9 @@ def _of_recordings(recordings: list[Recording]) -> SessionEvidence:
     )
     if not turns:
         evidence.remarks.append("It holds no call to a model API that litmus reads.")
-    if line := _unused_summary(conversation.main):
+    if conversation.main.ends_in_a_summary:
+        evidence.warnings.append("ends-in-a-summary")
+    elif line := _unused_summary(conversation.main):
         evidence.remarks.append(
             f"A summary was asked for at line {line}, and no later request is seen to be shorter."
         )

@@ -109,7 +109,7 @@ def _leading(missing: list[Followed]) -> list[Finding]:
         finding = followed.finding
         if not finding or finding.origin != "user" or not finding.missing or finding.overruled_at:
             continue
-        if followed.message.only_introduces_a_paste:
+        if followed.message.only_introduces_a_paste or finding.perhaps_undone:
             continue
         if finding.state == "not-found" or (followed.is_translated and not finding.nearest):
             by_text.setdefault(finding.text, finding)

@@ -124,7 +124,8 @@ class Follower:
         for followed in self._followed:
             if followed.state not in ("not_found", "cannot_tell") or not followed.finding:
                 continue
-            if not (followed.finding.overruled_at or context.holders_of(followed.message)):
+            is_withdrawn = followed.finding.overruled_at or followed.finding.perhaps_undone
+            if not (is_withdrawn or context.holders_of(followed.message)):
                 # Of equal messages the last counts, since it may overrule one between them.
                 key = followed.message.text, followed.message.question
                 missing[key] = followed
@@ -179,7 +180,10 @@ class Follower:
         )
         finding.context, finding.missing = message.context, match.missing
         finding.last_kept_at, finding.nearest = followed.last_kept_at, match.wording
-        if match.likeness == "near" or followed.is_translated or outcomes.hides(holder, lost_at):
+        finding.perhaps_undone = holder in outcomes.change.perhaps_undone and lost_at == "unknown"
+        if finding.perhaps_undone:
+            finding.state = "cannot-tell"
+        elif match.likeness == "near" or followed.is_translated or outcomes.hides(holder, lost_at):
             finding.state = "cannot-tell"
             finding.lost_at = "at-resume" if lost_at == "at-resume" else "unknown"
         else:

@@ -89,6 +89,8 @@ class Outcomes:
             return "shown"
         if self._shown.is_partial or not self.change.certain:
             return "unknown"
+        if entry in self.change.perhaps_undone:
+            return "unknown"
         passed_on = self._shown if self.change.summary else self._added
         return "cut" if passed_on.holds_an_edge_of(message) else "unseen"
 

@@ -42,6 +42,8 @@ class Finding(Struct):
     missing: tuple[str, ...] = ()
     #: The line of the last compaction whose summary had it.
     last_kept_at: int | None = None
+    #: The user may have taken it back, or asked it on the side, which a recording does not show.
+    perhaps_undone: bool = False
 
 
 class Reworded(Struct):

@@ -71,12 +71,19 @@ def test_with_no_path_a_later_recording_of_another_client_is_used(monkeypatch, f
     assert litmus.explain().sessions[0].client == client
 
 
-def test_a_summary_that_shortened_nothing_is_mentioned():
-    for turn in TURNS[:2]:
+@pytest.mark.parametrize(
+    ("last", "warnings", "is_unused"),
+    [
+        ([], ("ends-in-a-summary",), False),
+        ([TURNS[2]], (), False),
+        ([(RULE, REPLY, ("user", "And?"), "No.")], (), True),
+    ],
+)
+def test_a_summary_that_is_not_seen_to_shorten_anything_is_mentioned(last, warnings, is_unused):
+    for turn in (*TURNS[:2], *last):
         record(turn)
-    assert "A summary was asked for" in litmus.explain("cassettes").sessions[0].remarks[0]
-    record(TURNS[2])
-    assert "A summary" not in str(litmus.explain("cassettes").sessions[0].remarks)
+    (session,) = litmus.explain("cassettes").sessions
+    assert (session.warnings, "A summary was asked for" in str(session.remarks)) == (warnings, is_unused)
 
 
 @pytest.mark.parametrize(("unrecorded", "evidence"), [([], "wire"), ([("user", "One more thing.")], "session-file")])

@@ -40,6 +40,8 @@ _WARNINGS = {
     "unknown-records": "Cannot tell what the context holds: records that litmus does not know "
     "may have changed it.",
     "damaged-records": "Cannot tell all that happened: some lines of the file are damaged.",
+    "ends-in-a-summary": "Cannot tell what the last summary left out: no request after it was "
+    "recorded.",
     "server-may-drop": "Cannot tell what the model was shown: the server was allowed to drop the "
     "oldest messages.",
 }

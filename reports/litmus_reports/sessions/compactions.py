@@ -287,7 +287,9 @@ def _remarks(finding: Finding, longest: int = _LONGEST_QUOTATION) -> str:
         sentences.append(f"The summary at line {finding.last_kept_at} still had it.")
     if finding.overruled_at:
         sentences.append(f"You overruled it at line {finding.overruled_at}.")
-    if finding.state == "cannot-tell" and finding.nearest:
+    if finding.perhaps_undone:
+        sentences.append("Cannot tell: you may have taken it back, or asked it on the side.")
+    elif finding.state == "cannot-tell" and finding.nearest:
         sentences.append(f"Cannot tell: it may be kept as {_quotation(finding.nearest, longest)}")
     elif finding.state == "cannot-tell" and finding.headline:
         sentences.append("Cannot tell: it may be kept in another language.")

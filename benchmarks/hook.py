@@ -13,7 +13,7 @@ _HOOK = '"$0" -E -P -m litmus hook run "$1" < "$2" | wc -c'
 
 
 def measure(scratch: Path) -> list[Sample]:
-    """A prompt with nothing to do, which only Gemini CLI asks about; then each one's compaction."""
+    """A prompt with nothing to do, in Gemini CLI; then Claude Code's compaction, and Gemini's."""
     claude, gemini, later = (scratch / f"{name}.jsonl" for name in ("claude", "gemini", "later"))
     session_file.write(claude)
     rows = _as_geminis(claude)

@@ -15,10 +15,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from litmus_explain.sessions import SessionEvidence
 
+_RECAP_OPENING = b"Your context was compacted."
+#: In Claude Code's file: an answer.
+_ANSWER = b'"type":"assistant"'
 #: In Gemini CLI's file: what follows a summary, the end of a compaction, a recap, and a prompt.
 _ACKNOWLEDGEMENT = b"Got it. Thanks for the additional context!"
 _REMOVAL = b'"removeIds"'
-_RECAP = b'"<hook_context>Your context was compacted.'
+_RECAP = b'"<hook_context>' + _RECAP_OPENING
 _PROMPT = re.compile(rb'"type":"user","content":\[\{"text"')
 
 
@@ -41,6 +44,8 @@ def answer(client: str, given: bytes) -> dict[str, Any] | None:
     path = Path(event["transcript_path"]).expanduser()
     if event.get("agent_id"):
         return None  # a sub-agent was never told what the user said
+    if event["hook_event_name"] == "UserPromptSubmit":
+        return _retract(path) if _has_an_unread_recap(path) else None
     if client == "gemini-cli":
         may_be_due = _has_just_compacted(path)
     else:
@@ -66,6 +71,27 @@ def _has_just_compacted(path: Path) -> bool:
             return False
         first = _PROMPT.search(data, end)
         return not (first and _PROMPT.search(data, first.end()))
+
+
+def _has_an_unread_recap(path: Path) -> bool:
+    """In Claude Code's file. This runs at each prompt too."""
+    if not (path.exists() and path.stat().st_size):  # at a session's first prompt
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        last_answer = max(data.rfind(_ANSWER), 0)
+        return data.find(_RECAP_OPENING, last_answer) >= 0
+
+
+def _retract(path: Path) -> dict[str, Any] | None:
+    """An undo right before `/compact` is written only with the compaction, after the recap."""
+    from litmus_explain.recaps import retraction
+
+    evidence = _stored(path)
+    undone = evidence and retraction(evidence.conversation.main, evidence.habits)
+    if not (undone and undone.messages):
+        return None
+    line = f"litmus told the agent that you had undone {len(undone.messages):,} of those messages."
+    return _output(line, "UserPromptSubmit", undone.text)
 
 
 def _stored(path: Path) -> "SessionEvidence | None":
@@ -94,7 +120,12 @@ def _reply(
         return None
     text = recap.text
     line = f"litmus gave the agent back {len(recap.messages):,} of your messages"
+    return _output(f"{line} ({len(text):,} characters).", event, text)
+
+
+def _output(line: str, event: str, text: str) -> dict[str, Any]:
+    """The user sees the `line`, and the model gets the `text`."""
     return {
-        "systemMessage": f"{line} ({len(text):,} characters).",
+        "systemMessage": line,
         "hookSpecificOutput": {"hookEventName": event, "additionalContext": text},
     }

@@ -36,14 +36,15 @@ class Plugin(NamedTuple):
 
 
 def _command_hook(
-    manifest: str, event: str, matcher: str, timeout: int, command: list[str]
+    manifest: str, matchers: dict[str, str], timeout: int, command: list[str]
 ) -> dict[str, str]:
     # A client blocks the prompt on status 2, which a broken Python may give.
     hook = {"type": "command", "command": f"{shlex.join(command)} || exit 0", "timeout": timeout}
     about = "Gives the agent your words back after a compaction"
+    events = {event: [{"matcher": matcher, "hooks": [hook]}] for event, matcher in matchers.items()}
     documents = {
         manifest: {"name": _NAME, "version": VERSION, "description": about},
-        "hooks/hooks.json": {"hooks": {event: [{"matcher": matcher, "hooks": [hook]}]}},
+        "hooks/hooks.json": {"hooks": events},
     }
     return {name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}
 
@@ -61,14 +62,17 @@ PLUGINS = {
         "CLAUDE_CONFIG_DIR",
         f"skills/{_NAME}",
         partial(
-            _command_hook, ".claude-plugin/plugin.json", "SessionStart", "compact|resume", _SECONDS
+            _command_hook,
+            ".claude-plugin/plugin.json",
+            {"SessionStart": "compact|resume", "UserPromptSubmit": ""},
+            _SECONDS,
         ),
     ),
     "gemini-cli": Plugin(
         ".gemini",
         "GEMINI_CLI_HOME/.gemini",
         f"extensions/{_NAME}",
-        partial(_command_hook, "gemini-extension.json", "BeforeAgent", "*", _SECONDS * 1000),
+        partial(_command_hook, "gemini-extension.json", {"BeforeAgent": "*"}, _SECONDS * 1000),
     ),
     "opencode-cli": Plugin(
         ".config/opencode",

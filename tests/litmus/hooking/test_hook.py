@@ -25,7 +25,7 @@ class Claude:
         self.rows += 1
         row = {"type": kind, "uuid": f"u{self.rows}", "parentUuid": f"u{self.rows - 1}" if self.rows > 1 else None}
         with self.path.open("a") as file:
-            file.write(json.dumps(row | {"sessionId": "s"} | members) + "\n")
+            file.write(json.dumps(row | {"sessionId": "s"} | members, separators=(",", ":")) + "\n")
 
     def say(self, text):
         self.add("user", message={"role": "user", "content": text})
@@ -81,6 +81,22 @@ def test_what_had_no_room_is_not_given_later():
         session.say(f"Never rename the column called width_{number} in any of the tables.")
     assert 7000 < len(session.compact()) <= 8000
     assert session.hook(source="resume") is None
+
+
+@pytest.mark.parametrize(("end", "undone"), [("u2", [f"- {LATER}"]), ("u4", None)])
+def test_an_undo_that_shows_only_after_the_recap_is_told_at_the_next_prompt(end, undone):
+    session, prompt = Claude(), {"hook_event_name": "UserPromptSubmit"}
+    assert session.hook(**prompt) is None
+    session.say(RULE)
+    session.say(LATER)
+    recap = session.hook(source="compact")
+    session.add("system", subtype="compact_boundary", logicalParentUuid=end, compactMetadata={"trigger": "manual"})
+    session.add("user", message={"role": "user", "content": "Work goes on."}, isCompactSummary=True)
+    session.add("attachment", attachment={"type": "hook_additional_context", "content": [recap]})
+    told = session.hook(**prompt)
+    assert (told and told.splitlines()[1:]) == undone
+    session.say("go on")
+    assert session.hook(**prompt) is None
 
 
 def test_a_sub_agent_gets_nothing():

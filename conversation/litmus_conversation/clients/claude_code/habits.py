@@ -41,7 +41,7 @@ HABITS = Habits(
         Quotation("Your questions have been answered", _ANSWER),
         Quotation("<command-message>", _ARGUMENTS),
         Quotation(_PLAN, r"(?s)\nUser feedback on this plan: (?P<said>.+)"),
-        Quotation(_MID_TURN, rf"(?s)\A{_MID_TURN}(?P<said>.+?)(?:\n\n[^\n]*)?\s*+\Z"),
+        Quotation(_MID_TURN, rf"(?s)\A{_MID_TURN}(?P<said>.+?)(?:\n\n[^\n]*)?\n?\Z"),
         Quotation(
             _QUEUED,
             rf"(?s){_QUEUED}(?P<said>.+?)(?:\n\n[^\n]*)?\n</system-reminder>\s*\Z",

@@ -80,11 +80,17 @@ COPILOT = replace(
 )
 
 
+_NAMES_OF_SKILLS = "tools.*.functionDeclarations.*.parametersJsonSchema.properties.name.enum"
+
 GEMINI = replace(
     ACP,
     summary_markers=("<state_snapshot>` XML", "structured XML <state_snapshot>"),
     side_markers=("specialized Task Routing AI", "Summarize the user's primary intent or goal"),
+    # It lists its skills in the order in which it happened to find them.
+    volatile_fields=(_NAMES_OF_SKILLS, f"request.{_NAMES_OF_SKILLS}"),
     volatile_text=(
+        r"<skill>\n +<name>[^<]*</name>\n +<description>[^<]*</description>\n +<location>[^<]*",
+        r"skill by name \(Available: [^()]*",
         r"(Today's date is|My operating system is:) [^\n]*",
         r"Process Group PGID: \d+",
         r"\.gemini/tmp/[\w.-]+",  # named after the working folder

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from math import inf
 from operator import itemgetter
 from pathlib import Path
 
@@ -46,21 +47,34 @@ def evidence_at(path: Path, limits: Limits, unread: list[str]) -> Iterator[Sessi
     yield from map(_of_recordings, by_session(commands))
 
 
-def recording_of(file: SessionEvidence, folder: Path, limits: Limits) -> SessionEvidence | None:
-    """A recording in `folder` that has all that a session's `file` has. It shows more."""
-    thread = file.conversation.main
+def best_beside(file: SessionEvidence, folder: Path, limits: Limits) -> SessionEvidence:
+    """A recording in `folder` that has all that a session's `file` has, since it shows more.
+
+    Or else a later one of another client; or else the file.
+    """
     paths = _recent(folder)
-    is_recent = paths and modified(paths[-1]) > modified(Path(file.path)) - _SECONDS_TO_CLOSE
-    if not is_recent or any(change.trigger == "undo" for change in thread.changes):
-        return None  # the wire does not show what the user took back
-    own = (each for each in _newest_first(paths, limits) if each.client == file.client)
-    return next((each for each in own if _covers(each, file)), None)
+    lead = modified(paths[-1]) - modified(Path(file.path)) if paths else -inf
+    # The wire does not show what the user took back.
+    has_an_undo = any(change.trigger == "undo" for change in file.conversation.main.changes)
+    may_cover = lead > -_SECONDS_TO_CLOSE and not has_an_undo
+    if not (may_cover or lead > 0):
+        return file
+    newest = None
+    for recording in _newest_first(paths, limits):
+        if may_cover and recording.client == file.client and _covers(recording, file):
+            return recording
+        if newest is None and recording.conversation.main.turns:
+            newest = recording
+        if newest and not may_cover:
+            break
+    if lead > 0 and newest and newest.habits and newest.client != file.client:
+        return newest
+    return file
 
 
-def newest_recording(folder: Path, limits: Limits, after: float = 0) -> SessionEvidence | None:
-    """Of a command that called a model. None unless something was recorded `after` that time."""
-    paths = _recent(folder)
-    recorded = _newest_first(paths, limits) if paths and modified(paths[-1]) > after else ()
+def newest_recording(folder: Path, limits: Limits) -> SessionEvidence | None:
+    """Of a command that called a model."""
+    recorded = _newest_first(_recent(folder), limits)
     return next((each for each in recorded if each.conversation.main.turns), None)
 
 

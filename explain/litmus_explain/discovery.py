@@ -5,7 +5,7 @@ from itertools import islice, repeat
 from pathlib import Path
 
 from litmus_conversation.session_files import files
-from litmus_explain.newest import modified, newest_session
+from litmus_explain.newest import newest_session
 from litmus_explain.results import Explanation, Session
 from litmus_explain.sessions import SessionEvidence, explain_session, of_session_files
 from litmus_format.errors import Refused
@@ -98,10 +98,7 @@ def _newest_with_recordings(limits: Limits) -> SessionEvidence:
             return recording
         raise
     (file,) = _evidence_at(path, limits, [])
-    if recording := cassettes.recording_of(file, _RECORDINGS, limits):
-        return recording
-    later = cassettes.newest_recording(_RECORDINGS, limits, after=modified(path))
-    return later if later and later.habits and later.client != file.client else file
+    return cassettes.best_beside(file, _RECORDINGS, limits)
 
 
 def evidence_of_one(path: Path, limits: Limits) -> SessionEvidence:

@@ -202,16 +202,22 @@ def locator(cassettes: list[Cassette], starts: list[int]) -> Locate:
     lines = list(map(CassetteLines, cassettes))
 
     def locate(_: str, line: int, text: str, is_answer: bool) -> int | None:
-        number = bisect_left(starts, line) - 1
-        part = lines[number].of_text(line - starts[number], text, is_answer)
+        number, own_line = _place_of(line, starts)
+        part = lines[number].of_text(own_line, text, is_answer)
         return part and starts[number] + part
 
     return locate
 
 
+def _place_of(line: int, starts: list[int]) -> tuple[int, int]:
+    """Which of the joined cassettes has it, and its line there."""
+    number = bisect_left(starts, line) - 1
+    return number, line - starts[number]
+
+
 def _time_of(cassettes: list[Cassette], starts: list[int], change: Change) -> float | None:
-    number = bisect_left(starts, change.line) - 1
-    cassette, line = cassettes[number], change.line - starts[number]
+    number, line = _place_of(change.line, starts)
+    cassette = cassettes[number]
     if cassette.opening.source == "imported":  # its times are those of the import
         return None
     _, event = cassette.events[bisect_right(cassette.events, line, key=itemgetter(0)) - 1]

@@ -3,9 +3,8 @@
 Programs get the line where each message's record or request begins, which `show --json` has too.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from litmus_conversation.trace import TraceStep
 from litmus_explain.results import Compaction, TextTrace
@@ -38,11 +37,8 @@ def locate_trace(found: TextTrace, locate: Locate) -> None:
         line = locate(thread, step.line, step.excerpt or "", step.stage == "summary")
         return replace(step, line=line or step.line)
 
-    def in_thread(thread: str, steps: Iterable[TraceStep]) -> tuple[TraceStep, ...]:
-        return tuple(map(partial(located, thread), steps))
-
     if found.line:
         found.line = locate("main", found.line, found.text, False) or found.line
-    found.steps = in_thread("main", found.steps)
+    found.steps = tuple(located("main", step) for step in found.steps)
     for loss in found.losses:
-        loss.steps = in_thread(loss.thread, loss.steps)
+        loss.steps = tuple(located(loss.thread, step) for step in loss.steps)

@@ -53,8 +53,9 @@ def show(
     if json:
         console.print_json(as_json(transcript, traces))
     elif traces:
+        locate = locator([opened], [0])
         for found in traces:
-            locate_trace(found, locator([opened], [0]))
+            locate_trace(found, locate)
         console.print_blocks(*(section(found, transcript) for found in traces))
     else:
         console.page_blocks(*blocks(transcript, full))
